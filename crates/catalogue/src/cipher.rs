@@ -1,0 +1,48 @@
+//! The TLS 1.3 cipher suites.
+
+use serde::{Deserialize, Serialize};
+
+use crate::names::{UnknownName, find};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Cipher {
+    #[serde(rename = "TLS_AES_128_GCM_SHA256")]
+    Aes128Gcm,
+    #[default]
+    #[serde(rename = "TLS_AES_256_GCM_SHA384")]
+    Aes256Gcm,
+    #[serde(rename = "TLS_CHACHA20_POLY1305_SHA256")]
+    ChaCha20Poly1305,
+}
+
+impl Cipher {
+    pub const ALL: [Self; 3] = [Self::Aes128Gcm, Self::Aes256Gcm, Self::ChaCha20Poly1305];
+
+    /// The standard name, then wolfSSL's, then short forms.
+    pub fn spellings(self) -> [&'static str; 5] {
+        match self {
+            Self::Aes128Gcm => {
+                ["TLS_AES_128_GCM_SHA256", "TLS13-AES128-GCM-SHA256", "aes128", "aes128-gcm", "aes128-gcm-sha256"]
+            }
+            Self::Aes256Gcm => {
+                ["TLS_AES_256_GCM_SHA384", "TLS13-AES256-GCM-SHA384", "aes256", "aes256-gcm", "aes256-gcm-sha384"]
+            }
+            Self::ChaCha20Poly1305 => [
+                "TLS_CHACHA20_POLY1305_SHA256",
+                "TLS13-CHACHA20-POLY1305-SHA256",
+                "chacha20",
+                "chacha20-poly1305",
+                "chacha20-poly1305-sha256",
+            ],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.spellings()[0]
+    }
+
+    pub fn named(name: &str) -> Result<Self, UnknownName> {
+        let spellings = Self::ALL.into_iter().map(|cipher| (cipher.spellings().into_iter(), cipher));
+        find("cipher suite", name, spellings)
+    }
+}

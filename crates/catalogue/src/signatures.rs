@@ -1,0 +1,143 @@
+//! The built-in signature algorithms.
+
+use crate::{About, KeyType, Kind, Sig, Standing};
+
+/// The arc under which NIST numbers ML-DSA and SLH-DSA.
+const NIST_SIGNATURES: &str = "2.16.840.1.101.3.4.3";
+
+pub(crate) fn all() -> Vec<Sig> {
+    let mut all = Vec::from([2048, 3072, 4096].map(Sig::rsa));
+    all[0].about.aliases.push("RSA".into());
+    all.extend(ecdsa());
+    all.extend(eddsa());
+    all.extend(ml_dsa());
+    all.extend(slh_dsa());
+    all
+}
+
+fn about(
+    name: &str,
+    tls_name: &str,
+    code_point: u16,
+    kind: Kind,
+    level: u8,
+    revision: &str,
+    rough_cost_us: u32,
+) -> About {
+    About {
+        name: name.into(),
+        tls_name: tls_name.into(),
+        aliases: Vec::new(),
+        code_point,
+        kind,
+        level,
+        standing: Standing::Standard,
+        revision: revision.into(),
+        rough_cost_us,
+    }
+}
+
+impl Sig {
+    /// RSA of any size, as a user's own key may be. It signs handshakes with PSS and certificates
+    /// with PKCS#1 v1.5, both over SHA-256.
+    pub fn rsa(bits: u32) -> Self {
+        let modulus_bytes = bits.div_ceil(8);
+        let cost = (bits / 256).saturating_pow(3);
+        Self {
+            about: About {
+                aliases: vec![format!("rsa:{bits}")],
+                ..about(&format!("RSA-{bits}"), "rsa_pss_rsae_sha256", 0x0804, Kind::Classical, 1, "RFC 8017", cost)
+            },
+            key_type: KeyType::Rsa { bits },
+            oid: "1.2.840.113549.1.1.11".into(),
+            public_key_bytes: modulus_bytes + 14,
+            signature_bytes: modulus_bytes,
+        }
+    }
+}
+
+fn ecdsa() -> [Sig; 3] {
+    [
+        (256, 256, 0x0403, 1, "1.2.840.10045.3.1.7", 2, 65, 71, 250, &["ECDSA", "prime256v1"][..]),
+        (384, 384, 0x0503, 3, "1.3.132.0.34", 3, 97, 103, 3_000, &[]),
+        (521, 512, 0x0603, 5, "1.3.132.0.35", 4, 133, 139, 6_000, &[]),
+    ]
+    .map(|(bits, hash, code_point, level, curve_oid, arc, key, signature, cost, short)| {
+        let tls_name = format!("ecdsa_secp{bits}r1_sha{hash}");
+        let mut aliases = vec![format!("P-{bits}"), format!("secp{bits}r1"), format!("ECDSAWithP{bits}AndSHA{hash}")];
+        aliases.extend(short.iter().map(|&alias| alias.into()));
+        Sig {
+            about: About {
+                aliases,
+                ..about(&format!("ECDSA-P{bits}"), &tls_name, code_point, Kind::Classical, level, "FIPS 186-5", cost)
+            },
+            key_type: KeyType::Ecdsa {
+                curve: format!("P-{bits}"),
+                curve_oid: curve_oid.into(),
+                hash: format!("SHA{hash}"),
+            },
+            oid: format!("1.2.840.10045.4.3.{arc}"),
+            public_key_bytes: key,
+            signature_bytes: signature,
+        }
+    })
+}
+
+fn eddsa() -> [Sig; 2] {
+    [("Ed25519", 0x0807, 1, 112, 32, 64, 350), ("Ed448", 0x0808, 3, 113, 57, 114, 800)].map(
+        |(name, code_point, level, arc, key, signature, cost)| Sig {
+            about: about(name, &name.to_lowercase(), code_point, Kind::Classical, level, "RFC 8032", cost),
+            key_type: KeyType::Named,
+            oid: format!("1.3.101.{arc}"),
+            public_key_bytes: key,
+            signature_bytes: signature,
+        },
+    )
+}
+
+fn ml_dsa() -> [Sig; 3] {
+    // ML-DSA-44 is in NIST's category 2, and pairs with level 1.
+    [(44, 0, 2, 1, 1_312, 2_420, 900), (65, 1, 3, 3, 1_952, 3_309, 1_400), (87, 2, 5, 5, 2_592, 4_627, 2_000)].map(
+        |(set, index, category, level, key, signature, cost)| Sig {
+            about: About {
+                aliases: vec![format!("ML_DSA_LEVEL{category}")],
+                ..about(
+                    &format!("ML-DSA-{set}"),
+                    &format!("mldsa{set}"),
+                    0x0904 + index,
+                    Kind::PostQuantum,
+                    level,
+                    "FIPS 204",
+                    cost,
+                )
+            },
+            key_type: KeyType::Named,
+            oid: format!("{NIST_SIGNATURES}.{}", 17 + index),
+            public_key_bytes: key,
+            signature_bytes: signature,
+        },
+    )
+}
+
+fn slh_dsa() -> impl Iterator<Item = Sig> {
+    const SETS: [(&str, u8, u32, u32, u32); 6] = [
+        ("128s", 1, 32, 7_856, 200_000),
+        ("128f", 1, 32, 17_088, 12_000),
+        ("192s", 3, 48, 16_224, 500_000),
+        ("192f", 3, 48, 35_664, 22_000),
+        ("256s", 5, 64, 29_792, 500_000),
+        ("256f", 5, 64, 49_856, 45_000),
+    ];
+    let sets = [("SHA2", 1), ("SHAKE", 3)].into_iter().flat_map(|hash| SETS.map(|set| (hash, set)));
+    sets.zip(0..).map(|(((hash, slower), (set, level, key, signature, cost)), index)| {
+        let tls_name = format!("slhdsa_{}_{set}", hash.to_lowercase());
+        let name = format!("SLH-DSA-{hash}-{set}");
+        Sig {
+            about: about(&name, &tls_name, 0x0911 + index, Kind::PostQuantum, level, "FIPS 205", cost * slower),
+            key_type: KeyType::Named,
+            oid: format!("{NIST_SIGNATURES}.{}", 20 + index),
+            public_key_bytes: key,
+            signature_bytes: signature,
+        }
+    })
+}

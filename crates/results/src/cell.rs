@@ -1,0 +1,168 @@
+//! A cell: one configuration to measure.
+
+use std::path::PathBuf;
+
+use pqshake_catalogue::Cipher;
+use serde::{Deserialize, Serialize};
+
+use crate::Sides;
+
+/// Algorithms appear by their standard names; the plan that holds the cell describes them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    /// The step of the study that lists it.
+    pub step: Option<String>,
+    pub kex: String,
+    /// The algorithm of the server's leaf.
+    pub sig: String,
+    pub stacks: Sides<String>,
+    pub chain: ChainSpec,
+    /// Present in a mutual handshake.
+    pub client_chain: Option<ChainSpec>,
+    pub transport: Transport,
+    pub handshake: Handshake,
+    pub offer: Offer,
+    pub cipher: Cipher,
+    pub network: Network,
+    pub requests: u32,
+    /// The body of each response.
+    pub response_bytes: u64,
+    /// The body of each request.
+    pub upload_bytes: u64,
+}
+
+impl Cell {
+    /// The bodies of all requests and responses on one connection.
+    pub fn body_bytes(&self) -> u64 {
+        u64::from(self.requests) * (self.response_bytes + self.upload_bytes)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
+    Tcp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Handshake {
+    Full,
+    Resumed,
+    /// With a HelloRetryRequest.
+    Retry,
+}
+
+impl Handshake {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Full => "full",
+            Self::Resumed => "resumed",
+            Self::Retry => "retry",
+        }
+    }
+}
+
+/// The key shares in the first ClientHello.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Offer {
+    Single,
+    /// X25519MLKEM768 and X25519, whatever the server picks.
+    Browser,
+}
+
+/// Enough to make or load a chain again.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ChainSpec {
+    #[serde(flatten)]
+    pub origin: ChainOrigin,
+    /// The key algorithm of each certificate, from the leaf to the root.
+    pub tiers: Vec<String>,
+    /// Certificates sent after the leaf.
+    pub intermediates: usize,
+    /// Certificate-transparency stamps in the leaf.
+    pub scts: usize,
+}
+
+/// `sha256` covers the user's certificates, so that a resumed run notices when they have changed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "origin", rename_all = "snake_case")]
+pub enum ChainOrigin {
+    Generated,
+    Like { files: Vec<PathBuf>, sha256: String },
+    Own { cert: Vec<PathBuf>, key: Vec<PathBuf>, ca: Vec<PathBuf>, sha256: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Network {
+    Memory,
+    Loopback,
+    Emulated { name: String, path: PathSpec },
+}
+
+impl Network {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Memory => "memory",
+            Self::Loopback => "loopback",
+            Self::Emulated { name, .. } => name,
+        }
+    }
+
+    pub fn path(&self) -> Option<&PathSpec> {
+        match self {
+            Self::Emulated { path, .. } => Some(path),
+            Self::Memory | Self::Loopback => None,
+        }
+    }
+}
+
+/// An emulated path. Down is from the server to the client.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PathSpec {
+    pub rtt_ms: f64,
+    pub jitter_ms: f64,
+    pub loss_down_percent: f64,
+    pub loss_up_percent: f64,
+    /// The mean length of a run of lost packets; `None` for independent losses.
+    pub loss_burst_packets: Option<f64>,
+    /// `None` is unlimited.
+    pub down_bit_per_s: Option<u64>,
+    pub up_bit_per_s: Option<u64>,
+    /// `None` is the bandwidth-delay product, and at least 100 packets.
+    pub queue_packets: Option<u32>,
+    pub mtu_bytes: u32,
+    pub initcwnd_segments: u32,
+    pub cc: String,
+}
+
+impl Default for PathSpec {
+    fn default() -> Self {
+        Self {
+            rtt_ms: 0.0,
+            jitter_ms: 0.0,
+            loss_down_percent: 0.0,
+            loss_up_percent: 0.0,
+            loss_burst_packets: None,
+            down_bit_per_s: None,
+            up_bit_per_s: None,
+            queue_packets: None,
+            mtu_bytes: 1500,
+            initcwnd_segments: 10,
+            cc: "cubic".into(),
+        }
+    }
+}
+
+impl PathSpec {
+    pub fn is_lossy(&self) -> bool {
+        self.loss_down_percent > 0.0 || self.loss_up_percent > 0.0
+    }
+
+    /// The payload of a full segment: the MTU less IPv4, TCP and its timestamp option.
+    pub fn segment_bytes(&self) -> u64 {
+        u64::from(self.mtu_bytes.saturating_sub(52).max(1))
+    }
+}

@@ -1,0 +1,26 @@
+//! Sample records, their file format, and the statistics derived from them.
+//!
+//! Internal to pqshake: this API changes without notice. The file format does not.
+
+mod cell;
+mod environment;
+mod explanation;
+mod file;
+mod plan;
+mod record;
+mod run;
+mod sample;
+mod sides;
+pub mod stats;
+pub mod summary;
+pub mod units;
+
+pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec, Transport};
+pub use environment::{Environment, StackBuild};
+pub use explanation::{Explanation, Flight, PacketLine, Wait};
+pub use file::{FILE_NAME, FORMAT, FileError, Writer, read};
+pub use plan::{Goal, Plan, PlannedCell};
+pub use record::{Batch, Ending, Header, Implementation, Message, Part, Prediction, Record, Status, Trial};
+pub use run::{CellData, Run};
+pub use sample::{Cause, Failure, PathSample, Phase, Sample};
+pub use sides::{Side, Sides};

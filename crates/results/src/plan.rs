@@ -1,0 +1,41 @@
+//! A plan: the cells of a run, and when their sampling ends.
+
+use pqshake_catalogue::Catalogue;
+use serde::{Deserialize, Serialize};
+
+use crate::Cell;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub title: Option<String>,
+    pub cells: Vec<PlannedCell>,
+    /// Describes every algorithm that a cell names.
+    pub algorithms: Catalogue,
+    /// The user's limit on the whole run; `None` leaves it to pqshake.
+    pub budget_s: Option<f64>,
+    /// How many fresh workers sample in turn.
+    pub repeat: u32,
+    pub seed: u64,
+    /// Whether handshakes on an emulated path may be in flight together.
+    pub overlap: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlannedCell {
+    #[serde(flatten)]
+    pub cell: Cell,
+    /// The index of the cell that it is compared with, which may be itself.
+    pub baseline: Option<usize>,
+    pub goal: Goal,
+    /// `None` leaves it to pqshake.
+    pub timeout_s: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Goal {
+    /// This many attempts, failures included.
+    Samples(u64),
+    /// This relative half-width of the interval.
+    PrecisionPercent(f64),
+}

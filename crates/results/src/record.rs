@@ -1,0 +1,171 @@
+//! The lines of `results.jsonl`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::{count, plural};
+use crate::{Environment, Plan, Sample, Side, Sides};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Record {
+    /// The first line, and only that.
+    Run(Box<Header>),
+    Trial {
+        cell: usize,
+        trial: Box<Trial>,
+    },
+    Samples(Batch),
+    /// A cell that cannot be sampled, or not any further.
+    Ended {
+        cell: usize,
+        ending: Ending,
+    },
+    /// `--resume` took the run up again.
+    Resumed {
+        environment: Box<Environment>,
+    },
+    /// Sampling has reached its goal or its budget.
+    Complete {
+        elapsed_ms: u64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub format: u32,
+    pub environment: Environment,
+    pub plan: Plan,
+}
+
+/// The samples of one cell in one round.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub cell: usize,
+    /// Unique within a run. Batches with the same number were taken side by side.
+    pub round: u32,
+    /// Which of the plan's workers took it, from 0.
+    pub repeat: u32,
+    /// The run's time so far, summed over resumptions.
+    pub elapsed_ms: u64,
+    pub samples: Vec<Sample>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Ok,
+    Unsupported,
+    Failed,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Unsupported => "unsupported",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub status: Status,
+    pub reason: String,
+}
+
+impl Ending {
+    pub fn unsupported(reason: impl ToString) -> Self {
+        Self { status: Status::Unsupported, reason: reason.to_string() }
+    }
+
+    pub fn failed(reason: impl ToString) -> Self {
+        Self { status: Status::Failed, reason: reason.to_string() }
+    }
+}
+
+/// What one untimed handshake in memory showed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    /// In the order sent, up to the client's Finished.
+    pub messages: Vec<Message>,
+    pub ticket_bytes: u64,
+    pub retried: bool,
+    pub predicted: Prediction,
+    pub implementations: Vec<Implementation>,
+    /// What was assumed about the chain.
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Trial {
+    pub fn bytes(&self) -> Sides<u64> {
+        Sides::each(|side| {
+            self.messages.iter().filter(|message| message.sender == side).map(|message| message.bytes).sum()
+        })
+    }
+
+    /// The round trips that the protocol itself needs, TCP's own included.
+    pub fn protocol_round_trips(&self) -> u32 {
+        2 + u32::from(self.retried)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub sender: Side,
+    pub name: String,
+    /// With its share of record headers and tags.
+    pub bytes: u64,
+    /// What fills it. The parts sum to `bytes`.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub name: String,
+    pub bytes: u64,
+}
+
+/// From a model of slow start, not from a measurement. A cell that is not on an emulated path is
+/// modelled with the default MTU and initial window.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prediction {
+    pub round_trips: u32,
+    /// The server's flight that ends in Finished.
+    pub flight_bytes: u64,
+    pub flight_segments: u32,
+    /// How much that flight can grow before it takes another round trip.
+    pub margin_bytes: u64,
+    /// How much it must shrink to take one fewer; `None` if it fits the initial window.
+    pub excess_bytes: Option<u64>,
+    /// The smallest initial window that removes a round trip; `None` if none does.
+    pub saving_initcwnd_segments: Option<u32>,
+    pub initcwnd_segments: u32,
+    pub mtu_bytes: u32,
+}
+
+impl Prediction {
+    /// A sentence on the server's flight, if that does not fit the initial window.
+    pub fn overflow(&self) -> Option<String> {
+        self.excess_bytes?;
+        let over = plural(self.flight_segments.saturating_sub(self.initcwnd_segments).into(), "segment");
+        let (bytes, window) = (count(self.flight_bytes), self.initcwnd_segments);
+        let remedy =
+            self.saving_initcwnd_segments.map(|window| format!("; `--initcwnd {window}` removes a round trip"));
+        Some(format!(
+            "the server's first flight is {bytes} B, {over} over the initial window of {window}{}",
+            remedy.unwrap_or_default()
+        ))
+    }
+}
+
+/// The code that ran an algorithm.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Implementation {
+    pub algorithm: String,
+    pub revision: String,
+    pub implementation: String,
+    /// Why the code is known to be slow, if it is.
+    pub slow_code: Option<String>,
+}

@@ -1,0 +1,95 @@
+//! One attempt at a connection.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Side, Sides};
+
+/// Times count from just before `connect`. A time is absent if the connection never got there.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// The client has sent Finished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handshake_ns: Option<u64>,
+    /// The server has checked that Finished and written its ticket.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub server_ns: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_byte_ns: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_byte_ns: Option<u64>,
+    /// Until each side completed its handshake.
+    pub cpu_ns: Sides<u64>,
+    pub connection_cpu_ns: Sides<u64>,
+    /// TLS bytes up to the client's Finished.
+    pub bytes: Sides<u64>,
+    pub connection_bytes: Sides<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<Box<PathSample>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
+}
+
+/// What the emulated link saw of one connection, its teardown aside.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PathSample {
+    pub round_trips: u32,
+    pub packets: Sides<u64>,
+    pub ip_bytes: Sides<u64>,
+    /// Lost on purpose: at random or to a full queue.
+    pub lost_packets: Sides<u64>,
+    /// A segment of the handshake was lost and sent again.
+    pub retransmitted: bool,
+    /// The most by which the link delivered a packet of the handshake late.
+    pub link_late_ns: u64,
+    /// The same over the whole connection.
+    pub connection_link_late_ns: u64,
+    /// Packets of any connection that the link dropped by accident while this one was open.
+    pub link_drops: u64,
+    /// An estimate of how long the handshake waited while its threads served other connections.
+    pub queued_ns: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub side: Side,
+    pub phase: Phase,
+    pub cause: Cause,
+    pub detail: String,
+    pub after_ns: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Connect,
+    Handshake,
+    Ticket,
+    Request,
+    Response,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Connect => "connect",
+            Self::Handshake => "handshake",
+            Self::Ticket => "ticket",
+            Self::Request => "request",
+            Self::Response => "response",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    Timeout,
+    /// The handshake completed, but was not the one asked for.
+    Mismatch,
+    Certificate,
+    Protocol,
+    /// The connection was refused, reset or closed.
+    Network,
+    /// pqshake's own side ran out of ports or descriptors.
+    ClientLimit,
+}

@@ -1,0 +1,68 @@
+//! The distribution of one quantity in one cell.
+
+use serde::Serialize;
+
+use super::bootstrap::Pool;
+use super::interval::{Interval, TAIL_SAMPLES, widen_positive};
+use super::{Round, deviation, finite, mean, quantile, sorted};
+
+/// A percentile is given once this many samples lie beyond it. From there, the true one is below the
+/// largest sample 95% of the time.
+const SAMPLES_BEYOND: f64 = 3.0;
+
+/// Percentiles rank failures as slowest. The mean, deviation and extremes are of successes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Distribution {
+    pub median: Option<f64>,
+    pub ci: Option<Interval>,
+    pub mean: Option<f64>,
+    pub p25: Option<f64>,
+    pub p75: Option<f64>,
+    pub p95: Option<f64>,
+    pub p95_ci: Option<Interval>,
+    pub p99: Option<f64>,
+    pub min: f64,
+    pub max: f64,
+    pub stddev: Option<f64>,
+    /// Successes more than 1.5 interquartile ranges outside the quartiles. They stay in every figure.
+    pub outliers: Option<usize>,
+}
+
+/// `None` if no attempt succeeded.
+pub fn describe(rounds: &[Round]) -> Option<Distribution> {
+    let pool = Pool::new(rounds);
+    let all = &pool.values;
+    let successes = &all[..all.partition_point(|value| value.is_finite())];
+    let (&min, &max) = successes.first().zip(successes.last())?;
+
+    let percentile = |p: f64| {
+        let beyond = all.len() as f64 * p.min(1.0 - p);
+        finite(quantile(all, p)?).filter(|_| beyond + 1e-9 >= SAMPLES_BEYOND)
+    };
+    let workers: Vec<Vec<f64>> = rounds
+        .chunk_by(|a, b| a.repeat == b.repeat)
+        .map(|rounds| sorted(rounds.iter().flat_map(|round| round.values.iter().copied())))
+        .collect();
+    let interval = |p| {
+        let by_worker: Vec<f64> = workers.iter().filter_map(|values| quantile(values, p)).collect();
+        widen_positive(pool.interval(p)?, quantile(all, p)?, &by_worker)
+    };
+    let (p25, p75) = (percentile(0.25), percentile(0.75));
+    Some(Distribution {
+        median: quantile(all, 0.5).and_then(finite),
+        ci: interval(0.5),
+        mean: mean(successes.iter().copied()),
+        p25,
+        p75,
+        p95: percentile(0.95),
+        p95_ci: (all.len() >= TAIL_SAMPLES).then(|| interval(0.95)).flatten(),
+        p99: percentile(0.99),
+        min,
+        max,
+        stddev: deviation(successes),
+        outliers: p25.zip(p75).map(|(low, high)| {
+            let usual = low - 1.5 * (high - low)..=high + 1.5 * (high - low);
+            successes.iter().filter(|value| !usual.contains(value)).count()
+        }),
+    })
+}

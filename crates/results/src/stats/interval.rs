@@ -1,0 +1,51 @@
+//! 95% intervals: what they need, and how repeated workers widen them.
+
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
+
+use super::{deviation, finite};
+
+/// The low and the high end.
+pub type Interval = [f64; 2];
+
+/// With fewer rounds, even their whole range holds the median less than 95% of the time.
+pub const MIN_ROUNDS: usize = 6;
+
+/// p95 gets an interval from this many samples, which puts ten beyond it.
+pub const TAIL_SAMPLES: usize = 200;
+
+/// The interval for the median of independent values, from their order statistics. This is what
+/// resampling them converges to, without the resampling.
+pub(super) fn of_median(sorted: &[f64]) -> Option<Interval> {
+    let count = sorted.len();
+    if count < MIN_ROUNDS {
+        return None;
+    }
+    let below = Binomial::new(0.5, count as u64).ok()?;
+    let ranks: Vec<u64> = (0..count as u64 / 2).collect();
+    let outside = ranks.partition_point(|&rank| below.cdf(rank) <= 0.025) - 1;
+    Some([finite(sorted[outside])?, finite(sorted[count - 1 - outside])?])
+}
+
+/// The two-sided 95% point of Student's t for `count` values.
+pub(super) fn student(count: usize) -> Option<f64> {
+    Some(StudentsT::new(0.0, 1.0, count as f64 - 1.0).ok()?.inverse_cdf(0.975))
+}
+
+/// Widens `within` to cover the t interval of the workers' own estimates too.
+pub(super) fn widen(within: Interval, estimate: f64, by_worker: &[f64]) -> Option<Interval> {
+    let Some(spread) = deviation(by_worker) else {
+        return Some(within);
+    };
+    let half = finite(student(by_worker.len())? * spread / (by_worker.len() as f64).sqrt())?;
+    Some([within[0].min(estimate - half), within[1].max(estimate + half)])
+}
+
+/// Like [`widen`] on a logarithmic scale, for quantities that cannot be negative.
+pub(super) fn widen_positive(within: Interval, estimate: f64, by_worker: &[f64]) -> Option<Interval> {
+    if by_worker.len() < 2 {
+        return Some(within);
+    }
+    let logs: Vec<f64> = by_worker.iter().map(|value| value.ln()).collect();
+    let [low, high] = widen([estimate.ln(); 2], estimate.ln(), &logs)?.map(f64::exp);
+    Some([within[0].min(low), within[1].max(finite(high)?)])
+}

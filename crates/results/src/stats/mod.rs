@@ -1,0 +1,55 @@
+//! Statistics over rounds of samples. Pure functions of their input.
+//!
+//! A failed attempt is `f64::INFINITY`: it ranks as slowest, and a figure that lands on it is unknown.
+
+mod bootstrap;
+mod comparison;
+mod distribution;
+mod interval;
+
+pub use comparison::{Comparison, compare};
+pub use distribution::{Distribution, describe};
+pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES};
+
+/// The values of one cell in one round.
+#[derive(Clone, Debug)]
+pub struct Round {
+    pub number: u32,
+    pub repeat: u32,
+    pub values: Vec<f64>,
+}
+
+/// The quantile `p` of sorted values, by linear interpolation. Infinite where it touches a failure.
+pub fn quantile(sorted: &[f64], p: f64) -> Option<f64> {
+    let position = sorted.len().checked_sub(1)? as f64 * p;
+    let (low, high) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
+    Some(match low == high || high.is_infinite() {
+        true => high,
+        false => low + (high - low) * position.fract(),
+    })
+}
+
+pub fn sorted(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_unstable_by(f64::total_cmp);
+    values
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    quantile(&sorted(values), 0.5)
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0u64), |(sum, count), value| (sum + value, count + 1));
+    (count > 0).then(|| sum / count as f64)
+}
+
+/// The sample standard deviation.
+fn deviation(values: &[f64]) -> Option<f64> {
+    let centre = mean(values.iter().copied()).filter(|_| values.len() > 1)?;
+    Some((values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len() - 1) as f64).sqrt())
+}
+
+fn finite(value: f64) -> Option<f64> {
+    value.is_finite().then_some(value)
+}

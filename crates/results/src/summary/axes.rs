@@ -1,0 +1,96 @@
+//! The axes of a cell, as every result carries them.
+
+use pqshake_catalogue::Cipher;
+use serde::Serialize;
+
+use crate::{Cell, ChainSpec, Handshake, Network, Offer, Transport};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Axes {
+    pub step: Option<String>,
+    pub kex: String,
+    pub sig: String,
+    /// One name, or `client/server` where the two differ.
+    pub stack: String,
+    pub client_stack: String,
+    pub server_stack: String,
+    pub transport: Transport,
+    pub handshake: Handshake,
+    pub mutual: bool,
+    pub offer: Offer,
+    pub cipher: Cipher,
+    pub chain: ChainSpec,
+    pub client_chain: Option<ChainSpec>,
+    pub network: NetworkAxes,
+    pub requests: u32,
+    pub response_bytes: u64,
+    pub upload_bytes: u64,
+}
+
+/// Delay and loss are what the path adds, so they are 0 in memory and on loopback.
+#[derive(Clone, Debug, Serialize)]
+pub struct NetworkAxes {
+    pub name: String,
+    pub emulated: bool,
+    pub rtt_ms: f64,
+    pub jitter_ms: f64,
+    /// The greater of the two directions.
+    pub loss_percent: f64,
+    pub loss_down_percent: f64,
+    pub loss_up_percent: f64,
+    pub loss_burst_packets: Option<f64>,
+    pub down_bit_per_s: Option<u64>,
+    pub up_bit_per_s: Option<u64>,
+    pub queue_packets: Option<u32>,
+    pub mtu_bytes: Option<u32>,
+    pub initcwnd_segments: Option<u32>,
+    pub cc: Option<String>,
+}
+
+impl Axes {
+    pub fn of(cell: &Cell) -> Self {
+        let (client, server) = (&cell.stacks.client, &cell.stacks.server);
+        Self {
+            step: cell.step.clone(),
+            kex: cell.kex.clone(),
+            sig: cell.sig.clone(),
+            stack: if client == server { server.clone() } else { format!("{client}/{server}") },
+            client_stack: client.clone(),
+            server_stack: server.clone(),
+            transport: cell.transport,
+            handshake: cell.handshake,
+            mutual: cell.client_chain.is_some(),
+            offer: cell.offer,
+            cipher: cell.cipher,
+            chain: cell.chain.clone(),
+            client_chain: cell.client_chain.clone(),
+            network: NetworkAxes::of(&cell.network),
+            requests: cell.requests,
+            response_bytes: cell.response_bytes,
+            upload_bytes: cell.upload_bytes,
+        }
+    }
+}
+
+impl NetworkAxes {
+    pub fn of(network: &Network) -> Self {
+        let emulated = network.path().is_some();
+        let path = network.path().cloned().unwrap_or_default();
+        Self {
+            name: network.name().into(),
+            emulated,
+            rtt_ms: path.rtt_ms,
+            jitter_ms: path.jitter_ms,
+            loss_percent: path.loss_down_percent.max(path.loss_up_percent),
+            loss_down_percent: path.loss_down_percent,
+            loss_up_percent: path.loss_up_percent,
+            loss_burst_packets: path.loss_burst_packets,
+            down_bit_per_s: path.down_bit_per_s,
+            up_bit_per_s: path.up_bit_per_s,
+            queue_packets: path.queue_packets,
+            mtu_bytes: emulated.then_some(path.mtu_bytes),
+            initcwnd_segments: emulated.then_some(path.initcwnd_segments),
+            cc: emulated.then_some(path.cc),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The arithmetic from samples to single figures.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::stats::{Interval, Round, compare, mean, median};
+use crate::units::count;
+use crate::{Cause, Cell, CellData, PathSample, Phase, Run, Sample, Side, Sides};
+
+/// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
+pub(super) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<Round> {
+    let value = |sample| time(sample).map_or(f64::INFINITY, |ns| ns as f64 / 1e6);
+    let rounds = data.batches.iter().filter(|batch| !batch.samples.is_empty());
+    rounds
+        .map(|batch| Round {
+            number: batch.round,
+            repeat: batch.repeat,
+            values: batch.samples.iter().map(value).collect(),
+        })
+        .collect()
+}
+
+/// The lower median, which unlike the median is always a value that occurred.
+pub(super) fn typical<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Option<T> {
+    let mut values: Vec<T> = values.collect();
+    let middle = values.len().checked_sub(1)? / 2;
+    Some(*values.select_nth_unstable(middle).1)
+}
+
+/// Completed handshakes over the wall time of all attempts, as if each had waited for the one before.
+pub(super) fn sequential_rate(data: &CellData) -> Option<f64> {
+    let duration = |sample: &Sample| sample.handshake_ns.or(sample.failure.as_ref().map(|failure| failure.after_ns));
+    let total_ns: f64 = data.samples().filter_map(duration).map(|ns| ns as f64).sum();
+    let completed = data.samples().filter(|sample| sample.handshake_ns.is_some()).count();
+    (completed > 0 && total_ns > 0.0).then(|| completed as f64 * 1e9 / total_ns)
+}
+
+/// Body bytes over the median time from the end of the handshake to the last byte.
+pub(super) fn transfer_speed(data: &CellData, body_bytes: u64) -> Option<f64> {
+    let duration = |sample: &Sample| sample.last_byte_ns?.checked_sub(sample.handshake_ns?);
+    let ns = median(data.samples().map(|sample| duration(sample).map_or(f64::INFINITY, |ns| ns as f64)))?;
+    (body_bytes > 0 && ns > 0.0 && ns.is_finite()).then(|| body_bytes as f64 * 1e9 / ns)
+}
+
+/// The mean, because capacity depends on the sum, and ML-DSA's signing time has a long tail.
+pub(super) fn mean_cpu_us(data: &CellData, cpu: fn(&Sample) -> Sides<u64>) -> Option<Sides<f64>> {
+    Sides::try_each(|side| mean(data.successes().map(|sample| cpu(sample)[side] as f64 / 1e3)))
+}
+
+pub(super) fn round_trips(cell: &Cell, data: &CellData) -> Option<u32> {
+    match cell.network.path() {
+        Some(_) => typical(paths(data).map(|path| path.round_trips)),
+        None => data.successes().next().and(data.trial.as_ref()).map(|trial| trial.protocol_round_trips()),
+    }
+}
+
+/// What the link saw of the attempts that succeeded.
+pub(super) fn paths(data: &CellData) -> impl Iterator<Item = &PathSample> {
+    data.successes().filter_map(|sample| sample.path.as_deref())
+}
+
+/// Figures that only an emulated path gives.
+#[derive(Clone, Debug, Serialize)]
+pub struct PathFigures {
+    pub packets: Option<Sides<u64>>,
+    pub ip_bytes: Option<Sides<u64>>,
+    pub retransmitted_percent: Option<f64>,
+    /// Of all packets, in both directions.
+    pub lost_packets_percent: Option<f64>,
+    pub link_late_ms: Option<f64>,
+}
+
+impl PathFigures {
+    pub(super) fn of(data: &CellData) -> Self {
+        let attempts = || data.samples().filter_map(|sample| sample.path.as_deref());
+        let sent: u64 = attempts().map(|path| path.packets.total()).sum();
+        let lost: u64 = attempts().map(|path| path.lost_packets.total()).sum();
+        Self {
+            packets: Sides::try_each(|side| typical(paths(data).map(|path| path.packets[side]))),
+            ip_bytes: Sides::try_each(|side| typical(paths(data).map(|path| path.ip_bytes[side]))),
+            retransmitted_percent: mean(attempts().map(|path| if path.retransmitted { 100.0 } else { 0.0 })),
+            lost_packets_percent: (sent > 0).then(|| 100.0 * lost as f64 / sent as f64),
+            link_late_ms: median(paths(data).map(|path| path.link_late_ns as f64 / 1e6)),
+        }
+    }
+}
+
+/// `ratio`, `ci` and the difference in time are of handshake time.
+#[derive(Clone, Debug, Serialize)]
+pub struct VsBaseline {
+    /// The baseline's index among the results.
+    pub cell: usize,
+    pub kex: String,
+    pub sig: String,
+    pub ratio: f64,
+    pub ci: Option<Interval>,
+    pub difference_ms: f64,
+    pub difference_ci_ms: Option<Interval>,
+    pub first_byte_ratio: Option<f64>,
+    pub first_byte_ci: Option<Interval>,
+    pub first_byte_difference_ms: Option<f64>,
+    pub cpu_ratio: Option<Sides<f64>>,
+    pub cpu_difference_us: Option<Sides<f64>>,
+    pub bytes_ratio: Option<Sides<f64>>,
+    pub bytes_difference: Option<Sides<i64>>,
+}
+
+impl VsBaseline {
+    pub(super) fn of(run: &Run, index: usize, baseline: usize) -> Option<Self> {
+        let (own, base) = (&run.cells[index], &run.cells[baseline]);
+        let compared = |time| compare(&timing(own, time), &timing(base, time));
+        let handshake = compared(|sample| sample.handshake_ns)?;
+        let first_byte = compared(|sample| sample.first_byte_ns);
+        let cpu = mean_cpu_us(own, |sample| sample.cpu_ns).zip(mean_cpu_us(base, |sample| sample.cpu_ns));
+        let bytes = own.trial.as_ref().zip(base.trial.as_ref()).map(|(own, base)| (own.bytes(), base.bytes()));
+        let ratio = |own: f64, base: f64| (base > 0.0).then(|| own / base);
+        let pair = &run.header.plan.cells[baseline].cell;
+        Some(Self {
+            cell: baseline,
+            kex: pair.kex.clone(),
+            sig: pair.sig.clone(),
+            ratio: handshake.ratio,
+            ci: handshake.ratio_ci,
+            difference_ms: handshake.difference,
+            difference_ci_ms: handshake.difference_ci,
+            first_byte_ratio: first_byte.as_ref().map(|compared| compared.ratio),
+            first_byte_ci: first_byte.as_ref().and_then(|compared| compared.ratio_ci),
+            first_byte_difference_ms: first_byte.map(|compared| compared.difference),
+            cpu_ratio: cpu.and_then(|(own, base)| Sides::try_each(|side| ratio(own[side], base[side]))),
+            cpu_difference_us: cpu.map(|(own, base)| Sides::each(|side| own[side] - base[side])),
+            bytes_ratio: bytes
+                .and_then(|(own, base)| Sides::try_each(|side| ratio(own[side] as f64, base[side] as f64))),
+            bytes_difference: bytes.map(|(own, base)| Sides::each(|side| own[side] as i64 - base[side] as i64)),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FailureCount {
+    pub side: Side,
+    pub phase: Phase,
+    pub cause: Cause,
+    /// Of the first such failure.
+    pub detail: String,
+    pub count: u64,
+}
+
+impl FailureCount {
+    pub(super) fn sentence(&self, attempts: u64) -> String {
+        let (failed, attempts) = (count(self.count), count(attempts));
+        format!(
+            "{failed} of {attempts} attempts failed in the {}'s {} phase: {}",
+            self.side.name(),
+            self.phase.name(),
+            self.detail
+        )
+    }
+}
+
+/// The commonest first.
+pub(super) fn failure_causes(data: &CellData) -> Vec<FailureCount> {
+    let mut counts = BTreeMap::new();
+    for failure in data.samples().filter_map(|sample| sample.failure.as_deref()) {
+        let (side, phase, cause) = (failure.side, failure.phase, failure.cause);
+        let first = || FailureCount { side, phase, cause, detail: failure.detail.clone(), count: 0 };
+        counts.entry((side, phase, cause)).or_insert_with(first).count += 1;
+    }
+    let mut counts: Vec<_> = counts.into_values().collect();
+    counts.sort_by_key(|failure| Reverse(failure.count));
+    counts
+}

@@ -1,0 +1,129 @@
+//! Derives each cell's result from the records of a run. These types are the JSON that scripts read.
+
+mod axes;
+mod figures;
+mod precision;
+mod warnings;
+
+use serde::Serialize;
+
+pub use axes::{Axes, NetworkAxes};
+pub use figures::{FailureCount, PathFigures, VsBaseline};
+pub use precision::{Shortfall, shortfall};
+pub use warnings::Warning;
+
+use crate::stats::{Distribution, describe};
+use crate::{Cause, Cell, CellData, Ending, Implementation, Message, Prediction, Run, Sample, Sides, Status};
+use figures::timing;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct CellResult {
+    #[serde(skip)]
+    pub cell: Cell,
+    #[serde(flatten)]
+    pub axes: Axes,
+    pub status: Status,
+    pub reason: Option<String>,
+    /// Attempts that succeeded.
+    pub samples: u64,
+    pub failures: u64,
+    pub timeouts: u64,
+    pub failure_causes: Vec<FailureCount>,
+    pub rounds: usize,
+    pub handshake_ms: Option<Distribution>,
+    pub server_handshake_ms: Option<Distribution>,
+    pub first_byte_ms: Option<Distribution>,
+    pub last_byte_ms: Option<Distribution>,
+    pub is_baseline: bool,
+    pub vs_baseline: Option<VsBaseline>,
+    pub handshakes_per_s: Option<f64>,
+    pub transfer_bytes_per_s: Option<f64>,
+    pub cpu_us: Option<Sides<f64>>,
+    pub connection_cpu_us: Option<Sides<f64>>,
+    pub bytes: Option<Sides<u64>>,
+    pub ticket_bytes: Option<u64>,
+    pub connection_bytes: Option<Sides<u64>>,
+    pub retried: Option<bool>,
+    pub round_trips: Option<u32>,
+    pub predicted: Option<Prediction>,
+    #[serde(flatten)]
+    pub path: PathFigures,
+    pub messages: Vec<Message>,
+    pub implementations: Vec<Implementation>,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<Warning>,
+}
+
+/// One result for each cell, in the order of the plan.
+pub fn summarize(run: &Run) -> Vec<CellResult> {
+    let mut leads = vec![false; run.cells.len()];
+    for (index, planned) in run.header.plan.cells.iter().enumerate() {
+        if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
+            leads[baseline] |= run.cells[index].successes().next().is_some();
+        }
+    }
+    leads.into_iter().enumerate().map(|(index, leads)| summarize_cell(run, index, leads)).collect()
+}
+
+fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
+    let (planned, data) = (&run.header.plan.cells[index], &run.cells[index]);
+    let cell = &planned.cell;
+    let trial = data.trial.as_deref();
+    let samples = data.successes().count() as u64;
+    let failure_causes = figures::failure_causes(data);
+    let ending = data.ending.clone().or_else(|| failed(data, samples, &failure_causes));
+    let distribution = |time: fn(&Sample) -> Option<u64>| describe(&timing(data, time));
+    let response = |time| (cell.requests > 0).then(|| distribution(time)).flatten();
+
+    let mut result = CellResult {
+        cell: cell.clone(),
+        axes: Axes::of(cell),
+        status: ending.as_ref().map_or(Status::Ok, |ending| ending.status),
+        reason: ending.map(|ending| ending.reason),
+        samples,
+        failures: data.attempts() - samples,
+        timeouts: failure_causes
+            .iter()
+            .filter(|failure| failure.cause == Cause::Timeout)
+            .map(|failure| failure.count)
+            .sum(),
+        failure_causes,
+        rounds: data.batches.len(),
+        handshake_ms: distribution(|sample| sample.handshake_ns),
+        server_handshake_ms: distribution(|sample| sample.server_ns),
+        first_byte_ms: response(|sample| sample.first_byte_ns),
+        last_byte_ms: response(|sample| sample.last_byte_ns),
+        is_baseline: planned.baseline == Some(index),
+        vs_baseline: planned.baseline.and_then(|baseline| VsBaseline::of(run, index, baseline)),
+        handshakes_per_s: figures::sequential_rate(data),
+        transfer_bytes_per_s: figures::transfer_speed(data, cell.body_bytes()),
+        cpu_us: figures::mean_cpu_us(data, |sample| sample.cpu_ns),
+        connection_cpu_us: figures::mean_cpu_us(data, |sample| sample.connection_cpu_ns),
+        bytes: trial.map(|trial| trial.bytes()),
+        ticket_bytes: trial.map(|trial| trial.ticket_bytes),
+        connection_bytes: Sides::try_each(|side| {
+            figures::typical(data.successes().map(|sample| sample.connection_bytes[side]))
+        }),
+        retried: trial.map(|trial| trial.retried),
+        round_trips: figures::round_trips(cell, data),
+        predicted: trial.map(|trial| trial.predicted.clone()),
+        path: PathFigures::of(data),
+        messages: trial.map(|trial| trial.messages.clone()).unwrap_or_default(),
+        implementations: trial.map(|trial| trial.implementations.clone()).unwrap_or_default(),
+        assumptions: trial.map(|trial| trial.assumptions.clone()).unwrap_or_default(),
+        warnings: Vec::new(),
+    };
+    result.warnings = warnings::of(run, index, leads, &result);
+    result
+}
+
+/// A cell has failed if any handshake was not the one asked for, or if the median attempt failed.
+fn failed(data: &CellData, successes: u64, causes: &[FailureCount]) -> Option<Ending> {
+    let attempts = data.attempts();
+    if attempts == 0 {
+        return Some(Ending::failed("the run ended before this cell was sampled"));
+    }
+    let mismatch = causes.iter().find(|failure| failure.cause == Cause::Mismatch);
+    let worst = mismatch.or(causes.first().filter(|_| 2 * successes <= attempts))?;
+    Some(Ending::failed(worst.sentence(attempts)))
+}

@@ -1,0 +1,55 @@
+//! Whether a cell has reached its goal. The sampler stops by this, and the result warns by it.
+
+use super::figures::timing;
+use crate::stats::{Interval, TAIL_SAMPLES, compare, describe};
+use crate::{CellData, Goal, Run};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shortfall {
+    Samples {
+        taken: u64,
+        wanted: u64,
+    },
+    /// Too few rounds for any interval.
+    NoInterval,
+    Precision {
+        reached_percent: f64,
+        wanted_percent: f64,
+    },
+    /// On a lossy path, too few samples for an interval on p95.
+    Tail {
+        taken: u64,
+    },
+}
+
+/// What the cell still lacks. Precision is that of its ratio to the baseline, or of its own median
+/// if it has no baseline to go by. A baseline that `leads` other cells is judged through them.
+pub fn shortfall(run: &Run, index: usize, leads: bool) -> Option<Shortfall> {
+    let (planned, data) = (&run.header.plan.cells[index], &run.cells[index]);
+    let taken = data.attempts();
+    let wanted_percent = match planned.goal {
+        Goal::Samples(wanted) => return (taken < wanted).then_some(Shortfall::Samples { taken, wanted }),
+        Goal::PrecisionPercent(percent) => percent,
+    };
+    if planned.cell.network.path().is_some_and(|path| path.is_lossy()) && taken < TAIL_SAMPLES as u64 {
+        return Some(Shortfall::Tail { taken });
+    }
+    if leads {
+        return None;
+    }
+    let baseline = planned.baseline.filter(|&baseline| baseline != index).map(|baseline| &run.cells[baseline]);
+    let Some((value, [low, high])) = estimate(data, baseline) else {
+        return Some(Shortfall::NoInterval);
+    };
+    let reached_percent = 50.0 * (high - low) / value;
+    (reached_percent > wanted_percent).then_some(Shortfall::Precision { reached_percent, wanted_percent })
+}
+
+fn estimate(data: &CellData, baseline: Option<&CellData>) -> Option<(f64, Interval)> {
+    let rounds = |data| timing(data, |sample| sample.handshake_ns);
+    let own = rounds(data);
+    match baseline.and_then(|baseline| compare(&own, &rounds(baseline))) {
+        Some(compared) => Some((compared.ratio, compared.ratio_ci?)),
+        None => describe(&own).and_then(|own| own.median.zip(own.ci)),
+    }
+}

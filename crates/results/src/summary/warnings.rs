@@ -1,0 +1,170 @@
+//! Reasons to doubt a result, each with what to change.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::figures::paths;
+use super::{CellResult, Shortfall, shortfall};
+use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, quantile, sorted};
+use crate::units::{count, figure, plural};
+use crate::{Cause, CellData, PathSample, Run, Status};
+
+/// The tool's own delay spoils a figure once it is this share of it...
+const SPOILING_SHARE: f64 = 0.02;
+/// ...and more than the link's stated accuracy.
+const SPOILING_MS: f64 = 0.5;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Warning {
+    Unoptimized,
+    /// From the trial: about the chain, a limit, or an unasked retry.
+    Trial(String),
+    SlowCode(String),
+    Failures(String),
+    ClientLimit,
+    Short(Shortfall),
+    BusyMachine {
+        load: f64,
+        cores: usize,
+    },
+    Resumed,
+    LateLink {
+        figure: &'static str,
+        ms: f64,
+    },
+    LinkDrops {
+        connections: u64,
+    },
+    Overlap {
+        figure: &'static str,
+        ms: f64,
+    },
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unoptimized => {
+                f.write_str("this build is not optimised, so its times are far too long; build with --release")
+            }
+            Self::Trial(text) | Self::Failures(text) => f.write_str(text),
+            Self::SlowCode(text) => write!(f, "slow code: {text}"),
+            Self::ClientLimit => {
+                f.write_str("pqshake itself ran out of ports or descriptors; raise `ulimit -n`, or add --sequential")
+            }
+            Self::Short(Shortfall::Samples { taken, wanted }) => {
+                write!(
+                    f,
+                    "stopped at {} of {} samples; raise --budget, or --resume a run that was cut short",
+                    count(*taken),
+                    count(*wanted)
+                )
+            }
+            Self::Short(Shortfall::NoInterval) => {
+                write!(f, "missed its precision: an interval needs {MIN_ROUNDS} good rounds; raise --budget")
+            }
+            Self::Short(Shortfall::Precision { reached_percent, wanted_percent }) => {
+                write!(
+                    f,
+                    "missed its precision of ±{wanted_percent}% and reached ±{}%; raise --budget",
+                    figure(*reached_percent)
+                )
+            }
+            Self::Short(Shortfall::Tail { taken }) => {
+                write!(
+                    f,
+                    "missed its precision: an interval for p95 needs {TAIL_SAMPLES} samples and there are {taken}; raise --budget"
+                )
+            }
+            Self::BusyMachine { load, cores } => {
+                write!(
+                    f,
+                    "the machine was busy (load {load:.1} on {}); trust ratios more than times, or run when it is idle",
+                    plural(*cores as u64, "core")
+                )
+            }
+            Self::Resumed => f.write_str("the run was resumed, so its rounds were not taken in one stretch"),
+            Self::LateLink { figure: spoiled, ms } => write!(
+                f,
+                "the emulated link ran {} ms late, which spoils the {spoiled}; stop other work, or limit --bandwidth",
+                figure(*ms)
+            ),
+            Self::LinkDrops { connections } => write!(
+                f,
+                "the emulated link could not keep up and dropped packets during {}, which spoils them; limit --bandwidth",
+                plural(*connections, "connection")
+            ),
+            Self::Overlap { figure: spoiled, ms } => {
+                write!(
+                    f,
+                    "overlapping handshakes delayed each other by about {} ms, which spoils the {spoiled}; add --sequential",
+                    figure(*ms)
+                )
+            }
+        }
+    }
+}
+
+impl Serialize for Warning {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+pub(super) fn of(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Warning> {
+    let (environment, data) = (&run.header.environment, &run.cells[index]);
+    let mut warnings = Vec::new();
+    if !environment.optimized_build {
+        warnings.push(Warning::Unoptimized);
+    }
+    warnings.extend(data.trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
+    if result.failure_causes.iter().any(|failure| failure.cause == Cause::ClientLimit) {
+        warnings.push(Warning::ClientLimit);
+    }
+    if result.status != Status::Ok {
+        return warnings;
+    }
+
+    for slow in result.implementations.iter().filter_map(|code| code.slow_code.clone()).map(Warning::SlowCode) {
+        if !warnings.contains(&slow) {
+            warnings.push(slow);
+        }
+    }
+    warnings.extend(result.failure_causes.iter().map(|failure| Warning::Failures(failure.sentence(data.attempts()))));
+    warnings.extend(shortfall(run, index, leads).map(Warning::Short));
+    if let Some((load, cores)) = environment.load_average.zip(environment.cores)
+        && load > cores as f64
+    {
+        warnings.push(Warning::BusyMachine { load, cores });
+    }
+    if !run.resumptions.is_empty() {
+        warnings.push(Warning::Resumed);
+    }
+    warnings.extend(link_warnings(data, result));
+    warnings
+}
+
+fn link_warnings(data: &CellData, result: &CellResult) -> impl Iterator<Item = Warning> {
+    let spoils = |delay: fn(&PathSample) -> u64, times: &Option<Distribution>, names: [&'static str; 2]| {
+        let times = times.as_ref()?;
+        let delays = sorted(paths(data).map(|path| delay(path) as f64 / 1e6));
+        [(names[0], 0.5, times.median), (names[1], 0.95, times.p95)].into_iter().find_map(|(figure, p, time)| {
+            let ms = quantile(&delays, p)?;
+            (ms > SPOILING_MS.max(SPOILING_SHARE * time?)).then_some((figure, ms))
+        })
+    };
+    let late = spoils(|path| path.link_late_ns, &result.handshake_ms, ["median", "tail"]).or_else(|| {
+        spoils(|path| path.connection_link_late_ns, &result.last_byte_ms, ["last byte", "last byte's tail"])
+    });
+    let queued = spoils(|path| path.queued_ns, &result.handshake_ms, ["median", "tail"]);
+    let connections =
+        data.samples().filter(|sample| sample.path.as_ref().is_some_and(|path| path.link_drops > 0)).count() as u64;
+    [
+        late.map(|(figure, ms)| Warning::LateLink { figure, ms }),
+        (connections > 0).then_some(Warning::LinkDrops { connections }),
+        queued.map(|(figure, ms)| Warning::Overlap { figure, ms }),
+    ]
+    .into_iter()
+    .flatten()
+}

@@ -1,0 +1,39 @@
+//! Figures as text.
+
+/// `15546` as `15,546`.
+pub fn count(value: u64) -> String {
+    let digits = value.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// Three significant digits below 100, and whole numbers from there.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        size if size < 0.9995 => format!("{value:.3}"),
+        size if size < 9.995 => format!("{value:.2}"),
+        size if size < 99.95 => format!("{value:.1}"),
+        size => format!("{}{}", if value < 0.0 { "-" } else { "" }, count(size.round() as u64)),
+    }
+}
+
+/// A size in the largest unit that divides it, so that it reads as it was typed.
+pub fn size(bytes: u64) -> String {
+    let units = [(1 << 20, "MiB"), (1_000_000, "MB"), (1 << 10, "KiB"), (1_000, "kB")];
+    match units.into_iter().find(|(unit, _)| bytes > 0 && bytes.is_multiple_of(*unit)) {
+        Some((unit, name)) => format!("{} {name}", count(bytes / unit)),
+        None => format!("{} B", count(bytes)),
+    }
+}
+
+pub fn bit_rate(bit_per_s: u64) -> String {
+    let units = [(1e9, "Gbit/s"), (1e6, "Mbit/s"), (1e3, "kbit/s")];
+    let rate = bit_per_s as f64;
+    let (unit, name) = units.into_iter().find(|(unit, _)| rate >= *unit).unwrap_or((1.0, "bit/s"));
+    format!("{} {name}", rate / unit)
+}
+
+/// `1 segment`, `2 segments`.
+pub fn plural(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
