@@ -1,0 +1,28 @@
+//! Learns how the OpenSSL that is being linked was built.
+
+use std::{env, fs, path::Path};
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(vendored_openssl, generic_nist_curves)");
+
+    let version = env::var("DEP_OPENSSL_VERSION_NUMBER").ok().and_then(|hex| u64::from_str_radix(&hex, 16).ok());
+    if version < Some(0x3050_0000) {
+        println!(
+            "cargo::error=pqshake needs OpenSSL 3.5 or later; point OPENSSL_DIR at one, or unset OPENSSL_NO_VENDOR"
+        );
+    }
+    if env::var_os("DEP_OPENSSL_VENDORED").is_some() {
+        println!("cargo::rustc-cfg=vendored_openssl");
+    }
+
+    // Debian keeps this header in a folder for the architecture.
+    let include = env::var("DEP_OPENSSL_INCLUDE").unwrap_or_default();
+    let arch = format!("{}-linux-gnu", env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
+    let header = ["", &arch]
+        .into_iter()
+        .find_map(|folder| fs::read_to_string(Path::new(&include).join(folder).join("openssl/configuration.h")).ok());
+    if header.is_some_and(|header| header.contains("OPENSSL_NO_EC_NISTP_64_GCC_128")) {
+        println!("cargo::rustc-cfg=generic_nist_curves");
+    }
+}

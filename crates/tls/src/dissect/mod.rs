@@ -1,0 +1,101 @@
+//! Splits the bytes of one direction of a connection into handshake messages, using its key log.
+//! It needs no hook in the stack, so it serves them all.
+
+mod contents;
+mod decrypt;
+
+use pqshake_catalogue::Cipher;
+use tls_parser::{TlsHandshakeType, TlsRecordType, parse_tls_raw_record};
+
+pub use contents::Content;
+
+use crate::Role;
+use decrypt::Decrypter;
+
+const MESSAGE_HEADER_BYTES: usize = 4;
+
+/// The start of a connection that [`is_retry`] needs: two headers, a version and a random value.
+pub const RETRY_MARK_BYTES: usize = 43;
+
+/// RFC 8446, section 4.1.3: the SHA-256 of "HelloRetryRequest".
+const RETRY_RANDOM: [u8; 32] = [
+    0xcf, 0x21, 0xad, 0x74, 0xe5, 0x9a, 0x61, 0x11, 0xbe, 0x1d, 0x8c, 0x02, 0x1e, 0x65, 0xb8, 0x91, 0xc2, 0xa2, 0x11,
+    0x16, 0x7a, 0xbb, 0x8c, 0x5e, 0x07, 0x9e, 0x09, 0xe2, 0xc8, 0xa8, 0x33, 0x9c,
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub name: &'static str,
+    /// The message itself, with its own header.
+    pub bytes: u64,
+    /// The headers and tags of the records that end in it.
+    pub framing_bytes: u64,
+    pub contents: Vec<Content>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot dissect the handshake: {0}")]
+pub struct DissectError(&'static str);
+
+/// Whether the server's first bytes are a HelloRetryRequest.
+pub fn is_retry(server_bytes: &[u8]) -> bool {
+    server_bytes.get(..RETRY_MARK_BYTES).is_some_and(|start| start.ends_with(&RETRY_RANDOM))
+}
+
+/// The messages that `sender` wrote, up to its Finished. Their sizes sum to the bytes that they took.
+pub fn messages(mut stream: &[u8], sender: Role, cipher: Cipher, key_log: &str) -> Result<Vec<Message>, DissectError> {
+    let mut decrypter = Decrypter::new(sender, cipher, key_log)?;
+    let mut messages: Vec<Message> = Vec::new();
+    let (mut pending, mut framing_bytes) = (Vec::new(), 0);
+    while messages.last().is_none_or(|message| message.name != "Finished") {
+        let (rest, record) = parse_tls_raw_record(stream).map_err(|_| DissectError("it ends before Finished"))?;
+        let whole = &stream[..stream.len() - rest.len()];
+        stream = rest;
+
+        let plain = match record.hdr.record_type {
+            TlsRecordType::ChangeCipherSpec => {
+                let (bytes, framing_bytes) = (record.data.len() as u64, (whole.len() - record.data.len()) as u64);
+                messages.push(Message { name: "ChangeCipherSpec", bytes, framing_bytes, contents: Vec::new() });
+                continue;
+            }
+            TlsRecordType::Handshake => record.data.to_vec(),
+            _ => decrypter.open(&whole[..whole.len() - record.data.len()], record.data)?,
+        };
+        framing_bytes += (whole.len() - plain.len()) as u64;
+        pending.extend(plain);
+
+        while let Some(length) = whole_message(&pending) {
+            let (kind, body) = (TlsHandshakeType(pending[0]), &pending[MESSAGE_HEADER_BYTES..length]);
+            let (name, contents) = (name(kind, body), contents::of(kind, body));
+            messages.push(Message {
+                name,
+                bytes: length as u64,
+                framing_bytes: std::mem::take(&mut framing_bytes),
+                contents,
+            });
+            pending.drain(..length);
+        }
+    }
+    Ok(messages)
+}
+
+/// The length of the first message, once all of it is there.
+fn whole_message(bytes: &[u8]) -> Option<usize> {
+    let &[_, high, middle, low] = bytes.first_chunk()?;
+    Some(MESSAGE_HEADER_BYTES + u32::from_be_bytes([0, high, middle, low]) as usize)
+        .filter(|&length| length <= bytes.len())
+}
+
+fn name(kind: TlsHandshakeType, body: &[u8]) -> &'static str {
+    match kind {
+        TlsHandshakeType::ClientHello => "ClientHello",
+        TlsHandshakeType::ServerHello if body.get(2..34) == Some(&RETRY_RANDOM) => "HelloRetryRequest",
+        TlsHandshakeType::ServerHello => "ServerHello",
+        TlsHandshakeType::EncryptedExtensions => "EncryptedExtensions",
+        TlsHandshakeType::CertificateRequest => "CertificateRequest",
+        TlsHandshakeType::Certificate => "Certificate",
+        TlsHandshakeType::CertificateVerify => "CertificateVerify",
+        TlsHandshakeType::Finished => "Finished",
+        _ => "other",
+    }
+}

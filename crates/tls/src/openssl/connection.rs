@@ -1,0 +1,88 @@
+//! One OpenSSL connection as an endpoint.
+
+use std::io;
+use std::sync::Arc;
+use std::task::Poll;
+
+use foreign_types::{ForeignType, ForeignTypeRef};
+use openssl::ssl::{self, ErrorCode, ShutdownState, Ssl, SslSession, SslStream};
+use openssl::x509::X509VerifyResult;
+
+use super::lent::{Lent, lend};
+use super::{ffi, reasons};
+use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
+
+pub(super) struct Connection {
+    stream: SslStream<Lent>,
+    offered: Option<SslSession>,
+}
+
+impl Connection {
+    pub fn new(ssl: Ssl, offered: Option<SslSession>) -> Result<Self, Error> {
+        Ok(Self { stream: SslStream::new(ssl, Lent::default())?, offered })
+    }
+
+    fn call<T>(
+        &mut self,
+        transport: &mut dyn Transport,
+        call: impl FnOnce(&mut SslStream<Lent>) -> Result<T, ssl::Error>,
+    ) -> Result<Poll<T>, Error> {
+        let error = match lend(&mut self.stream, transport, call) {
+            Ok(value) => return Ok(Poll::Ready(value)),
+            Err(error) if matches!(error.code(), ErrorCode::WANT_READ | ErrorCode::WANT_WRITE) => {
+                return Ok(Poll::Pending);
+            }
+            Err(error) => error,
+        };
+        let verdict = self.stream.ssl().verify_result();
+        if verdict != X509VerifyResult::OK {
+            return Err(Error::Certificate(verdict.error_string().into()));
+        }
+        Err(match error.ssl_error() {
+            Some(errors) => Error::Protocol(reasons(errors)),
+            None => Error::Io(
+                error
+                    .into_io_error()
+                    .unwrap_or_else(|_| io::Error::new(io::ErrorKind::UnexpectedEof, "the peer closed the connection")),
+            ),
+        })
+    }
+}
+
+impl Endpoint for Connection {
+    fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
+        self.call(transport, SslStream::do_handshake)
+    }
+
+    fn read(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
+        self.call(transport, |stream| stream.ssl_read(buffer))
+    }
+
+    fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        self.call(transport, |stream| stream.ssl_write(bytes))
+    }
+
+    fn negotiated(&self) -> Negotiated<'_> {
+        let ssl = self.stream.ssl();
+        Negotiated {
+            group: ffi::group_name(ssl),
+            cipher: ssl.current_cipher().and_then(|cipher| cipher.standard_name()),
+            peer_signature: ffi::peer_signature_name(ssl),
+            resumed: ssl.session_reused(),
+        }
+    }
+
+    fn ticket(&self) -> Option<Ticket> {
+        // Each ticket arrives as a new session object.
+        let session = self.stream.ssl().session()?;
+        let is_new = self.offered.as_ref().is_none_or(|offered| offered.as_ptr() != session.as_ptr());
+        (is_new && ffi::has_ticket(session)).then(|| Ticket(Arc::new(session.to_owned())))
+    }
+}
+
+impl Drop for Connection {
+    /// OpenSSL voids the ticket of a connection that ends without a shutdown.
+    fn drop(&mut self) {
+        self.stream.set_shutdown(ShutdownState::SENT | ShutdownState::RECEIVED);
+    }
+}

@@ -1,0 +1,202 @@
+//! Safe wrappers for the calls that the `openssl` crate lacks, most of which take a library context.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char, c_int, c_long, c_void};
+use std::ptr::{null, null_mut};
+
+use foreign_types::{ForeignType, ForeignTypeRef};
+use openssl::error::ErrorStack;
+use openssl::lib_ctx::LibCtx;
+use openssl::md_ctx::MdCtx;
+use openssl::pkey::{PKey, PKeyRef, Private};
+use openssl::pkey_ctx::PkeyCtx;
+use openssl::provider::Provider;
+use openssl::ssl::{Ssl, SslContextBuilder, SslMethod, SslRef, SslSessionRef};
+use openssl::x509::X509;
+use openssl_sys as sys;
+
+const OPENSSL_INIT_NO_LOAD_CONFIG: u64 = 0x80;
+const OPENSSL_CPU_INFO: c_int = 9;
+const SSL_CTRL_SET_MAX_CERT_LIST: c_int = 51;
+const SSL_CTRL_GET_PEER_SIGNATURE_NAME: c_int = 141;
+
+unsafe extern "C" {
+    fn SSL_CTX_new_ex(
+        library: *mut sys::OSSL_LIB_CTX,
+        query: *const c_char,
+        method: *const sys::SSL_METHOD,
+    ) -> *mut sys::SSL_CTX;
+    fn X509_new_ex(library: *mut sys::OSSL_LIB_CTX, query: *const c_char) -> *mut sys::X509;
+    fn d2i_AutoPrivateKey_ex(
+        key: *mut *mut sys::EVP_PKEY,
+        der: *mut *const u8,
+        length: c_long,
+        library: *mut sys::OSSL_LIB_CTX,
+        query: *const c_char,
+    ) -> *mut sys::EVP_PKEY;
+    fn EVP_PKEY_CTX_new_from_name(
+        library: *mut sys::OSSL_LIB_CTX,
+        name: *const c_char,
+        query: *const c_char,
+    ) -> *mut sys::EVP_PKEY_CTX;
+    fn EVP_PKEY_CTX_ctrl_str(context: *mut sys::EVP_PKEY_CTX, name: *const c_char, value: *const c_char) -> c_int;
+    fn EVP_DigestSignInit_ex(
+        context: *mut sys::EVP_MD_CTX,
+        key_context: *mut *mut sys::EVP_PKEY_CTX,
+        digest: *const c_char,
+        library: *mut sys::OSSL_LIB_CTX,
+        query: *const c_char,
+        key: *mut sys::EVP_PKEY,
+        parameters: *const c_void,
+    ) -> c_int;
+    fn SSL_get0_group_name(ssl: *mut sys::SSL) -> *const c_char;
+    fn SSL_SESSION_has_ticket(session: *const sys::SSL_SESSION) -> c_int;
+}
+
+/// A library context and its provider. Implementations share names and code points, so each needs its
+/// own. What is made in one points back to it, hence the `'static` receivers.
+pub(super) struct Library {
+    _provider: Provider,
+    context: LibCtx,
+}
+
+impl Library {
+    pub fn new() -> Result<Self, ErrorStack> {
+        // SAFETY: takes no pointers but an optional one.
+        succeeded(unsafe { sys::OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, null()) })?;
+        let context = LibCtx::new()?;
+        Ok(Self { _provider: Provider::load(Some(&context), "default")?, context })
+    }
+
+    pub fn ssl_context(
+        &'static self,
+        method: SslMethod,
+        max_chain_bytes: c_long,
+    ) -> Result<SslContextBuilder, ErrorStack> {
+        // SAFETY: the library outlives the new context, whose one reference goes to the builder.
+        unsafe {
+            let context = present(SSL_CTX_new_ex(self.context.as_ptr(), null(), method.as_ptr()))?;
+            sys::SSL_CTX_ctrl(context, SSL_CTRL_SET_MAX_CERT_LIST, max_chain_bytes, null_mut());
+            Ok(SslContextBuilder::from_ptr(context))
+        }
+    }
+
+    pub fn certificate(&'static self, der: &[u8]) -> Result<X509, ErrorStack> {
+        // SAFETY: `d2i_X509` reads within `der`, fills the object that it is given, and frees it on failure.
+        unsafe {
+            let mut certificate = present(X509_new_ex(self.context.as_ptr(), null()))?;
+            Ok(X509::from_ptr(present(sys::d2i_X509(&mut certificate, &mut der.as_ptr(), der.len() as c_long))?))
+        }
+    }
+
+    /// Takes PKCS#8, PKCS#1 or SEC1.
+    pub fn private_key(&'static self, der: &[u8]) -> Result<PKey<Private>, ErrorStack> {
+        // SAFETY: reads within `der`, and returns a new key or null.
+        let key = unsafe {
+            let key = d2i_AutoPrivateKey_ex(
+                null_mut(),
+                &mut der.as_ptr(),
+                der.len() as c_long,
+                self.context.as_ptr(),
+                null(),
+            );
+            PKey::from_ptr(present(key)?)
+        };
+        // Decoders that were tried in vain leave errors behind, which the next TLS call would inherit.
+        ErrorStack::get();
+        Ok(key)
+    }
+
+    pub fn generate(
+        &'static self,
+        algorithm: &str,
+        setting: Option<(&CStr, &str)>,
+    ) -> Result<PKey<Private>, ErrorStack> {
+        // SAFETY: the name lives through the call, which returns a new context or null.
+        let mut context = unsafe {
+            let context = EVP_PKEY_CTX_new_from_name(self.context.as_ptr(), c_string(algorithm).as_ptr(), null());
+            PkeyCtx::<()>::from_ptr(present(context)?)
+        };
+        context.keygen_init()?;
+        if let Some((name, value)) = setting {
+            // SAFETY: the context and both strings live through the call.
+            succeeded(unsafe { EVP_PKEY_CTX_ctrl_str(context.as_ptr(), name.as_ptr(), c_string(value).as_ptr()) })?;
+        }
+        context.keygen()
+    }
+
+    pub fn sign(
+        &'static self,
+        key: &PKeyRef<Private>,
+        digest: Option<&str>,
+        message: &[u8],
+    ) -> Result<Vec<u8>, ErrorStack> {
+        let mut context = MdCtx::new()?;
+        let digest = digest.map(c_string);
+        let digest = digest.as_deref().map_or(null(), CStr::as_ptr);
+        // SAFETY: every pointer is null or lives through the call; the context takes its own reference to the key.
+        succeeded(unsafe {
+            EVP_DigestSignInit_ex(
+                context.as_ptr(),
+                null_mut(),
+                digest,
+                self.context.as_ptr(),
+                null(),
+                key.as_ptr(),
+                null(),
+            )
+        })?;
+        let mut signature = Vec::new();
+        context.digest_sign_to_vec(message, &mut signature)?;
+        Ok(signature)
+    }
+}
+
+pub(super) fn cpu_settings() -> String {
+    // SAFETY: returns a static string.
+    unsafe { text(sys::OpenSSL_version(OPENSSL_CPU_INFO)) }.unwrap_or_default().trim_start_matches("CPUINFO: ").into()
+}
+
+pub(super) fn group_name(ssl: &SslRef) -> Option<&str> {
+    // SAFETY: the name belongs to the connection's context, which the connection keeps alive.
+    unsafe { text(SSL_get0_group_name(ssl.as_ptr())) }
+}
+
+pub(super) fn peer_signature_name(ssl: &SslRef) -> Option<&str> {
+    let mut name: *const c_char = null();
+    // SAFETY: stores a name that belongs to the connection's context, or leaves it null.
+    unsafe {
+        sys::SSL_ctrl(ssl.as_ptr(), SSL_CTRL_GET_PEER_SIGNATURE_NAME, 0, (&raw mut name).cast());
+        text(name)
+    }
+}
+
+pub(super) fn has_ticket(session: &SslSessionRef) -> bool {
+    // SAFETY: only reads the session.
+    unsafe { SSL_SESSION_has_ticket(session.as_ptr()) == 1 }
+}
+
+pub(super) fn offer_session(ssl: &mut Ssl, session: &SslSessionRef) -> Result<(), ErrorStack> {
+    // SAFETY: a session must not outlive or disagree with the cache that holds it, and these contexts keep none.
+    unsafe { ssl.set_session(session) }
+}
+
+/// # Safety
+/// `string` is null, or ends in NUL and lives for `'a`.
+unsafe fn text<'a>(string: *const c_char) -> Option<&'a str> {
+    // SAFETY: the caller's promise.
+    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) })?.to_str().ok()
+}
+
+/// A name with a NUL in it becomes the empty name, which OpenSSL refuses.
+fn c_string(text: &str) -> CString {
+    CString::new(text).unwrap_or_default()
+}
+
+fn present<T>(pointer: *mut T) -> Result<*mut T, ErrorStack> {
+    if pointer.is_null() { Err(ErrorStack::get()) } else { Ok(pointer) }
+}
+
+fn succeeded(status: c_int) -> Result<(), ErrorStack> {
+    if status > 0 { Ok(()) } else { Err(ErrorStack::get()) }
+}

@@ -1,0 +1,61 @@
+//! What can be wrong with chains and keys, and what to do about it.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::MAX_INTERMEDIATES;
+use crate::text_file::ReadError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum PkiError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error("{} holds no certificate or private key; give PEM or DER", .0.display())]
+    Nothing(PathBuf),
+    #[error("{} is damaged ({reason}); export it again as PEM or DER", .path.display())]
+    Damaged { path: PathBuf, reason: String },
+    #[error("{} is a {kind} bundle; convert it to PEM with `{command}`", .path.display())]
+    Bundle { path: PathBuf, kind: &'static str, command: &'static str },
+    #[error("the private key in {} is encrypted; decrypt a copy with `openssl pkey -in KEY -out plain.pem`", .0.display())]
+    Encrypted(PathBuf),
+    #[error(
+        "{what} uses the unknown algorithm {algorithm}, with which pqshake cannot sign a handshake; see \"pqshake list\", or rebuild the chain with --like"
+    )]
+    UnknownAlgorithm { what: String, algorithm: String },
+    #[error("there is no certificate in the files given; name the file that holds the chain")]
+    NoCertificate,
+    #[error("there is no private key in the files given; add --key FILE, or use --like, which needs none")]
+    NoKey,
+    #[error(
+        "the private key does not match the certificate {0:?}; give the key that it was issued for, or use --like, which needs none"
+    )]
+    KeyMismatch(String),
+    #[error(
+        "the files hold more than one chain: neither of {0:?} and {1:?} leads to the other; add the missing intermediate, or give one chain"
+    )]
+    SeveralLeaves(String, String),
+    #[error("the chain has more than the limit of {MAX_INTERMEDIATES} intermediates; give a shorter one")]
+    TooDeep,
+    #[error(
+        "{count} certificate-transparency stamps signed with {algorithm} pass the 65,535 B that their list can hold; lower --scts"
+    )]
+    StampsTooLarge { count: usize, algorithm: String },
+    #[error("{} already exists and is never overwritten; give another --out", .0.display())]
+    Exists(PathBuf),
+    #[error("cannot write {}: {source}", .path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("{0}")]
+    Library(String),
+}
+
+impl From<x509_cert::der::Error> for PkiError {
+    fn from(error: x509_cert::der::Error) -> Self {
+        Self::Library(error.to_string())
+    }
+}
+
+impl From<x509_cert::builder::Error> for PkiError {
+    fn from(error: x509_cert::builder::Error) -> Self {
+        Self::Library(error.to_string())
+    }
+}

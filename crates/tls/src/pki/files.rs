@@ -1,0 +1,171 @@
+//! Finds the certificates and private keys in PEM and DER files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use pqshake_catalogue::{Catalogue, Sig};
+use serde::Serialize;
+use x509_cert::der::{AnyRef, Decode, Reader, SliceReader, Tag, Tagged};
+use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
+
+use super::{Certificate, PkiError, Signer, identify};
+use crate::openssl::Key;
+use crate::text_file;
+
+#[derive(Default)]
+pub struct Contents {
+    /// In the order found, each once.
+    pub certificates: Vec<Certificate>,
+    /// Kept undecoded, because a key that is not needed may be unusable without harm.
+    pub(super) keys: Vec<FoundKey>,
+    seen: HashSet<Vec<u8>>,
+}
+
+pub(super) struct FoundKey {
+    path: PathBuf,
+    /// `None` if it is encrypted.
+    der: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct KeyInfo {
+    pub file: PathBuf,
+    pub algorithm: String,
+    pub bytes: u64,
+    /// The subject of the certificate, among those given, that it belongs to.
+    pub certificate: Option<String>,
+}
+
+pub fn read(paths: &[PathBuf]) -> Result<Contents, PkiError> {
+    let mut contents = Contents::default();
+    for path in paths {
+        contents.add_file(path, &text_file::read(path)?)?;
+    }
+    Ok(contents)
+}
+
+impl Contents {
+    pub fn add_file(&mut self, path: &Path, bytes: &[u8]) -> Result<(), PkiError> {
+        let damaged = |reason: String| PkiError::Damaged { path: path.into(), reason };
+        // Indentation and blank lines come with pasting, and the PEM parser would take a blank line
+        // for the end of headers.
+        let text = text_file::decode(bytes);
+        let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(tidy_line).collect();
+        let text = lines.join("\n");
+        let begun = text.matches("-----BEGIN ").count();
+
+        let mut found = false;
+        if begun == 0 {
+            for der in values(bytes) {
+                found |= self.add_value(path, der)?;
+            }
+        } else {
+            let blocks = pem::parse_many(&text).map_err(|error| damaged(error.to_string()))?;
+            if blocks.len() < begun {
+                return Err(damaged("a PEM block has no END line".into()));
+            }
+            for block in blocks {
+                if block.headers().get("Proc-Type").is_some() {
+                    self.keys.push(FoundKey { path: path.into(), der: None });
+                    found = true;
+                } else if let Some(der) = values(block.contents()).next() {
+                    found |= self.add_value(path, der)?;
+                } else {
+                    return Err(damaged(format!("its {:?} block is cut short", block.tag())));
+                }
+            }
+        }
+        if found { Ok(()) } else { Err(PkiError::Nothing(path.into())) }
+    }
+
+    /// Tells what a DER value is by its outline, since DER files have no labels. Requests, parameters
+    /// and the like are passed over.
+    fn add_value(&mut self, path: &Path, der: &[u8]) -> Result<bool, PkiError> {
+        use Tag::{BitString, Integer, ObjectIdentifier, OctetString, Sequence};
+
+        let fields = Vec::<AnyRef>::from_der(der).unwrap_or_default();
+        let outline: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
+        let bundle = |kind, command| Err(PkiError::Bundle { path: path.into(), kind, command });
+        match outline[..] {
+            [Sequence, Sequence, BitString] if is_certificate(fields[0]) => {
+                let certificate = Certificate::from_der(der)
+                    .map_err(|error| PkiError::Damaged { path: path.into(), reason: error.to_string() })?;
+                if self.seen.insert(der.into()) {
+                    self.certificates.push(certificate);
+                }
+            }
+            [Sequence, OctetString] => self.keys.push(FoundKey { path: path.into(), der: None }),
+            [Integer, Sequence, OctetString, ..]
+            | [Integer, OctetString, ..]
+            | [Integer, Integer, Integer, Integer, ..] => {
+                self.keys.push(FoundKey { path: path.into(), der: Some(der.into()) });
+            }
+            [Integer, Sequence, ..] => return bundle("PKCS#12", "openssl pkcs12 -noenc -in FILE -out chain.pem"),
+            [ObjectIdentifier, Tag::ContextSpecific { .. }] => {
+                return bundle("PKCS#7", "openssl pkcs7 -print_certs -in FILE -out chain.pem");
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub fn describe_keys(&self, catalogue: &Catalogue) -> Result<Vec<KeyInfo>, PkiError> {
+        let describe = |found: &FoundKey| {
+            let (algorithm, certificate) = match found.open(catalogue) {
+                Ok((key, sig)) => {
+                    (sig.about.name, self.certificates.iter().find(|certificate| key.belongs_to(certificate.der())))
+                }
+                Err(PkiError::UnknownAlgorithm { algorithm, .. }) => (format!("unknown algorithm {algorithm}"), None),
+                Err(error) => return Err(error),
+            };
+            let bytes = found.der.as_ref().map_or(0, Vec::len) as u64;
+            Ok(KeyInfo {
+                file: found.path.clone(),
+                algorithm,
+                bytes,
+                certificate: certificate.map(Certificate::subject),
+            })
+        };
+        self.keys.iter().map(describe).collect()
+    }
+}
+
+impl FoundKey {
+    pub fn open(&self, catalogue: &Catalogue) -> Result<(Key, Sig), PkiError> {
+        let der = self.der.as_ref().ok_or_else(|| PkiError::Encrypted(self.path.clone()))?;
+        let unknown =
+            |algorithm| PkiError::UnknownAlgorithm { what: format!("the key in {}", self.path.display()), algorithm };
+        let key = Key::from_der(der).map_err(|error| match declared_algorithm(der) {
+            Some(algorithm) if !identify::is_known(catalogue, algorithm.oid) => unknown(identify::name(algorithm.oid)),
+            _ => PkiError::Damaged { path: self.path.clone(), reason: error.to_string() },
+        })?;
+        let sig =
+            identify::key(catalogue, &SubjectPublicKeyInfoOwned::from_der(&key.public_key()?)?).map_err(unknown)?;
+        Ok((key, sig))
+    }
+}
+
+/// Puts a PEM boundary in capitals, and the blank line back after an encrypted key's headers.
+fn tidy_line(line: &str) -> String {
+    match line {
+        _ if line.starts_with("-----") && line.ends_with("-----") && line.len() < 64 => line.to_uppercase(),
+        _ if line.starts_with("DEK-Info:") => format!("{line}\n"),
+        _ => line.into(),
+    }
+}
+
+/// The DER values that follow each other from the start of `bytes`.
+fn values(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut reader = SliceReader::new(bytes).ok();
+    std::iter::from_fn(move || reader.as_mut()?.tlv_bytes().ok())
+}
+
+/// Requests and revocation lists have the same outline, but no validity period in fourth or fifth place.
+fn is_certificate(signed: AnyRef) -> bool {
+    let fields: Vec<AnyRef> = signed.decode_as().unwrap_or_default();
+    fields.len() >= 6 && fields[3..6].iter().all(|field| field.tag() == Tag::Sequence)
+}
+
+fn declared_algorithm(pkcs8: &[u8]) -> Option<AlgorithmIdentifierOwned> {
+    Vec::<AnyRef>::from_der(pkcs8).ok()?.get(1)?.decode_as().ok()
+}

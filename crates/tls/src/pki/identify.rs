@@ -1,0 +1,67 @@
+//! Names the algorithms in certificates and keys.
+
+use openssl::asn1::Asn1Object;
+use pqshake_catalogue::{Catalogue, KeyType, Sig};
+use x509_cert::der::Decode;
+use x509_cert::der::asn1::{ObjectIdentifier, UintRef};
+use x509_cert::der::oid::db::rfc5912::{ID_EC_PUBLIC_KEY, RSA_ENCRYPTION};
+use x509_cert::spki::SubjectPublicKeyInfoOwned;
+
+/// The signature algorithm that a public key is for, or else a name for its algorithm.
+pub(super) fn key(catalogue: &Catalogue, key: &SubjectPublicKeyInfoOwned) -> Result<Sig, String> {
+    let oid = key.algorithm.oid;
+    if oid == RSA_ENCRYPTION {
+        let bits = rsa_bits(key.subject_public_key.raw_bytes()).ok_or_else(|| name(oid))?;
+        let sig = Sig::rsa(bits);
+        return Ok(catalogue.sig(&sig.about.name).cloned().unwrap_or(sig));
+    }
+    let curve = key.algorithm.parameters.as_ref().and_then(|parameters| parameters.decode_as().ok());
+    let oid = curve.filter(|_| oid == ID_EC_PUBLIC_KEY).unwrap_or(oid);
+    let dotted = oid.to_string();
+    let found = catalogue.signatures.iter().find(|sig| match &sig.key_type {
+        KeyType::Rsa { .. } => false,
+        KeyType::Ecdsa { curve_oid, .. } => *curve_oid == dotted,
+        KeyType::Named => sig.oid == dotted,
+    });
+    found.cloned().ok_or_else(|| name(oid))
+}
+
+/// The algorithm whose keys make signatures of this kind and about this length.
+pub(super) fn signer(catalogue: &Catalogue, oid: ObjectIdentifier, signature_bytes: u32) -> Option<&Sig> {
+    // RSA and ECDSA have an OID for each hash, under one parent.
+    let same_family = |sig: &&Sig| {
+        let own: Option<ObjectIdentifier> = sig.oid.parse().ok();
+        if sig.key_type == KeyType::Named { own == Some(oid) } else { own.and_then(|own| own.parent()) == oid.parent() }
+    };
+    catalogue.signatures.iter().filter(same_family).min_by_key(|sig| sig.signature_bytes.abs_diff(signature_bytes))
+}
+
+/// A name for the algorithm of a certificate's signature.
+pub(super) fn signature(catalogue: &Catalogue, oid: ObjectIdentifier) -> String {
+    let dotted = oid.to_string();
+    match catalogue.signatures.iter().find(|sig| sig.key_type == KeyType::Named && sig.oid == dotted) {
+        Some(sig) => sig.about.name.clone(),
+        None => openssl_name(&dotted).unwrap_or(dotted),
+    }
+}
+
+/// The OID, with OpenSSL's name for it if there is one.
+pub(super) fn name(oid: ObjectIdentifier) -> String {
+    let dotted = oid.to_string();
+    openssl_name(&dotted).map_or_else(|| dotted.clone(), |name| format!("{dotted} ({name})"))
+}
+
+fn openssl_name(dotted: &str) -> Option<String> {
+    Some(Asn1Object::from_str(dotted).ok()?.to_string()).filter(|name| name != dotted)
+}
+
+fn rsa_bits(public_key: &[u8]) -> Option<u32> {
+    let modulus = Vec::<UintRef>::from_der(public_key).ok()?.first()?.as_bytes();
+    Some(u32::try_from(modulus.len() * 8).ok()? - modulus.first()?.leading_zeros())
+}
+
+/// Whether keys of this algorithm can be in the catalogue.
+pub(super) fn is_known(catalogue: &Catalogue, oid: ObjectIdentifier) -> bool {
+    [RSA_ENCRYPTION, ID_EC_PUBLIC_KEY].contains(&oid)
+        || catalogue.signatures.iter().any(|sig| sig.oid == oid.to_string())
+}

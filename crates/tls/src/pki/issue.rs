@@ -1,0 +1,104 @@
+//! Encodes and signs one certificate.
+
+use std::time::{Duration, SystemTime};
+
+use pqshake_catalogue::{KeyType, Sig};
+use x509_cert::TbsCertificate;
+use x509_cert::builder::profile::BuilderProfile;
+use x509_cert::builder::{self, Builder, CertificateBuilder};
+use x509_cert::der::asn1::BitString;
+use x509_cert::der::{self, Any, Decode, Document, Encode};
+use x509_cert::ext::Extension;
+use x509_cert::name::Name;
+use x509_cert::spki::{
+    self, AlgorithmIdentifierOwned, DynSignatureAlgorithmIdentifier, EncodePublicKey, SubjectPublicKeyInfoOwned,
+    SubjectPublicKeyInfoRef,
+};
+use x509_cert::time::Validity;
+
+use super::blueprint::Tier;
+use super::{PkiError, Signer};
+
+const DAY: Duration = Duration::from_secs(86_400);
+
+/// Half of all ECDSA signatures have the commonest length, so this many tries do not run out.
+const MOST_SIGNINGS: usize = 64;
+
+pub(super) struct Issuer<'a> {
+    pub name: &'a Name,
+    pub sig: &'a Sig,
+    pub key: &'a dyn Signer,
+}
+
+pub(super) fn issue(tier: &Tier, key: &dyn Signer, issuer: &Issuer) -> Result<Vec<u8>, PkiError> {
+    let now = SystemTime::now();
+    let validity = Validity::new((now - DAY).try_into()?, (now + 365 * DAY).try_into()?);
+    let public_key = SubjectPublicKeyInfoOwned::from_der(&key.public_key()?)?;
+    let profile = Profile { tier, issuer: issuer.name };
+    let mut builder = CertificateBuilder::new(profile, tier.serial.clone(), validity, public_key)?;
+
+    let identity = Identity { sig: issuer.sig, public_key: &issuer.key.public_key()? };
+    let to_be_signed = builder.finalize(&identity)?;
+    // Where the length varies, take the commonest, so that sizes repeat from run to run.
+    let mut signature = Vec::new();
+    for _ in 0..MOST_SIGNINGS {
+        signature = issuer.key.sign(issuer.sig, &to_be_signed)?;
+        if signature.len() == issuer.sig.signature_bytes as usize {
+            break;
+        }
+    }
+    Ok(builder.assemble(BitString::from_bytes(&signature)?, &identity)?.to_der()?)
+}
+
+/// Hands a tier to the builder as it is.
+struct Profile<'a> {
+    tier: &'a Tier,
+    issuer: &'a Name,
+}
+
+impl BuilderProfile for Profile<'_> {
+    fn get_issuer(&self, _: &Name) -> Name {
+        self.issuer.clone()
+    }
+
+    fn get_subject(&self) -> Name {
+        self.tier.subject.clone()
+    }
+
+    fn build_extensions(
+        &self,
+        _: SubjectPublicKeyInfoRef,
+        _: SubjectPublicKeyInfoRef,
+        _: &TbsCertificate,
+    ) -> builder::Result<Vec<Extension>> {
+        Ok(self.tier.extensions.clone())
+    }
+}
+
+/// What the builder asks about a signer.
+#[derive(Clone)]
+struct Identity<'a> {
+    sig: &'a Sig,
+    public_key: &'a [u8],
+}
+
+impl signature::Keypair for Identity<'_> {
+    type VerifyingKey = Self;
+
+    fn verifying_key(&self) -> Self {
+        self.clone()
+    }
+}
+
+impl EncodePublicKey for Identity<'_> {
+    fn to_public_key_der(&self) -> spki::Result<Document> {
+        Ok(Document::from_der(self.public_key)?)
+    }
+}
+
+impl DynSignatureAlgorithmIdentifier for Identity<'_> {
+    fn signature_algorithm_identifier(&self) -> spki::Result<AlgorithmIdentifierOwned> {
+        let parameters = matches!(self.sig.key_type, KeyType::Rsa { .. }).then(Any::null);
+        Ok(AlgorithmIdentifierOwned { oid: self.sig.oid.parse().map_err(der::Error::from)?, parameters })
+    }
+}

@@ -1,0 +1,80 @@
+//! The user's own chain and key.
+
+use std::path::PathBuf;
+
+use pqshake_catalogue::Catalogue;
+
+use super::{Certificate, Chain, Path, PkiError, Signer, read};
+
+pub struct OwnChain {
+    pub chain: Chain,
+    pub path: Path,
+}
+
+/// The key may be in any of the `cert` or `key` files, and the root in `cert` or `ca`.
+pub fn load(catalogue: &Catalogue, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<OwnChain, PkiError> {
+    let (given, key_files) = (read(cert)?, read(key)?);
+    let (keys, unusable): (Vec<_>, Vec<_>) =
+        key_files.keys.iter().chain(&given.keys).map(|found| found.open(catalogue)).partition(Result::is_ok);
+    let keys: Vec<_> = keys.into_iter().flatten().map(|(key, _)| key).collect();
+    let key_of = |certificate: &Certificate| keys.iter().find(|key| key.belongs_to(certificate.der()));
+
+    let path = Path::of(&given.certificates, &read(ca)?.certificates, |leaf| key_of(leaf).is_some())?;
+    let leaf = path.leaf();
+    let sig = leaf.sig(catalogue).map_err(|algorithm| PkiError::UnknownAlgorithm {
+        what: format!("the certificate {:?}", leaf.subject()),
+        algorithm,
+    })?;
+    let Some(key) = key_of(leaf) else {
+        let otherwise = if keys.is_empty() { PkiError::NoKey } else { PkiError::KeyMismatch(leaf.subject()) };
+        return Err(unusable.into_iter().find_map(Result::err).unwrap_or(otherwise));
+    };
+
+    let chain = Chain {
+        sent: path.sent.iter().map(|certificate| certificate.der().into()).collect(),
+        anchor: path.root.as_ref().unwrap_or(path.top()).der().into(),
+        key: key.private_key()?,
+        sig,
+        host: leaf.host(),
+        lenient: true,
+        assumptions: Vec::new(),
+        warnings: warnings(&path),
+    };
+    Ok(OwnChain { chain, path })
+}
+
+fn warnings(path: &Path) -> Vec<String> {
+    let lapsed = |certificate: &Certificate| {
+        Some(format!(
+            "the certificate {:?} {}; dates were not checked, signatures were",
+            certificate.subject(),
+            certificate.lapse()?
+        ))
+    };
+    let mut warnings: Vec<_> = path.certificates().filter_map(lapsed).collect();
+    if path.leaf().is_self_signed() {
+        warnings.push("the certificate is self-signed; the client trusted it, and checked its signature".into());
+    } else if path.root.is_none() {
+        warnings.push(format!(
+            "the root {:?} was not given, so the client trusted {:?} and checked one signature fewer than a real client; add --ca FILE",
+            path.top().fields().issuer().to_string(),
+            path.top().subject()
+        ));
+    }
+    match path.leaf().host() {
+        Some(host) if host.eq_ignore_ascii_case("localhost") => {}
+        Some(host) => warnings.push(format!(
+            "the certificate is for another host than localhost; the client asked for and checked the name {host}"
+        )),
+        None => {
+            warnings.push("the certificate names no host in its subjectAltName, so the client checked no name".into())
+        }
+    }
+    if let Some(first) = path.strays.first() {
+        warnings.push(format!(
+            "{} of the certificates given, such as {first:?}, did not belong to the chain and went unused",
+            path.strays.len()
+        ));
+    }
+    warnings
+}

@@ -1,0 +1,41 @@
+//! Writes a chain as the PEM files that servers read.
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use pem::{EncodeConfig, LineEnding, Pem};
+
+use super::{Chain, PkiError};
+
+/// The leaf with its intermediates, the leaf's key, and the root.
+pub const FILE_NAMES: [&str; 3] = ["chain.pem", "key.pem", "ca.pem"];
+
+/// Writes nothing if any of the files exists.
+pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
+    let paths = FILE_NAMES.map(|name| folder.join(name));
+    if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+        return Err(PkiError::Exists(path.clone()));
+    }
+    fs::create_dir_all(folder).map_err(|source| PkiError::Write { path: folder.into(), source })?;
+
+    let encode = |label, der: &Vec<u8>| {
+        pem::encode_config(&Pem::new(label, der.clone()), EncodeConfig::new().set_line_ending(LineEnding::LF))
+    };
+    let contents = [
+        (chain.sent.iter().map(|der| encode("CERTIFICATE", der)).collect(), 0o644),
+        (encode("PRIVATE KEY", &chain.key), 0o600),
+        (encode("CERTIFICATE", &chain.anchor), 0o644),
+    ];
+    for (path, (text, mode)) in paths.into_iter().zip::<[(String, u32); 3]>(contents) {
+        let written = OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(mode)
+            .open(&path)
+            .and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|source| PkiError::Write { path, source })?;
+    }
+    Ok(())
+}
