@@ -1,0 +1,125 @@
+//! The open connections, and the packets that are on their way.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Instant;
+
+use etherparse::{SlicedPacket, TransportSlice};
+
+use crate::{End, Fate, Flow, Lane, Packet, Trace};
+
+#[derive(Default)]
+pub(super) struct Flows {
+    /// By the client's port.
+    open: HashMap<u16, OpenFlow>,
+    /// By when they are due, and then in order of entry.
+    in_transit: BTreeMap<(Instant, u64), InTransit>,
+    admitted: u64,
+    pub drops: u64,
+}
+
+struct OpenFlow {
+    opened: Instant,
+    drops_before: u64,
+    lanes: [Lane; 2],
+    first_sequence: [u32; 2],
+    /// The highest place seen in each stream, by which sequence numbers are unwrapped.
+    streamed: [u64; 2],
+    capture: bool,
+    packets: Vec<Packet>,
+}
+
+struct InTransit {
+    port: u16,
+    /// Tells its flow from a later one on the same port.
+    opened: Instant,
+    index: usize,
+    data: Vec<u8>,
+}
+
+impl Flows {
+    pub fn open(&mut self, port: u16, flow: &Flow) {
+        let lanes = End::BOTH.map(|end| Lane::new(flow.shapes[end as usize].clone(), flow.seed ^ end as u64));
+        let (opened, drops_before, capture) = (Instant::now(), self.drops, flow.capture);
+        self.open.insert(
+            port,
+            OpenFlow {
+                opened,
+                drops_before,
+                lanes,
+                first_sequence: [0; 2],
+                streamed: [0; 2],
+                capture,
+                packets: Vec::new(),
+            },
+        );
+    }
+
+    pub fn close(&mut self, port: u16) -> Trace {
+        self.open
+            .remove(&port)
+            .map(|flow| Trace { packets: flow.packets, drops: self.drops - flow.drops_before })
+            .unwrap_or_default()
+    }
+
+    pub fn admit(&mut self, sender: End, data: Vec<u8>, entered: Instant) {
+        let Ok(SlicedPacket { transport: Some(TransportSlice::Tcp(tcp)), .. }) = SlicedPacket::from_ip(&data) else {
+            return;
+        };
+        let port = if sender == End::Client { tcp.source_port() } else { tcp.destination_port() };
+        let Some(flow) = self.open.get_mut(&port) else {
+            return;
+        };
+
+        let end = sender as usize;
+        if tcp.syn() {
+            flow.first_sequence[end] = tcp.sequence_number().wrapping_add(1);
+        }
+        let ahead =
+            tcp.sequence_number().wrapping_sub(flow.first_sequence[end]).wrapping_sub(flow.streamed[end] as u32) as i32;
+        let start = flow.streamed[end].saturating_add_signed(ahead.into());
+        let stream = start..start + tcp.payload().len() as u64;
+        if !stream.is_empty() {
+            flow.streamed[end] = flow.streamed[end].max(stream.end);
+        }
+
+        let due = match flow.lanes[end].admit(entered.saturating_duration_since(flow.opened), data.len()) {
+            Fate::Arrives(after) => Some(flow.opened + after),
+            Fate::Lost | Fate::Overflowed => None,
+        };
+        let kept = if flow.capture { data.clone() } else { Vec::new() };
+        flow.packets.push(Packet {
+            sender,
+            entered,
+            due,
+            delivered: None,
+            ip_bytes: data.len() as u64,
+            syn: tcp.syn(),
+            stream,
+            data: kept,
+        });
+        if let Some(due) = due {
+            self.admitted += 1;
+            self.in_transit.insert(
+                (due, self.admitted),
+                InTransit { port, opened: flow.opened, index: flow.packets.len() - 1, data },
+            );
+        }
+    }
+
+    pub fn next_due(&self) -> Option<Instant> {
+        self.in_transit.first_key_value().map(|((due, _), _)| *due)
+    }
+
+    /// A packet that is due, and the end that it is for. It counts as delivered now.
+    pub fn take_due(&mut self, now: Instant) -> Option<(End, Vec<u8>)> {
+        while self.next_due()? <= now {
+            let (_, transit) = self.in_transit.pop_first()?;
+            if let Some(flow) = self.open.get_mut(&transit.port).filter(|flow| flow.opened == transit.opened) {
+                let packet = &mut flow.packets[transit.index];
+                packet.delivered = Some(now);
+                return Some((packet.sender.peer(), transit.data));
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,62 @@
+//! The thread that carries packets between the two ends.
+
+use std::os::fd::AsFd;
+use std::sync::{Arc, Mutex};
+use std::time::{Instant, SystemTime};
+use std::{io, thread};
+
+use nix::poll::{PollFd, PollFlags, ppoll};
+
+use super::flows::Flows;
+use super::lock;
+use super::sys::{self, Port};
+use crate::End;
+
+/// Taking in and passing on alternate in runs of this length, so that a burst stalls neither.
+const RUN_PACKETS: usize = 64;
+
+/// The thread runs until the process ends.
+pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Result<()> {
+    let forward = move || {
+        sys::ask_for_prompt_wakeups();
+        loop {
+            take_in(&mut ports, &flows);
+            pass_on(&ports, &flows);
+            let wait = lock(&flows).next_due().map(|due| due.saturating_duration_since(Instant::now()));
+            let mut readable = ports.each_ref().map(|port| PollFd::new(port.as_fd(), PollFlags::POLLIN));
+            // An interrupted wait only means an early turn.
+            let _ = ppoll(&mut readable, wait.map(Into::into), None);
+        }
+    };
+    thread::Builder::new().name("link".into()).spawn(forward).map(drop)
+}
+
+/// A packet's delay counts from when the kernel saw it, so the time to wake this thread adds nothing.
+fn take_in(ports: &mut [Port; 2], flows: &Mutex<Flows>) {
+    for (sender, port) in End::BOTH.into_iter().zip(ports) {
+        let mut taken = 0;
+        while taken < RUN_PACKETS
+            && let Some((packet, seen)) = port.receive()
+        {
+            let age = SystemTime::now().duration_since(seen).unwrap_or_default();
+            let now = Instant::now();
+            lock(flows).admit(sender, packet, now.checked_sub(age).unwrap_or(now));
+            taken += 1;
+        }
+        // The ring cannot have overflowed unless it held a whole run.
+        if taken == RUN_PACKETS {
+            lock(flows).drops += port.drops();
+        }
+    }
+}
+
+fn pass_on(ports: &[Port; 2], flows: &Mutex<Flows>) {
+    for _ in 0..RUN_PACKETS {
+        let Some((receiver, packet)) = lock(flows).take_due(Instant::now()) else {
+            return;
+        };
+        if ports[receiver as usize].send(&packet).is_err() {
+            lock(flows).drops += 1;
+        }
+    }
+}

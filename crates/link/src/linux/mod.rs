@@ -1,0 +1,117 @@
+//! The link on Linux: client and server namespaces, each joined by a veth pair to a third one where
+//! a thread forwards their packets. The namespaces have no names, so they end with the process.
+
+mod flows;
+mod forwarder;
+mod namespace;
+mod netlink;
+mod sys;
+
+use std::collections::HashMap;
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::{End, Flow, LinkError, Route, Tcp, Trace};
+use flows::Flows;
+use namespace::Namespace;
+use netlink::Netlink;
+
+/// Both ends have this address and no ARP, so each takes every frame as its own.
+const END_MAC: [u8; 6] = [2, 0, 0, 0, 0, 1];
+const END_DEVICE: &str = "path";
+const MIDDLE_DEVICES: [&str; 2] = ["client", "server"];
+
+/// No connection learns from another, and the socket buffers never bind before the congestion window.
+const END_SETTINGS: [(&str, &str); 4] = [
+    ("tcp_no_metrics_save", "1"),
+    ("tcp_timestamps", "1"),
+    ("tcp_rmem", "4096 4194304 67108864"),
+    ("tcp_wmem", "4096 1048576 67108864"),
+];
+
+pub struct Link {
+    ends: [Namespace; 2],
+    routes: Mutex<HashMap<Tcp, Route>>,
+    flows: Arc<Mutex<Flows>>,
+}
+
+impl Link {
+    /// Moves the process into a user namespace for good, so it must still have only one thread.
+    pub fn start(max_mtu: u32) -> Result<Self, LinkError> {
+        namespace::gain_rights()?;
+        let ends = [Namespace::new()?, Namespace::new()?];
+        let middle = Namespace::new()?;
+
+        let ports = middle.run("make a veth pair and a packet socket", || {
+            let mut netlink = Netlink::open()?;
+            let mut port = |end: End| {
+                let device = MIDDLE_DEVICES[end as usize];
+                netlink.add_veth(device, END_DEVICE, END_MAC, &ends[end as usize], max_mtu)?;
+                sys::Port::open(netlink.bring_up(device)?, max_mtu, END_MAC)
+            };
+            Ok([port(End::Client)?, port(End::Server)?])
+        })?;
+        for end in &ends {
+            end.run("set up TCP in a namespace", || {
+                for (name, value) in END_SETTINGS {
+                    std::fs::write(format!("/proc/sys/net/ipv4/{name}"), value)?;
+                }
+                sys::disable_offloads(END_DEVICE)?;
+                Netlink::open()?.bring_up(END_DEVICE)
+            })?;
+        }
+
+        let flows = Arc::new(Mutex::new(Flows::default()));
+        forwarder::spawn(ports, flows.clone()).map_err(refused("start a thread"))?;
+        Ok(Self { ends, routes: Mutex::default(), flows })
+    }
+
+    /// Puts the calling thread at one end: the sockets that it makes from now on live there.
+    pub fn join(&self, end: End) -> Result<(), LinkError> {
+        self.ends[end as usize].enter().map_err(refused("enter a network namespace"))
+    }
+
+    /// The settings sit on routes, because a namespace may not pick every congestion control as its default.
+    pub fn route(&self, tcp: &Tcp) -> Result<Route, LinkError> {
+        let mut routes = lock(&self.routes);
+        if let Some(&route) = routes.get(tcp) {
+            return Ok(route);
+        }
+        let address = |network: u32| Ipv4Addr::from_bits(0x0a00_0000 | network << 20 | (routes.len() as u32 + 1));
+        let route = Route { client: address(1), server: address(2) };
+        for (end, (own, peer)) in self.ends.iter().zip([(route.client, route.server), (route.server, route.client)]) {
+            let added = end.run("add a route", || Netlink::open()?.add_route(END_DEVICE, own, peer, tcp));
+            added.map_err(|error| missing_congestion_control(&tcp.cc).unwrap_or(error))?;
+        }
+        routes.insert(tcp.clone(), route);
+        Ok(route)
+    }
+
+    /// Starts to carry the connection from this port. The link drops all others.
+    pub fn open(&self, client_port: u16, flow: &Flow) {
+        lock(&self.flows).open(client_port, flow);
+    }
+
+    pub fn close(&self, client_port: u16) -> Trace {
+        let mut trace = lock(&self.flows).close(client_port);
+        trace.packets.sort_by_key(|packet| packet.entered);
+        trace.trim();
+        trace
+    }
+}
+
+fn missing_congestion_control(name: &str) -> Option<LinkError> {
+    let available = std::fs::read_to_string("/proc/sys/net/ipv4/tcp_available_congestion_control").ok()?;
+    let available: Vec<_> = available.split_whitespace().collect();
+    (!available.contains(&name))
+        .then(|| LinkError::CongestionControl { name: name.into(), available: available.join(", ") })
+}
+
+fn refused<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> LinkError {
+    move |source| LinkError::Refused { action, source: source.into() }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

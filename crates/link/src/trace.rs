@@ -1,0 +1,174 @@
+//! The packets of one connection, and why each was sent when it was.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use crate::End;
+
+/// A packet that leaves within this time of its cause was not held back.
+const PROMPT: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    /// In the order in which they entered the link.
+    pub packets: Vec<Packet>,
+    /// Packets of any connection that the link could not take in or pass on while this one was open.
+    pub drops: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Packet {
+    pub sender: End,
+    pub entered: Instant,
+    /// `None` if it was lost on purpose.
+    pub due: Option<Instant>,
+    pub delivered: Option<Instant>,
+    pub ip_bytes: u64,
+    pub syn: bool,
+    /// Its payload's place in the sender's stream.
+    pub stream: Range<u64>,
+    /// Empty unless the flow was captured.
+    pub data: Vec<u8>,
+}
+
+impl Packet {
+    pub fn is_bare_ack(&self) -> bool {
+        !self.syn && self.stream.is_empty()
+    }
+}
+
+/// One write of an application to its socket.
+#[derive(Clone, Copy, Debug)]
+pub struct Write {
+    pub began: Instant,
+    /// The length of the stream after it.
+    pub end: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// The application wrote it, or the kernel answered a packet.
+    Prompt,
+    /// It was written earlier, and an acknowledgement let it go.
+    Window,
+    /// It was written earlier, and a timer let it go.
+    Pacing,
+    /// It was sent before.
+    Retransmission,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sending {
+    pub trigger: Trigger,
+    /// The crossings of the path, its own included, that had to happen one after another before it
+    /// could arrive. Two make a round trip.
+    pub crossings: u32,
+}
+
+/// What one end has sent and received so far.
+#[derive(Default)]
+struct Knowledge {
+    sent_syn: bool,
+    sent_bytes: u64,
+    sent_crossings: u32,
+    heard_at: Option<Instant>,
+    /// Over all packets, which is what the kernel can react to.
+    kernel_crossings: u32,
+    /// Over packets other than bare acknowledgements, which is what the application can react to.
+    application_crossings: u32,
+    /// How many packets of the trace have been checked for arrival here.
+    cursor: usize,
+}
+
+impl Trace {
+    /// Drops what entered after the last payload arrived. Whether the final acknowledgements make it
+    /// into the trace is otherwise a race with the teardown.
+    pub fn trim(&mut self) {
+        if let Some(end) =
+            self.packets.iter().filter(|packet| !packet.stream.is_empty()).filter_map(|packet| packet.delivered).max()
+        {
+            self.packets.retain(|packet| packet.entered <= end);
+        }
+    }
+
+    /// One entry for each packet. `writes` are by end, in order.
+    pub fn sendings(&self, writes: [&[Write]; 2]) -> Vec<Sending> {
+        let mut ends = [Knowledge::default(), Knowledge::default()];
+        let mut sendings: Vec<Sending> = Vec::with_capacity(self.packets.len());
+        for packet in &self.packets {
+            let end = &mut ends[packet.sender as usize];
+            for (earlier, sending) in self.packets.iter().zip(&sendings).skip(end.cursor) {
+                if earlier.sender != packet.sender && earlier.due.is_some() {
+                    let Some(delivered) = earlier.delivered.filter(|&delivered| delivered <= packet.entered) else {
+                        break;
+                    };
+                    end.heard_at = Some(delivered);
+                    end.kernel_crossings = end.kernel_crossings.max(sending.crossings);
+                    if !earlier.is_bare_ack() {
+                        end.application_crossings = end.application_crossings.max(sending.crossings);
+                    }
+                }
+                end.cursor += 1;
+            }
+            sendings.push(end.send(packet, writes[packet.sender as usize]));
+        }
+        sendings
+    }
+
+    /// The round trips that the client had waited for by `moment`.
+    pub fn round_trips(&self, sendings: &[Sending], moment: Instant) -> u32 {
+        let arrived = |packet: &Packet| {
+            packet.sender == End::Server && !packet.is_bare_ack() && packet.delivered.is_some_and(|at| at <= moment)
+        };
+        self.packets
+            .iter()
+            .zip(sendings)
+            .filter(|(packet, _)| arrived(packet))
+            .map(|(_, sending)| sending.crossings / 2)
+            .max()
+            .unwrap_or(0)
+    }
+
+    /// Whether, by `moment`, a segment had been lost and sent again. A needless copy slows nothing.
+    pub fn repaired_a_loss(&self, moment: Instant) -> bool {
+        let segments: Vec<_> =
+            self.packets.iter().filter(|packet| packet.entered <= moment && !packet.is_bare_ack()).collect();
+        segments.iter().enumerate().filter(|(_, lost)| lost.due.is_none()).any(|(index, lost)| {
+            let repeats = |again: &&Packet| {
+                again.sender == lost.sender
+                    && (again.syn && lost.syn || !lost.syn && again.stream.contains(&lost.stream.start))
+            };
+            segments[index + 1..].iter().any(repeats)
+        })
+    }
+
+    /// The most by which a packet that was due by `moment` came late.
+    pub fn lateness(&self, moment: Instant) -> Duration {
+        let late = |packet: &Packet| {
+            Some(packet.delivered?.saturating_duration_since(packet.due.filter(|&due| due <= moment)?))
+        };
+        self.packets.iter().filter_map(late).max().unwrap_or_default()
+    }
+}
+
+impl Knowledge {
+    fn send(&mut self, packet: &Packet, writes: &[Write]) -> Sending {
+        if packet.is_bare_ack() {
+            return Sending { trigger: Trigger::Prompt, crossings: self.kernel_crossings + 1 };
+        }
+        let written =
+            writes.get(writes.partition_point(|write| write.end <= packet.stream.start)).filter(|_| !packet.syn);
+        let repeated = if packet.syn { self.sent_syn } else { packet.stream.start < self.sent_bytes };
+        let trigger = match (written, self.heard_at) {
+            _ if repeated => Trigger::Retransmission,
+            (Some(write), Some(heard)) if heard > write.began && packet.entered < heard + PROMPT => Trigger::Window,
+            (Some(write), _) if packet.entered > write.began + PROMPT => Trigger::Pacing,
+            _ => Trigger::Prompt,
+        };
+        let heard = if trigger == Trigger::Prompt { self.application_crossings } else { self.kernel_crossings };
+        self.sent_syn |= packet.syn;
+        self.sent_bytes = self.sent_bytes.max(packet.stream.end);
+        self.sent_crossings = self.sent_crossings.max(heard + 1);
+        Sending { trigger, crossings: self.sent_crossings }
+    }
+}
