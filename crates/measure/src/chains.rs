@@ -1,0 +1,87 @@
+//! Makes or loads the chain of each cell, once for the whole run.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use pqshake_catalogue::Catalogue;
+use pqshake_results::{ChainOrigin, ChainSpec};
+use pqshake_tls::pki::{self, Blueprint, Chain, Keyring, OwnChain, Path, PkiError};
+
+use crate::settings::InputError;
+
+/// Each of the user's files is read once, so it may be a pipe.
+pub struct Chains {
+    catalogue: Catalogue,
+    keyring: Keyring,
+    templates: HashMap<Vec<PathBuf>, Rc<Path>>,
+    own: HashMap<[Vec<PathBuf>; 3], Rc<OwnChain>>,
+    made: HashMap<ChainSpec, Arc<Chain>>,
+}
+
+impl Chains {
+    pub fn new(catalogue: Catalogue) -> Self {
+        Self {
+            catalogue,
+            keyring: Keyring::default(),
+            templates: HashMap::new(),
+            own: HashMap::new(),
+            made: HashMap::new(),
+        }
+    }
+
+    /// The chain that `--like` names.
+    pub fn template(&mut self, files: &[PathBuf]) -> Result<Rc<Path>, PkiError> {
+        if !self.templates.contains_key(files) {
+            let path = Path::of(&pki::read(files)?.certificates, &[], |_| false)?;
+            self.templates.insert(files.into(), Rc::new(path));
+        }
+        Ok(self.templates[files].clone())
+    }
+
+    /// The chain that `--cert`, `--key` and `--ca` name.
+    pub fn own(&mut self, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<Rc<OwnChain>, PkiError> {
+        let files = [cert, key, ca].map(Vec::from);
+        if !self.own.contains_key(&files) {
+            self.own.insert(files.clone(), Rc::new(pki::load(&self.catalogue, cert, key, ca)?));
+        }
+        Ok(self.own[&files].clone())
+    }
+
+    /// Checks that the user's files still hold the certificates that a stored plan was made with.
+    pub fn check_unchanged(&mut self, spec: &ChainSpec) -> Result<(), InputError> {
+        let (files, then, now) = match &spec.origin {
+            ChainOrigin::Generated => return Ok(()),
+            ChainOrigin::Like { files, sha256 } => (files, sha256, self.template(files).map(|path| path.sha256())),
+            ChainOrigin::Own { cert, key, ca, sha256 } => {
+                (cert, sha256, self.own(cert, key, ca).map(|own| own.path.sha256()))
+            }
+        };
+        match now.map_err(InputError::of)? == *then {
+            true => Ok(()),
+            false => Err(InputError(format!(
+                "the certificates in {files:?} have changed since the run began; restore them, or start a new run"
+            ))),
+        }
+    }
+
+    /// `algorithms` describes the tiers of `spec`.
+    pub fn get(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Arc<Chain>, PkiError> {
+        if !self.made.contains_key(spec) {
+            let chain = self.make(spec, algorithms)?;
+            self.made.insert(spec.clone(), Arc::new(chain));
+        }
+        Ok(self.made[spec].clone())
+    }
+
+    fn make(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
+        let blueprint = match &spec.origin {
+            ChainOrigin::Own { cert, key, ca, .. } => return Ok(self.own(cert, key, ca)?.chain.clone()),
+            ChainOrigin::Like { files, .. } => Blueprint::like(&*self.template(files)?)?,
+            ChainOrigin::Generated => Blueprint::minimal(spec.intermediates)?,
+        };
+        let sigs: Result<Vec<_>, _> = spec.tiers.iter().map(|name| algorithms.sig(name)).collect();
+        self.keyring.build(&blueprint, &sigs.map_err(|error| PkiError::Library(error.to_string()))?, spec.scts)
+    }
+}

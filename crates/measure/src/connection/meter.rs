@@ -1,0 +1,66 @@
+//! Watches the bytes that an endpoint reads and writes.
+
+use std::io::{self, Read, Write};
+use std::time::Instant;
+
+use pqshake_tls::Transport;
+use pqshake_tls::dissect::RETRY_MARK_BYTES;
+
+/// What a meter keeps besides its counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) enum Keep {
+    #[default]
+    Counts,
+    /// The time and size of each write.
+    Writes,
+    /// Those, and the bytes of the handshake.
+    Bytes,
+}
+
+#[derive(Default)]
+pub(crate) struct Meter {
+    pub keep: Keep,
+    pub sent: u64,
+    pub received: u64,
+    /// Enough to tell a HelloRetryRequest.
+    pub first_received: Vec<u8>,
+    pub last_write_began: Option<Instant>,
+    pub writes: Vec<pqshake_link::Write>,
+    pub recorded: Vec<u8>,
+}
+
+pub(super) struct Metered<'a> {
+    pub meter: &'a mut Meter,
+    pub transport: &'a mut dyn Transport,
+}
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.transport.read(buffer)?;
+        let first = &mut self.meter.first_received;
+        first.extend(&buffer[..length.min(RETRY_MARK_BYTES - first.len())]);
+        self.meter.received += length as u64;
+        Ok(length)
+    }
+}
+
+impl Write for Metered<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let began = Instant::now();
+        let length = self.transport.write(bytes)?;
+        let meter = &mut *self.meter;
+        meter.sent += length as u64;
+        meter.last_write_began = Some(began);
+        if meter.keep >= Keep::Writes {
+            meter.writes.push(pqshake_link::Write { began, end: meter.sent });
+        }
+        if meter.keep == Keep::Bytes {
+            meter.recorded.extend(&bytes[..length]);
+        }
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.transport.flush()
+    }
+}

@@ -1,0 +1,147 @@
+//! All that the connections of one cell share. None of it is timed.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pqshake_catalogue::Kex;
+use pqshake_results::{Cell, Handshake, Offer, Side, Sides};
+use pqshake_tls::pki::Chain;
+use pqshake_tls::{Config, Context, Endpoint, Error, KeyLog, Role, Ticket};
+
+use super::http::{self, Message};
+use super::wanted::Wanted;
+
+/// The groups that browsers list. They send a key share for the first two.
+const BROWSER_GROUPS: [&str; 4] = ["X25519MLKEM768", "X25519", "P-256", "P-384"];
+const BROWSER_SHARES: usize = 2;
+
+/// A cell with its algorithm and chains at hand.
+#[derive(Clone)]
+pub(crate) struct Materials {
+    pub cell: Cell,
+    pub kex: Kex,
+    pub chain: Arc<Chain>,
+    pub client_chain: Option<Arc<Chain>>,
+}
+
+pub(crate) struct Setup {
+    contexts: Arc<Sides<Box<dyn Context>>>,
+    pub(super) wanted: Wanted,
+    pub(super) requests: u32,
+    pub(super) messages: Sides<Message>,
+    /// The newest, so that it cannot expire in a long run.
+    ticket: Mutex<Option<Ticket>>,
+}
+
+impl Materials {
+    pub fn chain_of(&self, side: Side) -> Option<&Chain> {
+        match side {
+            Side::Client => self.client_chain.as_deref(),
+            Side::Server => Some(&self.chain),
+        }
+    }
+
+    /// The groups that the client lists, and for how many of the first it sends a key share.
+    fn offer(&self) -> (Vec<&Kex>, usize) {
+        let named = |name: &str| crate::built_in().kex(name).expect("it is a standard group");
+        let (mut groups, shares) = match (self.cell.offer, self.cell.handshake) {
+            (Offer::Browser, _) => (BROWSER_GROUPS.map(named).into(), BROWSER_SHARES),
+            (Offer::Single, Handshake::Retry) => {
+                (vec![named(if self.cell.kex == "X25519" { "P-256" } else { "X25519" })], 1)
+            }
+            (Offer::Single, _) => (Vec::new(), 1),
+        };
+        if !groups.iter().any(|group| group.about.name == self.cell.kex) {
+            groups.push(&self.kex);
+        }
+        (groups, shares)
+    }
+
+    /// Whether the server has to ask for another key share.
+    pub fn retries(&self) -> bool {
+        let (groups, shares) = self.offer();
+        !groups[..shares].iter().any(|group| group.about.name == self.cell.kex)
+    }
+
+    fn context(&self, side: Side, key_log: Option<&KeyLog>) -> Result<Box<dyn Context>, Error> {
+        let (role, (groups, key_shares)) = match side {
+            Side::Client => (Role::Client, self.offer()),
+            Side::Server => (Role::Server, (vec![&self.kex], 0)),
+        };
+        let stack =
+            pqshake_tls::stack(&self.cell.stacks[side]).map_err(|error| Error::Unsupported(error.to_string()))?;
+        stack.configure(&Config {
+            role,
+            groups,
+            key_shares,
+            cipher: self.cell.cipher,
+            identity: self.chain_of(side),
+            peer: self.chain_of(side.peer()),
+            key_log: key_log.filter(|_| side == Side::Client).cloned(),
+        })
+    }
+}
+
+impl Setup {
+    pub fn new(materials: &Materials, key_log: Option<&KeyLog>) -> Result<Self, Error> {
+        let cell = &materials.cell;
+        if cell.handshake == Handshake::Retry && !materials.retries() {
+            return Err(Error::Unsupported(format!(
+                "a browser's offer holds a share for {}, so no server retries",
+                cell.kex
+            )));
+        }
+        let server = materials.context(Side::Server, key_log)?;
+        let contexts = Sides { client: materials.context(Side::Client, key_log)?, server };
+        Ok(Self::with(Arc::new(contexts), materials, None))
+    }
+
+    /// For another cell with the same TLS settings.
+    pub fn for_cell(&self, materials: &Materials) -> Self {
+        Self::with(self.contexts.clone(), materials, self.ticket())
+    }
+
+    fn with(contexts: Arc<Sides<Box<dyn Context>>>, materials: &Materials, ticket: Option<Ticket>) -> Self {
+        let cell = &materials.cell;
+        Self {
+            contexts,
+            wanted: Wanted {
+                group: materials.kex.about.tls_name.clone(),
+                cipher: cell.cipher,
+                signatures: Sides::each(|side| Some(materials.chain_of(side)?.sig.about.tls_name.clone())),
+                resumed: cell.handshake == Handshake::Resumed,
+                retried: materials.retries(),
+            },
+            requests: cell.requests,
+            messages: http::messages(cell, materials.chain.host.as_deref().unwrap_or("localhost")),
+            ticket: Mutex::new(ticket),
+        }
+    }
+
+    /// The full handshake that must come before this one can resume, if one must.
+    pub(super) fn first_visit(&self) -> Option<Self> {
+        (self.wanted.resumed && self.ticket().is_none()).then(|| Self {
+            contexts: self.contexts.clone(),
+            wanted: Wanted { resumed: false, ..self.wanted.clone() },
+            requests: 0,
+            messages: self.messages.clone(),
+            ticket: Mutex::default(),
+        })
+    }
+
+    pub(super) fn endpoint(&self, side: Side) -> Result<Box<dyn Endpoint>, Error> {
+        let ticket = (side == Side::Client && self.wanted.resumed).then(|| self.ticket()).flatten();
+        self.contexts[side].endpoint(ticket.as_ref())
+    }
+
+    pub(super) fn ticket(&self) -> Option<Ticket> {
+        self.ticket.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(super) fn keep_ticket(&self, ticket: Option<Ticket>) {
+        *self.ticket.lock().unwrap_or_else(PoisonError::into_inner) = ticket;
+    }
+}
+
+#[cfg(test)]
+#[path = "setup_tests.rs"]
+mod tests;

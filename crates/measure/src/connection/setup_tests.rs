@@ -1,0 +1,106 @@
+//! A peer that does something else than the cell asks for must fail the sample.
+
+use pqshake_catalogue::Cipher;
+use pqshake_results::{Cause, Failure, Phase};
+use pqshake_tls::{Negotiated, Transport};
+use std::task::Poll;
+
+use super::*;
+use crate::connection::Keep;
+use crate::connection::memory::Memory;
+use crate::testing::{cell, materials};
+
+/// The failure when a cell's checks meet the endpoints of another cell.
+fn failure(asked: Cell, actual: Cell) -> Failure {
+    let setup = Setup::new(&materials(actual), None).unwrap().for_cell(&materials(asked));
+    let sample = Memory::default().connect(&Arc::new(setup), Keep::Counts).sample();
+    assert_eq!(sample.handshake_ns, None);
+    *sample.failure.unwrap()
+}
+
+#[test]
+fn a_server_that_quietly_picks_x25519_fails_the_sample_and_both_groups_are_named() {
+    let browser = Cell { offer: Offer::Browser, ..cell() };
+    let failure = failure(Cell { kex: "X25519MLKEM768".into(), ..browser.clone() }, browser);
+    assert_eq!(failure.cause, Cause::Mismatch);
+    assert_eq!(failure.detail, "the group was x25519, and X25519MLKEM768 was asked for");
+}
+
+#[test]
+fn another_signature_cipher_or_kind_of_handshake_fails_the_sample() {
+    let cases = [
+        (Cell { sig: "Ed25519".into(), ..cell() }, "signature scheme was ecdsa_secp256r1_sha256, and ed25519"),
+        (Cell { cipher: Cipher::Aes128Gcm, ..cell() }, "cipher suite was TLS_AES_256_GCM_SHA384"),
+        (Cell { handshake: Handshake::Resumed, ..cell() }, "handshake was full, and resumed"),
+        (Cell { handshake: Handshake::Retry, ..cell() }, "retry was none, and HelloRetryRequest"),
+        (Cell { client_chain: Some(cell().chain), ..cell() }, "signature scheme was none"),
+    ];
+    for (asked, words) in cases {
+        let failure = failure(asked, cell());
+        assert!(failure.cause == Cause::Mismatch && failure.detail.contains(words), "{failure:?}");
+    }
+}
+
+#[test]
+fn a_chain_under_another_root_or_for_another_name_is_refused() {
+    let honest = materials(cell());
+    let stranger = materials(cell()).chain.anchor.clone();
+    let changes = [
+        (Chain { anchor: stranger, ..(*honest.chain).clone() }, "issuer"),
+        (Chain { host: Some("other.example".into()), ..(*honest.chain).clone() }, "hostname mismatch"),
+    ];
+    for (chain, words) in changes {
+        let setup = Setup::new(&Materials { chain: Arc::new(chain), ..honest.clone() }, None).unwrap();
+        let failure = Memory::default().connect(&Arc::new(setup), Keep::Counts).sample().failure.unwrap();
+        assert!(failure.cause == Cause::Certificate && failure.detail.contains(words), "{failure:?}");
+    }
+}
+
+/// A client as it is when its server issues no ticket.
+struct Ticketless<T>(T);
+
+impl Context for Ticketless<Box<dyn Context>> {
+    fn endpoint(&self, ticket: Option<&Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+        Ok(Box::new(Ticketless(self.0.endpoint(ticket)?)))
+    }
+}
+
+impl Endpoint for Ticketless<Box<dyn Endpoint>> {
+    fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
+        self.0.handshake(transport)
+    }
+
+    fn read(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
+        self.0.read(transport, buffer)
+    }
+
+    fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        self.0.write(transport, bytes)
+    }
+
+    fn negotiated(&self) -> Negotiated<'_> {
+        self.0.negotiated()
+    }
+
+    fn ticket(&self) -> Option<Ticket> {
+        None
+    }
+}
+
+#[test]
+fn resumed_cell_fails_when_no_ticket_arrives() {
+    let materials = materials(Cell { handshake: Handshake::Resumed, ..cell() });
+    let context = |side| materials.context(side, None).unwrap();
+    let client: Box<dyn Context> = Box::new(Ticketless(context(Side::Client)));
+    let setup = Setup::with(Arc::new(Sides { client, server: context(Side::Server) }), &materials, None);
+    let first_visit = Memory::default().prime(&setup).expect_err("there is nothing to resume with");
+    assert_eq!(first_visit.sample().failure.unwrap().phase, Phase::Ticket);
+}
+
+#[test]
+fn a_group_that_the_stack_lacks_is_unsupported_before_any_handshake() {
+    let mut materials = materials(cell());
+    materials.kex.about.tls_name = "sm4-is-a-cipher".into();
+    let error = Setup::new(&materials, None).err().unwrap();
+    assert!(matches!(&error, Error::Unsupported(reason) if reason.contains("has no TLS group")), "{error}");
+}

@@ -1,0 +1,77 @@
+//! Predicts how long a plan takes from the catalogue's rough costs, without running anything.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use pqshake_results::stats::TAIL_SAMPLES;
+use pqshake_results::{Cell, Goal, Handshake, Plan};
+
+use crate::pace::Load;
+
+/// The default budget gives each cell at least this...
+const CELL_TIME: Duration = Duration::from_millis(2500);
+/// ...or time for this many samples...
+const FEW_SAMPLES: u32 = 10;
+/// ...and on a lossy path, time for its tail up to this.
+const MOST_TAIL_TIME: Duration = Duration::from_secs(60);
+/// A small plan gets this much in all.
+const LEAST_BUDGET: Duration = Duration::from_secs(10);
+
+/// TLS's own work in a handshake, apart from the algorithms.
+const PROTOCOL_COST: Duration = Duration::from_micros(400);
+
+pub struct Expected {
+    /// For each cell. A cell that stops at a precision may need less.
+    pub cells: Vec<Duration>,
+    /// Their sum, within the user's budget.
+    pub total: Duration,
+}
+
+pub fn expected(plan: &Plan) -> Expected {
+    let kexes =
+        plan.algorithms.key_exchanges.iter().map(|kex| (&kex.about, kex.client_share_bytes + kex.server_share_bytes));
+    let sigs = plan.algorithms.signatures.iter().map(|sig| (&sig.about, sig.public_key_bytes + sig.signature_bytes));
+    let costs: HashMap<&str, (u32, u32)> =
+        kexes.chain(sigs).map(|(about, bytes)| (about.name.as_str(), (about.rough_cost_us, bytes))).collect();
+
+    let least = CELL_TIME.max(LEAST_BUDGET / plan.cells.len().max(1) as u32);
+    let cells: Vec<_> = plan
+        .cells
+        .iter()
+        .map(|planned| {
+            let each =
+                rough_load(&planned.cell, &costs).wall_time(plan.overlap && planned.cell.network.path().is_some());
+            let lossy = planned.cell.network.path().is_some_and(|path| path.is_lossy());
+            match planned.goal {
+                Goal::Samples(count) => each.mul_f64(count as f64),
+                Goal::PrecisionPercent(_) => {
+                    let tail = if lossy { MOST_TAIL_TIME.min(each * 2 * TAIL_SAMPLES as u32) } else { Duration::ZERO };
+                    least.max(each * FEW_SAMPLES * plan.repeat).max(tail)
+                }
+            }
+        })
+        .collect();
+    let sum = cells.iter().fold(Duration::ZERO, |sum, &time| sum.saturating_add(time));
+    let all_counted = plan.cells.iter().all(|planned| matches!(planned.goal, Goal::Samples(_)));
+    let total = match plan.budget_s.map(Duration::from_secs_f64) {
+        Some(budget) if all_counted => budget.min(sum),
+        Some(budget) => budget,
+        None => sum,
+    };
+    Expected { cells, total }
+}
+
+fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
+    let of = |name: &str| costs.get(name).copied().unwrap_or_default();
+    let (mut cost_us, mut bytes) = of(&cell.kex);
+    if cell.handshake != Handshake::Resumed {
+        for chain in std::iter::once(&cell.chain).chain(&cell.client_chain) {
+            cost_us += of(&chain.tiers[0]).0;
+            bytes += chain.tiers.iter().map(|name| of(name).1).sum::<u32>();
+        }
+    }
+    let path = cell.network.path().cloned().unwrap_or_default();
+    let round_trips =
+        2 + u32::from(cell.handshake == Handshake::Retry) + crate::predict::extra_round_trips(&[bytes.into()], &path);
+    Load::of(cell, PROTOCOL_COST + Duration::from_micros(cost_us.into()), bytes.into(), round_trips)
+}

@@ -1,0 +1,84 @@
+//! Pairs key exchanges with signatures.
+
+use std::rc::Rc;
+
+use pqshake_catalogue::{Catalogue, Kex, Sig, choose};
+
+use super::Planner;
+use super::chain_shape::ChainShape;
+use crate::settings::{InputError, Layer};
+
+const CLASSICAL_KEX: &str = "X25519";
+const DEFAULT_KEX: &str = "X25519MLKEM768";
+const DEFAULT_SIG: &str = "ECDSA-P256";
+
+#[derive(Clone, Debug)]
+pub(super) struct Pair {
+    pub kex: Rc<Kex>,
+    pub sig: Rc<Sig>,
+    /// No signature was asked for, so a rebuilt chain keeps the algorithm of each tier.
+    pub as_given: bool,
+}
+
+impl Pair {
+    pub fn has_algorithms_of(&self, other: &Self) -> bool {
+        self.kex.about.name == other.kex.about.name && self.sig.about.name == other.sig.about.name
+    }
+}
+
+pub(super) fn at_most(table: &Layer, catalogue: &Catalogue) -> f64 {
+    let length = |key, all: usize| match table.values(key).len() {
+        0 if table.has("level") => all as f64,
+        listed => listed.max(1) as f64,
+    };
+    length("kex", catalogue.key_exchanges.len()) * length("sig", catalogue.signatures.len())
+}
+
+impl Planner<'_> {
+    pub(super) fn pairs(&self, table: &Layer, shape: &ChainShape) -> Result<Vec<Pair>, InputError> {
+        let catalogue = self.catalogue;
+        let levels = table.list("level", |text| choose("level", text, [("1", 1), ("3", 3), ("5", 5)]))?;
+        let mut kexes = table.list("kex", |name| catalogue.kex(name))?;
+        let mut sigs = table.list("sig", |name| catalogue.sig(name))?;
+
+        if kexes.is_empty() {
+            let defaults = if table.has("cert") { &[CLASSICAL_KEX, DEFAULT_KEX][..] } else { &[DEFAULT_KEX] };
+            kexes = match levels.is_empty() {
+                true => defaults.iter().filter_map(|name| catalogue.kex(name).ok()).collect(),
+                false => catalogue.key_exchanges.iter().collect(),
+            };
+        }
+        let as_given = sigs.is_empty() && (levels.is_empty() || table.has("cert"));
+        if sigs.is_empty() {
+            sigs = match as_given {
+                true => shape.given_sig().or(catalogue.sig(DEFAULT_SIG).ok()).into_iter().collect(),
+                false => catalogue.signatures.iter().collect(),
+            };
+        }
+
+        let sigs: Vec<_> = sigs.into_iter().cloned().map(Rc::new).collect();
+        let mut pairs = Vec::new();
+        for kex in kexes.into_iter().cloned().map(Rc::new) {
+            let matches = |sig: &&Rc<Sig>| {
+                levels.is_empty() || (kex.about.level == sig.about.level && levels.contains(&sig.about.level))
+            };
+            pairs.extend(sigs.iter().filter(matches).map(|sig| Pair { kex: kex.clone(), sig: sig.clone(), as_given }));
+        }
+        match table.first("level").filter(|_| pairs.is_empty()) {
+            Some(level) => Err(level.origin.error(
+                "no key exchange and signature share one of these levels; see \"pqshake list\" for their levels",
+            )),
+            None => Ok(pairs),
+        }
+    }
+
+    /// Reads `KEX+SIG`. A signature's name may hold a `+` of its own.
+    pub(super) fn baseline_pair(&self, text: &str) -> Result<Pair, String> {
+        let (kex, sig) = text
+            .split_once('+')
+            .ok_or_else(|| format!("{text:?} is not a pair; write KEX+SIG, as in X25519+ECDSA-P256"))?;
+        let kex = self.catalogue.kex(kex).map_err(|error| error.to_string())?;
+        let sig = self.catalogue.sig(sig).or_else(|error| self.used.sig(sig).map_err(|_| error.to_string()))?;
+        Ok(Pair { kex: Rc::new(kex.clone()), sig: Rc::new(sig.clone()), as_given: false })
+    }
+}

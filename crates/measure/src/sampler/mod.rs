@@ -1,0 +1,105 @@
+//! Takes the samples of a plan and records them as they come.
+//!
+//! A run has a stage for its cells in memory and on loopback, and one for those on emulated paths,
+//! once for each `--repeat`. Each stage has a fresh worker and a share of the budget.
+
+mod schedule;
+mod stage;
+
+use std::time::{Duration, Instant};
+
+use pqshake_results::{FileError, Goal, Record, Run, Writer};
+
+use crate::chains::Chains;
+use crate::plan::expected;
+use crate::worker::{Interrupt, WorkerError};
+
+pub struct Progress<'a> {
+    pub elapsed: Duration,
+    /// An estimate. A run that reaches its precision ends sooner.
+    pub left: Duration,
+    pub activity: &'a str,
+}
+
+/// Why a run ended early. What it had recorded is still in the run and in the file.
+#[derive(Debug, thiserror::Error)]
+pub enum Stopped {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Worker(#[from] WorkerError),
+}
+
+pub struct Sampler<'a> {
+    pub run: &'a mut Run,
+    pub writer: &'a mut Writer,
+    pub chains: &'a mut Chains,
+    pub interrupt: &'a Interrupt,
+    pub progress: &'a mut dyn FnMut(Progress),
+}
+
+/// The run's time, summed over resumptions.
+#[derive(Clone, Copy)]
+struct Clock {
+    earlier: Duration,
+    started: Instant,
+}
+
+impl Clock {
+    fn elapsed(self) -> Duration {
+        self.earlier + self.started.elapsed()
+    }
+}
+
+struct Stage {
+    cells: Vec<usize>,
+    repeat: u32,
+    clock: Clock,
+    /// When its share of the budget is spent. What earlier stages left over is part of it.
+    deadline: Duration,
+    /// The share of the stages after it.
+    later: Duration,
+}
+
+impl Sampler<'_> {
+    /// Goes on from whatever the run already holds.
+    pub fn complete(mut self) -> Result<(), Stopped> {
+        let plan = &self.run.header.plan;
+        let clock = Clock { earlier: Duration::from_millis(self.run.elapsed_ms), started: Instant::now() };
+        let expected = expected(plan);
+        let (emulated, local): (Vec<_>, Vec<_>) =
+            (0..plan.cells.len()).partition(|&index| plan.cells[index].cell.network.path().is_some());
+        let weight = |cells: &[usize]| cells.iter().map(|&index| expected.cells[index].as_secs_f64()).sum::<f64>();
+        let whole = (weight(&local) + weight(&emulated)) * f64::from(plan.repeat);
+        let batches = self.run.cells.iter().filter_map(|cell| cell.batches.last());
+        let first_repeat = batches.map(|batch| batch.repeat).max().unwrap_or(0);
+
+        let mut deadline = Duration::ZERO;
+        for repeat in 0..plan.repeat {
+            for cells in [&local, &emulated].into_iter().filter(|cells| !cells.is_empty()) {
+                deadline += expected.total.mul_f64(weight(cells) / whole);
+                if repeat >= first_repeat {
+                    let later = expected.total.saturating_sub(deadline);
+                    self.sample_stage(&Stage { cells: cells.clone(), repeat, clock, deadline, later })?;
+                }
+            }
+        }
+        self.record(Record::Complete { elapsed_ms: clock.elapsed().as_millis() as u64 })?;
+        Ok(self.writer.sync()?)
+    }
+
+    /// The run keeps the record even if the file cannot take it, so that it can still be printed.
+    fn record(&mut self, record: Record) -> Result<(), FileError> {
+        let written = self.writer.append(std::slice::from_ref(&record));
+        self.run.add(record).expect("it is about a cell of the plan");
+        written
+    }
+}
+
+/// The attempts that a cell with a fixed count should have had by the end of a repeat.
+fn quota(goal: Goal, repeat: u32, repeats: u32) -> Option<u64> {
+    match goal {
+        Goal::Samples(count) => Some((count * u64::from(repeat + 1)).div_ceil(repeats.into())),
+        Goal::PrecisionPercent(_) => None,
+    }
+}

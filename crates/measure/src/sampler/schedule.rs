@@ -1,0 +1,186 @@
+//! Decides what each round of a stage holds, and when a stage is over. It has no clock of its own.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::time::Duration;
+
+use pqshake_results::stats::MIN_ROUNDS;
+use pqshake_results::summary::shortfall;
+use pqshake_results::{Run, Sample};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::{Stage, quota};
+use crate::pace::Load;
+use crate::worker::Batch;
+
+struct Rhythm {
+    /// Each cell's time in a round: short, so that drift hits all cells alike.
+    slice: Duration,
+    /// No interval ends sampling before this many rounds, since an early one can be narrow by luck.
+    least_rounds: usize,
+}
+
+const LOCAL: Rhythm = Rhythm { slice: Duration::from_millis(20), least_rounds: 30 };
+const EMULATED: Rhythm = Rhythm { slice: Duration::from_millis(50), least_rounds: 12 };
+
+/// A fixed count of samples is spread over about this many rounds.
+const COUNTED_ROUNDS: [u64; 2] = [20, 2000];
+/// A cell that aims at a precision gives up after this many attempts without a success.
+const HOPELESS_ATTEMPTS: u64 = 6;
+
+pub(super) struct Schedule {
+    /// Cells that share a baseline stop together, since each round compares them.
+    groups: Vec<Group>,
+    cells: HashMap<usize, CellState>,
+    rhythm: &'static Rhythm,
+    next_round: u32,
+    deadline: Duration,
+    /// Whether the deadline cuts fixed counts and the fewest rounds short too.
+    strict: bool,
+}
+
+struct Group {
+    members: Vec<usize>,
+    /// In this repeat.
+    rounds: usize,
+    /// Precision is checked at growing distances, so that checking costs a fixed share of the run.
+    next_check: usize,
+}
+
+struct CellState {
+    each: Duration,
+    /// Of its last connection, which must end within the budget too.
+    length: Duration,
+    quota: Option<u64>,
+    attempts: u64,
+    succeeded: bool,
+    /// The sizes of its batches in flight.
+    pending: VecDeque<u64>,
+    /// The same for cells on the same path.
+    network: usize,
+}
+
+impl CellState {
+    fn launched(&self) -> u64 {
+        self.attempts + self.pending.iter().sum::<u64>()
+    }
+
+    fn wants_more(&self) -> bool {
+        self.quota.map_or(self.succeeded || self.attempts < HOPELESS_ATTEMPTS, |quota| self.launched() < quota)
+    }
+}
+
+impl Schedule {
+    /// `loads` holds the cells that can be sampled.
+    pub fn new(run: &Run, stage: &Stage, loads: &BTreeMap<usize, Load>) -> Self {
+        let plan = &run.header.plan;
+        let emulated = loads.keys().any(|&cell| plan.cells[cell].cell.network.path().is_some());
+        let rhythm = if emulated { &EMULATED } else { &LOCAL };
+        let (mut groups, mut cells, mut networks) = (BTreeMap::new(), HashMap::new(), HashMap::new());
+        for (&cell, load) in loads {
+            let (planned, data) = (&plan.cells[cell], &run.cells[cell]);
+            let known = networks.len();
+            let state = CellState {
+                each: load.wall_time(plan.overlap && emulated),
+                length: load.connection,
+                quota: quota(planned.goal, stage.repeat, plan.repeat),
+                attempts: data.attempts(),
+                succeeded: data.successes().next().is_some(),
+                pending: VecDeque::new(),
+                network: *networks.entry(format!("{:?}", planned.cell.network.path())).or_insert(known),
+            };
+            cells.insert(cell, state);
+            let first = || Group { members: Vec::new(), rounds: usize::MAX, next_check: rhythm.least_rounds };
+            let group = groups.entry(planned.baseline.unwrap_or(cell)).or_insert_with(first);
+            group.members.push(cell);
+            group.rounds = group.rounds.min(data.batches.iter().filter(|batch| batch.repeat == stage.repeat).count());
+        }
+        let (groups, strict) = (groups.into_values().collect(), plan.budget_s.is_some());
+        Self { groups, cells, rhythm, next_round: run.rounds, deadline: stage.deadline, strict }
+    }
+
+    /// The number and the batches of the next round, in their seeded order; `None` if there is none.
+    pub fn next_round(&mut self, run: &Run, elapsed: Duration) -> Option<(u32, Vec<Batch>)> {
+        let round_time: Duration =
+            self.groups.iter().flat_map(|group| self.batches(group)).map(|batch| self.time(batch)).sum();
+        let longest = self.members().map(|cell| cell.length).max()?;
+        let late = elapsed + round_time.max(longest) > self.deadline;
+        let mut groups = std::mem::take(&mut self.groups);
+        groups.retain_mut(|group| self.goes_on(group, run, late));
+        let mut batches: Vec<_> = groups.iter().flat_map(|group| self.batches(group)).collect();
+        groups.iter_mut().for_each(|group| group.rounds += 1);
+        self.groups = groups;
+
+        let mut random = ChaCha8Rng::seed_from_u64(run.header.plan.seed);
+        random.set_stream(self.next_round.into());
+        batches.shuffle(&mut random);
+        // Connections on the same path overlap best.
+        batches.sort_by_key(|batch| self.cells[&batch.cell].network);
+        for batch in &batches {
+            self.cells.entry(batch.cell).and_modify(|cell| cell.pending.push_back(batch.count));
+        }
+        self.next_round += 1;
+        (!batches.is_empty()).then_some((self.next_round - 1, batches))
+    }
+
+    pub fn done(&mut self, cell: usize, samples: &[Sample]) {
+        let cell = self.cells.get_mut(&cell).expect("it was scheduled");
+        cell.pending.pop_front();
+        cell.attempts += samples.len() as u64;
+        cell.succeeded |= samples.iter().any(|sample| sample.failure.is_none());
+    }
+
+    /// An estimate of the time until the stage is over.
+    pub fn left(&self, elapsed: Duration) -> Duration {
+        let budget = self.deadline.saturating_sub(elapsed);
+        let counted = |cell: &CellState| Some(cell.each.mul_f64(cell.quota?.saturating_sub(cell.attempts) as f64));
+        match self.members().map(counted).sum::<Option<Duration>>() {
+            Some(counted) if self.strict => counted.min(budget),
+            counted => counted.unwrap_or(budget),
+        }
+    }
+
+    fn members(&self) -> impl Iterator<Item = &CellState> {
+        self.groups.iter().flat_map(|group| &group.members).map(|cell| &self.cells[cell])
+    }
+
+    fn time(&self, batch: Batch) -> Duration {
+        self.cells[&batch.cell].each.mul_f64(batch.count as f64)
+    }
+
+    fn goes_on(&self, group: &mut Group, run: &Run, late: bool) -> bool {
+        let plan = &run.header.plan;
+        let counted = self.cells[&group.members[0]].quota.is_some();
+        let least_rounds = if self.strict { 1 } else { MIN_ROUNDS.div_ceil(plan.repeat as usize) };
+        if late && group.rounds >= least_rounds && (self.strict || !counted) {
+            return false;
+        }
+        // Repeats sample for equal times, so that no worker weighs more than another.
+        let recorded = group.members.iter().map(|&cell| run.cells[cell].batches.len()).max().unwrap_or(0);
+        if counted || plan.repeat > 1 || recorded < group.next_check {
+            return true;
+        }
+        group.next_check = recorded + recorded / 5;
+        let alive: Vec<_> = group.members.iter().copied().filter(|cell| self.cells[cell].wants_more()).collect();
+        alive
+            .iter()
+            .any(|&cell| shortfall(run, cell, alive.len() > 1 && plan.cells[cell].baseline == Some(cell)).is_some())
+    }
+
+    fn batches(&self, group: &Group) -> Vec<Batch> {
+        let members =
+            || group.members.iter().map(|&index| (index, &self.cells[&index])).filter(|(_, cell)| cell.wants_more());
+        let in_slice = |cell: &CellState| (self.rhythm.slice.div_duration_f64(cell.each) as u64).max(1);
+        // With a fixed count, all take as few as the slowest, so that they last the same rounds.
+        let fewest = members().map(|(_, cell)| in_slice(cell)).min().unwrap_or(1);
+        let batch = |(index, cell): (usize, &CellState)| {
+            let count = cell.quota.map_or(in_slice(cell), |quota| {
+                let [most, least] = COUNTED_ROUNDS.map(|rounds| (quota / rounds).max(1));
+                fewest.clamp(least, most).min(quota - cell.launched())
+            });
+            Batch { cell: index, earlier: cell.launched(), count }
+        };
+        members().map(batch).collect()
+    }
+}

@@ -1,0 +1,99 @@
+//! Drives one worker through the rounds of a stage.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use pqshake_results::{Ending, Record};
+
+use super::schedule::Schedule;
+use super::{Progress, Sampler, Stage, Stopped};
+use crate::worker::{Order, Reply, Worker, WorkerError};
+
+/// The cell and the round of each order that the worker has not finished.
+type InFlight = VecDeque<(usize, u32)>;
+
+impl Sampler<'_> {
+    /// A crash fails the cells that were in flight, and a new worker takes up the others.
+    pub(super) fn sample_stage(&mut self, stage: &Stage) -> Result<(), Stopped> {
+        loop {
+            let mut in_flight = InFlight::new();
+            match self.sample_with_one_worker(stage, &mut in_flight) {
+                Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) if !in_flight.is_empty() => {
+                    for (cell, _) in in_flight {
+                        if self.run.cells[cell].ending.is_none() {
+                            self.record(Record::Ended { cell, ending: Ending::failed(&crash) })?;
+                        }
+                    }
+                }
+                other => return other,
+            }
+        }
+    }
+
+    fn sample_with_one_worker(&mut self, stage: &Stage, in_flight: &mut InFlight) -> Result<(), Stopped> {
+        let cells: Vec<_> = stage.cells.iter().copied().filter(|&cell| self.run.cells[cell].ending.is_none()).collect();
+        if cells.is_empty() {
+            return Ok(());
+        }
+        let mut worker = Worker::start(&self.run.header.plan, &cells, self.interrupt)?;
+        let mut loads = BTreeMap::new();
+        for cell in cells {
+            let (plan, elapsed) = (&self.run.header.plan, stage.clock.elapsed());
+            let activity = format!("preparing {} + {}", plan.cells[cell].cell.kex, plan.cells[cell].cell.sig);
+            (self.progress)(Progress {
+                elapsed,
+                left: stage.deadline.saturating_sub(elapsed) + stage.later,
+                activity: &activity,
+            });
+            in_flight.push_back((cell, 0));
+            let (trial, load) = worker.prepare(plan, cell, self.chains)?;
+            in_flight.clear();
+            if let Some(trial) = trial.filter(|_| self.run.cells[cell].trial.is_none()) {
+                self.record(Record::Trial { cell, trial })?;
+            }
+            match load {
+                Ok(load) => drop(loads.insert(cell, load)),
+                Err(ending) => self.record(Record::Ended { cell, ending })?,
+            }
+        }
+
+        let mut schedule = Schedule::new(self.run, stage, &loads);
+        while let Some((round, batches)) = schedule.next_round(self.run, stage.clock.elapsed()) {
+            let left = schedule.left(stage.clock.elapsed()) + stage.later;
+            for batch in batches {
+                let activity = format!("sampling {}", self.run.header.plan.cells[batch.cell].cell.network.name());
+                (self.progress)(Progress { elapsed: stage.clock.elapsed(), left, activity: &activity });
+                in_flight.push_back((batch.cell, round));
+                worker.send(&Order::Sample(batch))?;
+                while !self.take_reply(&mut worker, stage, in_flight, &mut schedule)? {}
+            }
+        }
+        while !in_flight.is_empty() {
+            self.take_reply(&mut worker, stage, in_flight, &mut schedule)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the worker is ready for another batch.
+    fn take_reply(
+        &mut self,
+        worker: &mut Worker,
+        stage: &Stage,
+        in_flight: &mut InFlight,
+        schedule: &mut Schedule,
+    ) -> Result<bool, Stopped> {
+        let Reply::Done(samples) = worker.receive()? else {
+            return Ok(true);
+        };
+        let (cell, round) = in_flight.pop_front().expect("each reply answers an order");
+        schedule.done(cell, &samples);
+        let elapsed_ms = stage.clock.elapsed().as_millis() as u64;
+        self.record(Record::Samples(pqshake_results::Batch {
+            cell,
+            round,
+            repeat: stage.repeat,
+            elapsed_ms,
+            samples,
+        }))?;
+        Ok(false)
+    }
+}

@@ -1,0 +1,112 @@
+//! Every setting: its name as a flag and as a study key, and its help.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Algorithms,
+    Chain,
+    OwnChain,
+    Handshake,
+    Network,
+    /// What a study's own networks may set.
+    Path,
+    /// May differ between steps, but not between the cells of one.
+    Sampling,
+    /// Holds for the whole run.
+    Run,
+    Output,
+}
+
+impl Section {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Algorithms => "Algorithms",
+            Self::Chain | Self::OwnChain => "Certificates",
+            Self::Handshake => "Handshake and request",
+            Self::Network | Self::Path => "Network",
+            Self::Sampling | Self::Run => "Sampling",
+            Self::Output => "Output",
+        }
+    }
+
+    /// Whether its keys describe cells.
+    pub fn is_axis(self) -> bool {
+        !matches!(self, Self::Sampling | Self::Run | Self::Output)
+    }
+}
+
+/// What follows the flag, with a placeholder for the help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    Switch,
+    One(&'static str),
+    /// Comma-separated values, which multiply with the other lists.
+    List(&'static str),
+    /// Files that belong together.
+    Files,
+}
+
+#[derive(Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub section: Section,
+    pub takes: Takes,
+    pub help: &'static str,
+}
+
+const fn key(section: Section, name: &'static str, takes: Takes, help: &'static str) -> Key {
+    Key { name, section, takes, help }
+}
+
+use Section::{Algorithms, Chain, Handshake, Network, Output, OwnChain, Path, Run, Sampling};
+use Takes::{Files, List, One, Switch};
+
+#[rustfmt::skip]
+pub const KEYS: &[Key] = &[
+    key(Algorithms, "kex", List("NAMES"), "Key exchanges [default: $KEM_ALG, or X25519MLKEM768 beside --sig]"),
+    key(Algorithms, "sig", List("NAMES"), "Signatures, for every tier of the chain [default: $SIG_ALG, or ECDSA-P256 beside --kex]"),
+    key(Algorithms, "level", List("1,3,5"), "Pair only algorithms of the same level; alone, all algorithms of these levels"),
+    key(Algorithms, "stack", List("NAMES"), "TLS libraries [default: openssl]"),
+    key(Chain, "intermediates", List("N"), "Certificates sent between the leaf and the root [default: 1]"),
+    key(Chain, "root-sig", List("NAMES"), "The root's algorithm, if not that of --sig"),
+    key(Chain, "intermediate-sig", List("NAMES"), "The intermediates' algorithm; A/B gives each its own, from the leaf up"),
+    key(Chain, "scts", List("N"), "Certificate-transparency stamps in the leaf [default: 0, or as in --like]"),
+    key(Chain, "like", Files, "Rebuild this chain's depth, names and extensions with each algorithm; needs no key"),
+    key(OwnChain, "cert", Files, "Measure your own chain, as PEM or DER, in any order"),
+    key(OwnChain, "key", Files, "Its private key, unless that is in --cert"),
+    key(OwnChain, "ca", Files, "Its root, unless that is in --cert"),
+    key(Handshake, "handshake", List("KINDS"), "full, resumed, or retry (HelloRetryRequest) [default: full]"),
+    key(Handshake, "mutual", Switch, "The client presents a chain too; --mutual=false,true measures both"),
+    key(Handshake, "offer", List("KINDS"), "single key share, or a browser's X25519MLKEM768 and X25519 [default: single]"),
+    key(Handshake, "cipher", List("NAMES"), "aes128, aes256 or chacha20 [default: aes256]"),
+    key(Handshake, "transport", List("NAMES"), "What carries TLS [default: tcp]"),
+    key(Handshake, "requests", List("N"), "HTTP requests on each connection; 0 is a handshake alone [default: 1]"),
+    key(Handshake, "response", List("SIZES"), "The body of each response, up to 100MiB [default: 0B]"),
+    key(Handshake, "upload", List("SIZES"), "The body of each request, up to 100MiB [default: 0B]"),
+    key(Network, "network", List("NAMES"), "memory, loopback, or an emulated one from \"pqshake list networks\""),
+    key(Path, "rtt", List("TIMES"), "Round-trip time, such as 100ms [default: twice $TC_DELAY]"),
+    key(Path, "jitter", List("TIMES"), "The round trip varies by up to this much either way"),
+    key(Path, "loss", List("SHARES"), "Packets lost in each direction, such as 1% [default: $TC_LOSS]"),
+    key(Path, "loss-down", List("SHARES"), "Loss from the server to the client alone"),
+    key(Path, "loss-up", List("SHARES"), "Loss from the client to the server alone"),
+    key(Path, "loss-burst", List("PACKETS"), "The mean length of a run of losses [default: independent losses]"),
+    key(Path, "bandwidth", List("RATES"), "In each direction, such as 10Mbit, or unlimited"),
+    key(Path, "bandwidth-down", List("RATES"), "Bandwidth from the server to the client alone"),
+    key(Path, "bandwidth-up", List("RATES"), "Bandwidth from the client to the server alone"),
+    key(Path, "queue", List("PACKETS"), "The bottleneck's queue [default: one round trip's worth, at least 100]"),
+    key(Path, "mtu", List("BYTES"), "From 576 to 9216 [default: 1500]"),
+    key(Path, "initcwnd", List("SEGMENTS"), "TCP's initial window, on both sides [default: 10]"),
+    key(Path, "cc", List("NAMES"), "Congestion control, such as cubic, reno or bbr [default: cubic]"),
+    key(Sampling, "samples", One("N"), "Take this many samples of each cell, in place of --precision"),
+    key(Sampling, "precision", One("SHARE"), "Stop when every ratio's interval is within this [default: 1%]"),
+    key(Sampling, "baseline", One("KEX+SIG"), "The pair that cells are compared with [default: the first]"),
+    key(Sampling, "timeout", One("TIME"), "Limit on a handshake, and on a stall after it [default: 10s, more on slow paths]"),
+    key(Run, "budget", One("TIME"), "Limit on the whole run, such as 60s [default: about 2.5s a cell]"),
+    key(Run, "repeat", One("N"), "Sample in N fresh processes, and widen intervals by their differences [default: 1]"),
+    key(Run, "seed", One("N"), "Fixes the order of cells and the losses of emulated paths [default: random]"),
+    key(Run, "sequential", Switch, "Never overlap handshakes on an emulated path"),
+    key(Output, "dry-run", Switch, "Show the cells and the expected time, and measure nothing"),
+    key(Output, "out", One("DIR"), "Where results go [default: a new folder in pqshake-results]"),
+    key(Output, "resume", Switch, "Complete the run in --out"),
+    key(Output, "format", One("FORMAT"), "table, json, csv or markdown [default: table]"),
+    key(Output, "details", Switch, "Add tables of both sides' times and of bytes by message"),
+];

@@ -1,0 +1,14 @@
+//! What the user asked for, from flags, a study file and environment variables, still as text.
+//!
+//! One table of keys serves all three, so a flag and its study key cannot drift apart.
+
+mod keys;
+mod layer;
+mod study;
+pub mod units;
+mod variables;
+
+pub use keys::{KEYS, Key, Section, Takes};
+pub use layer::{InputError, Layer, Origin, Value};
+pub use study::{BUILT_IN_STUDIES, Step, Study};
+pub use variables::Variables;

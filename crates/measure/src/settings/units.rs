@@ -1,0 +1,108 @@
+//! Parses numbers and their units.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use pqshake_catalogue::choose;
+
+pub const MAX_BODY_BYTES: u64 = 100 << 20;
+
+/// Other spellings of a unit follow the first, which is the one suggested.
+type Units = &'static [(&'static [&'static str], f64)];
+
+const TIME: Units = &[
+    (&["ms", "msec", "msecs"], 1e-3),
+    (&["s", "sec", "secs", "second", "seconds"], 1.0),
+    (&["us", "µs", "μs", "usec", "usecs"], 1e-6),
+    (&["min", "m", "mins", "minute", "minutes"], 60.0),
+    (&["h", "hour", "hours"], 3600.0),
+];
+const SIZE: Units = &[
+    (&["KiB"], 1024.0),
+    (&["MiB"], 1_048_576.0),
+    (&["GiB"], 1_073_741_824.0),
+    (&["B", "", "byte", "bytes"], 1.0),
+    (&["kB"], 1e3),
+    (&["MB"], 1e6),
+    (&["GB"], 1e9),
+];
+const RATE: Units = &[
+    (&["Mbit", "Mbit/s", "Mbps"], 1e6),
+    (&["kbit", "kbit/s", "kbps"], 1e3),
+    (&["Gbit", "Gbit/s", "Gbps"], 1e9),
+    (&["bit", "bit/s", "bps"], 1.0),
+];
+const SHARE: Units = &[(&["%"], 1.0)];
+
+pub fn duration(text: &str, limit: Duration) -> Result<Duration, String> {
+    let seconds = quantity(text, TIME)?;
+    match seconds <= limit.as_secs_f64() {
+        true => Ok(Duration::from_nanos((seconds * 1e9).round() as u64)),
+        false => Err(format!("{text:?} is over the limit of {}", humantime::format_duration(limit))),
+    }
+}
+
+/// A bare number is bytes.
+pub fn size(text: &str) -> Result<u64, String> {
+    let bytes = quantity(text, SIZE)?.round();
+    if bytes <= MAX_BODY_BYTES as f64 { Ok(bytes as u64) } else { Err(format!("{text:?} is over the limit of 100MiB")) }
+}
+
+/// In bits per second; `None` is unlimited.
+pub fn rate(text: &str) -> Result<Option<u64>, String> {
+    if text.eq_ignore_ascii_case("unlimited") {
+        return Ok(None);
+    }
+    if text.ends_with("Bps") {
+        return Err(format!("{text:?} could mean bits or bytes; give bits, as in 10Mbit"));
+    }
+    let rate = quantity(text, RATE)?.round();
+    if (1e3..=1e11).contains(&rate) {
+        Ok(Some(rate as u64))
+    } else {
+        Err(format!("{text:?} must be from 1kbit to 100Gbit, or unlimited"))
+    }
+}
+
+pub fn percent(text: &str) -> Result<f64, String> {
+    let percent = quantity(text, SHARE)?;
+    if percent <= 100.0 { Ok(percent) } else { Err(format!("{text:?} is over 100%")) }
+}
+
+pub fn whole<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
+    text: &str,
+    range: RangeInclusive<T>,
+) -> Result<T, String> {
+    let number = text.replace('_', "").parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| format!("{text:?} must be a whole number from {} to {}", range.start(), range.end()))
+}
+
+pub fn switch(text: &str) -> Result<bool, String> {
+    choose("value", text, [("true", true), ("false", false), ("yes", true), ("no", false)])
+        .map_err(|error| error.to_string())
+}
+
+fn quantity(text: &str, units: Units) -> Result<f64, String> {
+    let example = units[0].0[0];
+    let (number, unit) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit() && !"+-._".contains(c)).unwrap_or(text.len()));
+    let value = number.replace('_', "").parse::<f64>().ok().filter(|value| value.is_finite());
+    let value = value.ok_or_else(|| format!("{text:?} is not a number with a unit, such as 10{example}"))?;
+    if value < 0.0 {
+        return Err(format!("{text:?} is negative; give 0 or more"));
+    }
+
+    let unit = unit.trim().to_lowercase();
+    match units.iter().find(|(spellings, _)| spellings.iter().any(|spelling| spelling.to_lowercase() == unit)) {
+        Some((_, factor)) => Ok(value.abs() * factor),
+        None if unit.is_empty() && value == 0.0 => Ok(0.0),
+        None if unit.is_empty() => Err(format!("{text:?} needs a unit, as in {number}{example}")),
+        None => {
+            let nearest = choose("unit", &unit, units.iter().map(|(spellings, _)| (spellings[0], ()))).err();
+            Err(nearest.map_or_else(
+                || format!("{text:?} is not a number with a unit, such as 10{example}"),
+                |error| format!("in {text:?}, {error}"),
+            ))
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Connections over TCP, with a readiness loop on a thread for each side.
+
+mod client;
+mod queueing;
+mod route;
+mod server;
+
+pub(crate) use client::{Dial, Ended, Sockets};
+pub(crate) use route::Path;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use mio::{Interest, Token};
+
+/// Other tokens are the client's port, which names a connection on both threads.
+const WAKE: Token = Token(1 << 16);
+const BOTH_WAYS: Interest = Interest::READABLE.add(Interest::WRITABLE);
+
+/// The bytes that either side has read. A slow transfer is not a stalled one while this grows.
+#[derive(Clone, Default)]
+struct Progress(Arc<[AtomicU64; 2]>);
+
+impl Progress {
+    fn set(&self, side: pqshake_results::Side, bytes: u64) {
+        self.0[side as usize].store(bytes, Ordering::Relaxed);
+    }
+
+    fn total(&self) -> u64 {
+        self.0.iter().map(|bytes| bytes.load(Ordering::Relaxed)).sum()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,42 @@
+//! What the crate's tests share.
+
+use std::sync::Arc;
+
+use pqshake_catalogue::{Catalogue, Cipher};
+use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, Sides, Transport};
+use pqshake_tls::pki::{Blueprint, Keyring};
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::connection::Materials;
+
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+pub fn cell() -> Cell {
+    Cell {
+        step: None,
+        kex: "X25519".into(),
+        sig: "ECDSA-P256".into(),
+        stacks: Sides::each(|_| "openssl".into()),
+        chain: ChainSpec { origin: ChainOrigin::Generated, tiers: Vec::new(), intermediates: 1, scts: 0 },
+        client_chain: None,
+        transport: Transport::Tcp,
+        handshake: Handshake::Full,
+        offer: Offer::Single,
+        cipher: Cipher::default(),
+        network: Network::Memory,
+        requests: 1,
+        response_bytes: 0,
+        upload_bytes: 0,
+    }
+}
+
+/// Each call makes a new chain.
+pub fn materials(cell: Cell) -> Materials {
+    let catalogue = Catalogue::builtin();
+    let sigs = [catalogue.sig(&cell.sig).unwrap(); 3];
+    let chain = Arc::new(Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs, 0).unwrap());
+    let client_chain = cell.client_chain.as_ref().map(|_| chain.clone());
+    Materials { kex: catalogue.kex(&cell.kex).unwrap().clone(), chain, client_chain, cell }
+}

@@ -1,0 +1,142 @@
+//! The untimed handshake that decides whether a cell can run, and shows what it sends.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pqshake_catalogue::KeyType;
+use pqshake_results::units::count;
+use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, Side, Sides, Trial};
+use pqshake_tls::{Error, KeyLog, Stack};
+
+use crate::connection::memory::Memory;
+use crate::connection::{Attempt, Keep, Materials, Setup};
+use crate::predict::predict;
+use crate::transcript::Transcript;
+
+/// A quarter of mutual ECDSA handshakes have the commonest length on both sides.
+const MOST_TRIES: usize = 200;
+const WARM_UPS: usize = 8;
+const WARM_UP_CPU: Duration = Duration::from_millis(20);
+
+/// What cells with the same TLS settings share, whatever their network and bodies.
+pub(crate) struct Rehearsal {
+    /// Warm, and with a ticket if the cell resumes.
+    pub setup: Arc<Setup>,
+    pub transcript: Transcript,
+    /// Of both sides.
+    pub cpu: Duration,
+}
+
+impl Rehearsal {
+    pub fn new(materials: &Materials, memory: &mut Memory) -> Result<Self, Ending> {
+        let materials = &Materials { cell: Cell { requests: 0, ..materials.cell.clone() }, ..materials.clone() };
+        let key_log = KeyLog::default();
+        let logged = primed(materials, Some(&key_log), memory)?;
+        let mut tries = 0;
+        let (transcript, mut cpu) = loop {
+            key_log.take();
+            let attempt = succeeded(memory.connect(&logged, Keep::Bytes))?;
+            let transcript = Transcript::of(&attempt, materials, &key_log.take()).map_err(Ending::failed)?;
+            tries += 1;
+            if tries == MOST_TRIES || is_typical(&transcript, materials) {
+                break (transcript, handshake_cpu(&attempt));
+            }
+        };
+
+        let setup = primed(materials, None, memory)?;
+        for _ in 0..WARM_UPS.min(WARM_UP_CPU.div_duration_f64(cpu) as usize) {
+            cpu = cpu.min(handshake_cpu(&succeeded(memory.connect(&setup, Keep::Counts))?));
+        }
+        Ok(Self { setup, transcript, cpu })
+    }
+}
+
+pub(crate) fn primed(
+    materials: &Materials,
+    key_log: Option<&KeyLog>,
+    memory: &mut Memory,
+) -> Result<Arc<Setup>, Ending> {
+    let setup = Setup::new(materials, key_log).map_err(|error| match error {
+        Error::Unsupported(reason) => Ending::unsupported(reason),
+        other => Ending::unsupported(format!("the stack refused these settings: {other}")),
+    })?;
+    if let Err(first_visit) = memory.prime(&setup) {
+        succeeded(*first_visit)?;
+    }
+    Ok(Arc::new(setup))
+}
+
+/// With nothing between the two sides, an error of the protocol is a limit of the stack.
+fn succeeded(attempt: Attempt) -> Result<Attempt, Ending> {
+    let Some((side, fault)) = attempt.fault() else {
+        return Ok(attempt);
+    };
+    let reason = format!("a trial failed in the {}'s {} phase: {}", side.name(), fault.phase.name(), fault.detail);
+    Err(if fault.cause == Cause::Protocol { Ending::unsupported(reason) } else { Ending::failed(reason) })
+}
+
+fn handshake_cpu(attempt: &Attempt) -> Duration {
+    Sides::each(|side| attempt.outcomes[side].handshake_cpu).total()
+}
+
+/// ECDSA signatures vary in length. Taking the commonest makes byte counts repeat from run to run.
+fn is_typical(transcript: &Transcript, materials: &Materials) -> bool {
+    Side::BOTH.into_iter().all(|side| match materials.chain_of(side).zip(transcript.signature_bytes[side]) {
+        Some((chain, bytes)) if matches!(chain.sig.key_type, KeyType::Ecdsa { .. }) => {
+            bytes == u64::from(chain.sig.signature_bytes)
+        }
+        _ => true,
+    })
+}
+
+/// What a transcript means for one cell.
+pub(crate) fn describe(transcript: &Transcript, materials: &Materials) -> Trial {
+    let cell = &materials.cell;
+    let stack = |side| pqshake_tls::stack(&cell.stacks[side]).expect("the handshake ran on it");
+    let retried = materials.retries();
+    let mut warnings = materials.chain.warnings.clone();
+    warnings
+        .extend(transcript.messages.iter().filter_map(|message| lifted_limit(message, stack(message.sender.peer()))));
+    if retried && cell.handshake != Handshake::Retry {
+        warnings.push(
+            "browsers send no share for this key exchange, so each handshake includes a HelloRetryRequest".into(),
+        );
+    }
+    warnings.dedup();
+    Trial {
+        messages: transcript.messages.clone(),
+        ticket_bytes: transcript.ticket_bytes,
+        retried,
+        predicted: predict(&transcript.flights, retried, &cell.network.path().cloned().unwrap_or_default()),
+        implementations: implementations(materials, stack(Side::Server)),
+        assumptions: materials.chain.assumptions.clone(),
+        warnings,
+    }
+}
+
+fn lifted_limit(message: &Message, receiver: &dyn Stack) -> Option<String> {
+    let limit = receiver.lifted_limit(&message.name, message.bytes)?;
+    Some(format!("the {} message of {} B passes {limit}", message.name, count(message.bytes)))
+}
+
+fn implementations(materials: &Materials, stack: &dyn Stack) -> Vec<Implementation> {
+    let catalogue = crate::built_in();
+    let chain = &materials.cell.chain;
+    let issuers = chain.tiers.iter().skip(1).filter_map(|name| catalogue.sig(name).ok());
+    let sigs =
+        std::iter::once(&materials.chain.sig).chain(issuers).filter(|_| materials.cell.handshake != Handshake::Resumed);
+    let mut found: Vec<Implementation> = Vec::new();
+    for about in std::iter::once(&materials.kex.about).chain(sigs.map(|sig| &sig.about)) {
+        if found.iter().all(|earlier| earlier.algorithm != about.name) {
+            let code = stack.code(about);
+            let (algorithm, revision) = (about.name.clone(), about.revision.clone());
+            found.push(Implementation {
+                algorithm,
+                revision,
+                implementation: code.implementation,
+                slow_code: code.slow,
+            });
+        }
+    }
+    found
+}

@@ -1,0 +1,183 @@
+//! The cells that a worker has prepared, and the means to connect them.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pqshake_link::Link;
+use pqshake_results::{Ending, Explanation, Network, Sample};
+use pqshake_tls::KeyLog;
+use pqshake_tls::pki::Chain;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::protocol::{Batch, Explained, Job, Reply};
+use crate::connection::memory::Memory;
+use crate::connection::{Keep, Materials, Setup};
+use crate::explain::timeline;
+use crate::pace::Load;
+use crate::sockets::{Dial, Ended, Path, Sockets};
+use crate::transcript::Transcript;
+use crate::trial::{self, Rehearsal};
+
+/// The default time limit is this, or a multiple of the expected time if that is more.
+const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT_MULTIPLE: u32 = 20;
+
+/// A connection up to this long is visibly slowed by the caches that another cell left behind, so its
+/// batches begin with an untimed one.
+const LEAD_IN_UP_TO: Duration = Duration::from_millis(5);
+
+pub(super) struct Bench {
+    pub sockets: Sockets,
+    memory: Memory,
+    /// The error says why there is none.
+    link: Result<Arc<Link>, String>,
+    seed: u64,
+    chains: Vec<Arc<Chain>>,
+    /// By the TLS settings of their cells.
+    rehearsals: HashMap<String, Result<Rehearsal, Ending>>,
+    cells: HashMap<usize, Prepared>,
+}
+
+struct Prepared {
+    materials: Materials,
+    setup: Arc<Setup>,
+    path: Option<Path>,
+    load: Load,
+    timeout: Duration,
+}
+
+impl Bench {
+    pub fn start(max_mtu: Option<u32>, seed: u64) -> io::Result<Self> {
+        let link = max_mtu
+            .ok_or_else(String::new)
+            .and_then(|mtu| Link::start(mtu).map(Arc::new).map_err(|error| error.to_string()));
+        let sockets = Sockets::start(link.clone().ok())?;
+        Ok(Self {
+            sockets,
+            memory: Memory::default(),
+            link,
+            seed,
+            chains: Vec::new(),
+            rehearsals: HashMap::new(),
+            cells: HashMap::new(),
+        })
+    }
+
+    pub fn add_chain(&mut self, chain: Arc<Chain>) {
+        self.chains.push(chain);
+    }
+
+    pub fn prepare(&mut self, job: Job) -> Reply {
+        let cell = &job.cell;
+        let settings = format!(
+            "{:?}",
+            (&cell.kex, &cell.stacks, job.chain, job.client_chain, cell.handshake, cell.offer, cell.cipher)
+        );
+        let chain = |index: usize| self.chains[index].clone();
+        let materials = Materials {
+            cell: job.cell,
+            kex: job.kex,
+            chain: chain(job.chain),
+            client_chain: job.client_chain.map(chain),
+        };
+        let rehearsal =
+            match self.rehearsals.entry(settings).or_insert_with(|| Rehearsal::new(&materials, &mut self.memory)) {
+                Ok(rehearsal) => rehearsal,
+                Err(ending) => return Reply::Prepared { trial: None, load: Err(ending.clone()) },
+            };
+
+        let trial = trial::describe(&rehearsal.transcript, &materials);
+        let load = Load::of(&materials.cell, rehearsal.cpu, trial.bytes().total(), trial.predicted.round_trips);
+        let timeout = job.timeout_s.map_or(
+            LEAST_TIMEOUT.max(Duration::from_secs((load.handshake * TIMEOUT_MULTIPLE).as_secs())),
+            Duration::from_secs_f64,
+        );
+        let setup = Arc::new(rehearsal.setup.for_cell(&materials));
+        let emulate =
+            |spec| Path::new(self.link.as_ref().map_err(Ending::unsupported)?, spec).map_err(Ending::unsupported);
+        let load = materials.cell.network.path().map(emulate).transpose().map(|path| {
+            self.cells.insert(job.index, Prepared { materials, setup, path, load, timeout });
+            load
+        });
+        Reply::Prepared { trial: Some(Box::new(trial)), load }
+    }
+
+    pub fn load(&self, cell: usize) -> Load {
+        self.cells[&cell].load
+    }
+
+    /// Starts a cell's `attempt`th connection over TCP.
+    pub fn dial(&mut self, cell: usize, attempt: u64, id: u64) {
+        let prepared = &self.cells[&cell];
+        let path = prepared.path.as_ref().map(|path| (path, loss_seed(self.seed, cell, attempt)));
+        let keep = if path.is_some() { Keep::Writes } else { Keep::Counts };
+        self.sockets.dial(&Dial { id, setup: &prepared.setup, path, timeout: prepared.timeout, keep });
+    }
+
+    /// Stops at a failure, so that time-outs cannot add up unseen. A lead-in that fails counts too.
+    pub fn one_by_one(&mut self, batch: Batch) -> io::Result<Vec<Sample>> {
+        let lead_ins = u64::from(self.load(batch.cell).connection <= LEAD_IN_UP_TO);
+        let mut samples = Vec::with_capacity(batch.count as usize);
+        for turn in 0..lead_ins + batch.count {
+            let prepared = &self.cells[&batch.cell];
+            let sample = if prepared.materials.cell.network == Network::Memory {
+                let mut attempt = self.memory.connect(&prepared.setup, Keep::Counts);
+                attempt.enforce(prepared.timeout);
+                attempt.sample()
+            } else {
+                self.dial(batch.cell, 0, 0);
+                self.next_to_end()?.sample()
+            };
+            let failed = sample.failure.is_some();
+            if turn >= lead_ins || failed {
+                samples.push(sample);
+            }
+            if failed {
+                break;
+            }
+        }
+        Ok(samples)
+    }
+
+    fn next_to_end(&mut self) -> io::Result<Ended> {
+        loop {
+            if let Some(ended) = self.sockets.turn(None)?.pop() {
+                return Ok(ended);
+            }
+        }
+    }
+
+    /// Makes one connection on the cell's emulated path, and keeps all that can be known about it.
+    pub fn explain(&mut self, cell: usize, capture: bool) -> Result<Box<Explained>, Ending> {
+        let Prepared { materials, path, timeout, .. } = &self.cells[&cell];
+        let (materials, key_log) = (materials.clone(), KeyLog::default());
+        let setup = trial::primed(&materials, Some(&key_log), &mut self.memory)?;
+        key_log.take();
+        let warm_up = self.memory.connect(&setup, Keep::Bytes);
+        let rehearsed = Transcript::of(&warm_up, &materials, key_log.take().as_str());
+
+        let path = path.as_ref().map(|path| (path, loss_seed(self.seed, cell, 0)));
+        self.sockets.dial(&Dial { id: 0, setup: &setup, path, timeout: *timeout, keep: Keep::Bytes });
+        let ended = self.next_to_end().map_err(Ending::failed)?;
+        let key_log = key_log.take();
+        // A connection that did not complete cannot be dissected, but would have sent the same.
+        let complete = ended.attempt.outcomes.server.handshake_at.is_some();
+        let transcript = if complete { Transcript::of(&ended.attempt, &materials, &key_log) } else { rehearsed };
+        let trial = trial::describe(&transcript.map_err(Ending::failed)?, &materials);
+
+        let pcapng = ended.trace.as_ref().filter(|_| capture).map(|trace| pqshake_link::pcapng(trace, &key_log));
+        let pcapng = pcapng.transpose().map_err(Ending::failed)?.unwrap_or_default();
+        let flights = timeline::flights(&ended, &trial);
+        let explanation =
+            Explanation { cell: materials.cell, trial, sample: Some(ended.sample()), flights, no_timeline: None };
+        Ok(Box::new(Explained { explanation, pcapng }))
+    }
+}
+
+fn loss_seed(seed: u64, cell: usize, attempt: u64) -> u64 {
+    let key = [seed, cell as u64, attempt, 0].map(u64::to_le_bytes);
+    ChaCha8Rng::from_seed(key.as_flattened().try_into().expect("four words make a key")).next_u64()
+}

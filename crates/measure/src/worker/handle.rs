@@ -1,0 +1,129 @@
+//! Starts a worker, talks to it, and ends it.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::time::Duration;
+
+use pqshake_results::{ChainSpec, Ending, Plan, Trial};
+
+use super::protocol::{Hello, Job, Order, Reply, send};
+use crate::chains::Chains;
+use crate::pace::Load;
+
+/// How often a wait for the worker looks for an interrupt.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+/// Set to end the run at once, as Ctrl-C does.
+pub type Interrupt = Arc<AtomicBool>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum WorkerError {
+    #[error("cannot start a worker process: {0}")]
+    Start(#[from] io::Error),
+    #[error("the worker process ended unexpectedly ({0})")]
+    Crashed(String),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+pub(crate) struct Worker {
+    process: Child,
+    orders: ChildStdin,
+    replies: Receiver<Reply>,
+    interrupt: Interrupt,
+    /// The number that the worker knows each chain by.
+    chains: HashMap<ChainSpec, usize>,
+}
+
+impl Worker {
+    /// The cells must all be on emulated paths, or none.
+    pub fn start(plan: &Plan, cells: &[usize], interrupt: &Interrupt) -> Result<Self, WorkerError> {
+        let mut command = Command::new(std::env::current_exe()?);
+        // In a group of its own, it does not get the terminal's Ctrl-C, which would look like a crash.
+        let mut process =
+            command.arg(super::COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;
+        let (orders, output) = process.stdin.take().zip(process.stdout.take()).expect("both are pipes");
+        let (sender, replies) = channel();
+        let mut worker = Self { process, orders, replies, interrupt: interrupt.clone(), chains: HashMap::new() };
+        std::thread::Builder::new().name("replies".into()).spawn(move || {
+            let mut replies = BufReader::new(output).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+            replies.try_for_each(|reply| sender.send(reply)).is_ok()
+        })?;
+
+        let max_mtu = cells.iter().filter_map(|&index| Some(plan.cells[index].cell.network.path()?.mtu_bytes)).max();
+        send(&mut worker.orders, &Hello { max_mtu, overlap: plan.overlap, seed: plan.seed })
+            .map_err(|_| worker.crashed())?;
+        Ok(worker)
+    }
+
+    /// Makes the cell's chains, and has the worker try it.
+    pub fn prepare(
+        &mut self,
+        plan: &Plan,
+        index: usize,
+        chains: &mut Chains,
+    ) -> Result<(Option<Box<Trial>>, Result<Load, Ending>), WorkerError> {
+        let (planned, cell) = (&plan.cells[index], &plan.cells[index].cell);
+        for spec in std::iter::once(&cell.chain).chain(&cell.client_chain) {
+            if !self.chains.contains_key(spec) {
+                match chains.get(spec, &plan.algorithms) {
+                    Ok(chain) => self.send(&Order::Chain(chain))?,
+                    Err(error) => {
+                        return Ok((None, Err(Ending::unsupported(format!("cannot make the chain: {error}")))));
+                    }
+                }
+                self.chains.insert(spec.clone(), self.chains.len());
+            }
+        }
+        let kex = match plan.algorithms.kex(&cell.kex) {
+            Ok(kex) => kex.clone(),
+            Err(error) => return Ok((None, Err(Ending::failed(error)))),
+        };
+        let (chain, client_chain) =
+            (self.chains[&cell.chain], cell.client_chain.as_ref().map(|spec| self.chains[spec]));
+        self.send(&Order::Prepare(Box::new(Job {
+            index,
+            cell: cell.clone(),
+            kex,
+            chain,
+            client_chain,
+            timeout_s: planned.timeout_s,
+        })))?;
+        match self.receive()? {
+            Reply::Prepared { trial, load } => Ok((trial, load)),
+            _ => unreachable!("nothing else is in flight while a cell is prepared"),
+        }
+    }
+
+    pub fn send(&mut self, order: &Order) -> Result<(), WorkerError> {
+        send(&mut self.orders, order).map_err(|_| self.crashed())
+    }
+
+    pub fn receive(&mut self) -> Result<Reply, WorkerError> {
+        while !self.interrupt.load(Ordering::Relaxed) {
+            match self.replies.recv_timeout(PATIENCE) {
+                Ok(reply) => return Ok(reply),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(self.crashed()),
+            }
+        }
+        Err(WorkerError::Interrupted)
+    }
+
+    fn crashed(&mut self) -> WorkerError {
+        // It keeps its own status if it has ended, and must not be waited for in vain if it has not.
+        let _ = self.process.kill();
+        WorkerError::Crashed(self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string()))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.crashed();
+    }
+}

@@ -1,0 +1,87 @@
+//! Runs batches on emulated paths, with as many connections in flight as the pacer allows.
+
+use std::collections::VecDeque;
+use std::io;
+use std::time::Instant;
+
+use pqshake_results::Sample;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::bench::Bench;
+use super::protocol::{Batch, Reply};
+use crate::pace::{Pacer, Turn};
+
+pub(super) struct Overlap {
+    pacer: Pacer,
+    random: ChaCha8Rng,
+    /// The connections of each batch that have yet to start.
+    waiting: VecDeque<Batch>,
+    /// The size of each batch that is not done.
+    unfinished: VecDeque<usize>,
+    /// One place for each started connection of those batches, in order.
+    samples: VecDeque<Option<Sample>>,
+    /// The number of the connection in the first place.
+    first: u64,
+}
+
+impl Overlap {
+    pub fn new(overlap: bool, seed: u64) -> Self {
+        let (waiting, unfinished, samples) = Default::default();
+        Self {
+            pacer: Pacer::new(overlap),
+            random: ChaCha8Rng::seed_from_u64(seed),
+            waiting,
+            unfinished,
+            samples,
+            first: 0,
+        }
+    }
+
+    pub fn add(&mut self, batch: Batch) {
+        self.unfinished.push_back(batch.count as usize);
+        self.waiting.push_back(batch);
+    }
+
+    /// Starts what is due, and waits for something to happen.
+    pub fn turn(&mut self, bench: &mut Bench, reply: &mut impl FnMut(Reply) -> io::Result<()>) -> io::Result<()> {
+        let next_start = self.launch(bench, reply)?;
+        for ended in bench.sockets.turn(next_start)? {
+            self.pacer.ended(ended.id);
+            self.samples[(ended.id - self.first) as usize] = Some(ended.sample());
+        }
+        let is_done =
+            |count: &mut usize, samples: &VecDeque<Option<_>>| samples.iter().take(*count).flatten().count() == *count;
+        while let Some(count) = self.unfinished.pop_front_if(|count| is_done(count, &self.samples)) {
+            self.first += count as u64;
+            reply(Reply::Done(self.samples.drain(..count).flatten().collect()))?;
+        }
+        Ok(())
+    }
+
+    /// Returns when the next connection is due, if the clock decides that.
+    fn launch(
+        &mut self,
+        bench: &mut Bench,
+        reply: &mut impl FnMut(Reply) -> io::Result<()>,
+    ) -> io::Result<Option<Instant>> {
+        while let Some(batch) = self.waiting.front_mut() {
+            let (load, now) = (bench.load(batch.cell), Instant::now());
+            match self.pacer.turn(&load, now) {
+                Turn::Now => {}
+                Turn::At(start) => return Ok(Some(start)),
+                Turn::Later => break,
+            }
+            let id = self.first + self.samples.len() as u64;
+            self.samples.push_back(None);
+            self.pacer.started(id, load, now, self.random.random());
+            bench.dial(batch.cell, batch.earlier, id);
+            (batch.earlier, batch.count) = (batch.earlier + 1, batch.count - 1);
+            if batch.count == 0 {
+                self.waiting.pop_front();
+                reply(Reply::Launched)?;
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,57 @@
+//! The worker's main loop.
+
+use std::io::{self, BufRead};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, channel};
+
+use mio::Waker;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{Signal, raise};
+
+use super::bench::Bench;
+use super::overlap::Overlap;
+use super::protocol::{Hello, Order, Reply, send};
+
+/// Obeys the orders on standard input until it ends. The process must have only one thread so far.
+pub fn serve() -> io::Result<std::convert::Infallible> {
+    let mut first = String::new();
+    io::stdin().read_line(&mut first)?;
+    let hello: Hello = serde_json::from_str(&first)?;
+    // If this is refused and descriptors run out, the results say so.
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
+
+    let mut bench = Bench::start(hello.max_mtu, hello.seed)?;
+    let mut overlap = Overlap::new(hello.overlap, hello.seed);
+    let orders = listen(bench.sockets.waker())?;
+    let mut reply = |reply: Reply| send(&mut io::stdout(), &reply);
+    loop {
+        for order in orders.try_iter() {
+            match order? {
+                Order::Chain(chain) => bench.add_chain(chain),
+                Order::Prepare(job) => reply(bench.prepare(*job))?,
+                Order::Sample(batch) if hello.max_mtu.is_some() => overlap.add(batch),
+                Order::Sample(batch) => {
+                    reply(Reply::Done(bench.one_by_one(batch)?))?;
+                    reply(Reply::Launched)?;
+                }
+                Order::Explain { cell, capture } => reply(Reply::Explained(bench.explain(cell, capture)))?,
+            }
+        }
+        overlap.turn(&mut bench, &mut reply)?;
+    }
+}
+
+fn listen(waker: Arc<Waker>) -> io::Result<Receiver<io::Result<Order>>> {
+    let (sender, orders) = channel();
+    std::thread::Builder::new().name("orders".into()).spawn(move || {
+        for line in io::stdin().lock().lines() {
+            let order = line.and_then(|line| Ok(serde_json::from_str(&line)?));
+            if sender.send(order).is_err() || waker.wake().is_err() {
+                break;
+            }
+        }
+        // The binary is gone. `exit` would tear a stack down under the threads that are using it.
+        let _ = raise(Signal::SIGKILL);
+    })?;
+    Ok(orders)
+}
