@@ -21,9 +21,9 @@ const LEAST_BUDGET: Duration = Duration::from_secs(10);
 const PROTOCOL_COST: Duration = Duration::from_micros(400);
 
 pub struct Expected {
-    /// For each cell. A cell that stops at a precision may need less.
+    /// Each cell's share of the total. A cell that stops at a precision may need less.
     pub cells: Vec<Duration>,
-    /// Their sum, within the user's budget.
+    /// Within the user's budget.
     pub total: Duration,
 }
 
@@ -58,7 +58,7 @@ pub fn expected(plan: &Plan) -> Expected {
         Some(budget) => budget,
         None => sum,
     };
-    Expected { cells, total }
+    Expected { cells: cells.iter().map(|time| total.mul_f64(time.div_duration_f64(sum))).collect(), total }
 }
 
 fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {

@@ -16,6 +16,8 @@ use crate::text_file;
 pub struct Contents {
     /// In the order found, each once.
     pub certificates: Vec<Certificate>,
+    /// The file that held each.
+    pub sources: Vec<PathBuf>,
     /// Kept undecoded, because a key that is not needed may be unusable without harm.
     pub(super) keys: Vec<FoundKey>,
     seen: HashSet<Vec<u8>>,
@@ -92,6 +94,7 @@ impl Contents {
                     .map_err(|error| PkiError::Damaged { path: path.into(), reason: error.to_string() })?;
                 if self.seen.insert(der.into()) {
                     self.certificates.push(certificate);
+                    self.sources.push(path.into());
                 }
             }
             [Sequence, OctetString] => self.keys.push(FoundKey { path: path.into(), der: None }),

@@ -12,12 +12,15 @@ use super::{Chain, PkiError};
 /// The leaf with its intermediates, the leaf's key, and the root.
 pub const FILE_NAMES: [&str; 3] = ["chain.pem", "key.pem", "ca.pem"];
 
+pub fn check_vacant(folder: &Path) -> Result<(), PkiError> {
+    let taken = FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok());
+    taken.map_or(Ok(()), |path| Err(PkiError::Exists(path)))
+}
+
 /// Writes nothing if any of the files exists.
 pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
+    check_vacant(folder)?;
     let paths = FILE_NAMES.map(|name| folder.join(name));
-    if let Some(path) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
-        return Err(PkiError::Exists(path.clone()));
-    }
     fs::create_dir_all(folder).map_err(|source| PkiError::Write { path: folder.into(), source })?;
 
     let encode = |label, der: &Vec<u8>| {

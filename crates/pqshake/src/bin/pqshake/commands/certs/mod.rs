@@ -1,0 +1,23 @@
+//! `certs`: makes and describes certificate chains.
+
+mod new;
+mod show;
+
+use clap::{ArgMatches, Command};
+
+use crate::failure::Failure;
+
+pub fn describe() -> Command {
+    Command::new("certs")
+        .about("Make a chain, or describe certificates and keys")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands([new::describe(), show::describe()])
+}
+
+pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
+    match matches.subcommand().expect("a command is required") {
+        ("new", matches) => new::act(matches),
+        (_, matches) => show::act(matches),
+    }
+}

@@ -1,0 +1,98 @@
+//! `explain`: shows one handshake.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use pqshake_catalogue::Catalogue;
+use pqshake_measure::chains::Chains;
+use pqshake_measure::explain::explain;
+use pqshake_measure::plan::{Request, plan};
+use pqshake_measure::settings::Variables;
+use pqshake_report as report;
+
+use crate::failure::Failure;
+use crate::{console, flags};
+
+const EXAMPLES: &str = "\
+Examples:
+  pqshake explain
+  pqshake explain --sig ML-DSA-44 --network 4g
+  pqshake explain --like chain.pem --sig ML-DSA-65 --initcwnd 40
+  pqshake explain --loss 10% --seed 3 --pcap handshake.pcapng";
+
+pub fn describe() -> Command {
+    let pcap = Arg::new("pcap").long("pcap").value_name("FILE").value_parser(value_parser!(PathBuf));
+    Command::new("explain")
+        .about("Show one handshake, message by message and packet by packet")
+        .args(flags::args(|key| {
+            key.section.is_axis() && key.name != "level" || ["timeout", "seed", "format"].contains(&key.name)
+        }))
+        .mut_arg("kex", |arg| arg.help("The key exchange [default: $KEM_ALG, or X25519MLKEM768]"))
+        .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: $SIG_ALG, or ML-DSA-65]"))
+        .mut_arg("rtt", |arg| arg.help("Round-trip time [default: twice $TC_DELAY, or 100ms]"))
+        .arg(
+            pcap.help("Write a pcapng with the TLS keys inside, which Wireshark opens decrypted")
+                .help_heading("Output"),
+        )
+        .after_help(EXAMPLES)
+}
+
+pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
+    let variables = flags::variables(&[]);
+    let mut settings = variables.fill(&flags::layer(matches)?)?;
+    flags::default(&mut settings, "kex", "X25519MLKEM768", &[])?;
+    flags::default(&mut settings, "sig", "ML-DSA-65", &["cert"])?;
+    flags::default(&mut settings, "rtt", "100ms", &["network"])?;
+    let (format, pcap) = (flags::format(&settings)?, matches.get_one::<PathBuf>("pcap"));
+
+    let catalogue = Catalogue::builtin();
+    let mut chains = Chains::new(catalogue.clone());
+    let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
+    let plan = plan(request, &catalogue, &mut chains, flags::random_seed())?;
+    let [planned] = &plan.cells[..] else {
+        let cells = plan.cells.len();
+        return Err(Failure::input(format!(
+            "explain shows one handshake, and these flags make {cells}; give each one value"
+        )));
+    };
+    if let Some(file) = pcap {
+        if planned.cell.network.path().is_none() {
+            return Err(Failure::input(
+                "--pcap: packets are captured on emulated paths; name one, or leave out --network",
+            ));
+        }
+        if file.exists() {
+            return Err(Failure::input(format!(
+                "--pcap: {} exists and is never overwritten; give another name",
+                file.display()
+            )));
+        }
+    }
+
+    let environment = console::environment(plan.seed, variables.notices());
+    let explained = explain(&plan, &mut chains, pcap.is_some()).map_err(Failure::failed)?;
+    let explained =
+        explained.map_err(|ending| Failure::failed(format!("{}: {}", ending.status.name(), ending.reason)))?;
+    let explanation = &explained.explanation;
+    let results = [report::explain::result(explanation)];
+    if format.is_for_scripts() {
+        results[0].warnings.iter().for_each(|warning| console::say("warning", warning));
+    }
+    console::show(format, &environment, &results, &|| report::explain::page(explanation))?;
+    match (pcap, &explanation.no_timeline) {
+        (Some(_), Some(reason)) => return Err(Failure::failed(format!("there is no capture: {reason}"))),
+        (Some(file), None) => save(file, &explained.pcapng)?,
+        (None, _) => {}
+    }
+    results[0].reason.as_ref().map_or(Ok(()), |reason| Err(Failure::failed(reason)))
+}
+
+fn save(file: &Path, pcapng: &[u8]) -> Result<(), Failure> {
+    let written = OpenOptions::new().write(true).create_new(true).open(file).and_then(|mut out| out.write_all(pcapng));
+    written
+        .map_err(|error| Failure::input(format!("--pcap: cannot write {}: {error}; check the path", file.display())))?;
+    console::say("capture", file.display());
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! `list`: shows what the flags can name.
+
+use std::path::Path;
+
+use clap::{Arg, ArgMatches, Command};
+use pqshake_catalogue::{Catalogue, choose};
+use pqshake_measure::plan::built_in_networks;
+use pqshake_measure::settings::{BUILT_IN_STUDIES, Study};
+use pqshake_report::listing::{Listing, StudyEntry};
+
+use crate::failure::Failure;
+use crate::{console, flags};
+
+pub fn describe() -> Command {
+    let topics = ["algorithms", "stacks", "networks", "studies"];
+    Command::new("list")
+        .about("List algorithms, stacks, networks and studies")
+        .arg(Arg::new("WHAT").value_parser(topics).ignore_case(true).help("Only these"))
+        .arg(Arg::new("NAME").help("Print this study, to edit"))
+        .args(flags::args(|key| key.name == "format"))
+        .after_help("Examples:\n  pqshake list networks\n  pqshake list studies ladder > study.toml")
+}
+
+pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
+    let format = flags::format(&flags::layer(matches)?)?;
+    let wants = |topic: &str| matches.get_one::<String>("WHAT").is_none_or(|what| what.eq_ignore_ascii_case(topic));
+    if let Some(name) = matches.get_one::<String>("NAME") {
+        if !wants("studies") {
+            return Err(Failure::input(format!("only a study can be printed by name; leave out {name:?}")));
+        }
+        let text = choose("study", name, BUILT_IN_STUDIES.iter().copied()).map_err(Failure::input)?;
+        return console::print(|out| out.write_all(text.as_bytes()));
+    }
+
+    let environment = console::environment(0, Vec::new());
+    let mut listing = Listing::default();
+    if wants("algorithms") {
+        listing.algorithms = Catalogue::builtin();
+    }
+    if wants("stacks") {
+        listing.stacks.clone_from(&environment.stacks);
+    }
+    if wants("networks") {
+        listing.networks = built_in_networks();
+    }
+    for &(name, text) in BUILT_IN_STUDIES.iter().filter(|_| wants("studies")) {
+        listing.studies.push(StudyEntry { name: name.into(), title: Study::parse(text, Path::new(name))?.title });
+    }
+    console::show(format, &environment, &listing.entries(), &|| listing.page())
+}

@@ -1,0 +1,52 @@
+//! The commands. Each describes its own arguments, and acts on them.
+
+mod certs;
+mod explain;
+mod list;
+mod run;
+mod store;
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use clap_complete::Shell;
+
+use crate::console;
+use crate::failure::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  pqshake run                           The migration ladder, on loopback and 4g
+  pqshake run --like chain.pem          What will my chain cost?
+  pqshake explain --sig ML-DSA-65       Why the extra round trip?
+  pqshake list                          What the flags can name
+
+Exit status: 0 done, 1 a cell failed or nothing could be measured, 2 bad usage or input,
+130 interrupted.";
+
+pub fn describe() -> Command {
+    let completions = Command::new("completions")
+        .about("Print a shell's completion script")
+        .arg(Arg::new("SHELL").required(true).ignore_case(true).value_parser(value_parser!(Shell)))
+        .after_help("Example:\n  source <(pqshake completions bash)");
+    Command::new("pqshake")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help(EXAMPLES)
+        .max_term_width(100)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands([run::describe(), explain::describe(), list::describe(), certs::describe(), completions])
+}
+
+pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
+    match matches.subcommand().expect("a command is required") {
+        ("run", matches) => run::act(matches),
+        ("explain", matches) => explain::act(matches),
+        ("list", matches) => list::act(matches),
+        ("certs", matches) => certs::act(matches),
+        (_, matches) => {
+            let (shell, mut script) = (*matches.get_one::<Shell>("SHELL").expect("it is required"), Vec::new());
+            clap_complete::generate(shell, &mut describe(), "pqshake", &mut script);
+            console::print(|out| out.write_all(&script))
+        }
+    }
+}

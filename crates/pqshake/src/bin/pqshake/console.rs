@@ -1,0 +1,65 @@
+//! Results go to standard output; progress, warnings and errors to standard error.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use pqshake_measure::environment;
+use pqshake_measure::sampler::Progress;
+use pqshake_report::{Format, Output, Page, plain};
+use pqshake_results::Environment;
+use serde::Serialize;
+
+use crate::failure::Failure;
+
+pub fn say(label: &str, message: impl Display) {
+    // With standard error gone, there is nobody to tell.
+    let _ = writeln!(io::stderr(), "{label}: {}", plain(&message.to_string()));
+}
+
+/// A reader that has seen enough and left is no failure.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::failed(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints what a command found that stores no results.
+pub fn show<T: Serialize>(
+    format: Format,
+    environment: &Environment,
+    results: &[T],
+    page: &dyn Fn() -> Page,
+) -> Result<(), Failure> {
+    print(|out| Output { environment, results, columns: Vec::new(), page }.write(format, out))
+}
+
+/// This machine and this command. The notices are also said.
+pub fn environment(seed: u64, notices: Vec<String>) -> Environment {
+    notices.iter().for_each(|notice| say("note", notice));
+    let words: Vec<_> = std::env::args_os().skip(1).map(|word| quoted(&word)).collect();
+    environment::describe(format!("pqshake {}", words.join(" ")), seed, notices)
+}
+
+/// One word of a shell command.
+pub fn quoted(word: &OsStr) -> String {
+    shlex::try_quote(&word.to_string_lossy()).expect("arguments and paths hold no NUL").into_owned()
+}
+
+/// Draws only on a terminal, and leaves no trace.
+pub fn progress_bar() -> impl FnMut(Progress) {
+    const STEPS: u64 = 1000;
+    let style = ProgressStyle::with_template("[{bar:30}] {wide_msg}").expect("the template is valid");
+    let bar = ProgressBar::new(STEPS).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
+    move |Progress { elapsed, left, activity }| {
+        bar.set_position((STEPS as f64 * elapsed.div_duration_f64(elapsed + left)) as u64);
+        let left = humantime::format_duration(Duration::from_secs(left.as_secs() + 1));
+        bar.set_message(format!("about {left} left, {}", plain(activity)));
+    }
+}

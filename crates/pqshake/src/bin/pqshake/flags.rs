@@ -1,0 +1,59 @@
+//! Makes flags of the settings' keys, and settings of the flags given.
+
+use std::hash::{BuildHasher, RandomState};
+
+use clap::{Arg, ArgAction, ArgMatches, ValueHint};
+use pqshake_measure::settings::{InputError, KEYS, Key, Layer, Origin, Takes, Variables};
+use pqshake_report::Format;
+
+pub fn args(wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = Arg> {
+    KEYS.iter().filter(move |key| wanted(key)).map(arg)
+}
+
+fn arg(key: &Key) -> Arg {
+    let arg = Arg::new(key.name).long(key.name).help(key.help).help_heading(key.section.heading());
+    // Of a flag given twice, lists add up, and otherwise the last one counts.
+    let arg = if key.section.is_axis() { arg.action(ArgAction::Append) } else { arg.overrides_with(key.name) };
+    match key.takes {
+        Takes::Switch => arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true"),
+        // A negative time or share then gets an error of its own, in place of "unexpected argument".
+        Takes::One(name) | Takes::List(name) if name.starts_with("TIME") || name.starts_with("SHARE") => {
+            arg.value_name(name).allow_hyphen_values(true)
+        }
+        Takes::One(name) | Takes::List(name) => arg.value_name(name).allow_negative_numbers(true),
+        Takes::Files => arg.value_name("FILE").num_args(1..).value_hint(ValueHint::FilePath),
+    }
+}
+
+pub fn layer(matches: &ArgMatches) -> Result<Layer, InputError> {
+    let mut layer = Layer::default();
+    for key in KEYS {
+        for text in matches.try_get_many::<String>(key.name).into_iter().flatten().flatten() {
+            layer.push(key, text, Origin::Flag(key.name))?;
+        }
+    }
+    Ok(layer)
+}
+
+/// Gives a key a command's own default, unless it or one of `displaced_by` is set.
+pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]) -> Result<(), InputError> {
+    let key = KEYS.iter().find(|key| key.name == name).expect("every default is for a key");
+    match layer.has(name) || displaced_by.iter().any(|other| layer.has(other)) {
+        true => Ok(()),
+        false => layer.push(key, value, Origin::Flag(key.name)),
+    }
+}
+
+pub fn format(settings: &Layer) -> Result<Format, InputError> {
+    Ok(settings.one("format", Format::named)?.unwrap_or_default())
+}
+
+/// The environment variables among `wanted`, or all if it is empty.
+pub fn variables(wanted: &[&str]) -> Variables {
+    Variables::read(|name| std::env::var(name).ok().filter(|_| wanted.is_empty() || wanted.contains(&name)))
+}
+
+/// Short enough to type, and to survive a JSON reader's floating point.
+pub fn random_seed() -> u64 {
+    RandomState::new().hash_one(()) >> 32
+}

@@ -1,0 +1,56 @@
+//! One row for each result, with the JSON's fields as columns.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::plain;
+
+/// A column's path has dots between its steps, and its name has underscores. `low` and `high` step
+/// into an interval.
+pub(super) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut dyn Write) -> io::Result<()> {
+    let rows = || results.iter().map(serde_json::to_value);
+    let mut paths = columns.to_vec();
+    if paths.is_empty() {
+        for row in rows() {
+            add_paths("", &row?, &mut paths);
+        }
+    }
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(paths.iter().map(|path| path.replace('.', "_")))?;
+    for row in rows() {
+        let row = row?;
+        writer.write_record(paths.iter().map(|path| field(path.split('.').fold(&row, step))))?;
+    }
+    writer.flush()
+}
+
+fn add_paths(path: &str, value: &Value, paths: &mut Vec<String>) {
+    match value.as_object() {
+        Some(fields) => fields.iter().for_each(|(name, value)| {
+            add_paths(format!("{path}.{name}").trim_start_matches('.'), value, paths);
+        }),
+        None if paths.iter().any(|known| known == path) => {}
+        None => paths.push(path.into()),
+    }
+}
+
+fn step<'a>(value: &'a Value, name: &str) -> &'a Value {
+    match name {
+        "low" => &value[0],
+        "high" => &value[1],
+        _ => &value[name],
+    }
+}
+
+/// An apostrophe keeps a spreadsheet from taking text for a formula.
+fn field(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{}", plain(text)),
+        Value::String(text) => plain(text),
+        Value::Array(items) => items.iter().map(field).collect::<Vec<_>>().join("; "),
+        other => plain(&other.to_string()),
+    }
+}

@@ -1,0 +1,70 @@
+//! Draws a page as plain text, 100 columns wide.
+
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle};
+use textwrap::core::display_width;
+use textwrap::{Options, WordSplitter, fill};
+
+use super::plain;
+use crate::page::{Block, Column, Page, Role, Table};
+
+const WIDTH: usize = 100;
+
+pub(super) fn draw(page: &Page) -> String {
+    let list = |items: &[String], mark: fn(usize) -> String| {
+        items.iter().zip(1..).map(|(item, n)| paragraph(&mark(n), item)).collect::<Vec<_>>().join("\n")
+    };
+    let block = |block: &Block| match block {
+        Block::Heading(text) => paragraph("== ", text),
+        Block::Text(text) => paragraph("", text),
+        Block::Table(table) => fitted(table),
+        Block::Bullets(items) => list(items, |_| "- ".into()),
+        Block::Notes(notes) => list(notes, |n| format!("[{n}] ")),
+    };
+    page.blocks.iter().map(block).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+fn paragraph(mark: &str, text: &str) -> String {
+    let indent = " ".repeat(mark.len());
+    let options = Options::new(WIDTH).initial_indent(mark).subsequent_indent(&indent).break_words(false);
+    fill(&plain(text), options.word_splitter(WordSplitter::NoHyphenation))
+}
+
+/// Narrows the gaps, and then joins the labels, until the table fits. What is still too wide wraps.
+fn fitted(table: &Table) -> String {
+    let width = |column: &Column| {
+        column.title.lines().chain(column.cells.iter().map(String::as_str)).map(display_width).max().unwrap_or(0)
+    };
+    let fits = |gap: usize| table.columns.iter().map(|column| width(column) + gap).sum::<usize>() <= WIDTH + gap;
+    let wraps = table.columns.iter().any(|column| column.role == Role::Words && width(column) > WIDTH / 4);
+    match () {
+        () if fits(2) || wraps => grid(table, 2),
+        () if fits(1) => grid(table, 1),
+        () => grid(&with_one_label(table), 1),
+    }
+}
+
+fn with_one_label(table: &Table) -> Table {
+    let (labels, others) = table.columns.iter().cloned().partition(|column| column.role == Role::Label);
+    let (labels, others): (Table, Vec<_>) = (Table { columns: labels }, others);
+    let cells: Vec<_> = labels.rows().map(|row| row.collect::<Vec<_>>().join(" ").trim().into()).collect();
+    let label = (!cells.is_empty()).then_some(Column { title: "", role: Role::Words, cells });
+    Table { columns: label.into_iter().chain(others).collect() }
+}
+
+fn grid(table: &Table, gap: u16) -> String {
+    let mut grid = comfy_table::Table::new();
+    grid.load_style(TableStyle::new().header_separator(LineStyle::none().fill('-')));
+    grid.set_content_arrangement(ContentArrangement::Dynamic).set_width(WIDTH as u16);
+    // Titles end on the line above the rule.
+    let height = table.columns.iter().map(|column| column.title.lines().count()).max().unwrap_or(1);
+    let lowered = |title: &str| "\n".repeat(height - title.lines().count().max(1)) + title;
+    grid.set_header(table.columns.iter().map(|column| lowered(column.title)));
+    grid.add_rows(table.rows().map(|row| row.map(plain).collect::<Vec<_>>()));
+    for (index, (drawn, column)) in grid.column_iter_mut().zip(&table.columns).enumerate() {
+        drawn.set_padding((if index == 0 { 0 } else { gap }, 0));
+        if column.role == Role::Figures {
+            drawn.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    grid.trim_fmt()
+}

@@ -1,0 +1,111 @@
+//! What `list` shows.
+
+use pqshake_catalogue::{About, Catalogue, Kex, Sig};
+use pqshake_results::summary::NetworkAxes;
+use pqshake_results::units::{bit_rate, count};
+use pqshake_results::{Network, StackBuild};
+use serde::Serialize;
+
+use crate::{Column, Page};
+
+/// Everything that a flag can name.
+#[derive(Default)]
+pub struct Listing {
+    pub algorithms: Catalogue,
+    pub stacks: Vec<StackBuild>,
+    pub networks: Vec<Network>,
+    pub studies: Vec<StudyEntry>,
+}
+
+#[derive(Serialize)]
+pub struct StudyEntry {
+    pub name: String,
+    pub title: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry<'a> {
+    Kex(&'a Kex),
+    Sig(&'a Sig),
+    Stack(&'a StackBuild),
+    Network(NetworkAxes),
+    Study(&'a StudyEntry),
+}
+
+impl Listing {
+    pub fn entries(&self) -> Vec<Entry<'_>> {
+        let mut entries: Vec<_> = self.algorithms.key_exchanges.iter().map(Entry::Kex).collect();
+        entries.extend(self.algorithms.signatures.iter().map(Entry::Sig));
+        entries.extend(self.stacks.iter().map(Entry::Stack));
+        entries.extend(self.networks.iter().map(NetworkAxes::of).map(Entry::Network));
+        entries.extend(self.studies.iter().map(Entry::Study));
+        entries
+    }
+
+    pub fn page(&self) -> Page {
+        let (kexes, sigs) = (&self.algorithms.key_exchanges, &self.algorithms.signatures);
+        let bytes = |bytes: u32| Some(count(bytes.into()));
+        let kex_sizes = [
+            Column::figures("client\nshare B", kexes, |kex| bytes(kex.client_share_bytes)),
+            Column::figures("server\nshare B", kexes, |kex| bytes(kex.server_share_bytes)),
+        ];
+        let sig_sizes = [
+            Column::figures("public\nkey B", sigs, |sig| bytes(sig.public_key_bytes)),
+            Column::figures("signature\nB", sigs, |sig| bytes(sig.signature_bytes)),
+        ];
+        let stacks = vec![
+            Column::label("name", &self.stacks, |stack| stack.name.clone()),
+            Column::label("version", &self.stacks, |stack| stack.version.clone()),
+            Column::label("build", &self.stacks, |stack| if stack.vendored { "vendored" } else { "your own" }.into()),
+        ];
+        let studies = vec![
+            Column::label("name", &self.studies, |study| study.name.clone()),
+            Column::words("title", &self.studies, |study| study.title.clone().unwrap_or_default()),
+        ];
+
+        let mut page = Page::default();
+        for (heading, columns) in [
+            ("Key exchanges (--kex)", algorithms(kexes.iter().map(|kex| &kex.about).collect(), kex_sizes)),
+            ("Signatures (--sig)", algorithms(sigs.iter().map(|sig| &sig.about).collect(), sig_sizes)),
+            ("Stacks (--stack)", stacks),
+            ("Networks (--network)", networks(&self.networks)),
+            ("Studies (pqshake run NAME)", studies),
+        ] {
+            if !columns[0].cells.is_empty() {
+                page.heading(heading);
+                page.table(columns);
+            }
+        }
+        page
+    }
+}
+
+fn algorithms(rows: Vec<&About>, sizes: [Column; 2]) -> Vec<Column> {
+    let mut columns = vec![
+        Column::label("name", &rows, |about| about.name.clone()),
+        Column::label("kind", &rows, |about| about.kind.name().into()),
+        Column::figures("level", &rows, |about| Some(about.level.to_string())),
+        Column::figures("code\npoint", &rows, |about| Some(format!("0x{:04X}", about.code_point))),
+    ];
+    columns.extend(sizes);
+    columns.push(Column::words("follows", &rows, |about| about.revision.clone()));
+    columns
+}
+
+fn networks(rows: &[Network]) -> Vec<Column> {
+    vec![
+        Column::label("name", rows, |network| network.name().into()),
+        Column::figures("RTT ms", rows, |network| Some(network.path()?.rtt_ms.to_string())),
+        Column::figures("jitter ms", rows, |network| Some(network.path()?.jitter_ms.to_string())),
+        Column::figures("loss", rows, |network| Some(format!("{}%", network.path()?.loss_down_percent))),
+        Column::figures("down", rows, |network| network.path()?.down_bit_per_s.map(bit_rate)),
+        Column::figures("up", rows, |network| network.path()?.up_bit_per_s.map(bit_rate)),
+        Column::figures("MTU", rows, |network| Some(network.path()?.mtu_bytes.to_string())),
+        Column::words("path", rows, |network| match network {
+            Network::Memory => "no sockets".into(),
+            Network::Loopback => "the host's own".into(),
+            Network::Emulated { .. } => "emulated".into(),
+        }),
+    ]
+}
