@@ -89,3 +89,6 @@ impl Lane {
         *self.last_was_lost.insert(self.losses.random::<f64>() < chance)
     }
 }
+
+#[cfg(test)]
+mod tests;

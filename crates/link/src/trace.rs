@@ -172,3 +172,6 @@ impl Knowledge {
         Sending { trigger, crossings: self.sent_crossings }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -106,3 +106,42 @@ fn quantity(text: &str, units: Units) -> Result<f64, String> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const DAY: Duration = Duration::from_secs(86_400);
+
+    #[test]
+    fn decimal_and_binary_units_differ_and_bytes_per_second_are_not_guessed() {
+        assert_eq!(["1kB", "1KiB", "1.5 mb", "7"].map(size), [1000, 1024, 1_500_000, 7].map(Ok));
+        assert_eq!(["10Mbit", "10 Mbps", "Unlimited"].map(rate), [Some(10_000_000), Some(10_000_000), None].map(Ok));
+        assert!(rate("10MBps").unwrap_err().contains("bits or bytes"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn a_time_is_the_same_in_every_unit(us in 0..100_000_000u64) {
+            for text in [format!("{us}us"), format!("{} MS", us as f64 / 1e3), format!("{}s", us as f64 / 1e6)] {
+                prop_assert_eq!(duration(&text, DAY), Ok(Duration::from_micros(us)));
+            }
+        }
+
+        #[test]
+        fn a_size_is_read_as_it_is_printed(bytes in (0..100u64, 0..21u32).prop_map(|(count, shift)| count << shift)) {
+            prop_assert_eq!(size(&pqshake_results::units::size(bytes).replace(',', "")), Ok(bytes));
+        }
+
+        #[test]
+        fn whatever_is_accepted_is_within_its_limit(text in "[-+0-9._e]{0,24} ?(ms|h|%|MiB|Gbit|µ|)") {
+            prop_assert!(duration(&text, DAY).ok().is_none_or(|time| time <= DAY));
+            prop_assert!(size(&text).ok().is_none_or(|bytes| bytes <= MAX_BODY_BYTES));
+            prop_assert!(percent(&text).ok().is_none_or(|share| (0.0..=100.0).contains(&share)));
+        }
+    }
+}

@@ -53,3 +53,6 @@ fn deviation(values: &[f64]) -> Option<f64> {
 fn finite(value: f64) -> Option<f64> {
     value.is_finite().then_some(value)
 }
+
+#[cfg(test)]
+mod tests;

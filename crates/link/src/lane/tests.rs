@@ -1,0 +1,83 @@
+//! The lane in virtual time.
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+
+const MS: Duration = Duration::from_millis(1);
+const CLEAR: Shape =
+    Shape { delay: MS, jitter: Duration::ZERO, loss: 0.0, burst: None, bit_per_s: None, queue_packets: 100 };
+
+/// Whether each of many packets is lost.
+fn losses(shape: Shape, seed: u64) -> Vec<bool> {
+    let mut lane = Lane::new(shape, seed);
+    (0..20_000).map(|index| lane.admit(MS * index, 100) == Fate::Lost).collect()
+}
+
+#[test]
+fn a_full_queue_drops_the_tail_and_takes_packets_again_once_it_has_drained() {
+    let mut lane = Lane::new(Shape { bit_per_s: Some(8_000_000), queue_packets: 2, ..CLEAR }, 0);
+    let fates = [0, 0, 0, 1].map(|ms| lane.admit(MS * ms, 1000));
+    assert_eq!(fates, [Fate::Arrives(2 * MS), Fate::Arrives(3 * MS), Fate::Overflowed, Fate::Arrives(4 * MS)]);
+}
+
+#[test]
+fn total_loss_spares_nothing() {
+    for burst in [None, Some(3.0)] {
+        assert!(losses(Shape { loss: 1.0, burst, ..CLEAR }, 1).into_iter().all(|lost| lost));
+    }
+}
+
+#[test]
+fn the_seed_alone_decides_which_packets_are_lost() {
+    let lossy = Shape { loss: 0.1, ..CLEAR };
+    assert_eq!(losses(lossy.clone(), 1), losses(Shape { jitter: MS, ..lossy.clone() }, 1));
+    assert_ne!(losses(lossy.clone(), 1), losses(lossy, 2));
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 64, ..Config::default() })]
+
+    #[test]
+    fn packets_keep_their_order_and_their_delay_stays_within_the_jitter(
+        jitter_ms in 0..=50u32,
+        gaps_us in prop::collection::vec(0..20_000u64, 1..200),
+        seed: u64,
+    ) {
+        let mut lane = Lane::new(Shape { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, seed);
+        let (mut now, mut previous) = (Duration::ZERO, Duration::ZERO);
+        for gap in gaps_us {
+            now += Duration::from_micros(gap);
+            let Fate::Arrives(at) = lane.admit(now, 1500) else { panic!("nothing is lost on this path") };
+            prop_assert!(at >= previous && (at - now).abs_diff(50 * MS) <= jitter_ms * MS);
+            previous = at;
+        }
+    }
+
+    #[test]
+    fn a_burst_leaves_at_the_bottleneck_rate(
+        bit_per_s in 1_000..1_000_000_000u64,
+        sizes in prop::collection::vec(40..1500usize, 1..100),
+    ) {
+        let mut lane = Lane::new(Shape { bit_per_s: Some(bit_per_s), ..CLEAR }, 0);
+        let fates: Vec<_> = sizes.iter().map(|&size| lane.admit(Duration::ZERO, size)).collect();
+        let Some(&Fate::Arrives(last)) = fates.last() else { panic!("the queue holds them all") };
+        let on_wire = Duration::from_secs_f64(sizes.iter().sum::<usize>() as f64 * 8.0 / bit_per_s as f64);
+        prop_assert!(last.abs_diff(MS + on_wire) < Duration::from_micros(1));
+    }
+
+    #[test]
+    fn losses_come_at_their_rate_and_in_runs_of_their_length(
+        loss in 0.05..0.4f64,
+        burst in prop::option::of(1.0..4.0f64),
+        seed: u64,
+    ) {
+        let lost = losses(Shape { loss, burst, ..CLEAR }, seed);
+        let runs: Vec<_> = lost.chunk_by(|a, b| a == b).filter(|run| run[0]).map(<[_]>::len).collect();
+        let total = runs.iter().sum::<usize>() as f64;
+        prop_assert!((total / lost.len() as f64 / loss - 1.0).abs() < 0.25);
+        let run_length = burst.unwrap_or(1.0 / (1.0 - loss));
+        prop_assert!((total / runs.len() as f64 / run_length - 1.0).abs() < 0.2);
+    }
+}

@@ -1,0 +1,83 @@
+//! Scripted connections on a path of 50 ms each way.
+
+use super::*;
+use End::{Client, Server};
+
+const MS: Duration = Duration::from_millis(1);
+
+struct Script {
+    start: Instant,
+    trace: Trace,
+}
+
+impl Script {
+    /// TCP's handshake, and a hello of 100 B at 100 ms.
+    fn connected() -> Self {
+        let mut script = Self { start: Instant::now(), trace: Trace::default() };
+        script.send(Client, 0, 0..0).syn = true;
+        script.send(Server, 50, 0..0).syn = true;
+        script.send(Client, 100, 0..100);
+        script
+    }
+
+    fn at(&self, ms: u32) -> Instant {
+        self.start + MS * ms
+    }
+
+    fn send(&mut self, sender: End, ms: u32, stream: Range<u64>) -> &mut Packet {
+        let (entered, due) = (self.at(ms), Some(self.at(ms + 50)));
+        let packet =
+            Packet { sender, entered, due, delivered: due, ip_bytes: 52, syn: false, stream, data: Vec::new() };
+        self.trace.packets.push(packet);
+        self.trace.packets.last_mut().unwrap()
+    }
+
+    /// The last packet's trigger and the round trips, if the server's writes are these times and ends.
+    fn verdict(&self, writes: &[(u32, u64)]) -> (Trigger, u32) {
+        let write = |&(ms, end): &(u32, u64)| Write { began: self.at(ms), end };
+        let server: Vec<_> = writes.iter().map(write).collect();
+        let sendings = self.trace.sendings([&[write(&(100, 100))], &server]);
+        (sendings.last().unwrap().trigger, self.trace.round_trips(&sendings, self.at(10_000)))
+    }
+}
+
+#[test]
+fn data_that_waits_for_an_acknowledgement_costs_a_round_trip() {
+    let mut script = Script::connected();
+    script.send(Server, 150, 0..1000);
+    assert_eq!(script.verdict(&[(150, 2000)]), (Trigger::Prompt, 2));
+    script.send(Client, 200, 100..100);
+    script.send(Server, 250, 1000..2000);
+    assert_eq!(script.verdict(&[(150, 2000)]), (Trigger::Window, 3));
+}
+
+#[test]
+fn a_slow_signature_is_not_taken_for_a_round_trip() {
+    let mut script = Script::connected();
+    script.send(Server, 150, 0..1000);
+    script.send(Client, 200, 100..100);
+    script.send(Server, 400, 1000..2000);
+    assert_eq!(script.verdict(&[(150, 1000), (400, 2000)]), (Trigger::Prompt, 2));
+}
+
+#[test]
+fn only_a_copy_of_a_lost_segment_is_a_repair() {
+    for lost in [false, true] {
+        let mut script = Script::connected();
+        let first = script.send(Server, 150, 0..1000);
+        if lost {
+            (first.due, first.delivered) = (None, None);
+        }
+        script.send(Server, 450, 0..1000);
+        assert_eq!(script.verdict(&[(150, 1000)]).0, Trigger::Retransmission);
+        assert_eq!(script.trace.repaired_a_loss(script.at(500)), lost);
+    }
+}
+
+#[test]
+fn lateness_counts_packets_that_were_due_by_then() {
+    let mut script = Script::connected();
+    let late = Some(script.at(207));
+    script.send(Server, 150, 0..1000).delivered = late;
+    assert_eq!([199, 200].map(|ms| script.trace.lateness(script.at(ms))), [Duration::ZERO, 7 * MS]);
+}

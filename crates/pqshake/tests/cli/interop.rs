@@ -1,0 +1,146 @@
+//! Our endpoints against OpenSSL's own `s_client` and `s_server`.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Stdio};
+use std::task::Poll;
+use std::time::Duration;
+
+use pqshake_catalogue::{Catalogue, Cipher};
+use pqshake_tls::pki::{self, Chain};
+use pqshake_tls::{Config, Endpoint, KeyLog, Role, dissect};
+
+use crate::outside;
+use crate::support::{Folder, Ran, assert_says};
+
+/// Key exchange and signature by their names in TLS, and whether the client has a chain too.
+const CASES: [(&str, &str, bool); 7] = [
+    ("x25519", "ecdsa_secp256r1_sha256", false),
+    ("secp384r1", "rsa_pss_rsae_sha256", true),
+    ("ffdhe2048", "ed448", false),
+    ("X25519MLKEM768", "mldsa65", false),
+    ("X25519MLKEM768", "mldsa44", true),
+    ("MLKEM1024", "mldsa87", false),
+    ("SecP256r1MLKEM768", "slhdsa_sha2_128f", false),
+];
+
+/// Our side of one connection, with a chain that `certs new` wrote for both.
+struct Ours {
+    folder: Folder,
+    endpoint: Box<dyn Endpoint>,
+    key_log: KeyLog,
+}
+
+impl Ours {
+    fn new(role: Role, (kex, sig, mutual): (&str, &str, bool)) -> Self {
+        let (folder, catalogue, key_log) = (Folder::new(), Catalogue::builtin(), KeyLog::default());
+        folder.pqshake(&format!("certs new --sig {sig} --out .")).exits(0);
+        let [cert, key, ca] = pki::FILE_NAMES.map(|name| [folder.path(name)]);
+        let chain = Chain { lenient: false, ..pki::load(&catalogue, &cert, &key, &ca).unwrap().chain };
+        let config = Config {
+            role,
+            groups: vec![catalogue.kex(kex).unwrap()],
+            key_shares: usize::from(role == Role::Client),
+            cipher: Cipher::default(),
+            identity: (role == Role::Server || mutual).then_some(&chain),
+            peer: (role == Role::Client || mutual).then_some(&chain),
+            key_log: Some(key_log.clone()),
+        };
+        let endpoint = pqshake_tls::stacks()[0].configure(&config).unwrap().endpoint(None).unwrap();
+        Self { folder, endpoint, key_log }
+    }
+
+    fn shake_hands(&mut self, socket: TcpStream) -> Tap {
+        socket.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        let mut tap = Tap { socket, received: Vec::new(), sent: Vec::new() };
+        assert!(self.endpoint.handshake(&mut tap).unwrap().is_ready());
+        tap
+    }
+}
+
+struct Tap {
+    socket: TcpStream,
+    received: Vec<u8>,
+    sent: Vec<u8>,
+}
+
+impl Read for Tap {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.socket.read(buffer).inspect(|&length| self.received.extend(&buffer[..length]))
+    }
+}
+
+impl Write for Tap {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.socket.write(bytes).inspect(|&length| self.sent.extend(&bytes[..length]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Ends a server even if its test fails.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+const IDENTITY: &str = "-cert chain.pem -key key.pem -build_chain -chainCAfile chain.pem";
+const STRICT: &str = "-CAfile ca.pem -verify_return_error -x509_strict";
+
+#[test]
+fn s_client_verifies_our_server_and_counts_the_bytes_that_we_dissect() {
+    let Some(openssl) = outside::openssl() else { return };
+    for case @ (kex, sig, mutual) in CASES {
+        let mut ours = Ours::new(Role::Server, case);
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let (address, identity) = (listener.local_addr().unwrap(), if mutual { IDENTITY } else { "" });
+        let words = format!(
+            "s_client -connect {address} -groups {kex} -sigalgs {sig} -verify_hostname localhost {STRICT} {identity}"
+        );
+        let mut command = ours.folder.command(&openssl, &words);
+        let client = std::thread::spawn(move || Ran::of(command.stdin(Stdio::null())));
+        let tap = ours.shake_hands(listener.accept().unwrap().0);
+        assert_eq!(ours.endpoint.negotiated().peer_signature, mutual.then_some(sig));
+
+        let key_log = ours.key_log.take();
+        let [read, written] = [(&tap.sent, Role::Server), (&tap.received, Role::Client)].map(|(stream, sender)| {
+            let messages = dissect::messages(stream, sender, Cipher::default(), &key_log).unwrap();
+            messages.iter().map(|message| message.bytes + message.framing_bytes).sum::<u64>()
+        });
+        let report = client.join().unwrap().exits(0).out;
+        assert_says(&report, "Verification: OK");
+        assert_says(&report, &format!("SSL handshake has read {read} bytes and written {written} bytes"));
+    }
+}
+
+#[test]
+fn our_client_verifies_s_server_and_fetches_its_page() {
+    let Some(openssl) = outside::openssl() else { return };
+    for case @ (kex, sig, mutual) in CASES {
+        let mut ours = Ours::new(Role::Client, case);
+        let demand = if mutual { "-Verify 3" } else { "" };
+        let words = format!(
+            "s_server -accept 127.0.0.1:0 -naccept 1 -www -groups {kex} -sigalgs {sig} {IDENTITY} {STRICT} {demand}"
+        );
+        let mut server = Running(ours.folder.command(&openssl, &words).stdout(Stdio::piped()).spawn().unwrap());
+        let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let address = lines.find_map(|line| Some(line.strip_prefix("ACCEPT ")?.to_owned())).unwrap();
+
+        let mut tap = ours.shake_hands(TcpStream::connect(address).unwrap());
+        let negotiated = ours.endpoint.negotiated();
+        assert_eq!((negotiated.group, negotiated.peer_signature), (Some(kex), Some(sig)));
+        assert!(ours.endpoint.write(&mut tap, b"GET / HTTP/1.0\r\n\r\n").unwrap().is_ready());
+        let (mut page, mut buffer) = (Vec::new(), [0; 4096]);
+        while let Ok(Poll::Ready(length)) = ours.endpoint.read(&mut tap, &mut buffer) {
+            page.extend(&buffer[..length]);
+        }
+        let page = String::from_utf8(page).unwrap();
+        assert_says(&page, "Cipher is TLS_AES_256_GCM_SHA384");
+        assert_says(&page, if mutual { "Subject: CN=localhost" } else { "no client certificate available" });
+    }
+}

@@ -1,0 +1,15 @@
+//! Tests of the `pqshake` command, as its users run it. One binary, so that it is linked once.
+//!
+//! None of them limits a time from above: they must hold on a busy machine.
+
+mod capture;
+mod chains;
+mod corpus;
+mod handshakes;
+mod input;
+mod interop;
+mod networks;
+mod output;
+mod outside;
+mod storage;
+mod support;

@@ -1,0 +1,80 @@
+//! The formats that people and scripts read.
+
+use serde_json::Value;
+
+use crate::support::{Folder, assert_says, number};
+
+#[test]
+fn every_format_and_the_library_show_the_same_run() {
+    let folder = Folder::new();
+    let json = folder.pqshake("run --kex X25519,X25519MLKEM768 --samples 12 --out o --format json").exits(0);
+    let result = &json.results()[1];
+    for path in [
+        "network/rtt_ms network/loss_percent samples failures vs_baseline/ratio vs_baseline/ci/1 handshakes_per_s",
+        "handshake_ms/median handshake_ms/ci/0 handshake_ms/mean first_byte_ms/p25 last_byte_ms/p75",
+        "server_handshake_ms/median cpu_us/client cpu_us/server bytes/client bytes/server round_trips",
+    ] {
+        assert!(path.split(' ').all(|path| number(result, path) >= 0.0));
+    }
+    let words = ["kex", "sig", "stack", "transport", "handshake", "status"].map(|field| &result[field]);
+    assert_eq!(words, ["X25519MLKEM768", "ECDSA-P256", "openssl", "tcp", "full", "ok"]);
+    let document: Value = serde_json::from_str(&json.out).unwrap();
+    assert_eq!(document["format"], 1);
+    assert_says(&document["environment"]["stacks"][0]["version"], "OpenSSL");
+
+    let median = number(result, "handshake_ms/median");
+    let again = |format| folder.pqshake(&format!("run --resume --out o --format {format}")).exits(0).out;
+    let export = again("csv");
+    let mut rows = csv::Reader::from_reader(export.as_bytes());
+    let column = rows.headers().unwrap().iter().position(|name| name == "handshake_ms_median").unwrap();
+    assert_eq!(rows.records().nth(1).unwrap().unwrap()[column].parse(), Ok(median));
+    let figure = pqshake_results::units::figure(median);
+    assert_says(again("markdown"), &format!("| X25519MLKEM768 | ECDSA-P256 | {figure} |"));
+    assert_says(again("table"), &format!("X25519MLKEM768 ECDSA-P256 {figure}"));
+
+    let stored = pqshake::read(folder.path("o")).unwrap();
+    assert_eq!((stored.cells()[1].handshake_ms.unwrap().value, stored.to_json()), (median, json.out));
+}
+
+#[test]
+fn a_single_sample_gives_no_figure_that_it_cannot_support() {
+    let folder = Folder::new();
+    let page = folder.pqshake("run --kex X25519,P-256 --samples 1 --requests 0 --details --out o").exits(0).out;
+    assert!(!page.split_whitespace().any(|word| word.starts_with("inf") || word.contains("NaN")), "{page}");
+    let result = &folder.results("run --resume --out o")[1];
+    for path in ["/handshake_ms/ci", "/handshake_ms/p95", "/vs_baseline/ci", "/first_byte_ms", "/transfer_bytes_per_s"]
+    {
+        assert_eq!(result.pointer(path), Some(&Value::Null), "{path}");
+    }
+}
+
+#[test]
+fn pages_fit_in_100_columns_and_the_ladder_ends_in_plain_sentences() {
+    let folder = Folder::new();
+    let pages = ["run --samples 6 --details", "run --dry-run", "run --help", "explain --mutual", "list", "certs new"]
+        .map(|words| folder.pqshake(words).exits(0).out);
+    for line in pages.iter().flat_map(|page| page.lines()) {
+        assert!(line.chars().count() <= 100, "{line}");
+    }
+    let (_, findings) = pages[0].split_once("What it means").unwrap();
+    assert_says(findings, "A post-quantum key exchange alone, X25519MLKEM768 + ECDSA-P256,");
+}
+
+#[test]
+fn a_studys_text_stays_text() {
+    let folder = Folder::new();
+    folder.write("s.toml", "title = \"\\u001b[2J\"\nkex = 'X25519'\nsamples = 1\n[[step]]\nname = '=1+<b>'\n");
+    let page = |format| folder.pqshake(&format!("run s.toml --format {format}")).exits(0).out;
+    assert_says(page("table"), r"\u{1b}[2J");
+    assert_says(page("csv"), "'=1+<b>,X25519");
+    assert_says(page("markdown"), r"=1+\<b\>");
+}
+
+#[test]
+fn bash_completes_a_flag() {
+    let folder = Folder::new();
+    folder.write("c.bash", folder.pqshake("completions bash").exits(0).out);
+    let script =
+        "source c.bash; COMP_WORDS=(pqshake run --initc); COMP_CWORD=2; _pqshake pqshake --initc run; echo $COMPREPLY";
+    assert_eq!(crate::support::Ran::of(folder.command("bash", "-c").arg(script)).exits(0).out, "--initcwnd\n");
+}

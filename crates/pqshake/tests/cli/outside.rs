@@ -1,0 +1,29 @@
+//! Finds the programs and files that others made. A test without them is skipped, and in CI fails.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+pub fn openssl() -> Option<PathBuf> {
+    needed(env::var_os("PQSHAKE_OPENSSL").map(PathBuf::from), "PQSHAKE_OPENSSL must name the command of OpenSSL 4")
+}
+
+pub fn corpus() -> Option<PathBuf> {
+    needed(env::var_os("PQSHAKE_CORPUS").map(PathBuf::from), "PQSHAKE_CORPUS must name the corpus")
+}
+
+/// A program on the `PATH`.
+pub fn program(name: &'static str) -> Option<&'static str> {
+    needed(Command::new(name).arg("--version").output().ok().map(|_| name), &format!("{name} must be installed"))
+}
+
+fn needed<T>(found: Option<T>, remedy: &str) -> Option<T> {
+    if found.is_none() {
+        assert!(env::var_os("CI").is_none(), "{remedy}");
+        // The harness would swallow `eprintln!` in a test that passes.
+        let test = std::thread::current();
+        writeln!(io::stderr(), "SKIPPED {}: {remedy}", test.name().unwrap_or_default()).unwrap();
+    }
+    found
+}

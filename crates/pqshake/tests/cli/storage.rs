@@ -1,0 +1,122 @@
+//! Runs that are cut short, and what is left of them.
+
+use std::fs;
+use std::process::{Child, Stdio};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use pqshake_results::Run;
+
+use crate::support::{Folder, PQSHAKE, Ran, assert_says, number, numbers, wait_until};
+
+/// Starts a run, and returns once it has stored a few rounds.
+fn under_way(folder: &Folder, words: &str) -> Child {
+    let mut command = folder.command(PQSHAKE, &format!("run {words} --out o --format json"));
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until(|| pqshake_results::read(&folder.path("o")).is_ok_and(|run| run.rounds > 2));
+    child
+}
+
+fn stored(folder: &Folder) -> Run {
+    pqshake_results::read(&folder.path("o")).unwrap()
+}
+
+/// The process's worker.
+fn worker(parent: &Child) -> Pid {
+    let is_child =
+        |stat: &String| stat.rsplit(") ").next().unwrap().split(' ').nth(1) == Some(&parent.id().to_string());
+    let stats =
+        fs::read_dir("/proc").unwrap().filter_map(|entry| fs::read_to_string(entry.ok()?.path().join("stat")).ok());
+    Pid::from_raw(stats.into_iter().find(is_child).unwrap().split(' ').next().unwrap().parse().unwrap())
+}
+
+/// Resumes, and checks that no stored round was lost or changed.
+fn assert_resumes(folder: &Folder, samples: f64) {
+    let before = stored(folder);
+    assert!(!before.complete && before.rounds > 0);
+    assert_eq!(numbers(&folder.results("run --resume --out o"), "samples"), [samples; 2]);
+    for (before, after) in before.cells.iter().zip(stored(folder).cells) {
+        assert!(after.batches.starts_with(&before.batches));
+    }
+}
+
+#[test]
+fn ctrl_c_prints_what_was_measured() {
+    let folder = Folder::new();
+    let child = under_way(&folder, "--kex X25519 --samples 1000000 --budget 2min");
+    kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
+    let ran = Ran::from(child.wait_with_output().unwrap()).exits(130);
+    assert_eq!(number(&ran.results()[0], "samples"), stored(&folder).cells[0].attempts() as f64);
+    assert_says(ran.err, "`pqshake run --resume --out o` completes the run");
+}
+
+#[test]
+fn after_kill_9_nothing_is_left_running_and_resume_completes_the_run() {
+    let folder = Folder::new();
+    let mut child = under_way(&folder, "--kex X25519,P-256 --rtt 50ms --sequential --samples 20");
+    let worker = worker(&child);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    // The namespaces have no names, so they end with the worker. Nobody may be there to reap it.
+    wait_until(|| fs::read_link(format!("/proc/{worker}/ns/net")).is_err());
+    assert_resumes(&folder, 20.0);
+}
+
+#[test]
+fn after_a_full_disk_resume_completes_the_run() {
+    let folder = Folder::new();
+    let script = "ulimit -f 40; exec \"$0\" run --kex X25519,P-256 --samples 200 --out o";
+    let ran = Ran::of(folder.command("bash", "-c").args([script, PQSHAKE])).exits(1);
+    assert_says(ran.err, "Every finished round is kept");
+    assert_resumes(&folder, 200.0);
+}
+
+#[test]
+fn a_crash_of_the_worker_fails_a_cell_and_not_the_run() {
+    let folder = Folder::new();
+    let child = under_way(&folder, "--kex X25519,P-256 --samples 2000");
+    kill(worker(&child), Signal::SIGABRT).unwrap();
+    let mut results = Ran::from(child.wait_with_output().unwrap()).exits(1).results();
+    results.sort_by_key(|result| result["status"] == "ok");
+    assert_says(&results[0]["reason"], "the worker process ended unexpectedly");
+    assert_eq!((&results[1]["status"], number(&results[1], "samples")), (&"ok".into(), 2000.0));
+}
+
+#[test]
+fn existing_results_are_never_overwritten_or_mixed_with_others() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519 --samples 1 --out o");
+    let before = folder.read("o/results.jsonl");
+    assert_says(folder.refusal("run --kex X25519 --samples 1 --out o"), "never overwritten");
+    assert_says(folder.refusal("run --kex P-256 --samples 1 --out o --resume"), "began with other settings");
+    assert_eq!(folder.read("o/results.jsonl"), before);
+}
+
+#[test]
+fn a_file_that_is_cut_anywhere_opens_with_its_whole_lines() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519 --samples 4 --out o");
+    let whole = folder.read("o/results.jsonl");
+    for length in (whole.find('\n').unwrap()..whole.len()).step_by(7) {
+        folder.write("o/results.jsonl", &whole[..length]);
+        let lines = whole[..=length].split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let batches = lines.filter(|line| line.starts_with(r#"{"kind":"samples""#)).count();
+        assert_eq!(stored(&folder).cells[0].batches.len(), batches, "cut at {length}");
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_file_is_refused_and_left_as_it_is() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519 --samples 4 --out o");
+    let whole = folder.read("o/results.jsonl");
+    for (right, wrong, message) in [
+        (r#""format":1"#, r#""format":99"#, "use a newer pqshake"),
+        (r#""trial""#, "trial", "line 2: not a pqshake record"),
+    ] {
+        let changed = whole.replacen(right, wrong, 1);
+        folder.write("o/results.jsonl", &changed);
+        assert_says(folder.refusal("run --resume --out o"), message);
+        assert_eq!(folder.read("o/results.jsonl"), changed);
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs programs in a folder of their own.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PQSHAKE: &str = env!("CARGO_BIN_EXE_pqshake");
+
+pub struct Folder(TempDir);
+
+pub struct Ran {
+    pub status: Option<i32>,
+    pub out: String,
+    pub err: String,
+}
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `words` are split as a shell would.
+    pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
+        let mut command = Command::new(program);
+        command.args(shlex::split(words).unwrap()).current_dir(self.0.path());
+        for name in ["KEM_ALG", "SIG_ALG", "TC_DELAY", "TC_LOSS"] {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    pub fn pqshake(&self, words: &str) -> Ran {
+        Ran::of(&mut self.command(PQSHAKE, words))
+    }
+
+    /// The results of a command that must succeed.
+    pub fn results(&self, words: &str) -> Vec<Value> {
+        self.pqshake(&format!("{words} --format json")).exits(0).results()
+    }
+
+    /// The message of a command that must be refused before anything runs.
+    #[track_caller]
+    pub fn refusal(&self, words: &str) -> String {
+        let ran = self.pqshake(words).exits(2);
+        assert_eq!(ran.out, "", "{words}");
+        ran.err
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "{}\n{}", self.err, self.out);
+        self
+    }
+
+    pub fn results(&self) -> Vec<Value> {
+        serde_json::from_value(serde_json::from_str::<Value>(&self.out).unwrap()["results"].take()).unwrap()
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { status: output.status.code(), out: text(&output.stdout), err: text(&output.stderr) }
+    }
+}
+
+/// The results of a command that needs no files.
+pub fn results(words: &str) -> Vec<Value> {
+    Folder::new().results(words)
+}
+
+/// The number at a path such as `bytes/client`.
+#[track_caller]
+pub fn number(result: &Value, path: &str) -> f64 {
+    result.pointer(&format!("/{path}")).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {path} in {result:#}"))
+}
+
+pub fn numbers(results: &[Value], path: &str) -> Vec<f64> {
+    results.iter().map(|result| number(result, path)).collect()
+}
+
+/// Line breaks count as spaces, since pages wrap.
+#[track_caller]
+pub fn assert_says(text: impl ToString, words: &str) {
+    let text = text.to_string();
+    assert!(text.split_whitespace().collect::<Vec<_>>().join(" ").contains(words), "no {words:?} in:\n{text}");
+}
+
+#[track_caller]
+pub fn wait_until(mut done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !done() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,104 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::*;
+
+const FAILED: f64 = f64::INFINITY;
+
+fn rounds(values: impl IntoIterator<Item = Vec<f64>>) -> Vec<Round> {
+    values.into_iter().zip(0..).map(|(values, number)| Round { number, repeat: 0, values }).collect()
+}
+
+fn any_rounds() -> impl Strategy<Value = Vec<Vec<f64>>> {
+    prop::collection::vec(prop::collection::vec(0.1..1000.0, 1..12), MIN_ROUNDS..30)
+}
+
+/// Rounds around a median of 10, each shifted as a whole, so that neighbours are not independent.
+fn drifting(random: &mut ChaCha8Rng, count: usize) -> Vec<Round> {
+    rounds((0..count).map(|_| {
+        let shift = random.random_range(-2.0..2.0);
+        (0..20).map(|_| 10.0 + shift + random.random_range(-0.5..0.5)).collect()
+    }))
+}
+
+#[test]
+fn intervals_hold_the_truth_nineteen_times_in_twenty_though_neighbours_are_alike() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    for count in [8, 40] {
+        let holds =
+            |ci: Option<Interval>, truth| usize::from(ci.is_some_and(|[low, high]| low <= truth && truth <= high));
+        let (mut medians, mut ratios) = (0, 0);
+        for _ in 0..300 {
+            let (cell, baseline) = (drifting(&mut random, count), drifting(&mut random, count));
+            medians += holds(describe(&cell).unwrap().ci, 10.0);
+            ratios += holds(compare(&cell, &baseline).unwrap().ratio_ci, 1.0);
+        }
+        assert!(medians >= 275 && ratios >= 275, "{medians} and {ratios} of 300 with {count} rounds");
+        assert!(count < 40 || medians < 298 && ratios < 298, "the intervals are needlessly wide");
+    }
+}
+
+#[test]
+fn failures_rank_as_slowest_and_a_figure_that_lands_on_one_is_unknown() {
+    let values = (1..=90).map(f64::from).chain([FAILED; 10]);
+    let times = describe(&rounds([values.collect()])).unwrap();
+    assert_eq!((times.median, times.p75, times.p95, times.max), (Some(50.5), Some(75.25), None, 90.0));
+    assert_eq!(describe(&rounds([vec![1.0, FAILED, FAILED]])).unwrap().median, None);
+    assert_eq!(describe(&rounds([vec![FAILED]])), None);
+}
+
+#[test]
+fn a_percentile_that_too_few_samples_support_is_left_out() {
+    let given = |count: u32| {
+        let times = describe(&rounds((0..count).map(|value| vec![1.0 + f64::from(value)]))).unwrap();
+        [times.ci.is_some(), times.p75.is_some(), times.p95.is_some(), times.p95_ci.is_some(), times.p99.is_some()]
+    };
+    for (figure, least) in [6, 12, 60, 200, 300].into_iter().enumerate() {
+        assert_eq!([given(least - 1)[figure], given(least)[figure]], [false, true], "from {least} samples");
+    }
+}
+
+#[test]
+fn an_outlier_is_counted_and_kept() {
+    let times = describe(&rounds([[vec![1.0; 19], vec![101.0]].concat()])).unwrap();
+    assert_eq!((times.outliers, times.mean, times.max), (Some(1), Some(6.0), 101.0));
+}
+
+#[test]
+fn workers_that_disagree_widen_the_interval() {
+    let baseline = rounds(vec![vec![1.0]; 30]);
+    let mut cell = rounds((0..30).map(|round| vec![if round < 20 { 2.0 } else { 2.4 }]));
+    assert_eq!(compare(&cell, &baseline).unwrap().ratio_ci.unwrap()[0], 2.0);
+    cell.iter_mut().for_each(|round| round.repeat = round.number / 10);
+    assert!(compare(&cell, &baseline).unwrap().ratio_ci.unwrap()[0] < 1.6);
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 100, ..Config::default() })]
+
+    #[test]
+    fn percentiles_are_in_order_and_the_interval_holds_the_median(values in any_rounds()) {
+        let times = describe(&rounds(values)).unwrap();
+        let [low, high] = times.ci.unwrap();
+        let figures = [Some(times.min), times.p25, times.median, times.p75, times.p95, times.p99, Some(times.max)];
+        prop_assert!(figures.iter().flatten().is_sorted());
+        prop_assert!([times.min, low, times.median.unwrap(), high, times.max].is_sorted());
+    }
+
+    #[test]
+    fn drift_that_hits_both_cells_alike_leaves_the_ratio_exact(values in any_rounds(), factor in 0.1..10.0f64) {
+        let scaled = values.iter().map(|round| round.iter().map(|value| value * factor).collect());
+        let compared = compare(&rounds(scaled), &rounds(values.clone())).unwrap();
+        let [low, high] = compared.ratio_ci.unwrap();
+        prop_assert!([low, compared.ratio, high].iter().all(|ratio| (ratio / factor - 1.0).abs() < 1e-9));
+    }
+
+    #[test]
+    fn rounds_that_only_one_cell_has_do_not_count(values in any_rounds(), baseline in any_rounds()) {
+        let shared = values.len().min(baseline.len());
+        let (cell, baseline) = (rounds(values), rounds(baseline));
+        prop_assert_eq!(compare(&cell, &baseline), compare(&cell[..shared], &baseline[..shared]));
+    }
+}
