@@ -9,6 +9,7 @@ use std::time::Duration;
 use pqshake_catalogue::{Catalogue, Cipher};
 use pqshake_tls::pki::{self, Chain};
 use pqshake_tls::{Config, Endpoint, KeyLog, Role, dissect};
+use socket2::SockRef;
 
 use crate::outside;
 use crate::support::{Folder, Ran, assert_says};
@@ -35,6 +36,8 @@ impl Ours {
     fn new(role: Role, (kex, sig, mutual): (&str, &str, bool)) -> Self {
         let (folder, catalogue, key_log) = (Folder::new(), Catalogue::builtin(), KeyLog::default());
         folder.pqshake(&format!("certs new --sig {sig} --out .")).exits(0);
+        let sent = folder.read("chain.pem");
+        folder.write("issuers.pem", sent.split_once("-----END CERTIFICATE-----").unwrap().1);
         let [cert, key, ca] = pki::FILE_NAMES.map(|name| [folder.path(name)]);
         let chain = Chain { lenient: false, ..pki::load(&catalogue, &cert, &key, &ca).unwrap().chain };
         let config = Config {
@@ -51,7 +54,7 @@ impl Ours {
     }
 
     fn shake_hands(&mut self, socket: TcpStream) -> Tap {
-        socket.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
         let mut tap = Tap { socket, received: Vec::new(), sent: Vec::new() };
         assert!(self.endpoint.handshake(&mut tap).unwrap().is_ready());
         tap
@@ -89,7 +92,14 @@ impl Drop for Running {
     }
 }
 
-const IDENTITY: &str = "-cert chain.pem -key key.pem -build_chain -chainCAfile chain.pem";
+/// Gives up in the end, should the client never come.
+fn accept(listener: &TcpListener) -> TcpStream {
+    SockRef::from(listener).set_read_timeout(Some(PATIENCE)).unwrap();
+    listener.accept().unwrap().0
+}
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const IDENTITY: &str = "-cert chain.pem -key key.pem -cert_chain issuers.pem";
 const STRICT: &str = "-CAfile ca.pem -verify_return_error -x509_strict";
 
 #[test]
@@ -104,7 +114,7 @@ fn s_client_verifies_our_server_and_counts_the_bytes_that_we_dissect() {
         );
         let mut command = ours.folder.command(&openssl, &words);
         let client = std::thread::spawn(move || Ran::of(command.stdin(Stdio::null())));
-        let tap = ours.shake_hands(listener.accept().unwrap().0);
+        let tap = ours.shake_hands(accept(&listener));
         assert_eq!(ours.endpoint.negotiated().peer_signature, mutual.then_some(sig));
 
         let key_log = ours.key_log.take();

@@ -1,0 +1,33 @@
+//! Shows how far pqshake's figures can be trusted. `cargo bench --bench trust -- NAME...` picks parts.
+
+mod intervals;
+mod networks;
+mod overhead;
+mod scaling;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/cli/support.rs"]
+mod support;
+
+const PARTS: &[(&str, fn())] = &[
+    ("intervals", intervals::identical_cells),
+    ("drift", intervals::drift),
+    ("overhead", overhead::against_a_bare_loop),
+    ("scaling", scaling::tenfold),
+    ("loss", networks::published_loss_table),
+    ("overlap", networks::overlap),
+];
+
+fn main() {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    if let [first, command] = &words[..]
+        && first == scaling::CHILD
+    {
+        return scaling::measure_here(command);
+    }
+    let chosen = words.iter().map(|word| pqshake_catalogue::choose("part", word, PARTS.iter().copied()));
+    let mut parts = chosen.collect::<Result<Vec<_>, _>>().unwrap_or_else(|error| panic!("{error}"));
+    if parts.is_empty() {
+        parts.extend(PARTS.iter().map(|(_, part)| part));
+    }
+    parts.into_iter().for_each(|part| part());
+}

@@ -1,0 +1,40 @@
+//! Handshakes on emulated paths, against published figures and against themselves one at a time.
+
+use std::time::Instant;
+
+use pqshake_results::stats::{quantile, sorted};
+
+use crate::support::{Folder, number, results};
+
+/// Paquin, Stebila and Tamvada, "Benchmarking Post-Quantum Cryptography in TLS" (PQCrypto 2020):
+/// the loss in percent, and p50, p75, p85 and p95 in milliseconds.
+const PUBLISHED: [(u32, [f64; 4]); 3] =
+    [(0, [63.7, 64.1, 64.2, 64.6]), (3, [63.7, 64.0, 64.3, 1069.0]), (10, [64.1, 340.0, 1072.0, 1312.0])];
+
+pub fn published_loss_table() {
+    println!("P-256 + ECDSA-P256 at 31.2 ms: p50, p75, p85 and p95 of 4,000 samples, and the published ones");
+    for (loss, published) in PUBLISHED {
+        let folder = Folder::new();
+        let path = format!("--rtt 31.2ms --loss {loss}%");
+        folder.results(&format!("run --kex P-256 --intermediates 0 {path} --samples 4000 --seed 1 --out o"));
+        let run = pqshake_results::read(&folder.path("o")).unwrap();
+        let ms = run.cells[0].samples().map(|sample| sample.handshake_ns.map_or(f64::INFINITY, |ns| ns as f64 / 1e6));
+        let times = sorted(ms);
+        let ours = [0.5, 0.75, 0.85, 0.95].map(|p| quantile(&times, p).unwrap());
+        println!("  {loss:>2}%: {ours:.1?} and {published:.1?}");
+    }
+}
+
+pub fn overlap() {
+    println!("X25519MLKEM768 + ML-DSA-65 at 200 ms (target: 30 times faster, medians within 1%)");
+    let [overlapped, sequential] = [(1000, ""), (100, "--sequential")].map(|(samples, flag)| {
+        let start = Instant::now();
+        let results =
+            results(&format!("run --kex X25519MLKEM768 --sig ML-DSA-65 --rtt 200ms --samples {samples} {flag}"));
+        let (seconds, median) = (start.elapsed().as_secs_f64(), number(&results[0], "handshake_ms/median"));
+        println!("  {samples} samples {flag}: {seconds:.1} s, median {median:.2} ms");
+        (seconds / f64::from(samples), median)
+    });
+    let (faster, apart) = (sequential.0 / overlapped.0, 100.0 * (overlapped.1 / sequential.1 - 1.0));
+    println!("  {faster:.0} times faster for each sample, medians {apart:+.2}% apart");
+}
