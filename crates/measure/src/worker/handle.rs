@@ -21,6 +21,9 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// Set to end the run at once, as Ctrl-C does.
 pub type Interrupt = Arc<AtomicBool>;
 
+/// A cell's trial, and its load unless it cannot be sampled.
+type Prepared = (Option<Box<Trial>>, Result<Load, Ending>);
+
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
     #[error("cannot start a worker process: {0}")]
@@ -62,12 +65,7 @@ impl Worker {
     }
 
     /// Makes the cell's chains, and has the worker try it.
-    pub fn prepare(
-        &mut self,
-        plan: &Plan,
-        index: usize,
-        chains: &mut Chains,
-    ) -> Result<(Option<Box<Trial>>, Result<Load, Ending>), WorkerError> {
+    pub fn prepare(&mut self, plan: &Plan, index: usize, chains: &mut Chains) -> Result<Prepared, WorkerError> {
         let (planned, cell) = (&plan.cells[index], &plan.cells[index].cell);
         for spec in std::iter::once(&cell.chain).chain(&cell.client_chain) {
             if !self.chains.contains_key(spec) {

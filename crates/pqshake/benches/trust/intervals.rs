@@ -27,7 +27,11 @@ pub fn identical_cells() {
     println!("  idle: {}", coverage());
     let done = AtomicBool::new(false);
     std::thread::scope(|scope| {
-        scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+        scope.spawn(|| {
+            while !done.load(Ordering::Relaxed) {
+                std::hint::spin_loop()
+            }
+        });
         let busy = std::panic::catch_unwind(coverage);
         done.store(true, Ordering::Relaxed);
         println!("  beside a busy process: {}", busy.unwrap());

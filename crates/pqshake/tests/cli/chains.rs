@@ -141,6 +141,13 @@ fn certs_new_gives_each_tier_its_algorithm_and_keeps_the_key_private() {
     assert_eq!(shown[4]["certificate"], "CN=localhost");
     assert_eq!(folder.path("c/key.pem").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 
+    if let Some(openssl) = outside::openssl() {
+        Ran::of(
+            &mut folder.command(openssl, "verify -x509_strict -CAfile c/ca.pem -untrusted c/chain.pem c/chain.pem"),
+        )
+        .exits(0);
+    }
+
     let key = folder.read("c/key.pem");
     assert_says(folder.refusal("certs new --out c"), "never overwritten");
     assert_eq!(folder.read("c/key.pem"), key);

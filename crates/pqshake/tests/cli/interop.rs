@@ -22,7 +22,7 @@ const CASES: [(&str, &str, bool); 7] = [
     ("X25519MLKEM768", "mldsa65", false),
     ("X25519MLKEM768", "mldsa44", true),
     ("MLKEM1024", "mldsa87", false),
-    ("SecP256r1MLKEM768", "slhdsa_sha2_128f", false),
+    ("SecP256r1MLKEM768", "ed25519", false),
 ];
 
 /// Our side of one connection, with a chain that `certs new` wrote for both.

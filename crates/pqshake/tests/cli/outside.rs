@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use std::process::Command;
 
 pub fn openssl() -> Option<PathBuf> {
-    needed(env::var_os("PQSHAKE_OPENSSL").map(PathBuf::from), "PQSHAKE_OPENSSL must name the command of OpenSSL 4")
+    needed(
+        env::var_os("PQSHAKE_OPENSSL").map(PathBuf::from),
+        "PQSHAKE_OPENSSL must name the command of OpenSSL 3.5 or later",
+    )
 }
 
 pub fn corpus() -> Option<PathBuf> {
@@ -23,7 +26,7 @@ fn needed<T>(found: Option<T>, remedy: &str) -> Option<T> {
         assert!(env::var_os("CI").is_none(), "{remedy}");
         // The harness would swallow `eprintln!` in a test that passes.
         let test = std::thread::current();
-        writeln!(io::stderr(), "SKIPPED {}: {remedy}", test.name().unwrap_or_default()).unwrap();
+        let _ = writeln!(io::stderr(), "SKIPPED {}: {remedy}", test.name().unwrap_or_default());
     }
     found
 }
