@@ -9,6 +9,7 @@ use std::time::Duration;
 use plain_tcp::{Rig, shape};
 use pqshake_link::{End, Shape};
 
+/// No flow is closed: a teardown that the link no longer carried would count as loss.
 fn main() {
     let mut rig = Rig::start();
     delay(&mut rig);
@@ -30,7 +31,6 @@ fn delay(rig: &mut Rig) {
         let times = sorted_ms((0..count).map(|_| connection.fetch(1)));
         let [median, p99] = [50, 99].map(|percent| times[(count - 1) * percent / 100] - rtt_ms as f64);
         println!("  {rtt_ms:>3} ms: median {median:+.3} ms, p99 {p99:+.3} ms");
-        rig.link.close(connection.port);
     }
 }
 
@@ -40,7 +40,6 @@ fn replies(rig: &mut Rig) {
         let times = sorted_ms((0..5).map(|_| {
             let mut connection = rig.connect([shape(100), shape(100)], initcwnd);
             connection.fetch(bytes);
-            rig.link.close(connection.port);
             connection.start.elapsed()
         }));
         println!("  {bytes} B, window {initcwnd}: {:.1} ms", times[2]);
@@ -61,7 +60,10 @@ fn loss(rig: &mut Rig) {
     println!("Loss by the devices' counters (target: within the 95% binomial interval)");
     for loss in [0.001, 0.01, 0.03] {
         let before = kernel_counts(rig);
-        let mut connection = rig.connect([shape(0), Shape { loss, bit_per_s: Some(200_000_000), ..shape(0) }], 10);
+        let mut connection = rig.connect(
+            [shape(0), Shape { loss, bit_per_s: Some(200_000_000), queue_packets: usize::MAX, ..shape(0) }],
+            10,
+        );
         connection.fetch(30_000_000);
         std::thread::sleep(Duration::from_millis(100));
         let [sent, received] = kernel_counts(rig);
@@ -69,18 +71,17 @@ fn loss(rig: &mut Rig) {
         let half = 1.96 * (loss * (1.0 - loss) / sent).sqrt();
         let [asked, seen, half] = [loss, 1.0 - received / sent, half].map(|share| 100.0 * share);
         println!("  {asked:.1}% ± {half:.3}: {seen:.3}% of {sent} packets");
-        rig.link.close(connection.port);
     }
 }
 
 fn bandwidth(rig: &mut Rig) {
-    println!("IP bytes a second over 4 s at 10 ms, less the request's round trip (target: within 5%)");
+    println!("IP bytes a second over 4 s at 10 ms, less the request's round trip, median of 5 (target: within 5%)");
     for mbit in [1, 10, 100] {
         let limited = Shape { bit_per_s: Some(u64::from(mbit) * 1_000_000), queue_packets: 100, ..shape(10) };
-        let (mut connection, bytes) = (rig.connect([shape(10), limited], 10), mbit * 500_000);
-        let seconds = connection.fetch(bytes).as_secs_f64() - 0.01;
+        let bytes = mbit * 500_000;
+        let times = sorted_ms((0..5).map(|_| rig.connect([shape(10), limited.clone()], 10).fetch(bytes)));
+        let seconds = (times[2] - 10.0) / 1e3;
         let rate = f64::from(bytes) * 8e-6 * 1500.0 / 1448.0 / seconds;
         println!("  {mbit:>3} Mbit/s: {rate:.3} ({:+.1}%)", 100.0 * (rate / f64::from(mbit) - 1.0));
-        rig.link.close(connection.port);
     }
 }

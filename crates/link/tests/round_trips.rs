@@ -16,7 +16,7 @@ fn main() {
         let attempt = |_| {
             let mut connection = rig.connect([shape(200), shape(200)], initcwnd);
             connection.fetch(bytes);
-            let (time, trace) = (connection.start.elapsed(), rig.link.close(connection.port));
+            let (time, trace) = (connection.start.elapsed(), rig.link.close(rig.port));
             let reply = trace.packets.iter().find(|packet| packet.stream.end > 4).unwrap();
             let writes = [Write { began: reply.entered, end: bytes.into() }];
             (time, trace.round_trips(&trace.sendings([&[], &writes]), Instant::now()))

@@ -2,7 +2,7 @@
 
 use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use std::{io, thread};
 
 use nix::poll::{PollFd, PollFlags, ppoll};
@@ -15,17 +15,32 @@ use crate::End;
 /// Taking in and passing on alternate in runs of this length, so that a burst stalls neither.
 const RUN_PACKETS: usize = 64;
 
+/// An idle core wakes late, in a virtual machine by half a millisecond. So the thread learns by how
+/// much in four wake-ups of five, in steps of this size, ends its sleep that early, and stays awake.
+const STEP: Duration = Duration::from_micros(10);
+const MOST_OVERSLEEP: Duration = Duration::from_millis(1);
+
 /// The thread runs until the process ends.
 pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Result<()> {
     let forward = move || {
         sys::ask_for_prompt_wakeups();
+        let mut oversleep = Duration::ZERO;
         loop {
             take_in(&mut ports, &flows);
             pass_on(&ports, &flows);
-            let wait = lock(&flows).next_due().map(|due| due.saturating_duration_since(Instant::now()));
+            let due = lock(&flows).next_due();
+            let wait = due.map(|due| due.saturating_duration_since(Instant::now() + oversleep));
+            if wait == Some(Duration::ZERO) {
+                thread::yield_now();
+                continue;
+            }
             let mut readable = ports.each_ref().map(|port| PollFd::new(port.as_fd(), PollFlags::POLLIN));
             // An interrupted wait only means an early turn.
-            let _ = ppoll(&mut readable, wait.map(Into::into), None);
+            if let (Ok(0), Some(due)) = (ppoll(&mut readable, wait.map(Into::into), None), due) {
+                let late = Instant::now() > due;
+                oversleep =
+                    if late { (oversleep + 4 * STEP).min(MOST_OVERSLEEP) } else { oversleep.saturating_sub(STEP) };
+            }
         }
     };
     thread::Builder::new().name("link".into()).spawn(forward).map(drop)

@@ -14,12 +14,12 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// A link with a server that answers each number with that many bytes, in one write.
 pub struct Rig {
     pub link: Link,
-    next_port: u16,
+    /// Of the latest connection.
+    pub port: u16,
 }
 
 pub struct Connection {
     socket: TcpStream,
-    pub port: u16,
     /// Just before `connect`.
     pub start: Instant,
 }
@@ -48,19 +48,19 @@ impl Rig {
             }
         });
         link.join(End::Client).unwrap();
-        Self { link, next_port: 10_000 }
+        Self { link, port: 10_000 }
     }
 
     pub fn connect(&mut self, shapes: [Shape; 2], initcwnd: u32) -> Connection {
         let route = self.link.route(&Tcp { mtu: 1500, initcwnd, cc: "cubic".into() }).unwrap();
-        self.next_port += 1;
-        let (port, socket) = (self.next_port, Socket::new(Domain::IPV4, Type::STREAM, None).unwrap());
+        self.port += 1;
+        let (port, socket) = (self.port, Socket::new(Domain::IPV4, Type::STREAM, None).unwrap());
         socket.set_tcp_nodelay(true).and(socket.set_read_timeout(Some(PATIENCE))).unwrap();
         socket.bind(&SocketAddr::from((route.client, port)).into()).unwrap();
         self.link.open(port, &Flow { shapes, seed: port.into(), capture: false });
         let start = Instant::now();
         socket.connect_timeout(&SocketAddr::from((route.server, PORT)).into(), PATIENCE).unwrap();
-        Connection { socket: socket.into(), port, start }
+        Connection { socket: socket.into(), start }
     }
 }
 
