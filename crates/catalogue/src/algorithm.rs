@@ -8,6 +8,8 @@ pub enum Kind {
     Classical,
     PostQuantum,
     Hybrid,
+    /// A provider does not say what its algorithms resist.
+    Unknown,
 }
 
 impl Kind {
@@ -16,14 +18,49 @@ impl Kind {
             Self::Classical => "classical",
             Self::PostQuantum => "post-quantum",
             Self::Hybrid => "hybrid",
+            Self::Unknown => "unknown",
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// From the best to the worst. A hybrid stands where its post-quantum part does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
     Standard,
+    /// Chosen to become a standard.
+    Selected,
+    /// A provider's own.
+    Unknown,
+    /// Not chosen, or replaced by the standard that came of it.
+    Retired,
+    Broken,
+}
+
+impl Standing {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "standard",
+            Self::Selected => "selected",
+            Self::Unknown => "unknown",
+            Self::Retired => "retired",
+            Self::Broken => "broken",
+        }
+    }
+}
+
+/// Where an algorithm's code comes from when the stack is OpenSSL.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// The stack, which knows the algorithm's keys by this name.
+    Stack(String),
+    /// A library that pqshake links.
+    Linked,
+    /// pqshake's combiner, from the two algorithms of these names.
+    Combined { classical: String, post_quantum: String, post_quantum_first: bool },
+    /// The provider of this name, which knows the algorithm's keys as `key_name`, within a `group`.
+    Provider { name: String, key_name: String, group: Option<String> },
 }
 
 /// What key exchanges and signatures have in common.
@@ -41,6 +78,9 @@ pub struct About {
     pub standing: Standing,
     /// The specification that it follows.
     pub revision: String,
+    pub source: Source,
+    /// `None` where it has no fixed encoding.
+    pub private_key_bytes: Option<u32>,
     /// The order of magnitude of its CPU time in one handshake. It feeds the expected time of a dry
     /// run and never a result.
     pub rough_cost_us: u32,
@@ -55,6 +95,24 @@ impl About {
     pub fn is_quantum_safe(&self) -> bool {
         self.kind != Kind::Classical
     }
+
+    /// The name by which OpenSSL knows its keys.
+    pub fn key_name(&self) -> &str {
+        match &self.source {
+            Source::Stack(key_name) | Source::Provider { key_name, .. } => key_name,
+            Source::Linked | Source::Combined { .. } => &self.tls_name,
+        }
+    }
+
+    /// Whether pqshake's own provider serves it.
+    pub fn is_ours(&self) -> bool {
+        matches!(self.source, Source::Linked | Source::Combined { .. })
+    }
+
+    /// The strength that OpenSSL's security levels go by.
+    pub fn security_bits(&self) -> u32 {
+        96 + 32 * u32::from(self.level)
+    }
 }
 
 /// A key exchange: a TLS 1.3 named group.
@@ -64,6 +122,7 @@ pub struct Kex {
     pub about: About,
     pub client_share_bytes: u32,
     pub server_share_bytes: u32,
+    pub secret_bytes: u32,
 }
 
 /// A signature algorithm with a fixed key size.
@@ -75,8 +134,11 @@ pub struct Sig {
     /// Identifies its signatures in certificates.
     pub oid: String,
     pub public_key_bytes: u32,
-    /// The commonest length, where the length varies.
+    /// The commonest length, where the length varies. For a provider's own algorithm, the longest.
     pub signature_bytes: u32,
+    pub length_varies: bool,
+    /// Why the time to sign depends on the message, where the design says that it does.
+    pub time_varies: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,4 +154,19 @@ pub enum KeyType {
     },
     /// The name alone fixes every parameter, and keys share the OID of signatures.
     Named,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Algorithm<'a> {
+    Kex(&'a Kex),
+    Sig(&'a Sig),
+}
+
+impl<'a> Algorithm<'a> {
+    pub fn about(self) -> &'a About {
+        match self {
+            Self::Kex(kex) => &kex.about,
+            Self::Sig(sig) => &sig.about,
+        }
+    }
 }

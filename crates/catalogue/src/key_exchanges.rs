@@ -1,7 +1,7 @@
-//! The built-in key exchanges.
+//! The standard key exchanges, which OpenSSL has.
 
 use crate::Kind::{Classical, Hybrid, PostQuantum};
-use crate::{About, Kex, Kind, Standing};
+use crate::{About, Kex, Kind, Source, Standing};
 
 /// Name, TLS name, other spellings, code point, kind, level, specification, the client's and the
 /// server's share in bytes, rough cost in microseconds.
@@ -32,6 +32,14 @@ fn describe(row: &Row) -> Kex {
     let &(name, tls_name, aliases, code_point, kind, level, revision, client, server, cost) = row;
     // wolfSSL's constants are its names behind a prefix.
     let constants = aliases.iter().chain([&name]).map(|alias| format!("WOLFSSL_{alias}"));
+    let (key_name, private_key_bytes, secret_bytes) = match name {
+        "X25519" | "X448" => (name, Some(client), client),
+        "P-256" | "P-384" | "P-521" => ("EC", None, client / 2),
+        "FFDHE-2048" | "FFDHE-3072" => ("DH", None, client),
+        "SecP384r1MLKEM1024" => (name, None, 80),
+        _ if kind == Hybrid => (name, None, 64),
+        _ => (name, Some(2 * client + 32), 32),
+    };
     Kex {
         about: About {
             name: name.into(),
@@ -42,9 +50,12 @@ fn describe(row: &Row) -> Kex {
             level,
             standing: Standing::Standard,
             revision: revision.into(),
+            source: Source::Stack(key_name.into()),
+            private_key_bytes,
             rough_cost_us: cost,
         },
         client_share_bytes: client,
         server_share_bytes: server,
+        secret_bytes,
     }
 }

@@ -1,9 +1,13 @@
-//! The built-in signature algorithms.
+//! The standard signature algorithms, which OpenSSL has.
 
-use crate::{About, KeyType, Kind, Sig, Standing};
+use crate::{About, KeyType, Kind, Sig, Source, Standing};
 
 /// The arc under which NIST numbers ML-DSA and SLH-DSA.
 const NIST_SIGNATURES: &str = "2.16.840.1.101.3.4.3";
+
+pub(crate) const REJECTION: &str =
+    "it draws candidate signatures until one passes, and their number says nothing of the key";
+pub(crate) const HASH_CHAINS: &str = "the digest of the message, which is public, decides how far its hash chains run";
 
 pub(crate) fn all() -> Vec<Sig> {
     let mut all = Vec::from([2048, 3072, 4096].map(Sig::rsa));
@@ -33,6 +37,8 @@ fn about(
         level,
         standing: Standing::Standard,
         revision: revision.into(),
+        source: Source::Stack(name.into()),
+        private_key_bytes: None,
         rough_cost_us,
     }
 }
@@ -46,12 +52,15 @@ impl Sig {
         Self {
             about: About {
                 aliases: vec![format!("rsa:{bits}")],
+                source: Source::Stack("RSA".into()),
                 ..about(&format!("RSA-{bits}"), "rsa_pss_rsae_sha256", 0x0804, Kind::Classical, 1, "RFC 8017", cost)
             },
             key_type: KeyType::Rsa { bits },
             oid: "1.2.840.113549.1.1.11".into(),
             public_key_bytes: modulus_bytes + 14,
             signature_bytes: modulus_bytes,
+            length_varies: false,
+            time_varies: None,
         }
     }
 }
@@ -69,6 +78,7 @@ fn ecdsa() -> [Sig; 3] {
         Sig {
             about: About {
                 aliases,
+                source: Source::Stack("EC".into()),
                 ..about(&format!("ECDSA-P{bits}"), &tls_name, code_point, Kind::Classical, level, "FIPS 186-5", cost)
             },
             key_type: KeyType::Ecdsa {
@@ -77,6 +87,8 @@ fn ecdsa() -> [Sig; 3] {
                 hash: format!("SHA{hash}"),
             },
             oid: format!("1.2.840.10045.4.3.{arc}"),
+            length_varies: true,
+            time_varies: None,
             public_key_bytes: key,
             signature_bytes: signature,
         }
@@ -89,6 +101,8 @@ fn eddsa() -> [Sig; 2] {
             about: about(name, &name.to_lowercase(), code_point, Kind::Classical, level, "RFC 8032", cost),
             key_type: KeyType::Named,
             oid: format!("1.3.101.{arc}"),
+            length_varies: false,
+            time_varies: None,
             public_key_bytes: key,
             signature_bytes: signature,
         },
@@ -113,22 +127,26 @@ fn ml_dsa() -> [Sig; 3] {
             },
             key_type: KeyType::Named,
             oid: format!("{NIST_SIGNATURES}.{}", 17 + index),
+            length_varies: false,
+            time_varies: Some(REJECTION.into()),
             public_key_bytes: key,
             signature_bytes: signature,
         },
     )
 }
 
+/// The name, level, key and signature bytes, and rough cost of each set of SLH-DSA and of SPHINCS+.
+pub(crate) const HASH_BASED_SETS: [(&str, u8, u32, u32, u32); 6] = [
+    ("128s", 1, 32, 7_856, 200_000),
+    ("128f", 1, 32, 17_088, 12_000),
+    ("192s", 3, 48, 16_224, 500_000),
+    ("192f", 3, 48, 35_664, 22_000),
+    ("256s", 5, 64, 29_792, 500_000),
+    ("256f", 5, 64, 49_856, 45_000),
+];
+
 fn slh_dsa() -> impl Iterator<Item = Sig> {
-    const SETS: [(&str, u8, u32, u32, u32); 6] = [
-        ("128s", 1, 32, 7_856, 200_000),
-        ("128f", 1, 32, 17_088, 12_000),
-        ("192s", 3, 48, 16_224, 500_000),
-        ("192f", 3, 48, 35_664, 22_000),
-        ("256s", 5, 64, 29_792, 500_000),
-        ("256f", 5, 64, 49_856, 45_000),
-    ];
-    let sets = [("SHA2", 1), ("SHAKE", 3)].into_iter().flat_map(|hash| SETS.map(|set| (hash, set)));
+    let sets = [("SHA2", 1), ("SHAKE", 3)].into_iter().flat_map(|hash| HASH_BASED_SETS.map(|set| (hash, set)));
     sets.zip(0..).map(|(((hash, slower), (set, level, key, signature, cost)), index)| {
         let tls_name = format!("slhdsa_{}_{set}", hash.to_lowercase());
         let name = format!("SLH-DSA-{hash}-{set}");
@@ -136,6 +154,8 @@ fn slh_dsa() -> impl Iterator<Item = Sig> {
             about: about(&name, &tls_name, 0x0911 + index, Kind::PostQuantum, level, "FIPS 205", cost * slower),
             key_type: KeyType::Named,
             oid: format!("{NIST_SIGNATURES}.{}", 20 + index),
+            length_varies: false,
+            time_varies: Some(HASH_CHAINS.into()),
             public_key_bytes: key,
             signature_bytes: signature,
         }

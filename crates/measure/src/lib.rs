@@ -9,6 +9,8 @@ pub mod explain;
 mod pace;
 pub mod plan;
 mod predict;
+pub mod primitives;
+pub mod providers;
 pub mod sampler;
 pub mod settings;
 mod sockets;
@@ -17,12 +19,3 @@ mod testing;
 mod transcript;
 mod trial;
 pub mod worker;
-
-use std::sync::LazyLock;
-
-use pqshake_catalogue::Catalogue;
-
-fn built_in() -> &'static Catalogue {
-    static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(Catalogue::builtin);
-    &BUILT_IN
-}

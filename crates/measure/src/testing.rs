@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{Catalogue, Cipher};
+use pqshake_catalogue::{Catalogue, Cipher, Standing};
 use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, Sides, Transport};
 use pqshake_tls::pki::{Blueprint, Keyring};
 use proptest::test_runner::{Config, RngSeed};
@@ -18,6 +18,8 @@ pub fn cell() -> Cell {
         step: None,
         kex: "X25519".into(),
         sig: "ECDSA-P256".into(),
+        standing: Standing::Standard,
+        implementation: None,
         stacks: Sides::each(|_| "openssl".into()),
         chain: ChainSpec { origin: ChainOrigin::Generated, tiers: Vec::new(), intermediates: 1, scts: 0 },
         client_chain: None,
@@ -38,5 +40,11 @@ pub fn materials(cell: Cell) -> Materials {
     let sigs = [catalogue.sig(&cell.sig).unwrap(); 3];
     let chain = Arc::new(Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs, 0).unwrap());
     let client_chain = cell.client_chain.as_ref().map(|_| chain.clone());
-    Materials { kex: catalogue.kex(&cell.kex).unwrap().clone(), chain, client_chain, cell }
+    Materials {
+        kex: catalogue.kex(&cell.kex).unwrap().clone(),
+        chain,
+        client_chain,
+        cell,
+        algorithms: Arc::new(catalogue),
+    }
 }

@@ -71,7 +71,7 @@ impl Transcript {
 }
 
 fn parts(message: &dissect::Message, sender: Side, materials: &Materials) -> Vec<Part> {
-    let catalogue = crate::built_in();
+    let catalogue = &*materials.algorithms;
     let mut parts = Vec::new();
     let mut add = |name: String, bytes| parts.push(Part { name, bytes });
     for (index, content) in message.contents.iter().enumerate() {

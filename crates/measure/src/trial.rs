@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pqshake_catalogue::KeyType;
+use pqshake_catalogue::About;
+use pqshake_crypto::Code;
 use pqshake_results::units::count;
 use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, Side, Sides, Trial};
 use pqshake_tls::{Error, KeyLog, Stack};
@@ -13,8 +14,8 @@ use crate::connection::{Attempt, Keep, Materials, Setup};
 use crate::predict::predict;
 use crate::transcript::Transcript;
 
-/// A quarter of mutual ECDSA handshakes have the commonest length on both sides.
-const MOST_TRIES: usize = 200;
+/// One mutual Falcon-1024 handshake in sixty has the commonest length on both sides.
+const MOST_TRIES: usize = 500;
 const WARM_UPS: usize = 8;
 const WARM_UP_CPU: Duration = Duration::from_millis(20);
 
@@ -79,18 +80,16 @@ fn handshake_cpu(attempt: &Attempt) -> Duration {
     Sides::each(|side| attempt.outcomes[side].handshake_cpu).total()
 }
 
-/// ECDSA signatures vary in length. Taking the commonest makes byte counts repeat from run to run.
+/// ECDSA's and Falcon's signatures vary in length. Taking the commonest makes byte counts repeat from run to run.
 fn is_typical(transcript: &Transcript, materials: &Materials) -> bool {
     Side::BOTH.into_iter().all(|side| match materials.chain_of(side).zip(transcript.signature_bytes[side]) {
-        Some((chain, bytes)) if matches!(chain.sig.key_type, KeyType::Ecdsa { .. }) => {
-            bytes == u64::from(chain.sig.signature_bytes)
-        }
+        Some((chain, bytes)) if chain.sig.length_varies => bytes == u64::from(chain.sig.signature_bytes),
         _ => true,
     })
 }
 
 /// What a transcript means for one cell.
-pub(crate) fn describe(transcript: &Transcript, materials: &Materials) -> Trial {
+pub(crate) fn describe(transcript: &Transcript, materials: &Materials, setup: &Setup) -> Trial {
     let cell = &materials.cell;
     let stack = |side| pqshake_tls::stack(&cell.stacks[side]).expect("the handshake ran on it");
     let retried = materials.retries();
@@ -108,7 +107,7 @@ pub(crate) fn describe(transcript: &Transcript, materials: &Materials) -> Trial 
         ticket_bytes: transcript.ticket_bytes,
         retried,
         predicted: predict(&transcript.flights, retried, &cell.network.path().cloned().unwrap_or_default()),
-        implementations: implementations(materials, stack(Side::Server)),
+        implementations: implementations(materials, setup),
         assumptions: materials.chain.assumptions.clone(),
         warnings,
     }
@@ -119,24 +118,26 @@ fn lifted_limit(message: &Message, receiver: &dyn Stack) -> Option<String> {
     Some(format!("the {} message of {} B passes {limit}", message.name, count(message.bytes)))
 }
 
-fn implementations(materials: &Materials, stack: &dyn Stack) -> Vec<Implementation> {
-    let catalogue = crate::built_in();
-    let chain = &materials.cell.chain;
-    let issuers = chain.tiers.iter().skip(1).filter_map(|name| catalogue.sig(name).ok());
-    let sigs =
-        std::iter::once(&materials.chain.sig).chain(issuers).filter(|_| materials.cell.handshake != Handshake::Resumed);
+fn implementations(materials: &Materials, setup: &Setup) -> Vec<Implementation> {
+    let sigs = std::iter::once(&materials.chain.sig).chain(&materials.chain.issuers);
+    let sigs = sigs.filter(|_| materials.cell.handshake != Handshake::Resumed);
     let mut found: Vec<Implementation> = Vec::new();
     for about in std::iter::once(&materials.kex.about).chain(sigs.map(|sig| &sig.about)) {
         if found.iter().all(|earlier| earlier.algorithm != about.name) {
-            let code = stack.code(about);
-            let (algorithm, revision) = (about.name.clone(), about.revision.clone());
-            found.push(Implementation {
-                algorithm,
-                revision,
-                implementation: code.implementation,
-                slow_code: code.slow,
-            });
+            found.push(implementation(about, setup.code(about)));
         }
     }
     found
+}
+
+pub(crate) fn implementation(about: &About, code: Code) -> Implementation {
+    Implementation {
+        algorithm: about.name.clone(),
+        revision: about.revision.clone(),
+        kind: about.kind,
+        standing: about.standing,
+        implementation: code.name,
+        optimized: code.optimized,
+        slow_code: code.slow,
+    }
 }

@@ -1,4 +1,4 @@
-//! Reads the results that `pqshake run` stored.
+//! Reads the results that pqshake stored.
 //!
 //! This is pqshake's supported Rust API; the `pqshake-*` crates behind it are internal.
 //!
@@ -13,14 +13,14 @@
 
 use std::path::Path;
 
-use pqshake_report::Format;
-use pqshake_results::summary::{self, summarize};
+use pqshake_report::{Format, Summary};
+use pqshake_results::summary;
 use pqshake_results::{FileError, Run};
 
 /// Reads the run in an output folder, whether it is complete or not.
 pub fn read(folder: impl AsRef<Path>) -> Result<Results, Error> {
     let run = pqshake_results::read(folder.as_ref()).map_err(Error)?;
-    Ok(Results { summaries: summarize(&run), run })
+    Ok(Results { summary: Summary::of(&run), run })
 }
 
 /// Why results could not be read. Its message names the cause and the remedy.
@@ -32,19 +32,19 @@ pub struct Error(FileError);
 #[derive(Clone, Debug)]
 pub struct Results {
     run: Run,
-    summaries: Vec<summary::CellResult>,
+    summary: Summary,
 }
 
 impl Results {
-    /// The main figures of each cell, in the order of the plan.
+    /// The main figures of each cell, in the order of the plan. A run of primitives has none.
     pub fn cells(&self) -> Vec<CellResult> {
-        self.summaries.iter().map(CellResult::of).collect()
+        self.summary.cells().iter().map(CellResult::of).collect()
     }
 
     /// Every field, as `--format json` prints it.
     pub fn to_json(&self) -> String {
         let mut json = Vec::new();
-        let written = pqshake_report::run::write(&self.run, &self.summaries, Format::Json, false, &mut json);
+        let written = self.summary.write(&self.run, Format::Json, false, &mut json);
         written.expect("results are plain data");
         String::from_utf8(json).expect("JSON is UTF-8")
     }

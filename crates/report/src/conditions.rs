@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_catalogue::Cipher;
+use pqshake_catalogue::{Cipher, Standing};
 use pqshake_results::summary::Axes;
 use pqshake_results::units::{bit_rate, plural, size};
 use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec};
@@ -55,7 +55,7 @@ impl Conditions {
     /// The columns that name these cells in a table.
     pub fn labels(&self, cells: &[&Cell]) -> Vec<Column> {
         vec![
-            Column::label("key exchange", cells, |cell| cell.kex.clone()),
+            Column::label("key exchange", cells, |cell| kex(cell)),
             Column::label("signature", cells, |cell| cell.sig.clone()),
             Column::label("with", &self.own, String::clone),
         ]
@@ -64,10 +64,20 @@ impl Conditions {
     /// The name of the `index`th of these cells in a sentence.
     pub fn name(&self, index: usize, cell: &Cell) -> String {
         match self.own[index].as_str() {
-            "" => format!("{} + {}", cell.kex, cell.sig),
-            own => format!("{} + {} ({own})", cell.kex, cell.sig),
+            "" => format!("{} + {}", kex(cell), cell.sig),
+            own => format!("{} + {} ({own})", kex(cell), cell.sig),
         }
     }
+}
+
+/// A broken algorithm says so wherever it is named.
+pub(crate) fn marked(name: &str, standing: Option<Standing>) -> String {
+    format!("{name}{}", if standing == Some(Standing::Broken) { " (broken)" } else { "" })
+}
+
+/// No broken algorithm is a signature.
+fn kex(cell: &Cell) -> String {
+    marked(&cell.kex, Some(cell.standing))
 }
 
 fn facets(cell: &Cell) -> Vec<Facet> {
@@ -77,6 +87,10 @@ fn facets(cell: &Cell) -> Vec<Facet> {
     let (mutual, browser) = (cell.client_chain.is_some(), cell.offer == Offer::Browser);
     all.extend([
         facet(stack == "openssl", stack),
+        facet(
+            cell.implementation.is_none(),
+            cell.implementation.as_ref().map_or("default code".into(), |name| format!("{name} code")),
+        ),
         facet(cell.handshake == Handshake::Full, cell.handshake.name()),
         facet(!mutual, if mutual { "mutual" } else { "server-only" }),
         facet(!browser, if browser { "browser's offer" } else { "one share" }),

@@ -4,11 +4,16 @@
 
 mod conditions;
 pub mod explain;
+mod fields;
 mod format;
 pub mod listing;
+mod notes;
 mod page;
 pub mod plan;
-pub mod run;
+mod primitives;
+mod run;
+mod stored;
 
 pub use format::{Format, Output, plain};
 pub use page::{Block, Column, Page, Table};
+pub use stored::Summary;

@@ -1,6 +1,6 @@
 //! What `list` shows.
 
-use pqshake_catalogue::{About, Catalogue, Kex, Sig};
+use pqshake_catalogue::{About, Catalogue, Kex, Kind, Sig};
 use pqshake_results::summary::NetworkAxes;
 use pqshake_results::units::{bit_rate, count};
 use pqshake_results::{Network, StackBuild};
@@ -85,11 +85,14 @@ fn algorithms(rows: Vec<&About>, sizes: [Column; 2]) -> Vec<Column> {
     let mut columns = vec![
         Column::label("name", &rows, |about| about.name.clone()),
         Column::label("kind", &rows, |about| about.kind.name().into()),
+        Column::label("standing", &rows, |about| about.standing.name().into()),
         Column::figures("level", &rows, |about| Some(about.level.to_string())),
         Column::figures("code\npoint", &rows, |about| Some(format!("0x{:04X}", about.code_point))),
     ];
     columns.extend(sizes);
-    columns.push(Column::words("follows", &rows, |about| about.revision.clone()));
+    // A hybrid follows what its parts do.
+    let follows = |about: &&About| if about.kind == Kind::Hybrid { String::new() } else { about.revision.clone() };
+    columns.push(Column::words("follows", &rows, follows));
     columns
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pqshake_catalogue::Cipher;
+use pqshake_catalogue::{Cipher, Standing};
 use serde::{Deserialize, Serialize};
 
 use crate::Sides;
@@ -15,6 +15,11 @@ pub struct Cell {
     pub kex: String,
     /// The algorithm of the server's leaf.
     pub sig: String,
+    /// The worst among its key exchange and the tiers of its chain.
+    pub standing: Standing,
+    /// The value of `--impl`.
+    #[serde(rename = "impl")]
+    pub implementation: Option<String>,
     pub stacks: Sides<String>,
     pub chain: ChainSpec,
     /// Present in a mutual handshake.

@@ -1,15 +1,20 @@
 //! A plan: the cells of a run, and when their sampling ends.
 
+use std::path::PathBuf;
+
 use pqshake_catalogue::Catalogue;
 use serde::{Deserialize, Serialize};
 
-use crate::Cell;
+use crate::{Cell, Primitive};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub title: Option<String>,
     pub cells: Vec<PlannedCell>,
-    /// Describes every algorithm that a cell names.
+    pub primitives: Vec<Primitive>,
+    /// The files of the OpenSSL providers to load.
+    pub providers: Vec<PathBuf>,
+    /// Describes every algorithm that a cell or a primitive names.
     pub algorithms: Catalogue,
     /// The user's limit on the whole run; `None` leaves it to pqshake.
     pub budget_s: Option<f64>,

@@ -1,9 +1,10 @@
 //! The lines of `results.jsonl`.
 
+use pqshake_catalogue::{Kind, Standing};
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
-use crate::{Environment, Plan, Sample, Side, Sides};
+use crate::{Calls, Environment, Plan, PrimitiveTrial, Sample, Side, Sides};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -18,6 +19,15 @@ pub enum Record {
     /// A cell that cannot be sampled, or not any further.
     Ended {
         cell: usize,
+        ending: Ending,
+    },
+    PrimitiveTrial {
+        primitive: usize,
+        trial: Box<PrimitiveTrial>,
+    },
+    Calls(Calls),
+    PrimitiveEnded {
+        primitive: usize,
         ending: Ending,
     },
     /// `--resume` took the run up again.
@@ -165,7 +175,11 @@ impl Prediction {
 pub struct Implementation {
     pub algorithm: String,
     pub revision: String,
+    pub kind: Kind,
+    pub standing: Standing,
     pub implementation: String,
+    /// Whether it uses vector instructions or assembly; `None` if its maker does not say.
+    pub optimized: Option<bool>,
     /// Why the code is known to be slow, if it is.
     pub slow_code: Option<String>,
 }

@@ -1,12 +1,13 @@
 //! The records of one run, gathered by cell.
 
-use crate::{Batch, Ending, Environment, Header, Record, Sample, Trial};
+use crate::{Batch, Ending, Environment, Header, PrimitiveData, Record, Sample, Trial};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub header: Header,
     /// In the order of the plan.
     pub cells: Vec<CellData>,
+    pub primitives: Vec<PrimitiveData>,
     pub resumptions: Vec<Environment>,
     pub elapsed_ms: u64,
     /// One more than the highest round so far.
@@ -39,7 +40,8 @@ impl CellData {
 impl Run {
     pub fn new(header: Header) -> Self {
         let cells = vec![CellData::default(); header.plan.cells.len()];
-        Self { header, cells, resumptions: Vec::new(), elapsed_ms: 0, rounds: 0, complete: false }
+        let primitives = vec![PrimitiveData::default(); header.plan.primitives.len()];
+        Self { header, cells, primitives, resumptions: Vec::new(), elapsed_ms: 0, rounds: 0, complete: false }
     }
 
     /// Takes in a record that follows the header. The error says why it cannot belong here.
@@ -49,14 +51,28 @@ impl Run {
             Record::Trial { cell, trial } => self.cell_mut(cell)?.trial = Some(trial),
             Record::Ended { cell, ending } => self.cell_mut(cell)?.ending = Some(ending),
             Record::Samples(batch) => {
-                self.elapsed_ms = self.elapsed_ms.max(batch.elapsed_ms);
-                self.rounds = self.rounds.max(batch.round.saturating_add(1));
+                self.reach(batch.round, batch.elapsed_ms);
                 self.cell_mut(batch.cell)?.batches.push(batch);
+            }
+            Record::PrimitiveTrial { primitive, trial } => self.primitive_mut(primitive)?.trial = Some(trial),
+            Record::PrimitiveEnded { primitive, ending } => self.primitive_mut(primitive)?.ending = Some(ending),
+            Record::Calls(calls) => {
+                self.reach(calls.round, calls.elapsed_ms);
+                self.primitive_mut(calls.primitive)?.rounds.push(calls);
             }
             Record::Resumed { environment } => self.resumptions.push(*environment),
             Record::Complete { elapsed_ms } => (self.elapsed_ms, self.complete) = (elapsed_ms, true),
         }
         Ok(())
+    }
+
+    fn reach(&mut self, round: u32, elapsed_ms: u64) {
+        self.elapsed_ms = self.elapsed_ms.max(elapsed_ms);
+        self.rounds = self.rounds.max(round.saturating_add(1));
+    }
+
+    fn primitive_mut(&mut self, index: usize) -> Result<&mut PrimitiveData, String> {
+        self.primitives.get_mut(index).ok_or_else(|| format!("the plan has no primitive {index}"))
     }
 
     fn cell_mut(&mut self, index: usize) -> Result<&mut CellData, String> {

@@ -5,17 +5,23 @@ use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
-use pqshake_catalogue::{About, Cipher, Kex};
+use pqshake_catalogue::{About, Cipher, Kex, Sig};
+use pqshake_crypto::{Built, Code, Kem, Signature};
 
 use crate::pki::Chain;
+
+pub const PORTABLE: &str = "portable";
+pub const OPTIMIZED: &str = "optimized";
 
 pub trait Stack: Sync {
     fn name(&self) -> &'static str;
 
     fn build(&self) -> Build;
 
-    /// The code that this stack runs for an algorithm.
-    fn code(&self, algorithm: &About) -> Code;
+    /// An algorithm on its own, with the code that a handshake would run. See [`Config::implementation`].
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error>;
+
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error>;
 
     /// A limit of the stack's default settings that this message passes, and that the adapter lifts.
     fn lifted_limit(&self, message: &str, bytes: u64) -> Option<String>;
@@ -27,6 +33,9 @@ pub trait Stack: Sync {
 pub trait Context: Send + Sync {
     /// A client that is given a ticket offers to resume with it.
     fn endpoint(&self, ticket: Option<&Ticket>) -> Result<Box<dyn Endpoint>, Error>;
+
+    /// The code that its endpoints run for an algorithm.
+    fn code(&self, algorithm: &About) -> Code;
 }
 
 /// One end of one connection. `Pending` means that the transport would block.
@@ -70,6 +79,9 @@ pub struct Config<'a> {
     pub identity: Option<&'a Chain>,
     /// The chain that the peer must present.
     pub peer: Option<&'a Chain>,
+    /// [`PORTABLE`], [`OPTIMIZED`] or a provider's name. `None` is the stack's own code where it has any,
+    /// then our fastest, then a provider's.
+    pub implementation: Option<&'a str>,
     pub key_log: Option<KeyLog>,
 }
 
@@ -107,12 +119,6 @@ pub struct Build {
     pub vendored: bool,
     pub options: String,
     pub cpu_settings: String,
-}
-
-pub struct Code {
-    pub implementation: String,
-    /// Why it is known to be slow, if it is.
-    pub slow: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -8,7 +8,11 @@ mod openssl;
 pub mod pki;
 pub mod text_file;
 
-pub use endpoint::{Build, Code, Config, Context, Endpoint, Error, KeyLog, Negotiated, Role, Stack, Ticket, Transport};
+pub use endpoint::{
+    Build, Config, Context, Endpoint, Error, KeyLog, Negotiated, OPTIMIZED, PORTABLE, Role, Stack, Ticket, Transport,
+};
+
+pub use openssl::{Provider, ProviderError};
 
 /// The stacks in this build, the default first.
 pub fn stacks() -> &'static [&'static dyn Stack] {

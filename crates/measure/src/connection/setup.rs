@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pqshake_catalogue::Kex;
+use pqshake_catalogue::{About, Catalogue, Kex};
+use pqshake_crypto::Code;
 use pqshake_results::{Cell, Handshake, Offer, Side, Sides};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{Config, Context, Endpoint, Error, KeyLog, Role, Ticket};
@@ -21,6 +22,8 @@ pub(crate) struct Materials {
     pub kex: Kex,
     pub chain: Arc<Chain>,
     pub client_chain: Option<Arc<Chain>>,
+    /// Describes all that the handshake may hold.
+    pub algorithms: Arc<Catalogue>,
 }
 
 pub(crate) struct Setup {
@@ -42,7 +45,7 @@ impl Materials {
 
     /// The groups that the client lists, and for how many of the first it sends a key share.
     fn offer(&self) -> (Vec<&Kex>, usize) {
-        let named = |name: &str| crate::built_in().kex(name).expect("it is a standard group");
+        let named = |name: &str| self.algorithms.kex(name).expect("it is a standard group");
         let (mut groups, shares) = match (self.cell.offer, self.cell.handshake) {
             (Offer::Browser, _) => (BROWSER_GROUPS.map(named).into(), BROWSER_SHARES),
             (Offer::Single, Handshake::Retry) => {
@@ -76,6 +79,7 @@ impl Materials {
             cipher: self.cell.cipher,
             identity: self.chain_of(side),
             peer: self.chain_of(side.peer()),
+            implementation: self.cell.implementation.as_deref(),
             key_log: key_log.filter(|_| side == Side::Client).cloned(),
         })
     }
@@ -115,6 +119,10 @@ impl Setup {
             messages: http::messages(cell, materials.chain.host.as_deref().unwrap_or("localhost")),
             ticket: Mutex::new(ticket),
         }
+    }
+
+    pub fn code(&self, algorithm: &About) -> Code {
+        self.contexts.server.code(algorithm)
     }
 
     /// The full handshake that must come before this one can resume, if one must.

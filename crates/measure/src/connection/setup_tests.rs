@@ -63,6 +63,10 @@ impl Context for Ticketless<Box<dyn Context>> {
     fn endpoint(&self, ticket: Option<&Ticket>) -> Result<Box<dyn Endpoint>, Error> {
         Ok(Box::new(Ticketless(self.0.endpoint(ticket)?)))
     }
+
+    fn code(&self, algorithm: &About) -> Code {
+        self.0.code(algorithm)
+    }
 }
 
 impl Endpoint for Ticketless<Box<dyn Endpoint>> {

@@ -20,6 +20,7 @@ pub(super) struct Conditions {
 #[derive(Clone, Debug)]
 pub(super) struct Rest {
     stack: &'static str,
+    implementation: Option<String>,
     transport: Transport,
     handshake: Handshake,
     mutual: bool,
@@ -74,6 +75,7 @@ impl Planner<'_> {
     fn rest(&self, table: &Layer) -> Result<Vec<Rest>, InputError> {
         let on = |network| Rest {
             stack: pqshake_tls::stacks()[0].name(),
+            implementation: None,
             transport: Transport::Tcp,
             handshake: Handshake::Full,
             mutual: false,
@@ -89,6 +91,13 @@ impl Planner<'_> {
         let handshakes = [Handshake::Full, Handshake::Resumed, Handshake::Retry].map(|kind| (kind.name(), kind));
         let offers = [("single", Offer::Single), ("browser", Offer::Browser)];
         multiply(all, table, "stack", pqshake_tls::stack, |rest, stack| rest.stack = stack.name())?;
+        multiply(
+            all,
+            table,
+            "impl",
+            |text| self.implementations.named(text),
+            |rest, name| rest.implementation = Some(name),
+        )?;
         multiply(
             all,
             table,
@@ -116,7 +125,10 @@ impl Planner<'_> {
         let rest = conditions.rest.clone();
         let chain = conditions.shape.spec(pair, &mut self.used);
         self.used.add_kex(&pair.kex);
+        let tiers = chain.tiers.iter().filter_map(|name| self.used.algorithm_named(name));
         Cell {
+            standing: tiers.map(|sig| sig.about().standing).fold(pair.kex.about.standing, Ord::max),
+            implementation: rest.implementation,
             step: step.name.clone(),
             kex: pair.kex.about.name.clone(),
             sig: pair.sig.about.name.clone(),

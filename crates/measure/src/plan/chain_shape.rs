@@ -1,6 +1,5 @@
 //! The chain of a cell, apart from the cell's own signature algorithm.
 
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use pqshake_catalogue::{Catalogue, Sig};
@@ -114,9 +113,7 @@ impl Planner<'_> {
     }
 
     fn source(&mut self, table: &Layer) -> Result<ChainShape, InputError> {
-        let files = |key| -> Vec<PathBuf> {
-            table.values(key).iter().map(|value| std::path::absolute(value.path()).unwrap_or(value.path())).collect()
-        };
+        let files = |key| table.paths(key);
         let of = |origin, path: &pqshake_tls::pki::Path| {
             let mut given: Vec<_> =
                 path.certificates().map(|certificate| certificate.sig(self.catalogue).map(Rc::new)).collect();

@@ -15,8 +15,10 @@ use pqshake_results::{Goal, Plan, units::count};
 
 pub use expected::{Expected, expected};
 pub use networks::built_in_networks;
+pub(crate) use pairs::levels;
 
 use crate::chains::Chains;
+use crate::providers::{self, Implementations};
 use crate::settings::{InputError, KEYS, Layer, Step, Study, Takes, Variables, units};
 use networks::Networks;
 
@@ -38,6 +40,7 @@ struct Planner<'a> {
     catalogue: &'a Catalogue,
     chains: &'a mut Chains,
     networks: Networks,
+    implementations: Implementations,
     /// The algorithms that the cells name.
     used: Catalogue,
 }
@@ -69,7 +72,10 @@ pub fn plan(request: Request, catalogue: &Catalogue, chains: &mut Chains, seed: 
         steps.push(step);
     }
 
-    let mut planner = Planner { catalogue, chains, networks: Networks::of(&study)?, used: Catalogue::default() };
+    let empty = empty_plan(&study.settings.under(&flags), seed)?;
+    let implementations = Implementations::with(&empty.providers)?;
+    let mut planner =
+        Planner { catalogue, chains, networks: Networks::of(&study)?, implementations, used: Catalogue::default() };
     let mut cells = Vec::new();
     for step in &steps {
         let variants = planner.expand(step)?;
@@ -81,11 +87,17 @@ pub fn plan(request: Request, catalogue: &Catalogue, chains: &mut Chains, seed: 
         return Err(too_many(cells.len() as f64));
     }
 
-    let settings = study.settings.under(&flags);
+    Ok(Plan { title: study.title, cells, algorithms: planner.used, ..empty })
+}
+
+/// What holds for the whole run, with nothing to measure yet.
+pub(crate) fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError> {
     Ok(Plan {
-        title: study.title,
-        cells,
-        algorithms: planner.used,
+        title: None,
+        cells: Vec::new(),
+        primitives: Vec::new(),
+        providers: providers::files(settings),
+        algorithms: Catalogue::default(),
         budget_s: settings.one("budget", positive_seconds)?,
         repeat: settings.one("repeat", |text| units::whole(text, 1..=1000))?.unwrap_or(1),
         seed: settings.one("seed", |text| units::whole(text, 0..=u64::MAX))?.unwrap_or(seed),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pqshake_catalogue::{Catalogue, Kex, Sig, choose};
+use pqshake_catalogue::{About, Algorithm, Catalogue, Kex, Sig, Source, choose};
 
 use super::Planner;
 use super::chain_shape::ChainShape;
@@ -26,18 +26,29 @@ impl Pair {
     }
 }
 
+pub(crate) fn levels(table: &Layer) -> Result<Vec<u8>, InputError> {
+    table.list("level", |text| choose("level", text, [("1", 1), ("3", 3), ("5", 5)]))
+}
+
 pub(super) fn at_most(table: &Layer, catalogue: &Catalogue) -> f64 {
+    let standard = catalogue.algorithms().filter(|algorithm| is_standard(algorithm.about()));
+    let (kexes, sigs): (Vec<_>, Vec<_>) = standard.partition(|algorithm| matches!(algorithm, Algorithm::Kex(_)));
     let length = |key, all: usize| match table.values(key).len() {
         0 if table.has("level") => all as f64,
         listed => listed.max(1) as f64,
     };
-    length("kex", catalogue.key_exchanges.len()) * length("sig", catalogue.signatures.len())
+    length("kex", kexes.len()) * length("sig", sigs.len())
+}
+
+/// `--level` alone stands for these. With every candidate and hybrid it would make a thousand cells.
+fn is_standard(about: &About) -> bool {
+    matches!(about.source, Source::Stack(_))
 }
 
 impl Planner<'_> {
     pub(super) fn pairs(&self, table: &Layer, shape: &ChainShape) -> Result<Vec<Pair>, InputError> {
         let catalogue = self.catalogue;
-        let levels = table.list("level", |text| choose("level", text, [("1", 1), ("3", 3), ("5", 5)]))?;
+        let levels = levels(table)?;
         let mut kexes = table.list("kex", |name| catalogue.kex(name))?;
         let mut sigs = table.list("sig", |name| catalogue.sig(name))?;
 
@@ -45,14 +56,14 @@ impl Planner<'_> {
             let defaults = if table.has("cert") { &[CLASSICAL_KEX, DEFAULT_KEX][..] } else { &[DEFAULT_KEX] };
             kexes = match levels.is_empty() {
                 true => defaults.iter().filter_map(|name| catalogue.kex(name).ok()).collect(),
-                false => catalogue.key_exchanges.iter().collect(),
+                false => catalogue.key_exchanges.iter().filter(|kex| is_standard(&kex.about)).collect(),
             };
         }
         let as_given = sigs.is_empty() && (levels.is_empty() || table.has("cert"));
         if sigs.is_empty() {
             sigs = match as_given {
                 true => shape.given_sig().or(catalogue.sig(DEFAULT_SIG).ok()).into_iter().collect(),
-                false => catalogue.signatures.iter().collect(),
+                false => catalogue.signatures.iter().filter(|sig| is_standard(&sig.about)).collect(),
             };
         }
 

@@ -1,8 +1,10 @@
 //! Takes the samples of a plan and records them as they come.
 //!
 //! A run has a stage for its cells in memory and on loopback, and one for those on emulated paths,
-//! once for each `--repeat`. Each stage has a fresh worker and a share of the budget.
+//! once for each `--repeat`. Each stage has a fresh worker and a share of the budget. Primitives
+//! have a stage of their own.
 
+mod primitives;
 mod schedule;
 mod stage;
 
@@ -13,6 +15,8 @@ use pqshake_results::{FileError, Goal, Record, Run, Writer};
 use crate::chains::Chains;
 use crate::plan::expected;
 use crate::worker::{Interrupt, WorkerError};
+
+const CHANGED_CODE: &str = "its code has changed since the run began; start a new run";
 
 pub struct Progress<'a> {
     pub elapsed: Duration,
@@ -84,6 +88,7 @@ impl Sampler<'_> {
                 }
             }
         }
+        self.sample_primitives(clock)?;
         self.record(Record::Complete { elapsed_ms: clock.elapsed().as_millis() as u64 })?;
         Ok(self.writer.sync()?)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use pqshake_results::{Ending, Record};
 
 use super::schedule::Schedule;
-use super::{Progress, Sampler, Stage, Stopped};
+use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped};
 use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// The cell and the round of each order that the worker has not finished.
@@ -45,10 +45,14 @@ impl Sampler<'_> {
                 activity: &activity,
             });
             in_flight.push_back((cell, 0));
-            let (trial, load) = worker.prepare(plan, cell, self.chains)?;
+            let (trial, mut load) = worker.prepare(plan, cell, self.chains)?;
             in_flight.clear();
-            if let Some(trial) = trial.filter(|_| self.run.cells[cell].trial.is_none()) {
-                self.record(Record::Trial { cell, trial })?;
+            match (trial, &self.run.cells[cell].trial) {
+                (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
+                (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
+                    load = Err(Ending::failed(CHANGED_CODE));
+                }
+                _ => {}
             }
             match load {
                 Ok(load) => drop(loads.insert(cell, load)),

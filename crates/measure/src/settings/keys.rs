@@ -3,6 +3,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     Algorithms,
+    Providers,
     Chain,
     OwnChain,
     Handshake,
@@ -19,7 +20,7 @@ pub enum Section {
 impl Section {
     pub fn heading(self) -> &'static str {
         match self {
-            Self::Algorithms => "Algorithms",
+            Self::Algorithms | Self::Providers => "Algorithms",
             Self::Chain | Self::OwnChain => "Certificates",
             Self::Handshake => "Handshake and request",
             Self::Network | Self::Path => "Network",
@@ -30,7 +31,7 @@ impl Section {
 
     /// Whether its keys describe cells.
     pub fn is_axis(self) -> bool {
-        !matches!(self, Self::Sampling | Self::Run | Self::Output)
+        !matches!(self, Self::Providers | Self::Sampling | Self::Run | Self::Output)
     }
 }
 
@@ -57,14 +58,15 @@ const fn key(section: Section, name: &'static str, takes: Takes, help: &'static 
     Key { name, section, takes, help }
 }
 
-use Section::{Algorithms, Chain, Handshake, Network, Output, OwnChain, Path, Run, Sampling};
+use Section::{Algorithms, Chain, Handshake, Network, Output, OwnChain, Path, Providers, Run, Sampling};
 use Takes::{Files, List, One, Switch};
 
 #[rustfmt::skip]
 pub const KEYS: &[Key] = &[
     key(Algorithms, "kex", List("NAMES"), "Key exchanges [default: $KEM_ALG, or X25519MLKEM768 beside --sig]"),
     key(Algorithms, "sig", List("NAMES"), "Signatures, for every tier of the chain [default: $SIG_ALG, or ECDSA-P256 beside --kex]"),
-    key(Algorithms, "level", List("1,3,5"), "Pair only algorithms of the same level; alone, all algorithms of these levels"),
+    key(Algorithms, "level", List("1,3,5"), "Pair only algorithms of the same level; alone, all standard ones of these levels"),
+    key(Algorithms, "impl", List("NAMES"), "portable, optimized, or a provider's name [default: the stack's own code, else the fastest]"),
     key(Algorithms, "stack", List("NAMES"), "TLS libraries [default: openssl]"),
     key(Chain, "intermediates", List("N"), "Certificates sent between the leaf and the root [default: 1]"),
     key(Chain, "root-sig", List("NAMES"), "The root's algorithm, if not that of --sig"),
@@ -100,6 +102,7 @@ pub const KEYS: &[Key] = &[
     key(Sampling, "precision", One("SHARE"), "Stop when every ratio's interval is within this [default: 1%]"),
     key(Sampling, "baseline", One("KEX+SIG"), "The pair that cells are compared with [default: the first]"),
     key(Sampling, "timeout", One("TIME"), "Limit on a handshake, and on a stall after it [default: 10s, more on slow paths]"),
+    key(Providers, "provider", Files, "Load an OpenSSL provider, such as oqsprovider.so, and add its algorithms"),
     key(Run, "budget", One("TIME"), "Limit on the whole run, such as 60s [default: about 2.5s a cell]"),
     key(Run, "repeat", One("N"), "Sample in N fresh processes, and widen intervals by their differences [default: 1]"),
     key(Run, "seed", One("N"), "Fixes the order of cells and the losses of emulated paths [default: random]"),

@@ -79,7 +79,7 @@ impl Layer {
         values.extend(pieces.map(|piece| Value { text: piece.into(), origin: whole.origin.clone() }));
         match values.len() {
             0 => Err(whole.origin.error(format!("{} is empty; give a value, or leave it out", key.name))),
-            2.. if !key.section.is_axis() => {
+            2.. if !key.section.is_axis() && key.takes != Takes::Files => {
                 Err(whole.origin.error(format!("{} takes one value, not a list", key.name)))
             }
             _ => Ok(()),
@@ -92,6 +92,11 @@ impl Layer {
 
     pub fn first(&self, key: &str) -> Option<&Value> {
         self.values(key).first()
+    }
+
+    /// Absolute, so that a run can be resumed from anywhere.
+    pub fn paths(&self, key: &str) -> Vec<PathBuf> {
+        self.values(key).iter().map(|value| std::path::absolute(value.path()).unwrap_or(value.path())).collect()
     }
 
     pub fn has(&self, key: &str) -> bool {

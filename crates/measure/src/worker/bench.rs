@@ -5,6 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use pqshake_catalogue::Catalogue;
 use pqshake_link::Link;
 use pqshake_results::{Ending, Explanation, Network, Sample};
 use pqshake_tls::KeyLog;
@@ -35,6 +36,7 @@ pub(super) struct Bench {
     /// The error says why there is none.
     link: Result<Arc<Link>, String>,
     seed: u64,
+    algorithms: Arc<Catalogue>,
     chains: Vec<Arc<Chain>>,
     /// By the TLS settings of their cells.
     rehearsals: HashMap<String, Result<Rehearsal, Ending>>,
@@ -50,7 +52,7 @@ struct Prepared {
 }
 
 impl Bench {
-    pub fn start(max_mtu: Option<u32>, seed: u64) -> io::Result<Self> {
+    pub fn start(max_mtu: Option<u32>, seed: u64, algorithms: Arc<Catalogue>) -> io::Result<Self> {
         let link = max_mtu
             .ok_or_else(String::new)
             .and_then(|mtu| Link::start(mtu).map(Arc::new).map_err(|error| error.to_string()));
@@ -60,6 +62,7 @@ impl Bench {
             memory: Memory::default(),
             link,
             seed,
+            algorithms,
             chains: Vec::new(),
             rehearsals: HashMap::new(),
             cells: HashMap::new(),
@@ -74,12 +77,22 @@ impl Bench {
         let cell = &job.cell;
         let settings = format!(
             "{:?}",
-            (&cell.kex, &cell.stacks, job.chain, job.client_chain, cell.handshake, cell.offer, cell.cipher)
+            (
+                &cell.kex,
+                &cell.stacks,
+                &cell.implementation,
+                job.chain,
+                job.client_chain,
+                cell.handshake,
+                cell.offer,
+                cell.cipher
+            )
         );
         let chain = |index: usize| self.chains[index].clone();
         let materials = Materials {
             cell: job.cell,
             kex: job.kex,
+            algorithms: self.algorithms.clone(),
             chain: chain(job.chain),
             client_chain: job.client_chain.map(chain),
         };
@@ -89,7 +102,7 @@ impl Bench {
                 Err(ending) => return Reply::Prepared { trial: None, load: Err(ending.clone()) },
             };
 
-        let trial = trial::describe(&rehearsal.transcript, &materials);
+        let trial = trial::describe(&rehearsal.transcript, &materials, &rehearsal.setup);
         let load = Load::of(&materials.cell, rehearsal.cpu, trial.bytes().total(), trial.predicted.round_trips);
         let timeout = job.timeout_s.map_or(
             LEAST_TIMEOUT.max(Duration::from_secs((load.handshake * TIMEOUT_MULTIPLE).as_secs())),
@@ -166,7 +179,7 @@ impl Bench {
         // A connection that did not complete cannot be dissected, but would have sent the same.
         let complete = ended.attempt.outcomes.server.handshake_at.is_some();
         let transcript = if complete { Transcript::of(&ended.attempt, &materials, &key_log) } else { rehearsed };
-        let trial = trial::describe(&transcript.map_err(Ending::failed)?, &materials);
+        let trial = trial::describe(&transcript.map_err(Ending::failed)?, &materials, &setup);
 
         let pcapng = ended.trace.as_ref().filter(|_| capture).map(|trace| pqshake_link::pcapng(trace, &key_log));
         let pcapng = pcapng.transpose().map_err(Ending::failed)?.unwrap_or_default();

@@ -59,7 +59,8 @@ impl Worker {
         })?;
 
         let max_mtu = cells.iter().filter_map(|&index| Some(plan.cells[index].cell.network.path()?.mtu_bytes)).max();
-        send(&mut worker.orders, &Hello { max_mtu, overlap: plan.overlap, seed: plan.seed })
+        let (providers, algorithms) = (plan.providers.clone(), plan.algorithms.clone());
+        send(&mut worker.orders, &Hello { max_mtu, overlap: plan.overlap, seed: plan.seed, providers, algorithms })
             .map_err(|_| worker.crashed())?;
         Ok(worker)
     }

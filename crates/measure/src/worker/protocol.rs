@@ -1,10 +1,12 @@
 //! What the binary and its worker say to each other, one JSON value to a line.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use pqshake_catalogue::Kex;
-use pqshake_results::{Cell, Ending, Explanation, Sample, Trial};
+use pqshake_catalogue::{Catalogue, Kex};
+use pqshake_results::{Cell, Ending, Explanation, Primitive, PrimitiveTrial, Sample, Timings, Trial};
 use pqshake_tls::pki::Chain;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +19,8 @@ pub(super) struct Hello {
     pub max_mtu: Option<u32>,
     pub overlap: bool,
     pub seed: u64,
+    pub providers: Vec<PathBuf>,
+    pub algorithms: Catalogue,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -28,6 +32,12 @@ pub(crate) enum Order {
     Explain {
         cell: usize,
         capture: bool,
+    },
+    Rig(Primitive),
+    Call {
+        primitive: Primitive,
+        most: u64,
+        slice: Duration,
     },
 }
 
@@ -62,6 +72,8 @@ pub(crate) enum Reply {
     /// would keep them and lose its slow samples.
     Done(Vec<Sample>),
     Explained(Result<Box<Explained>, Ending>),
+    Rigged(Result<Box<PrimitiveTrial>, Ending>),
+    Called(Result<Timings, Ending>),
 }
 
 #[derive(Serialize, Deserialize)]

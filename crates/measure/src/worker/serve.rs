@@ -7,10 +7,13 @@ use std::sync::mpsc::{Receiver, channel};
 use mio::Waker;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, raise};
+use pqshake_catalogue::Catalogue;
 
 use super::bench::Bench;
 use super::overlap::Overlap;
 use super::protocol::{Hello, Order, Reply, send};
+use crate::primitives::Rigs;
+use crate::providers;
 
 /// Obeys the orders on standard input until it ends. The process must have only one thread so far.
 pub fn serve() -> io::Result<std::convert::Infallible> {
@@ -20,7 +23,13 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
     // If this is refused and descriptors run out, the results say so.
     let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
 
-    let mut bench = Bench::start(hello.max_mtu, hello.seed)?;
+    let mut algorithms = hello.algorithms;
+    Catalogue::builtin().algorithms().for_each(|algorithm| algorithms.add(algorithm));
+    let algorithms = Arc::new(algorithms);
+    let mut bench = Bench::start(hello.max_mtu, hello.seed, algorithms.clone())?;
+    // Only now, since a provider may start threads.
+    providers::load(&hello.providers).map_err(io::Error::other)?;
+    let mut rigs = Rigs::new(hello.seed);
     let mut overlap = Overlap::new(hello.overlap, hello.seed);
     let orders = listen(bench.sockets.waker())?;
     let mut reply = |reply: Reply| send(&mut io::stdout(), &reply);
@@ -35,6 +44,8 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
                     reply(Reply::Launched)?;
                 }
                 Order::Explain { cell, capture } => reply(Reply::Explained(bench.explain(cell, capture)))?,
+                Order::Rig(primitive) => reply(Reply::Rigged(rigs.prepare(&primitive, &algorithms)))?,
+                Order::Call { primitive, most, slice } => reply(Reply::Called(rigs.call(&primitive, most, slice)))?,
             }
         }
         overlap.turn(&mut bench, &mut reply)?;

@@ -3,6 +3,7 @@
 mod intervals;
 mod networks;
 mod overhead;
+mod primitives;
 mod scaling;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support.rs"]
@@ -13,6 +14,8 @@ const PARTS: &[(&str, fn())] = &[
     ("drift", intervals::drift),
     ("overhead", overhead::against_a_bare_loop),
     ("scaling", scaling::tenfold),
+    ("vectors", primitives::vector_against_portable),
+    ("primitives", primitives::against_bare_loops),
     ("loss", networks::published_loss_table),
     ("overlap", networks::overlap),
 ];

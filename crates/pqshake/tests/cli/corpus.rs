@@ -42,3 +42,23 @@ fn every_file_is_described_and_every_key_is_measured_or_named_as_unknown() {
         assert!(forms.contains(&form), "no {form} was measured");
     }
 }
+
+#[test]
+fn bouncy_castles_falcon_certificates_verify_until_they_are_changed() {
+    let Some(corpus) = outside::corpus() else { return };
+    for (stem, name) in [("falcon-512-1.3.9999.3.11", "Falcon-512"), ("falcon-1024-1.3.9999.3.14", "Falcon-1024")] {
+        let (folder, read) =
+            (Folder::new(), |end| fs::read(corpus.join(format!("certs/bc/{stem}_{end}.der"))).unwrap());
+        let (mut certificate, words) = (read("ta"), "run --cert cert --key key --impl portable,optimized --samples 1");
+        folder.write("key", read("priv"));
+        folder.write("cert", &certificate);
+        assert!(folder.results(words).iter().all(|result| result["sig"] == name && result["status"] == "ok"));
+
+        let place = certificate.len() - 100;
+        certificate[place] ^= 1;
+        folder.write("cert", &certificate);
+        let ran = folder.pqshake(words);
+        assert_ne!(ran.status, Some(0));
+        assert_says(ran.err, "signature");
+    }
+}

@@ -58,6 +58,31 @@ fn byte_differences_between_key_exchanges_are_the_published_ones() {
     }
 }
 
+/// The totals are from the post-quantum appendix of wolfSSL's manual.
+#[test]
+fn byte_differences_between_post_quantum_groups_are_those_that_wolfssl_published() {
+    let alone = [6633, 7337, 8201, 6633, 7337, 8201, 6463, 6925, 7525, 7341, 6473, 7145, 7849];
+    let hybrid = [6763, 7531, 8467, 6763, 7531, 8467, 6593, 7119, 7791, 7535, 6603, 7339, 8115];
+    let families = [("KYBER", "135"), ("KYBER90S", "135"), ("NTRU_HPS", "135"), ("NTRU_HRSS", "3"), ("SABER", "135")];
+    let kems = families.into_iter().flat_map(|(family, levels)| levels.chars().map(move |level| (family, level)));
+    let name = |(family, level)| format!("{family}_LEVEL{level}");
+    let curve = |level| {
+        if level == '1' {
+            "P256"
+        } else if level == '3' {
+            "P384"
+        } else {
+            "P521"
+        }
+    };
+    let names = kems.clone().map(name).chain(kems.map(|kem| format!("{}_{}", curve(kem.1), name(kem))));
+    let results = results(&format!("run --kex {} --sig RSA-2048 --samples 1", names.collect::<Vec<_>>().join(",")));
+    let more =
+        |result| ["client", "server"].map(|side| number(result, &format!("vs_baseline/bytes_difference/{side}")));
+    let totals = results.iter().map(|result| 6633 + more(result).iter().sum::<f64>() as i32);
+    assert_eq!(totals.collect::<Vec<_>>(), [alone, hybrid].concat());
+}
+
 #[test]
 fn the_messages_add_up_to_the_bytes_that_crossed_the_socket() {
     let folder = Folder::new();

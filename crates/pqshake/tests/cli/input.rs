@@ -33,7 +33,8 @@ fn with_no_arguments_the_plan_is_the_ladder_on_loopback_and_4g_within_45_s() {
     let folder = Folder::new();
     let plan = folder.results("run --dry-run");
     let ladder = "X25519+ECDSA-P256 X25519+RSA-2048 X25519MLKEM768+ECDSA-P256 X25519MLKEM768+ML-DSA-44 \
-                  X25519MLKEM768+ML-DSA-65 X25519MLKEM768+SLH-DSA-SHA2-128f ML-KEM-1024+ML-DSA-87";
+                  X25519MLKEM768+ML-DSA-65 X25519MLKEM768+Falcon-512 X25519MLKEM768+SLH-DSA-SHA2-128f \
+                  ML-KEM-1024+ML-DSA-87";
     let on = |network| ladder.split(' ').map(move |pair| format!("{pair} {network}"));
     assert_eq!(pairs(&plan), on("loopback").chain(on("4g")).collect::<Vec<_>>());
     assert!(numbers(&plan, "expected_s").iter().sum::<f64>() < 42.0);

@@ -25,6 +25,23 @@ const CASES: [(&str, &str, bool); 7] = [
     ("SecP256r1MLKEM768", "ed25519", false),
 ];
 
+/// The same, for algorithms that OpenSSL gets from our module.
+const MODULE_CASES: [(&str, &str, bool); 6] = [
+    ("hqc1", "falcon512", true),
+    ("p256_frodo640aes", "dilithium3", false),
+    ("x25519_kyber768", "sphincssha2128fsimple", false),
+    ("x25519_mlkem512", "p256_mldsa44", true),
+    ("ntru_hrss701", "p521_falcon1024", false),
+    ("p256_sikep434", "ed25519", false),
+];
+
+/// Each case with the flags that OpenSSL's commands need for it.
+fn cases() -> impl Iterator<Item = ((&'static str, &'static str, bool), String)> {
+    let module = shlex::try_quote(outside::module().to_str().unwrap()).unwrap().into_owned();
+    let with_module = MODULE_CASES.map(|case| (case, format!("-provider default -provider {module}")));
+    CASES.map(|case| (case, String::new())).into_iter().chain(with_module)
+}
+
 /// Our side of one connection, with a chain that `certs new` wrote for both.
 struct Ours {
     folder: Folder,
@@ -47,6 +64,7 @@ impl Ours {
             cipher: Cipher::default(),
             identity: (role == Role::Server || mutual).then_some(&chain),
             peer: (role == Role::Client || mutual).then_some(&chain),
+            implementation: None,
             key_log: Some(key_log.clone()),
         };
         let endpoint = pqshake_tls::stacks()[0].configure(&config).unwrap().endpoint(None).unwrap();
@@ -105,12 +123,13 @@ const STRICT: &str = "-CAfile ca.pem -verify_return_error -x509_strict";
 #[test]
 fn s_client_verifies_our_server_and_counts_the_bytes_that_we_dissect() {
     let Some(openssl) = outside::openssl() else { return };
-    for case @ (kex, sig, mutual) in CASES {
+    for (case @ (kex, sig, mutual), providers) in cases() {
         let mut ours = Ours::new(Role::Server, case);
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (address, identity) = (listener.local_addr().unwrap(), if mutual { IDENTITY } else { "" });
         let words = format!(
-            "s_client -connect {address} -groups {kex} -sigalgs {sig} -verify_hostname localhost {STRICT} {identity}"
+            "s_client {providers} -connect {address} -groups {kex} -sigalgs {sig} \
+             -verify_hostname localhost {STRICT} {identity}"
         );
         let mut command = ours.folder.command(&openssl, &words);
         let client = std::thread::spawn(move || Ran::of(command.stdin(Stdio::null())));
@@ -131,11 +150,12 @@ fn s_client_verifies_our_server_and_counts_the_bytes_that_we_dissect() {
 #[test]
 fn our_client_verifies_s_server_and_fetches_its_page() {
     let Some(openssl) = outside::openssl() else { return };
-    for case @ (kex, sig, mutual) in CASES {
+    for (case @ (kex, sig, mutual), providers) in cases() {
         let mut ours = Ours::new(Role::Client, case);
         let demand = if mutual { "-Verify 3" } else { "" };
         let words = format!(
-            "s_server -accept 127.0.0.1:0 -naccept 1 -www -groups {kex} -sigalgs {sig} {IDENTITY} {STRICT} {demand}"
+            "s_server {providers} -accept 127.0.0.1:0 -naccept 1 -www -groups {kex} -sigalgs {sig} \
+             {IDENTITY} {STRICT} {demand}"
         );
         let mut server = Running(ours.folder.command(&openssl, &words).stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(server.0.stdout.take().unwrap()).lines().map(Result::unwrap);

@@ -11,5 +11,7 @@ mod interop;
 mod networks;
 mod output;
 mod outside;
+mod primitives;
+mod providers;
 mod storage;
 mod support;

@@ -51,8 +51,18 @@ fn a_single_sample_gives_no_figure_that_it_cannot_support() {
 #[test]
 fn pages_fit_in_100_columns_and_the_ladder_ends_in_plain_sentences() {
     let folder = Folder::new();
-    let pages = ["run --samples 6 --details", "run --dry-run", "run --help", "explain --mutual", "list", "certs new"]
-        .map(|words| folder.pqshake(words).exits(0).out);
+    let pages = [
+        "run --samples 6 --details",
+        "run --dry-run",
+        "run --help",
+        "explain --mutual",
+        "list",
+        "certs new",
+        "run --kex p521_frodo1344shake,p256_sikep434 --sig SPHINCS+-SHAKE-128f --impl portable,optimized --samples 1",
+        "primitives p521_frodo1344shake p256_sikep434 p256_falcon512 --impl portable,optimized --samples 6 --details",
+        "timing p256_ntruhps2048509 Kyber-90s-1024 SPHINCS+-SHAKE-128f --samples 8",
+    ]
+    .map(|words| folder.pqshake(words).exits(0).out);
     for line in pages.iter().flat_map(|page| page.lines()) {
         assert!(line.chars().count() <= 100, "{line}");
     }

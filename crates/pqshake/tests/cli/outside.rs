@@ -16,6 +16,12 @@ pub fn corpus() -> Option<PathBuf> {
     needed(env::var_os("PQSHAKE_CORPUS").map(PathBuf::from), "PQSHAKE_CORPUS must name the corpus")
 }
 
+/// Our own provider as a loadable module, which Cargo builds beside the tests.
+pub fn module() -> PathBuf {
+    let name = format!("{}pqshake_provider{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);
+    env::current_exe().unwrap().with_file_name(name)
+}
+
 /// A program on the `PATH`.
 pub fn program(name: &'static str) -> Option<&'static str> {
     needed(Command::new(name).arg("--version").output().ok().map(|_| name), &format!("{name} must be installed"))

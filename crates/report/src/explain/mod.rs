@@ -2,9 +2,9 @@
 
 mod timeline;
 
-use pqshake_results::summary::Axes;
+use pqshake_results::summary::{Axes, broken};
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Explanation, Failure, Flight, Message, Prediction, Sides, Status};
+use pqshake_results::{Explanation, Failure, Flight, Implementation, Message, Prediction, Sides, Status};
 use serde::Serialize;
 
 use crate::conditions::Conditions;
@@ -29,6 +29,7 @@ pub struct ExplainedResult<'a> {
     ip_bytes: Option<Sides<u64>>,
     messages: &'a [Message],
     flights: &'a [Flight],
+    implementations: &'a [Implementation],
     assumptions: &'a [String],
     pub warnings: Vec<String>,
 }
@@ -39,6 +40,7 @@ pub fn result(explanation: &Explanation) -> ExplainedResult<'_> {
     let ms = |ns: Option<u64>| ns.map(|ns| ns as f64 / 1e6);
     let handshake_ms = ms(sample.and_then(|sample| sample.handshake_ns));
     let no_timeline = explanation.no_timeline.iter().map(|reason| format!("there is no timeline: {reason}"));
+    let broken = broken(explanation.cell.standing).map(|warning| warning.to_string());
     let failed = |failure: &Failure| {
         format!(
             "the connection failed in the {}'s {} phase: {}",
@@ -62,15 +64,17 @@ pub fn result(explanation: &Explanation) -> ExplainedResult<'_> {
         ip_bytes: path.map(|path| path.ip_bytes),
         messages: &trial.messages,
         flights: &explanation.flights,
+        implementations: &trial.implementations,
         assumptions: &trial.assumptions,
-        warnings: trial.warnings.iter().cloned().chain(no_timeline).collect(),
+        warnings: broken.into_iter().chain(trial.warnings.clone()).chain(no_timeline).collect(),
     }
 }
 
 pub fn page(explanation: &Explanation) -> Page {
     let (cell, result) = (&explanation.cell, result(explanation));
     let mut page = Page::default();
-    page.heading(format!("{} + {}: {}", cell.kex, cell.sig, Conditions::of(&[cell]).common));
+    let conditions = Conditions::of(&[cell]);
+    page.heading(format!("{}: {}", conditions.name(0, cell), conditions.common));
     page.table(messages(result.messages));
     if !result.flights.is_empty() {
         page.heading("Timeline");
@@ -123,6 +127,8 @@ fn summary(result: &ExplainedResult) -> Vec<String> {
         let [client, server] = pqshake_results::Side::BOTH.map(sent);
         clauses.push(format!("over the whole connection, the client sent {client} and the server {server}"));
     }
+    let codes = result.implementations.iter().map(|code| format!("{} for {}", code.implementation, code.algorithm));
+    clauses.push(format!("the code is {}", codes.collect::<Vec<_>>().join(", and ")));
     clauses.extend(result.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));
     clauses.extend(result.warnings.iter().cloned());
     clauses

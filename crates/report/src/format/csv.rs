@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::plain;
 
 /// A column's path has dots between its steps, and its name has underscores. `low` and `high` step
-/// into an interval.
+/// into an interval, and any other name into each item of a list.
 pub(super) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut dyn Write) -> io::Result<()> {
     let rows = || results.iter().map(serde_json::to_value);
     let mut paths = columns.to_vec();
@@ -21,7 +21,7 @@ pub(super) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut d
     writer.write_record(paths.iter().map(|path| path.replace('.', "_")))?;
     for row in rows() {
         let row = row?;
-        writer.write_record(paths.iter().map(|path| field(path.split('.').fold(&row, step))))?;
+        writer.write_record(paths.iter().map(|path| field(&find(&row, path))))?;
     }
     writer.flush()
 }
@@ -36,11 +36,14 @@ fn add_paths(path: &str, value: &Value, paths: &mut Vec<String>) {
     }
 }
 
-fn step<'a>(value: &'a Value, name: &str) -> &'a Value {
-    match name {
-        "low" => &value[0],
-        "high" => &value[1],
-        _ => &value[name],
+fn find(value: &Value, path: &str) -> Value {
+    let (name, rest) = path.split_once('.').unwrap_or((path, ""));
+    match (name, value) {
+        ("", _) => value.clone(),
+        ("low", _) => find(&value[0], rest),
+        ("high", _) => find(&value[1], rest),
+        (_, Value::Array(items)) => items.iter().map(|item| find(item, path)).collect(),
+        _ => find(&value[name], rest),
     }
 }
 

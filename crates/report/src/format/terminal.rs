@@ -35,10 +35,11 @@ fn fitted(table: &Table) -> String {
         column.title.lines().chain(column.cells.iter().map(String::as_str)).map(display_width).max().unwrap_or(0)
     };
     let fits = |gap: usize| table.columns.iter().map(|column| width(column) + gap).sum::<usize>() <= WIDTH + gap;
-    let wraps = table.columns.iter().any(|column| column.role == Role::Words && width(column) > WIDTH / 4);
+    let wraps = table.columns.iter().any(|column| column.role == Role::Words && width(column) > WIDTH / 5);
     match () {
-        () if fits(2) || wraps => grid(table, 2),
+        () if fits(2) => grid(table, 2),
         () if fits(1) => grid(table, 1),
+        () if wraps => grid(table, 2),
         () => grid(&with_one_label(table), 1),
     }
 }

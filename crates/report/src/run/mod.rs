@@ -1,38 +1,32 @@
-//! The results of a run, for people and for scripts.
+//! The page of a run of handshakes.
 
 mod details;
-mod fields;
 mod findings;
-mod notes;
 mod section;
 mod tables;
 
-use std::io::{self, Write};
-
 use pqshake_results::Run;
 use pqshake_results::summary::CellResult;
-use pqshake_results::units::{figure, plural};
 
-pub use notes::notes;
+pub(crate) use tables::margin;
 
-use crate::{Block, Format, Output, Page};
-use notes::Notes;
+use section::Section;
+
+use crate::conditions::marked;
+use crate::notes::Notes;
+use crate::{Block, Page};
 
 /// `results` are those of `run`.
-pub fn write(run: &Run, results: &[CellResult], format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
-    let (environment, page) = (&run.header.environment, &|| page(run, results, details));
-    Output { environment, results, columns: fields::csv_columns(), page }.write(format, out)
-}
-
-fn page(run: &Run, results: &[CellResult], details: bool) -> Page {
-    let mut page = Page::default();
-    page.text(introduction(run));
+pub(crate) fn draw(page: &mut Page, run: &Run, results: &[CellResult], details: bool) {
     let (sections, notes) = (section::split(&run.header.plan, results), Notes::of(results));
     for section in &sections {
         page.heading(section.heading());
-        tables::draw(&mut page, section, &notes);
+        tables::draw(page, section, &notes);
+        if let Some(code) = code(section, run) {
+            page.text(code);
+        }
         if details {
-            details::draw(&mut page, section);
+            details::draw(page, section);
         }
     }
     if !notes.texts.is_empty() {
@@ -44,22 +38,26 @@ fn page(run: &Run, results: &[CellResult], details: bool) -> Page {
         page.heading("What it means");
         page.blocks.push(Block::Bullets(findings));
     }
-    page
 }
 
-fn introduction(run: &Run) -> String {
-    let environment = &run.header.environment;
-    let title = run.header.plan.title.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
-    let stacks: Vec<_> = environment.stacks.iter().map(|stack| stack.version.as_str()).collect();
-    let cores = environment.cores.map(|cores| format!(", {}", plural(cores as u64, "core"))).unwrap_or_default();
-    format!(
-        "{title}{} on {}{cores}; {} s, seed {}{}",
-        stacks.join(" and "),
-        environment.cpu.as_ref().unwrap_or(&environment.arch),
-        figure(run.elapsed_ms as f64 / 1e3),
-        environment.seed,
-        if run.complete { "" } else { "; not complete" }
-    )
+/// Names the code of the algorithms that the stack did not run itself.
+fn code(section: &Section, run: &Run) -> Option<String> {
+    let is_stacks = |name: &str| run.header.environment.stacks.iter().any(|stack| stack.version == name);
+    let mut codes: Vec<(&str, Vec<String>)> = Vec::new();
+    for used in section.rows.iter().flat_map(|row| &row.implementations).filter(|used| !is_stacks(&used.implementation))
+    {
+        let place = codes.iter().position(|(code, _)| *code == used.implementation).unwrap_or_else(|| {
+            codes.push((&used.implementation, Vec::new()));
+            codes.len() - 1
+        });
+        let name = marked(&used.algorithm, Some(used.standing));
+        if !codes[place].1.contains(&name) {
+            codes[place].1.push(name);
+        }
+    }
+    let clauses: Vec<_> =
+        codes.iter().map(|(code, algorithms)| format!("{code} for {}", algorithms.join(", "))).collect();
+    (!clauses.is_empty()).then(|| format!("Code from outside the stack: {}.", clauses.join("; ")))
 }
 
 fn method(run: &Run, results: &[CellResult]) -> String {

@@ -5,8 +5,8 @@ use pqshake_results::summary::CellResult;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Side, Status};
 
-use super::notes::Notes;
 use super::section::Section;
+use crate::notes::Notes;
 use crate::{Column, Page};
 
 type Rows<'a> = &'a [&'a CellResult];
@@ -18,7 +18,7 @@ pub(super) fn draw(page: &mut Page, section: &Section, notes: &Notes) {
     columns.extend([
         Column::figures("client\nbytes", rows, |row| Some(count(row.bytes?.client))),
         Column::figures("server\nbytes", rows, |row| Some(count(row.bytes?.server))),
-        Column::figures("notes", rows, |row| Some(notes.marks(row))),
+        Column::figures("notes", rows, |row| Some(notes.marks([*row]))),
     ]);
     page.table(section.table(columns));
     if rows.iter().any(|row| row.cell.body_bytes() > 0 || row.cell.requests > 1) {
@@ -31,7 +31,7 @@ pub(super) fn median(times: &Option<Distribution>) -> Option<String> {
 }
 
 /// Half the interval's width, as a share of the figure.
-pub(super) fn margin(value: f64, ci: Option<Interval>) -> Option<String> {
+pub(crate) fn margin(value: f64, ci: Option<Interval>) -> Option<String> {
     let percent = ci.map(|[low, high]| 50.0 * (high - low) / value)?;
     Some(format!("±{percent:.*}%", usize::from(percent < 9.95)))
 }

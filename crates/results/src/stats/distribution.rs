@@ -1,5 +1,7 @@
 //! The distribution of one quantity in one cell.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 use super::bootstrap::Pool;
@@ -60,9 +62,26 @@ pub fn describe(rounds: &[Round]) -> Option<Distribution> {
         min,
         max,
         stddev: deviation(successes),
-        outliers: p25.zip(p75).map(|(low, high)| {
-            let usual = low - 1.5 * (high - low)..=high + 1.5 * (high - low);
-            successes.iter().filter(|value| !usual.contains(value)).count()
-        }),
+        outliers: p25
+            .zip(p75)
+            .map(|(low, high)| successes.iter().filter(|value| !usual(low, high).contains(value)).count()),
     })
+}
+
+fn usual(p25: f64, p75: f64) -> RangeInclusive<f64> {
+    p25 - 1.5 * (p75 - p25)..=p75 + 1.5 * (p75 - p25)
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Trimmed {
+    pub mean: f64,
+    pub stddev: Option<f64>,
+}
+
+/// The figures of the values that `all`, their distribution, does not count as outliers.
+pub fn trimmed(rounds: &[Round], all: &Distribution) -> Option<Trimmed> {
+    let usual = usual(all.p25?, all.p75?);
+    let kept: Vec<_> =
+        rounds.iter().flat_map(|round| &round.values).copied().filter(|value| usual.contains(value)).collect();
+    Some(Trimmed { mean: mean(kept.iter().copied())?, stddev: deviation(&kept) })
 }

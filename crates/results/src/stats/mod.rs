@@ -6,10 +6,12 @@ mod bootstrap;
 mod comparison;
 mod distribution;
 mod interval;
+mod leak;
 
 pub use comparison::{Comparison, compare};
-pub use distribution::{Distribution, describe};
+pub use distribution::{Distribution, Trimmed, describe, trimmed};
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES};
+pub use leak::{Difference, largest_difference};
 
 /// The values of one cell in one round.
 #[derive(Clone, Debug)]

@@ -62,7 +62,9 @@ fn a_percentile_that_too_few_samples_support_is_left_out() {
 
 #[test]
 fn an_outlier_is_counted_and_kept() {
-    let times = describe(&rounds([[vec![1.0; 19], vec![101.0]].concat()])).unwrap();
+    let values = rounds([[vec![1.0; 19], vec![101.0]].concat()]);
+    let times = describe(&values).unwrap();
+    assert_eq!(trimmed(&values, &times), Some(Trimmed { mean: 1.0, stddev: Some(0.0) }));
     assert_eq!((times.outliers, times.mean, times.max), (Some(1), Some(6.0), 101.0));
 }
 
@@ -100,5 +102,26 @@ proptest! {
         let shared = values.len().min(baseline.len());
         let (cell, baseline) = (rounds(values), rounds(baseline));
         prop_assert_eq!(compare(&cell, &baseline), compare(&cell[..shared], &baseline[..shared]));
+    }
+}
+
+#[test]
+fn a_small_difference_shows_through_drift_and_interruptions_and_none_is_made_up() {
+    let t = |seed, extra: f64| {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let round = |_| {
+            let drift = random.random_range(1000.0..2000.0);
+            let call = |_| {
+                let (fixed, interrupted) = (random.random_bool(0.5), random.random_bool(0.03));
+                let noise = random.random_range(0.0..if interrupted { 1e6 } else { 50.0 });
+                (drift + noise + if fixed { extra } else { 0.0 }, fixed)
+            };
+            (0..100).map(call).collect()
+        };
+        largest_difference(&(0..100).map(round).collect::<Vec<_>>()).unwrap().t
+    };
+    for seed in 0..20 {
+        let (none, small) = (t(seed, 0.0), t(seed, 8.0));
+        assert!(none.abs() < 4.5 && small > 10.0, "seed {seed}: {none} and {small}");
     }
 }

@@ -1,6 +1,6 @@
 //! The axes of a cell, as every result carries them.
 
-use pqshake_catalogue::Cipher;
+use pqshake_catalogue::{Cipher, Standing};
 use serde::Serialize;
 
 use crate::{Cell, ChainSpec, Handshake, Network, Offer, Transport};
@@ -10,6 +10,9 @@ pub struct Axes {
     pub step: Option<String>,
     pub kex: String,
     pub sig: String,
+    pub standing: Standing,
+    #[serde(rename = "impl")]
+    pub implementation: Option<String>,
     /// One name, or `client/server` where the two differ.
     pub stack: String,
     pub client_stack: String,
@@ -54,6 +57,8 @@ impl Axes {
             step: cell.step.clone(),
             kex: cell.kex.clone(),
             sig: cell.sig.clone(),
+            standing: cell.standing,
+            implementation: cell.implementation.clone(),
             stack: if client == server { server.clone() } else { format!("{client}/{server}") },
             client_stack: client.clone(),
             server_stack: server.clone(),

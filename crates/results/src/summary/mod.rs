@@ -2,15 +2,19 @@
 
 mod axes;
 mod figures;
+mod leak;
 mod precision;
+mod primitive;
 mod warnings;
 
 use serde::Serialize;
 
 pub use axes::{Axes, NetworkAxes};
 pub use figures::{FailureCount, PathFigures, VsBaseline};
+pub use leak::{LeakResult, Verdict, leaks};
 pub use precision::{Shortfall, shortfall};
-pub use warnings::Warning;
+pub use primitive::{PrimitiveResult, Speedup, Subject, primitives};
+pub use warnings::{Warning, broken};
 
 use crate::stats::{Distribution, describe};
 use crate::{Cause, Cell, CellData, Ending, Implementation, Message, Prediction, Run, Sample, Sides, Status};

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use pqshake_catalogue::{Kind, Standing};
 use serde::{Serialize, Serializer};
 
 use super::figures::paths;
 use super::{CellResult, Shortfall, shortfall};
 use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, quantile, sorted};
 use crate::units::{count, figure, plural};
-use crate::{Cause, CellData, PathSample, Run, Status};
+use crate::{Cause, CellData, Implementation, PathSample, Run, Status};
 
 /// The tool's own delay spoils a figure once it is this share of it...
 const SPOILING_SHARE: f64 = 0.02;
@@ -20,7 +21,14 @@ pub enum Warning {
     Unoptimized,
     /// From the trial: about the chain, a limit, or an unasked retry.
     Trial(String),
+    Broken,
     SlowCode(String),
+    /// `--impl` asked for other code than ran.
+    OtherCode {
+        algorithm: String,
+        asked: String,
+        ran: String,
+    },
     Failures(String),
     ClientLimit,
     Short(Shortfall),
@@ -49,6 +57,12 @@ impl fmt::Display for Warning {
                 f.write_str("this build is not optimised, so its times are far too long; build with --release")
             }
             Self::Trial(text) | Self::Failures(text) => f.write_str(text),
+            Self::Broken => f.write_str(
+                "broken: SIKE and SIDH keys can be recovered on one core of an ordinary computer; never deploy them",
+            ),
+            Self::OtherCode { algorithm, asked, ran } => {
+                write!(f, "`--impl {asked}` has no code for {algorithm}, which ran on {ran}")
+            }
             Self::SlowCode(text) => write!(f, "slow code: {text}"),
             Self::ClientLimit => {
                 f.write_str("pqshake itself ran out of ports or descriptors; raise `ulimit -n`, or add --sequential")
@@ -113,11 +127,9 @@ impl Serialize for Warning {
 }
 
 pub(super) fn of(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Warning> {
-    let (environment, data) = (&run.header.environment, &run.cells[index]);
-    let mut warnings = Vec::new();
-    if !environment.optimized_build {
-        warnings.push(Warning::Unoptimized);
-    }
+    let data = &run.cells[index];
+    let mut warnings = of_the_build(run);
+    warnings.extend(broken(result.cell.standing));
     warnings.extend(data.trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
     if result.failure_causes.iter().any(|failure| failure.cause == Cause::ClientLimit) {
         warnings.push(Warning::ClientLimit);
@@ -126,23 +138,44 @@ pub(super) fn of(run: &Run, index: usize, leads: bool, result: &CellResult) -> V
         return warnings;
     }
 
-    for slow in result.implementations.iter().filter_map(|code| code.slow_code.clone()).map(Warning::SlowCode) {
-        if !warnings.contains(&slow) {
-            warnings.push(slow);
+    for warning in result.implementations.iter().flat_map(|code| of_code(code, result.cell.implementation.as_deref())) {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
         }
     }
     warnings.extend(result.failure_causes.iter().map(|failure| Warning::Failures(failure.sentence(data.attempts()))));
     warnings.extend(shortfall(run, index, leads).map(Warning::Short));
-    if let Some((load, cores)) = environment.load_average.zip(environment.cores)
-        && load > cores as f64
-    {
-        warnings.push(Warning::BusyMachine { load, cores });
-    }
-    if !run.resumptions.is_empty() {
-        warnings.push(Warning::Resumed);
-    }
+    warnings.extend(of_the_machine(run));
     warnings.extend(link_warnings(data, result));
     warnings
+}
+
+pub(super) fn of_the_build(run: &Run) -> Vec<Warning> {
+    Vec::from_iter((!run.header.environment.optimized_build).then_some(Warning::Unoptimized))
+}
+
+pub(super) fn of_the_machine(run: &Run) -> impl Iterator<Item = Warning> {
+    let environment = &run.header.environment;
+    let busy = environment.load_average.zip(environment.cores).filter(|&(load, cores)| load > cores as f64);
+    let resumed = (!run.resumptions.is_empty()).then_some(Warning::Resumed);
+    busy.map(|(load, cores)| Warning::BusyMachine { load, cores }).into_iter().chain(resumed)
+}
+
+pub fn broken(standing: Standing) -> Option<Warning> {
+    (standing == Standing::Broken).then_some(Warning::Broken)
+}
+
+/// A classical algorithm is only ever the yardstick, so nobody expects `--impl` to change it.
+pub(super) fn of_code(code: &Implementation, asked: Option<&str>) -> impl Iterator<Item = Warning> + use<> {
+    let unmet = asked.filter(|&asked| match asked {
+        _ if code.kind == Kind::Classical => false,
+        "portable" => code.optimized == Some(true),
+        "optimized" => code.optimized == Some(false) && code.slow_code.is_none(),
+        provider => !code.implementation.starts_with(provider),
+    });
+    let (algorithm, ran) = (code.algorithm.clone(), code.implementation.clone());
+    let other = unmet.map(|asked| Warning::OtherCode { algorithm, asked: asked.into(), ran });
+    code.slow_code.clone().map(Warning::SlowCode).into_iter().chain(other)
 }
 
 fn link_warnings(data: &CellData, result: &CellResult) -> impl Iterator<Item = Warning> {

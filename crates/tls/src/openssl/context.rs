@@ -7,10 +7,12 @@ use openssl::ssl::{
 use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
 use pqshake_catalogue::About;
+use pqshake_crypto::Code;
 
 use super::connection::Connection;
 use super::ffi::{self, Library};
-use super::short_version;
+use super::missing;
+use super::suite::Suite;
 use crate::pki::Chain;
 use crate::{Config, Context, Endpoint, Error, Role, Ticket};
 
@@ -22,13 +24,15 @@ const MAX_CHAIN_BYTES: u32 = 1 << 24;
 const NO_CERTIFICATE_COMPRESSION: u64 = 1 << 33 | 1 << 34;
 
 pub(super) struct OpenSslContext {
+    suite: &'static Suite,
     context: SslContext,
     role: Role,
     server_name: Option<String>,
 }
 
 impl OpenSslContext {
-    pub fn new(library: &'static Library, config: &Config) -> Result<Self, Error> {
+    pub fn new(suite: &'static Suite, config: &Config) -> Result<Self, Error> {
+        let library = &suite.library;
         let method = match config.role {
             Role::Client => SslMethod::tls_client(),
             Role::Server => SslMethod::tls_server(),
@@ -60,7 +64,7 @@ impl OpenSslContext {
         }
         // Server Name Indication carries no addresses.
         let server_name = server_name.filter(|name| name.parse::<std::net::IpAddr>().is_err());
-        Ok(Self { context: builder.build(), role: config.role, server_name })
+        Ok(Self { suite, context: builder.build(), role: config.role, server_name })
     }
 }
 
@@ -80,16 +84,17 @@ impl Context for OpenSslContext {
         }
         Ok(Box::new(Connection::new(ssl, session.cloned())?))
     }
+
+    fn code(&self, algorithm: &About) -> Code {
+        self.suite.code(algorithm)
+    }
 }
 
 fn set_algorithms(builder: &mut SslContextBuilder, config: &Config) -> Result<(), Error> {
-    let missing =
-        |about: &About, what| Error::Unsupported(format!("{} has no TLS {what} {}", short_version(), about.name));
-
     // Each is tried alone first, because OpenSSL does not say which entry of a list it refused.
     let mut groups = Vec::new();
     for (index, kex) in config.groups.iter().enumerate() {
-        builder.set_groups_list(&kex.about.tls_name).map_err(|_| missing(&kex.about, "group"))?;
+        builder.set_groups_list(&kex.about.tls_name).map_err(|_| missing(&kex.about, "TLS group"))?;
         groups.push(format!("{}{}", if index < config.key_shares { "*" } else { "" }, kex.about.tls_name));
     }
     builder.set_groups_list(&groups.join(":"))?;
@@ -97,7 +102,7 @@ fn set_algorithms(builder: &mut SslContextBuilder, config: &Config) -> Result<()
     let mut schemes = Vec::new();
     for chain in [config.peer, config.identity].into_iter().flatten() {
         let about = &chain.sig.about;
-        builder.set_sigalgs_list(&about.tls_name).map_err(|_| missing(about, "signature scheme"))?;
+        builder.set_sigalgs_list(&about.tls_name).map_err(|_| missing(about, "TLS signature scheme"))?;
         schemes.push(about.tls_name.as_str());
     }
     schemes.dedup();

@@ -1,6 +1,7 @@
 //! Safe wrappers for the calls that the `openssl` crate lacks, most of which take a library context.
 #![allow(unsafe_code)]
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_long, c_void};
 use std::ptr::{null, null_mut};
 
@@ -14,6 +15,9 @@ use openssl::provider::Provider;
 use openssl::ssl::{Ssl, SslContextBuilder, SslMethod, SslRef, SslSessionRef};
 use openssl::x509::X509;
 use openssl_sys as sys;
+use pqshake_provider::abi::{Callback, Dispatch, Param};
+use pqshake_provider::libcrypto::{Functions, Libcrypto};
+use pqshake_provider::{BUILT_IN_NAME, Offer, start_built_in, with_offers};
 
 const OPENSSL_INIT_NO_LOAD_CONFIG: u64 = 0x80;
 const OPENSSL_CPU_INFO: c_int = 9;
@@ -49,14 +53,32 @@ unsafe extern "C" {
         key: *mut sys::EVP_PKEY,
         parameters: *const c_void,
     ) -> c_int;
+    fn OSSL_PROVIDER_add_builtin(
+        library: *mut sys::OSSL_LIB_CTX,
+        name: *const c_char,
+        start: unsafe extern "C" fn(*const c_void, *const Dispatch, *mut *const Dispatch, *mut *const c_void) -> c_int,
+    ) -> c_int;
+    fn OSSL_PROVIDER_get_params(provider: *const sys::OSSL_PROVIDER, request: *mut Param) -> c_int;
+    fn OSSL_PROVIDER_get_capabilities(
+        provider: *const sys::OSSL_PROVIDER,
+        name: *const c_char,
+        callback: Callback,
+        argument: *mut c_void,
+    ) -> c_int;
+    fn OSSL_PROVIDER_get0_name(provider: *const sys::OSSL_PROVIDER) -> *const c_char;
+    fn EVP_set_default_properties(library: *mut sys::OSSL_LIB_CTX, query: *const c_char) -> c_int;
+    fn EVP_KEYMGMT_fetch(library: *mut sys::OSSL_LIB_CTX, name: *const c_char, query: *const c_char) -> *mut c_void;
+    fn EVP_KEYMGMT_get0_provider(manager: *const c_void) -> *const sys::OSSL_PROVIDER;
+    fn EVP_KEYMGMT_free(manager: *mut c_void);
     fn SSL_get0_group_name(ssl: *mut sys::SSL) -> *const c_char;
     fn SSL_SESSION_has_ticket(session: *const sys::SSL_SESSION) -> c_int;
 }
 
-/// A library context and its provider. Implementations share names and code points, so each needs its
+/// A library context and its providers. Implementations share names and code points, so each needs its
 /// own. What is made in one points back to it, hence the `'static` receivers.
 pub(super) struct Library {
-    _provider: Provider,
+    providers: Vec<Provider>,
+    pub libcrypto: Libcrypto,
     context: LibCtx,
 }
 
@@ -65,7 +87,53 @@ impl Library {
         // SAFETY: takes no pointers but an optional one.
         succeeded(unsafe { sys::OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, null()) })?;
         let context = LibCtx::new()?;
-        Ok(Self { _provider: Provider::load(Some(&context), "default")?, context })
+        let providers = vec![Provider::load(Some(&context), "default")?];
+        // SAFETY: it is a context of the linked library, and no library that was put to use is dropped.
+        let libcrypto = unsafe { Libcrypto::new(Functions::linked(), context.as_ptr().cast()) };
+        Ok(Self { providers, libcrypto, context })
+    }
+
+    /// Adds our own provider, with these algorithms.
+    pub fn serve(&mut self, offers: &'static [Offer]) -> Result<(), ErrorStack> {
+        // SAFETY: the name is static, and the function is a provider's entry point.
+        succeeded(unsafe { OSSL_PROVIDER_add_builtin(self.context.as_ptr(), BUILT_IN_NAME.as_ptr(), start_built_in) })?;
+        let load = || Provider::load(Some(&self.context), &BUILT_IN_NAME.to_string_lossy());
+        self.providers.push(with_offers(offers, load)?);
+        Ok(())
+    }
+
+    /// Adds the provider in a file, whose algorithms then come before OpenSSL's own.
+    pub fn load(&mut self, path: &str) -> Result<Loaded, ErrorStack> {
+        let provider = Provider::load(Some(&self.context), path)?;
+        // SAFETY: the query is a string.
+        succeeded(unsafe { EVP_set_default_properties(self.context.as_ptr(), c"?provider!=default".as_ptr()) })?;
+        let mut version = null();
+        // SAFETY: the provider points `version` at a string of its own, which is copied at once.
+        let version = unsafe {
+            OSSL_PROVIDER_get_params(
+                provider.as_ptr(),
+                [Param::text_pointer(c"version", &mut version), Param::END].as_mut_ptr(),
+            );
+            text(version).map(String::from)
+        };
+        let [groups, schemes] = [c"TLS-GROUP", c"TLS-SIGALG"].map(|name| capabilities(&provider, name));
+        ErrorStack::get();
+        self.providers.push(provider);
+        Ok(Loaded { version, groups, schemes })
+    }
+
+    /// Whether keys of this name come from the provider that was loaded from `path`.
+    pub fn is_from(&self, key_name: &str, path: &str) -> bool {
+        // SAFETY: the provider's name lives as long as the provider, and the fetched object is freed.
+        let found = unsafe {
+            let manager = EVP_KEYMGMT_fetch(self.context.as_ptr(), c_string(key_name).as_ptr(), null());
+            let found =
+                !manager.is_null() && text(OSSL_PROVIDER_get0_name(EVP_KEYMGMT_get0_provider(manager))) == Some(path);
+            EVP_KEYMGMT_free(manager);
+            found
+        };
+        ErrorStack::get();
+        found
     }
 
     pub fn ssl_context(
@@ -150,6 +218,32 @@ impl Library {
         context.digest_sign_to_vec(message, &mut signature)?;
         Ok(signature)
     }
+}
+
+/// What a provider says of itself.
+pub(super) struct Loaded {
+    pub version: Option<String>,
+    pub groups: Vec<Capability>,
+    pub schemes: Vec<Capability>,
+}
+
+/// The text and the numbers that describe one group or signature scheme, by their keys.
+pub(super) type Capability = HashMap<String, String>;
+
+fn capabilities(provider: &Provider, name: &CStr) -> Vec<Capability> {
+    unsafe extern "C" fn add(params: *const Param, found: *mut c_void) -> c_int {
+        let entry = |param: &Param| {
+            let value = param.as_text().map(String::from).or(param.as_number().map(|number| number.to_string()));
+            Some((param.key().to_string_lossy().into_owned(), value?))
+        };
+        // SAFETY: the provider passes a list, and our own argument back.
+        unsafe { (*found.cast::<Vec<Capability>>()).push(Param::list(params).iter().filter_map(entry).collect()) };
+        1
+    }
+    let mut found = Vec::<Capability>::new();
+    // SAFETY: the argument lives through the call. A provider without the capability adds nothing.
+    unsafe { OSSL_PROVIDER_get_capabilities(provider.as_ptr(), name.as_ptr(), add, (&raw mut found).cast()) };
+    found
 }
 
 pub(super) fn cpu_settings() -> String {

@@ -4,40 +4,54 @@ use openssl::error::ErrorStack;
 use openssl::pkey::{PKey, Private};
 use pqshake_catalogue::{KeyType, Sig};
 
-use super::{OWN, reasons};
+use super::ffi::Library;
+use super::reasons;
+use super::suite::Suite;
 use crate::pki::{PkiError, Signer};
 
-pub(crate) struct Key(PKey<Private>);
+pub(crate) struct Key {
+    key: PKey<Private>,
+    library: &'static Library,
+}
+
+fn library(sig: Option<&Sig>) -> Result<&'static Library, PkiError> {
+    let suite = Suite::choose(None, sig.map(|sig| &sig.about));
+    Ok(&suite.map_err(|error| PkiError::Library(error.to_string()))?.library)
+}
 
 impl Key {
     pub fn generate(sig: &Sig) -> Result<Self, PkiError> {
+        let (library, name) = (library(Some(sig))?, sig.about.key_name());
         let key = match &sig.key_type {
-            KeyType::Rsa { bits } => OWN.generate("RSA", Some((c"rsa_keygen_bits", &bits.to_string()))),
-            KeyType::Ecdsa { curve, .. } => OWN.generate("EC", Some((c"ec_paramgen_curve", curve))),
-            KeyType::Named => OWN.generate(&sig.about.name, None),
+            KeyType::Rsa { bits } => library.generate(name, Some((c"rsa_keygen_bits", &bits.to_string()))),
+            KeyType::Ecdsa { curve, .. } => library.generate(name, Some((c"ec_paramgen_curve", curve))),
+            KeyType::Named => library.generate(name, None),
         };
-        Ok(Self(key?))
+        Ok(Self { key: key?, library })
     }
 
-    pub fn from_der(der: &[u8]) -> Result<Self, PkiError> {
-        Ok(Self(OWN.private_key(der)?))
+    /// `sig` is the algorithm that the key declares, where that may need a provider.
+    pub fn from_der(der: &[u8], sig: Option<&Sig>) -> Result<Self, PkiError> {
+        let library = library(sig)?;
+        Ok(Self { key: library.private_key(der)?, library })
     }
 
     /// Whether this is the private half of the certificate's key.
     pub fn belongs_to(&self, certificate: &[u8]) -> bool {
-        OWN.certificate(certificate)
+        self.library
+            .certificate(certificate)
             .and_then(|certificate| certificate.public_key())
-            .is_ok_and(|public| public.public_eq(&self.0))
+            .is_ok_and(|public| public.public_eq(&self.key))
     }
 }
 
 impl Signer for Key {
     fn public_key(&self) -> Result<Vec<u8>, PkiError> {
-        Ok(self.0.public_key_to_der()?)
+        Ok(self.key.public_key_to_der()?)
     }
 
     fn private_key(&self) -> Result<Vec<u8>, PkiError> {
-        Ok(self.0.private_key_to_pkcs8()?)
+        Ok(self.key.private_key_to_pkcs8()?)
     }
 
     fn sign(&self, sig: &Sig, message: &[u8]) -> Result<Vec<u8>, PkiError> {
@@ -46,7 +60,7 @@ impl Signer for Key {
             KeyType::Ecdsa { hash, .. } => Some(hash.as_str()),
             KeyType::Named => None,
         };
-        Ok(OWN.sign(&self.0, digest, message)?)
+        Ok(self.library.sign(&self.key, digest, message)?)
     }
 }
 

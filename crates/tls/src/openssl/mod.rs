@@ -1,23 +1,23 @@
 //! The adapter for OpenSSL.
 
+mod code;
 mod connection;
 mod context;
 mod ffi;
 mod key;
 mod lent;
-
-use std::sync::LazyLock;
+mod outside;
+mod suite;
 
 use openssl::error::ErrorStack;
-use pqshake_catalogue::About;
+use pqshake_catalogue::{About, Kex, Sig};
+use pqshake_crypto::{Built, Host, Kem, Signature};
 
 pub(crate) use key::Key;
+pub use outside::{Provider, ProviderError};
 
-use crate::{Build, Code, Config, Context, Error, Stack};
-use ffi::Library;
-
-/// OpenSSL's own algorithms, in a library context that no configuration file has touched.
-static OWN: LazyLock<Library> = LazyLock::new(|| Library::new().expect("OpenSSL's default provider is built in"));
+use crate::{Build, Config, Context, Error, Stack};
+use suite::Suite;
 
 /// The default of `SSL_CTX_set_max_cert_list`.
 const DEFAULT_CHAIN_LIMIT: u64 = 102_400;
@@ -30,7 +30,7 @@ impl Stack for OpenSsl {
     }
 
     fn build(&self) -> Build {
-        LazyLock::force(&OWN);
+        Suite::own();
         // Paths in the compiler's flags say where it was built, not how.
         let flags: Vec<_> =
             openssl::version::c_flags().split_whitespace().skip(1).filter(|flag| !flag.contains('/')).collect();
@@ -43,20 +43,14 @@ impl Stack for OpenSsl {
         }
     }
 
-    fn code(&self, algorithm: &About) -> Code {
-        let name = algorithm.tls_name.to_lowercase();
-        let slow = if cfg!(generic_nist_curves) && ["p384r1", "p521r1"].iter().any(|curve| name.contains(curve)) {
-            Some(
-                "this OpenSSL was built without ec_nistp_64_gcc_128, so P-384 and P-521 are several times slower than they can be, which flatters what they are compared with",
-            )
-        } else if name.contains("mlkem") && !cfg!(target_arch = "powerpc64") {
-            Some(
-                "OpenSSL's ML-KEM is portable C, while its X25519 and P-256 use assembly; libraries with vector code pay less for it",
-            )
-        } else {
-            None
-        };
-        Code { implementation: short_version(), slow: slow.map(String::from) }
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+        Suite::choose(implementation, [&kex.about])?.kem(kex).ok_or_else(|| missing(&kex.about, "key exchange"))
+    }
+
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+        Suite::choose(implementation, [&sig.about])?
+            .signature(sig, None)
+            .ok_or_else(|| missing(&sig.about, "signature"))
     }
 
     fn lifted_limit(&self, message: &str, bytes: u64) -> Option<String> {
@@ -65,8 +59,15 @@ impl Stack for OpenSsl {
     }
 
     fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
-        Ok(Box::new(context::OpenSslContext::new(&OWN, config)?))
+        let chains = [config.identity, config.peer].into_iter().flatten();
+        let sigs = chains.flat_map(|chain| chain.issuers.iter().chain([&chain.sig])).map(|sig| &sig.about);
+        let suite = Suite::choose(config.implementation, config.groups.iter().map(|kex| &kex.about).chain(sigs))?;
+        Ok(Box::new(context::OpenSslContext::new(suite, config)?))
     }
+}
+
+fn missing(about: &About, what: &str) -> Error {
+    Error::Unsupported(format!("{} has no {what} {}", short_version(), about.name))
 }
 
 /// `OpenSSL 4.1.0`, without the date.

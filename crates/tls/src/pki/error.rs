@@ -19,7 +19,7 @@ pub enum PkiError {
     #[error("the private key in {} is encrypted; decrypt a copy with `openssl pkey -in KEY -out plain.pem`", .0.display())]
     Encrypted(PathBuf),
     #[error(
-        "{what} uses the unknown algorithm {algorithm}, with which pqshake cannot sign a handshake; see \"pqshake list\", or rebuild the chain with --like"
+        "{what} uses the unknown algorithm {algorithm}, with which pqshake cannot sign a handshake; see \"pqshake list\", add a --provider that has it, or rebuild the chain with --like"
     )]
     UnknownAlgorithm { what: String, algorithm: String },
     #[error("there is no certificate in the files given; name the file that holds the chain")]

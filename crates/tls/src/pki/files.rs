@@ -138,7 +138,9 @@ impl FoundKey {
         let der = self.der.as_ref().ok_or_else(|| PkiError::Encrypted(self.path.clone()))?;
         let unknown =
             |algorithm| PkiError::UnknownAlgorithm { what: format!("the key in {}", self.path.display()), algorithm };
-        let key = Key::from_der(der).map_err(|error| match declared_algorithm(der) {
+        let declared = declared_algorithm(der);
+        let named = declared.as_ref().and_then(|algorithm| identify::named(catalogue, algorithm.oid));
+        let key = Key::from_der(der, named).map_err(|error| match declared {
             Some(algorithm) if !identify::is_known(catalogue, algorithm.oid) => unknown(identify::name(algorithm.oid)),
             _ => PkiError::Damaged { path: self.path.clone(), reason: error.to_string() },
         })?;

@@ -39,10 +39,16 @@ pub(super) fn signer(catalogue: &Catalogue, oid: ObjectIdentifier, signature_byt
 /// A name for the algorithm of a certificate's signature.
 pub(super) fn signature(catalogue: &Catalogue, oid: ObjectIdentifier) -> String {
     let dotted = oid.to_string();
-    match catalogue.signatures.iter().find(|sig| sig.key_type == KeyType::Named && sig.oid == dotted) {
+    match named(catalogue, oid) {
         Some(sig) => sig.about.name.clone(),
         None => openssl_name(&dotted).unwrap_or(dotted),
     }
+}
+
+/// The algorithm that this OID alone identifies.
+pub(super) fn named(catalogue: &Catalogue, oid: ObjectIdentifier) -> Option<&Sig> {
+    let dotted = oid.to_string();
+    catalogue.signatures.iter().find(|sig| sig.key_type == KeyType::Named && sig.oid == dotted)
 }
 
 /// The OID, with OpenSSL's name for it if there is one.

@@ -21,8 +21,8 @@ use super::{PkiError, Signer};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
-/// Half of all ECDSA signatures have the commonest length, so this many tries do not run out.
-const MOST_SIGNINGS: usize = 64;
+/// A tenth of all signatures or more have the commonest length, so this many tries do not run out.
+const MOST_SIGNINGS: usize = 200;
 
 pub(super) struct Issuer<'a> {
     pub name: &'a Name,
@@ -43,7 +43,7 @@ pub(super) fn issue(tier: &Tier, key: &dyn Signer, issuer: &Issuer) -> Result<Ve
     let mut signature = Vec::new();
     for _ in 0..MOST_SIGNINGS {
         signature = issuer.key.sign(issuer.sig, &to_be_signed)?;
-        if signature.len() == issuer.sig.signature_bytes as usize {
+        if !issuer.sig.length_varies || signature.len() == issuer.sig.signature_bytes as usize {
             break;
         }
     }

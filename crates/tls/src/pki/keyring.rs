@@ -55,6 +55,7 @@ impl Keyring {
             anchor,
             key: keys[0].private_key()?,
             sig: sigs[0].clone(),
+            issuers: sigs[1..].iter().copied().cloned().collect(),
             host: blueprint.host.clone(),
             lenient: blueprint.copied,
             assumptions,

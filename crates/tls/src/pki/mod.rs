@@ -35,6 +35,8 @@ pub struct Chain {
     pub key: Vec<u8>,
     /// The algorithm of that key.
     pub sig: Sig,
+    /// The algorithms above it, as far as they are known.
+    pub issuers: Vec<Sig>,
     /// The name that the client asks for and checks.
     pub host: Option<String>,
     /// The peer checks every signature and the name, but not dates, purposes or key sizes.

@@ -35,6 +35,7 @@ pub fn load(catalogue: &Catalogue, cert: &[PathBuf], key: &[PathBuf], ca: &[Path
         anchor: path.root.as_ref().unwrap_or(path.top()).der().into(),
         key: key.private_key()?,
         sig,
+        issuers: path.certificates().skip(1).filter_map(|issuer| issuer.sig(catalogue).ok()).collect(),
         host: leaf.host(),
         lenient: true,
         assumptions: Vec::new(),

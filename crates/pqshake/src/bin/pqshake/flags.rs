@@ -3,8 +3,12 @@
 use std::hash::{BuildHasher, RandomState};
 
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
+use pqshake_catalogue::Catalogue;
+use pqshake_measure::providers;
 use pqshake_measure::settings::{InputError, KEYS, Key, Layer, Origin, Takes, Variables};
 use pqshake_report::Format;
+
+use crate::console;
 
 pub fn args(wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = Arg> {
     KEYS.iter().filter(move |key| wanted(key)).map(arg)
@@ -13,7 +17,8 @@ pub fn args(wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = Arg> {
 fn arg(key: &Key) -> Arg {
     let arg = Arg::new(key.name).long(key.name).help(key.help).help_heading(key.section.heading());
     // Of a flag given twice, lists add up, and otherwise the last one counts.
-    let arg = if key.section.is_axis() { arg.action(ArgAction::Append) } else { arg.overrides_with(key.name) };
+    let adds_up = key.section.is_axis() || key.takes == Takes::Files;
+    let arg = if adds_up { arg.action(ArgAction::Append) } else { arg.overrides_with(key.name) };
     match key.takes {
         Takes::Switch => arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true"),
         // A negative time or share then gets an error of its own, in place of "unexpected argument".
@@ -21,6 +26,8 @@ fn arg(key: &Key) -> Arg {
             arg.value_name(name).allow_hyphen_values(true)
         }
         Takes::One(name) | Takes::List(name) => arg.value_name(name).allow_negative_numbers(true),
+        // Several would swallow the command's own arguments.
+        Takes::Files if !key.section.is_axis() => arg.value_name("FILE").value_hint(ValueHint::FilePath),
         Takes::Files => arg.value_name("FILE").num_args(1..).value_hint(ValueHint::FilePath),
     }
 }
@@ -42,6 +49,13 @@ pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]
         true => Ok(()),
         false => layer.push(key, value, Origin::Flag(key.name)),
     }
+}
+
+/// The built-in algorithms, and those of the providers in the settings.
+pub fn catalogue(settings: &Layer) -> Result<Catalogue, InputError> {
+    let (catalogue, notices) = providers::catalogue(&providers::files(settings))?;
+    notices.iter().for_each(|notice| console::say("note", notice));
+    Ok(catalogue)
 }
 
 pub fn format(settings: &Layer) -> Result<Format, InputError> {

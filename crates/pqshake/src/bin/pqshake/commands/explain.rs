@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
 use pqshake_measure::explain::explain;
 use pqshake_measure::plan::{Request, plan};
@@ -27,7 +26,8 @@ pub fn describe() -> Command {
     Command::new("explain")
         .about("Show one handshake, message by message and packet by packet")
         .args(flags::args(|key| {
-            key.section.is_axis() && key.name != "level" || ["timeout", "seed", "format"].contains(&key.name)
+            key.section.is_axis() && key.name != "level"
+                || ["provider", "timeout", "seed", "format"].contains(&key.name)
         }))
         .mut_arg("kex", |arg| arg.help("The key exchange [default: $KEM_ALG, or X25519MLKEM768]"))
         .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: $SIG_ALG, or ML-DSA-65]"))
@@ -47,7 +47,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     flags::default(&mut settings, "rtt", "100ms", &["network"])?;
     let (format, pcap) = (flags::format(&settings)?, matches.get_one::<PathBuf>("pcap"));
 
-    let catalogue = Catalogue::builtin();
+    let catalogue = flags::catalogue(&settings)?;
     let mut chains = Chains::new(catalogue.clone());
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
     let plan = plan(request, &catalogue, &mut chains, flags::random_seed())?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_catalogue::{Catalogue, choose};
+use pqshake_catalogue::choose;
 use pqshake_measure::plan::built_in_networks;
 use pqshake_measure::settings::{BUILT_IN_STUDIES, Study};
 use pqshake_report::listing::{Listing, StudyEntry};
@@ -17,12 +17,13 @@ pub fn describe() -> Command {
         .about("List algorithms, stacks, networks and studies")
         .arg(Arg::new("WHAT").value_parser(topics).ignore_case(true).help("Only these"))
         .arg(Arg::new("NAME").help("Print this study, to edit"))
-        .args(flags::args(|key| key.name == "format"))
+        .args(flags::args(|key| ["provider", "format"].contains(&key.name)))
         .after_help("Examples:\n  pqshake list networks\n  pqshake list studies ladder > study.toml")
 }
 
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
-    let format = flags::format(&flags::layer(matches)?)?;
+    let settings = flags::layer(matches)?;
+    let format = flags::format(&settings)?;
     let wants = |topic: &str| matches.get_one::<String>("WHAT").is_none_or(|what| what.eq_ignore_ascii_case(topic));
     if let Some(name) = matches.get_one::<String>("NAME") {
         if !wants("studies") {
@@ -35,7 +36,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let environment = console::environment(0, Vec::new());
     let mut listing = Listing::default();
     if wants("algorithms") {
-        listing.algorithms = Catalogue::builtin();
+        listing.algorithms = flags::catalogue(&settings)?;
     }
     if wants("stacks") {
         listing.stacks.clone_from(&environment.stacks);

@@ -3,11 +3,14 @@
 mod certs;
 mod explain;
 mod list;
+mod primitives;
 mod run;
+mod session;
 mod store;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
+use pqshake_measure::primitives::Purpose;
 
 use crate::console;
 use crate::failure::Failure;
@@ -17,6 +20,7 @@ Examples:
   pqshake run                           The migration ladder, on loopback and 4g
   pqshake run --like chain.pem          What will my chain cost?
   pqshake explain --sig ML-DSA-65       Why the extra round trip?
+  pqshake primitives Kyber-768          One algorithm, outside TLS
   pqshake list                          What the flags can name
 
 Exit status: 0 done, 1 a cell failed or nothing could be measured, 2 bad usage or input,
@@ -34,13 +38,23 @@ pub fn describe() -> Command {
         .max_term_width(100)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([run::describe(), explain::describe(), list::describe(), certs::describe(), completions])
+        .subcommands([
+            run::describe(),
+            explain::describe(),
+            primitives::describe_speed(),
+            primitives::describe_leaks(),
+            list::describe(),
+            certs::describe(),
+            completions,
+        ])
 }
 
 pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
     match matches.subcommand().expect("a command is required") {
         ("run", matches) => run::act(matches),
         ("explain", matches) => explain::act(matches),
+        ("primitives", matches) => primitives::act(Purpose::Speed, matches),
+        ("timing", matches) => primitives::act(Purpose::Leaks, matches),
         ("list", matches) => list::act(matches),
         ("certs", matches) => certs::act(matches),
         (_, matches) => {

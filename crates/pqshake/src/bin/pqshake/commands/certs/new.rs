@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Command};
-use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{Request, plan};
 use pqshake_measure::settings::{Section, Value, Variables};
@@ -26,7 +25,9 @@ Examples:
 pub fn describe() -> Command {
     Command::new("new")
         .about("Make a chain and its leaf's private key")
-        .args(flags::args(|key| key.section == Section::Chain || ["sig", "out", "format"].contains(&key.name)))
+        .args(flags::args(|key| {
+            key.section == Section::Chain || ["sig", "provider", "out", "format"].contains(&key.name)
+        }))
         .mut_arg("sig", |arg| arg.help("For every tier; several get a folder each [default: $SIG_ALG, or ML-DSA-65]"))
         .mut_arg("out", |arg| arg.help(format!("Where the files go [default: {DEFAULT_FOLDER}]")))
         .after_help(EXAMPLES)
@@ -39,7 +40,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let format = flags::format(&settings)?;
     let parent = settings.first("out").map_or(PathBuf::from(DEFAULT_FOLDER), Value::path);
 
-    let catalogue = Catalogue::builtin();
+    let catalogue = flags::catalogue(&settings)?;
     let mut chains = Chains::new(catalogue.clone());
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
     let plan = plan(request, &catalogue, &mut chains, 0)?;

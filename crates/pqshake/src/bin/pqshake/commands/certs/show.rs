@@ -28,14 +28,15 @@ pub fn describe() -> Command {
     Command::new("show")
         .about("Describe certificates, chains and private keys")
         .arg(files.help("PEM or DER"))
-        .args(flags::args(|key| key.name == "format"))
+        .args(flags::args(|key| ["provider", "format"].contains(&key.name)))
         .after_help("Example:\n  pqshake certs show chain.pem key.pem")
 }
 
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
-    let format = flags::format(&flags::layer(matches)?)?;
+    let settings = flags::layer(matches)?;
+    let format = flags::format(&settings)?;
     let files: Vec<PathBuf> = matches.get_many("FILE").into_iter().flatten().cloned().collect();
-    let entries = entries(&files, &Catalogue::builtin())?;
+    let entries = entries(&files, &flags::catalogue(&settings)?)?;
     console::show(format, &console::environment(0, Vec::new()), &entries, &|| page(&entries))
 }
 

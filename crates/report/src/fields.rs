@@ -1,7 +1,9 @@
-//! The columns of a run's CSV. They are the same whatever was measured, and new ones go last.
+//! The columns of the CSV of stored results. They are the same whatever was measured, and new ones go last.
 
 /// Each entry is a path in the JSON, then the fields under it that become columns.
-const FIELDS: &[(&str, &str)] = &[
+type Fields = &'static [(&'static str, &'static str)];
+
+pub(crate) const HANDSHAKES: Fields = &[
     ("", "step kex sig stack client_stack server_stack transport handshake mutual offer cipher"),
     ("chain", "origin tiers intermediates scts"),
     ("client_chain", "tiers"),
@@ -28,13 +30,28 @@ const FIELDS: &[(&str, &str)] = &[
     ("packets", SIDES),
     ("ip_bytes", SIDES),
     ("", "retransmitted_percent lost_packets_percent link_late_ms assumptions warnings"),
+    ("", "standing impl implementations.algorithm implementations.implementation"),
 ];
+
+pub(crate) const PRIMITIVES: Fields = &[
+    ("", SUBJECT),
+    ("time_us", DISTRIBUTION),
+    ("without_outliers_us", "mean stddev"),
+    ("", "operations_per_s exchanges_per_s cycles cycle_counter speedup.ratio speedup.ci.low speedup.ci.high"),
+    ("sizes", "public_key_bytes private_key_bytes ciphertext_bytes secret_bytes signature_bytes"),
+];
+
+pub(crate) const LEAKS: Fields =
+    &[("", SUBJECT), ("", "contrast verdict t fixed_median_us random_median_us resolution_ns varies_by_design")];
+
+const SUBJECT: &str =
+    "algorithm standing revision impl implementation optimized operation status reason samples warnings";
 const DISTRIBUTION: &str = "median ci.low ci.high mean p25 p75 p95 p95_ci.low p95_ci.high p99 min max stddev outliers";
 const SIDES: &str = "client server";
 
-pub(super) fn csv_columns() -> Vec<String> {
+pub(crate) fn of(fields: Fields) -> Vec<String> {
     let paths = |&(parent, fields): &(&'static str, &'static str)| {
         fields.split(' ').map(move |field| format!("{parent}.{field}").trim_start_matches('.').into())
     };
-    FIELDS.iter().flat_map(paths).collect()
+    fields.iter().flat_map(paths).collect()
 }

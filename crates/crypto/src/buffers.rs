@@ -1,0 +1,188 @@
+//! Safe wrappers for C code in the style of NIST's submissions, which takes buffers without lengths.
+
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+use std::sync::Arc;
+
+use crate::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+
+pub(crate) type Keypair = unsafe extern "C" fn(public: *mut u8, private: *mut u8) -> c_int;
+pub(crate) type Encapsulate = unsafe extern "C" fn(ciphertext: *mut u8, secret: *mut u8, public: *const u8) -> c_int;
+pub(crate) type Decapsulate = unsafe extern "C" fn(secret: *mut u8, ciphertext: *const u8, private: *const u8) -> c_int;
+type Sign = unsafe extern "C" fn(*mut u8, *mut usize, *const u8, usize, *const u8) -> c_int;
+type Verify = unsafe extern "C" fn(*const u8, usize, *const u8, usize, *const u8) -> c_int;
+
+/// Vector code loads whole registers, some of which reach past the end of its input.
+const SLACK_BYTES: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(crate) struct CKem {
+    pub keypair: Keypair,
+    pub encapsulate: Encapsulate,
+    pub decapsulate: Decapsulate,
+    /// Of the public key, the private key, the ciphertext and the secret.
+    pub sizes: [usize; 4],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct CSignature {
+    pub keypair: Keypair,
+    pub sign: Sign,
+    pub verify: Verify,
+    /// Of the public key, the private key, and the longest signature.
+    pub sizes: [usize; 3],
+    /// A longer signature is made again.
+    pub longest_sent: usize,
+}
+
+/// The functions, once it is promised that they fit their sizes and the CPU.
+#[derive(Clone, Copy)]
+struct Checked<T>(T);
+
+struct Keys<T> {
+    scheme: T,
+    public: Buffer,
+    private: Buffer,
+}
+
+/// Bytes with slack behind them.
+struct Buffer(Vec<u8>);
+
+impl Buffer {
+    fn zeroed(length: usize) -> Self {
+        Self(vec![0; length + SLACK_BYTES])
+    }
+
+    fn of(bytes: &[u8], length: usize, what: &'static str) -> Result<Self, Error> {
+        if bytes.len() == length { Ok(Self([bytes, &[0; SLACK_BYTES]].concat())) } else { Err(Error::Length(what)) }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        &self.0[..self.0.len() - SLACK_BYTES]
+    }
+
+    fn into_bytes(mut self) -> Vec<u8> {
+        self.0.truncate(self.0.len() - SLACK_BYTES);
+        self.0
+    }
+}
+
+impl CKem {
+    /// # Safety
+    /// The functions keep within buffers of these sizes, and this CPU can run them.
+    pub unsafe fn built(self, code: Code) -> Built<dyn Kem> {
+        Built { scheme: Arc::new(Checked(self)), code }
+    }
+}
+
+impl CSignature {
+    /// # Safety
+    /// As for [`CKem::built`].
+    pub unsafe fn built(self, code: Code) -> Built<dyn Signature> {
+        Built { scheme: Arc::new(Checked(self)), code }
+    }
+}
+
+fn keys<T>(scheme: T, keypair: Keypair, sizes: &[usize]) -> Result<Box<Keys<T>>, Error> {
+    let (mut public, mut private) = (Buffer::zeroed(sizes[0]), Buffer::zeroed(sizes[1]));
+    // SAFETY: the buffers have the sizes that were promised.
+    let status = unsafe { keypair(public.0.as_mut_ptr(), private.0.as_mut_ptr()) };
+    if status == 0 { Ok(Box::new(Keys { scheme, public, private })) } else { Err(Error::Failed("key generation")) }
+}
+
+impl Kem for Checked<CKem> {
+    fn generate(&self) -> Result<Box<dyn KemKey>, Error> {
+        Ok(keys(self.0, self.0.keypair, &self.0.sizes)?)
+    }
+
+    fn encapsulate(&self, public_key: &[u8]) -> Result<Encapsulation, Error> {
+        let [public, _, ciphertext, secret] = self.0.sizes;
+        let public = Buffer::of(public_key, public, "public key")?;
+        let (mut ciphertext, mut secret) = (Buffer::zeroed(ciphertext), Buffer::zeroed(secret));
+        // SAFETY: the buffers have the sizes that were promised.
+        match unsafe { (self.0.encapsulate)(ciphertext.0.as_mut_ptr(), secret.0.as_mut_ptr(), public.0.as_ptr()) } {
+            0 => Ok(Encapsulation { ciphertext: ciphertext.into_bytes(), secret: secret.into_bytes() }),
+            _ => Err(Error::Invalid("public key")),
+        }
+    }
+}
+
+impl KemKey for Keys<CKem> {
+    fn public_key(&self) -> &[u8] {
+        self.public.bytes()
+    }
+
+    fn private_key_bytes(&self) -> Option<usize> {
+        Some(self.private.bytes().len())
+    }
+
+    fn decapsulate(&self, ciphertext: &[u8]) -> Result<Vec<u8>, Error> {
+        let [.., length, secret] = self.scheme.sizes;
+        let (ciphertext, mut secret) = (Buffer::of(ciphertext, length, "ciphertext")?, Buffer::zeroed(secret));
+        // SAFETY: the buffers have the sizes that were promised.
+        match unsafe {
+            (self.scheme.decapsulate)(secret.0.as_mut_ptr(), ciphertext.0.as_ptr(), self.private.0.as_ptr())
+        } {
+            0 => Ok(secret.into_bytes()),
+            _ => Err(Error::Invalid("ciphertext")),
+        }
+    }
+}
+
+impl Signature for Checked<CSignature> {
+    fn generate(&self) -> Result<Box<dyn SigningKey>, Error> {
+        Ok(keys(self.0, self.0.keypair, &self.0.sizes)?)
+    }
+
+    fn import(&self, key_pair: &[u8]) -> Result<Box<dyn SigningKey>, Error> {
+        let [public_bytes, private_bytes, _] = self.0.sizes;
+        let (private, public) = key_pair.split_at(private_bytes.min(key_pair.len()));
+        let public = Buffer::of(public, public_bytes, "private key")?;
+        Ok(Box::new(Keys { scheme: self.0, public, private: Buffer::of(private, private_bytes, "private key")? }))
+    }
+
+    fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), Error> {
+        let [public, _, longest] = self.0.sizes;
+        let public = Buffer::of(public_key, public, "public key")?;
+        let mut padded = Buffer::zeroed(longest);
+        padded.0[..longest].get_mut(..signature.len()).ok_or(Error::Length("signature"))?.copy_from_slice(signature);
+        // SAFETY: the message is as long as stated, and the buffers have the sizes that were promised.
+        let status = unsafe {
+            (self.0.verify)(padded.0.as_ptr(), signature.len(), message.as_ptr(), message.len(), public.0.as_ptr())
+        };
+        if status == 0 { Ok(()) } else { Err(Error::Invalid("signature")) }
+    }
+}
+
+impl SigningKey for Keys<CSignature> {
+    fn public_key(&self) -> &[u8] {
+        self.public.bytes()
+    }
+
+    fn private_key_bytes(&self) -> Option<usize> {
+        Some(self.private.bytes().len())
+    }
+
+    fn export(&self) -> Result<Vec<u8>, Error> {
+        Ok([self.private.bytes(), self.public.bytes()].concat())
+    }
+
+    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error> {
+        // One Falcon-1024 signature in about a thousand is too long. Only a damaged key uses up the tries.
+        const TRIES: usize = 16;
+        let (Buffer(mut signature), mut length) = (Buffer::zeroed(self.scheme.sizes[2]), 0);
+        for _ in 0..TRIES {
+            // SAFETY: the message is as long as stated, and the buffers have the sizes that were promised.
+            let status = unsafe {
+                let (message, message_bytes) = (message.as_ptr(), message.len());
+                (self.scheme.sign)(signature.as_mut_ptr(), &mut length, message, message_bytes, self.private.0.as_ptr())
+            };
+            if status == 0 && length <= self.scheme.longest_sent {
+                signature.truncate(length);
+                return Ok(signature);
+            }
+        }
+        Err(Error::Invalid("private key"))
+    }
+}

@@ -1,0 +1,147 @@
+//! The schemes that come from PQClean, each as portable C and, where there is any, as vector code.
+
+#![allow(unsafe_code)]
+
+use std::ffi::c_int;
+
+use pastey::paste;
+// Holds the hashes and the source of random numbers that NewHope and SIKE call.
+use pqcrypto_internals as _;
+
+use crate::buffers::{CKem, CSignature};
+use crate::{Built, Code, Kem, Signature, cpu};
+
+fn code(variant: &str, library: &str) -> Code {
+    let words = match variant {
+        "CLEAN" => "portable",
+        "AARCH64" => "NEON",
+        other => other,
+    };
+    Code::new(format!("{} {words}", library.replace('_', "-")), variant != "CLEAN")
+}
+
+macro_rules! kem {
+    ($library:ident, $set:ident, $variant:ident) => {
+        paste! {
+            CKem {
+                keypair: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_kem_keypair>],
+                encapsulate: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_kem_enc>],
+                decapsulate: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_kem_dec>],
+                sizes: [
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_PUBLICKEYBYTES>],
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_SECRETKEYBYTES>],
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_CIPHERTEXTBYTES>],
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_BYTES>],
+                ],
+            }
+        }
+    };
+}
+
+macro_rules! signature {
+    ($library:ident, $set:ident, $variant:ident) => {
+        paste! {
+            CSignature {
+                keypair: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_sign_keypair>],
+                sign: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_sign_signature>],
+                verify: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_sign_verify>],
+                sizes: [
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_PUBLICKEYBYTES>],
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_SECRETKEYBYTES>],
+                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_BYTES>],
+                ],
+                // wolfSSL refuses a Falcon signature that is longer than its padded form.
+                longest_sent: match stringify!($set) {
+                    "FALCON512" => 666,
+                    "FALCON1024" => 1280,
+                    _ => usize::MAX,
+                },
+            }
+        }
+    };
+}
+
+/// The variants of one set that this CPU can run. All have AVX2 code, and those marked have NEON code.
+macro_rules! variants {
+    ($bind:ident, $library:ident, $set:ident $(, $neon:ident)?) => {{
+        let mut all = vec![($bind!($library, $set, CLEAN), "CLEAN")];
+        if cpu::has_vectors() {
+            #[cfg(target_arch = "x86_64")]
+            all.push(($bind!($library, $set, AVX2), "AVX2"));
+            $(
+                #[cfg(target_arch = "aarch64")]
+                all.push(($bind!($library, $set, $neon), "AARCH64"));
+            )?
+        }
+        // SAFETY: the sizes are the library's own, and the CPU was asked.
+        all.drain(..).map(|(calls, variant)| unsafe { calls.built(code(variant, stringify!($library))) }).collect()
+    }};
+}
+
+/// `build.rs` compiles these, so they have no bindings of their own.
+macro_rules! newhope {
+    ($set:ident, $sizes:expr) => {
+        paste! {{
+            unsafe extern "C" {
+                fn [<PQCLEAN_ $set _CLEAN_crypto_kem_keypair>](_: *mut u8, _: *mut u8) -> c_int;
+                fn [<PQCLEAN_ $set _CLEAN_crypto_kem_enc>](_: *mut u8, _: *mut u8, _: *const u8) -> c_int;
+                fn [<PQCLEAN_ $set _CLEAN_crypto_kem_dec>](_: *mut u8, _: *const u8, _: *const u8) -> c_int;
+            }
+            let calls = CKem {
+                keypair: [<PQCLEAN_ $set _CLEAN_crypto_kem_keypair>],
+                encapsulate: [<PQCLEAN_ $set _CLEAN_crypto_kem_enc>],
+                decapsulate: [<PQCLEAN_ $set _CLEAN_crypto_kem_dec>],
+                sizes: $sizes,
+            };
+            // SAFETY: the sizes are those of its api.h, and the code is portable.
+            vec![unsafe { calls.built(code("CLEAN", "pqcrypto_newhope")) }]
+        }}
+    };
+}
+
+pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
+    match name {
+        "Kyber-512" => variants!(kem, pqcrypto_kyber, KYBER512, AARCH64),
+        "Kyber-768" => variants!(kem, pqcrypto_kyber, KYBER768, AARCH64),
+        "Kyber-1024" => variants!(kem, pqcrypto_kyber, KYBER1024, AARCH64),
+        "Kyber-90s-512" => variants!(kem, pqcrypto_kyber, KYBER51290S),
+        "Kyber-90s-768" => variants!(kem, pqcrypto_kyber, KYBER76890S),
+        "Kyber-90s-1024" => variants!(kem, pqcrypto_kyber, KYBER102490S),
+        "NTRU-HPS-2048-509" => variants!(kem, pqcrypto_ntru, NTRUHPS2048509),
+        "NTRU-HPS-2048-677" => variants!(kem, pqcrypto_ntru, NTRUHPS2048677),
+        "NTRU-HPS-4096-821" => variants!(kem, pqcrypto_ntru, NTRUHPS4096821),
+        "NTRU-HRSS-701" => variants!(kem, pqcrypto_ntru, NTRUHRSS701),
+        "LightSaber" => variants!(kem, pqcrypto_saber, LIGHTSABER, AARCH64),
+        "Saber" => variants!(kem, pqcrypto_saber, SABER, AARCH64),
+        "FireSaber" => variants!(kem, pqcrypto_saber, FIRESABER, AARCH64),
+        "NewHope-512" => newhope!(NEWHOPE512CCA, [928, 1888, 1120, 32]),
+        "NewHope-1024" => newhope!(NEWHOPE1024CCA, [1824, 3680, 2208, 32]),
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn signatures(name: &str) -> Vec<Built<dyn Signature>> {
+    match name {
+        "Falcon-512" => variants!(signature, pqcrypto_falcon, FALCON512, AARCH64),
+        "Falcon-1024" => variants!(signature, pqcrypto_falcon, FALCON1024, AARCH64),
+        "Dilithium2" => variants!(signature, pqcrypto_dilithium, DILITHIUM2, AARCH64),
+        "Dilithium3" => variants!(signature, pqcrypto_dilithium, DILITHIUM3, AARCH64),
+        "Dilithium5" => variants!(signature, pqcrypto_dilithium, DILITHIUM5, AARCH64),
+        "Dilithium2-AES" => variants!(signature, pqcrypto_dilithium, DILITHIUM2AES),
+        "Dilithium3-AES" => variants!(signature, pqcrypto_dilithium, DILITHIUM3AES),
+        "Dilithium5-AES" => variants!(signature, pqcrypto_dilithium, DILITHIUM5AES),
+        "SPHINCS+-SHA2-128s" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHA2128SSIMPLE),
+        "SPHINCS+-SHA2-128f" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHA2128FSIMPLE),
+        "SPHINCS+-SHA2-192s" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHA2192SSIMPLE),
+        "SPHINCS+-SHA2-192f" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHA2192FSIMPLE),
+        "SPHINCS+-SHA2-256s" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHA2256SSIMPLE),
+        "SPHINCS+-SHA2-256f" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHA2256FSIMPLE),
+        "SPHINCS+-SHAKE-128s" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHAKE128SSIMPLE),
+        "SPHINCS+-SHAKE-128f" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHAKE128FSIMPLE),
+        "SPHINCS+-SHAKE-192s" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHAKE192SSIMPLE),
+        "SPHINCS+-SHAKE-192f" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHAKE192FSIMPLE),
+        "SPHINCS+-SHAKE-256s" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHAKE256SSIMPLE),
+        "SPHINCS+-SHAKE-256f" => variants!(signature, pqcrypto_sphincsplus, SPHINCSSHAKE256FSIMPLE),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,30 @@
+//! Times one call.
+
+#![allow(unsafe_code)]
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+/// It ticks at the CPU's nominal rate, whatever rate the core runs at.
+pub(super) const COUNTER: Option<&str> = if cfg!(target_arch = "x86_64") { Some("time-stamp counter") } else { None };
+
+pub(super) struct Tick {
+    pub time: Duration,
+    pub cycles: Option<u64>,
+}
+
+/// What the call returns is dropped outside the timed region.
+pub(super) fn timed<T>(call: impl FnOnce() -> T) -> (T, Tick) {
+    let (start, first) = (Instant::now(), cycles());
+    let value = black_box(call());
+    let cycles = cycles().zip(first).map(|(last, first)| last.saturating_sub(first));
+    (value, Tick { time: start.elapsed(), cycles })
+}
+
+fn cycles() -> Option<u64> {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, which writes only the word that it is given.
+    return Some(unsafe { std::arch::x86_64::__rdtscp(&mut 0) });
+    #[cfg(not(target_arch = "x86_64"))]
+    None
+}

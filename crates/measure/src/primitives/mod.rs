@@ -1,0 +1,69 @@
+//! Times single operations, outside TLS.
+
+mod clock;
+mod leak;
+mod plan;
+mod rig;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use pqshake_catalogue::{Algorithm, Catalogue};
+use pqshake_crypto::Code;
+use pqshake_results::{Ending, Primitive, PrimitiveTrial, Timings};
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
+
+pub use plan::{Purpose, plan};
+
+use rig::Rig;
+
+/// The primitives that a worker has prepared.
+pub(crate) struct Rigs {
+    /// The operations of one algorithm and implementation share their keys.
+    rigs: HashMap<(String, Option<String>), (Rig, Code)>,
+    random: ChaCha8Rng,
+}
+
+impl Rigs {
+    pub fn new(seed: u64) -> Self {
+        Self { rigs: HashMap::new(), random: ChaCha8Rng::seed_from_u64(seed) }
+    }
+
+    pub fn prepare(&mut self, primitive: &Primitive, algorithms: &Catalogue) -> Result<Box<PrimitiveTrial>, Ending> {
+        let algorithm = algorithms.algorithm_named(&primitive.algorithm).expect("the plan describes it");
+        let key = (primitive.algorithm.clone(), primitive.implementation.clone());
+        if !self.rigs.contains_key(&key) {
+            let (stack, implementation) = (pqshake_tls::stacks()[0], primitive.implementation.as_deref());
+            let (rig, code) = match algorithm {
+                Algorithm::Kex(kex) => stack.kem(kex, implementation).map(|built| (Rig::kem(built.scheme), built.code)),
+                Algorithm::Sig(sig) => {
+                    stack.signature(sig, implementation).map(|built| (Rig::signature(built.scheme), built.code))
+                }
+            }
+            .map_err(Ending::unsupported)?;
+            let rig = rig.map_err(|error| Ending::unsupported(format!("{} cannot run it: {error}", code.name)))?;
+            self.rigs.insert(key.clone(), (rig, code));
+        }
+        let (rig, code) = &self.rigs[&key];
+        let mut sizes = rig.sizes();
+        if let Algorithm::Sig(sig) = algorithm
+            && sig.length_varies
+        {
+            sizes.signature_bytes = Some(sig.signature_bytes.into());
+        }
+        let implementation = crate::trial::implementation(algorithm.about(), code.clone());
+        Ok(Box::new(PrimitiveTrial { implementation, sizes, cycle_counter: clock::COUNTER.map(String::from) }))
+    }
+
+    /// Makes at most `most` calls, for about the time of `slice`.
+    pub fn call(&mut self, primitive: &Primitive, most: u64, slice: Duration) -> Result<Timings, Ending> {
+        let key = (primitive.algorithm.clone(), primitive.implementation.clone());
+        let (rig, _) = self.rigs.get_mut(&key).expect("it was prepared");
+        match primitive.contrast {
+            None => rig.repeat(primitive.operation, most, slice, &mut self.random),
+            Some(contrast) => leak::contrast(rig, contrast, most, slice, &mut self.random),
+        }
+        .map_err(|error| Ending::failed(format!("{}: {error}", primitive.operation.name())))
+    }
+}

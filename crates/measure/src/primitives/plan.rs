@@ -1,0 +1,104 @@
+//! Turns the settings of `primitives` and `timing` into a plan.
+
+use std::collections::HashSet;
+
+use pqshake_catalogue::{Algorithm, Catalogue, Kind, fold};
+use pqshake_results::{Contrast, Operation, Plan, Primitive};
+
+use crate::plan::{empty_plan, levels};
+use crate::providers::Implementations;
+use crate::settings::{InputError, Layer, units};
+
+/// One of each family that is or will be standard, beside what it would replace.
+const DEFAULT_ALGORITHMS: &str = "X25519 P-256 ML-KEM-512 ML-KEM-768 ML-KEM-1024 X25519MLKEM768 HQC-128 FrodoKEM-640-AES \
+                                  RSA-2048 ECDSA-P256 Ed25519 ML-DSA-44 ML-DSA-65 ML-DSA-87 Falcon-512 SLH-DSA-SHA2-128f";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Speed,
+    Leaks,
+}
+
+/// `names` are algorithms of either kind, or `all`.
+pub fn plan(
+    purpose: Purpose,
+    names: &[String],
+    settings: &Layer,
+    catalogue: &Catalogue,
+    seed: u64,
+) -> Result<Plan, InputError> {
+    let mut plan = empty_plan(settings, seed)?;
+    let known = Implementations::with(&plan.providers)?;
+    let mut implementations = settings.list("impl", |text| known.named(text).map(Some))?;
+    if implementations.is_empty() {
+        implementations.push(None);
+    }
+    let samples = settings.one("samples", |text| units::whole(text, 1..=10_000_000))?;
+    let samples = samples.unwrap_or(if purpose == Purpose::Speed { 10_000 } else { 100_000 });
+
+    let mut seen = HashSet::new();
+    for algorithm in algorithms(names, settings, catalogue)? {
+        let name = &algorithm.about().name;
+        plan.algorithms.add(algorithm);
+        // Choices that lead to the same code would only measure it twice.
+        for implementation in
+            implementations.iter().filter(|choice| seen.insert((name, code(algorithm, choice.as_deref()))))
+        {
+            plan.primitives.extend(operations(purpose, algorithm).into_iter().map(|(operation, contrast)| Primitive {
+                algorithm: name.clone(),
+                implementation: implementation.clone(),
+                operation,
+                contrast,
+                samples,
+            }));
+        }
+    }
+    Ok(plan)
+}
+
+fn algorithms<'a>(
+    names: &[String],
+    settings: &Layer,
+    catalogue: &'a Catalogue,
+) -> Result<Vec<Algorithm<'a>>, InputError> {
+    let (levels, mut all) = (levels(settings)?, Vec::new());
+    for name in names.iter().filter(|name| !name.trim().is_empty()) {
+        match fold(name).as_str() {
+            "all" => all.extend(catalogue.algorithms()),
+            _ => all.push(catalogue.algorithm(name).map_err(InputError::of)?),
+        }
+    }
+    all.extend(settings.list("kex", |name| catalogue.kex(name).map(Algorithm::Kex))?);
+    all.extend(settings.list("sig", |name| catalogue.sig(name).map(Algorithm::Sig))?);
+    if all.is_empty() {
+        all = match levels.is_empty() {
+            true => DEFAULT_ALGORITHMS.split(' ').filter_map(|name| catalogue.algorithm_named(name)).collect(),
+            false => catalogue.algorithms().collect(),
+        };
+    }
+    all.retain(|algorithm| levels.is_empty() || levels.contains(&algorithm.about().level));
+    match settings.first("level").filter(|_| all.is_empty()) {
+        Some(level) => Err(level.origin.error("no algorithm given has one of these levels; see \"pqshake list\"")),
+        None => Ok(all),
+    }
+}
+
+fn code(algorithm: Algorithm, implementation: Option<&str>) -> Option<String> {
+    let stack = pqshake_tls::stacks()[0];
+    match algorithm {
+        Algorithm::Kex(kex) => stack.kem(kex, implementation).ok().map(|built| built.code.name),
+        Algorithm::Sig(sig) => stack.signature(sig, implementation).ok().map(|built| built.code.name),
+    }
+}
+
+fn operations(purpose: Purpose, algorithm: Algorithm) -> Vec<(Operation, Option<Contrast>)> {
+    let valid = (Operation::Decapsulate, Some(Contrast::Random));
+    match (purpose, algorithm) {
+        (Purpose::Speed, Algorithm::Kex(_)) => Operation::OF_A_KEM.map(|operation| (operation, None)).into(),
+        (Purpose::Speed, Algorithm::Sig(_)) => Operation::OF_A_SIGNATURE.map(|operation| (operation, None)).into(),
+        (Purpose::Leaks, Algorithm::Sig(_)) => vec![(Operation::Sign, Some(Contrast::Random))],
+        // A damaged point is refused at once and in the open, which gives nothing away.
+        (Purpose::Leaks, Algorithm::Kex(kex)) if kex.about.kind != Kind::PostQuantum => vec![valid],
+        (Purpose::Leaks, Algorithm::Kex(_)) => vec![valid, (Operation::Decapsulate, Some(Contrast::Invalid))],
+    }
+}

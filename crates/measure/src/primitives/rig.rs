@@ -1,0 +1,143 @@
+//! One algorithm with keys and inputs at hand, so that each of its operations can be called on its own.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pqshake_crypto::{Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+use pqshake_results::{Operation, Sizes, Timings};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::clock::{Tick, timed};
+
+/// The time to sign depends on the key, so several take turns. Making them is the warm-up too.
+const MOST_KEYS: usize = 16;
+const LEAST_KEYS: usize = 3;
+const KEY_TIME: Duration = Duration::from_millis(200);
+/// A call up to this long is visibly slowed by the caches that another left, so an untimed one goes first.
+const LEAD_IN_UP_TO: Duration = Duration::from_millis(1);
+
+/// As long as what a TLS 1.3 server signs with SHA-384.
+pub(super) type Message = [u8; 146];
+
+/// Each key comes with the last thing that was made for it, which the next operation checks.
+pub(super) enum Rig {
+    Kem { scheme: Arc<dyn Kem>, keys: Vec<(Box<dyn KemKey>, Encapsulation)> },
+    Signature { scheme: Arc<dyn Signature>, keys: Vec<(Box<dyn SigningKey>, Message, Vec<u8>)> },
+}
+
+pub(super) fn message(random: &mut ChaCha8Rng) -> Message {
+    let mut message = [0; _];
+    random.fill_bytes(&mut message);
+    message
+}
+
+fn several<T>(mut make: impl FnMut() -> Result<T, Error>) -> Result<Vec<T>, Error> {
+    let (start, mut keys) = (Instant::now(), Vec::new());
+    while keys.len() < LEAST_KEYS || keys.len() < MOST_KEYS && start.elapsed() < KEY_TIME {
+        keys.push(make()?);
+    }
+    Ok(keys)
+}
+
+fn same_secret(found: &[u8], made: &Encapsulation) -> Result<(), Error> {
+    if found == made.secret { Ok(()) } else { Err(Error::Invalid("shared secret")) }
+}
+
+impl Rig {
+    pub fn kem(scheme: Arc<dyn Kem>) -> Result<Self, Error> {
+        let keys = several(|| {
+            let key = scheme.generate()?;
+            let made = scheme.encapsulate(key.public_key())?;
+            same_secret(&key.decapsulate(&made.ciphertext)?, &made).map(|()| (key, made))
+        });
+        Ok(Self::Kem { keys: keys?, scheme })
+    }
+
+    pub fn signature(scheme: Arc<dyn Signature>) -> Result<Self, Error> {
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let keys = several(|| {
+            let (key, message) = (scheme.generate()?, message(&mut random));
+            let signature = key.sign(&message)?;
+            scheme.verify(key.public_key(), &message, &signature).map(|()| (key, message, signature))
+        });
+        Ok(Self::Signature { keys: keys?, scheme })
+    }
+
+    pub fn sizes(&self) -> Sizes {
+        let bytes = |bytes: &[u8]| bytes.len() as u64;
+        match self {
+            Self::Kem { keys, .. } => {
+                let (key, made) = &keys[0];
+                Sizes {
+                    public_key_bytes: bytes(key.public_key()),
+                    private_key_bytes: key.private_key_bytes().map(|length| length as u64),
+                    ciphertext_bytes: Some(bytes(&made.ciphertext)),
+                    secret_bytes: Some(bytes(&made.secret)),
+                    signature_bytes: None,
+                }
+            }
+            Self::Signature { keys, .. } => {
+                let (key, _, signature) = &keys[0];
+                Sizes {
+                    public_key_bytes: bytes(key.public_key()),
+                    private_key_bytes: key.private_key_bytes().map(|length| length as u64),
+                    signature_bytes: Some(bytes(signature)),
+                    ..Sizes::default()
+                }
+            }
+        }
+    }
+
+    pub fn repeat(
+        &mut self,
+        operation: Operation,
+        most: u64,
+        slice: Duration,
+        random: &mut ChaCha8Rng,
+    ) -> Result<Timings, Error> {
+        let (start, mut timings) = (Instant::now(), Timings::default());
+        let mut first = Some(self.call(operation, random)?).filter(|tick| tick.time > LEAD_IN_UP_TO);
+        while timings.ns.is_empty() || (timings.ns.len() as u64) < most && start.elapsed() < slice {
+            let tick = first.take().map_or_else(|| self.call(operation, random), Ok)?;
+            timings.ns.push(tick.time.as_nanos() as u64);
+            timings.cycles.extend(tick.cycles);
+        }
+        Ok(timings)
+    }
+
+    fn call(&mut self, operation: Operation, random: &mut ChaCha8Rng) -> Result<Tick, Error> {
+        let turn = random.random::<u32>() as usize;
+        let (result, tick) = match self {
+            Self::Kem { scheme, keys } => {
+                let turn = turn % keys.len();
+                let (key, made) = &mut keys[turn];
+                match operation {
+                    Operation::Encapsulate => then(timed(|| scheme.encapsulate(key.public_key())), |new| *made = new),
+                    Operation::Decapsulate => {
+                        let (found, tick) = timed(|| key.decapsulate(&made.ciphertext));
+                        (found.and_then(|found| same_secret(&found, made)), tick)
+                    }
+                    _ => then(timed(|| scheme.generate()), drop),
+                }
+            }
+            Self::Signature { scheme, keys } => {
+                let turn = turn % keys.len();
+                let (key, signed, signature) = &mut keys[turn];
+                match operation {
+                    Operation::Sign => {
+                        let fresh = message(random);
+                        then(timed(|| key.sign(&fresh)), |new| (*signed, *signature) = (fresh, new))
+                    }
+                    Operation::Verify => timed(|| scheme.verify(key.public_key(), signed, signature)),
+                    _ => then(timed(|| scheme.generate()), drop),
+                }
+            }
+        };
+        result.map(|()| tick)
+    }
+}
+
+fn then<T>((result, tick): (Result<T, Error>, Tick), keep: impl FnOnce(T)) -> (Result<(), Error>, Tick) {
+    (result.map(keep), tick)
+}

@@ -1,0 +1,109 @@
+//! Drives one worker through the rounds of a plan's primitives.
+
+use std::time::{Duration, Instant};
+
+use pqshake_results::stats::MIN_ROUNDS;
+use pqshake_results::{Calls, Ending, Plan, Record};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use rand_chacha::ChaCha8Rng;
+
+use super::{CHANGED_CODE, Clock, Progress, Sampler, Stopped};
+use crate::worker::{Order, Reply, Worker, WorkerError};
+
+/// Each operation's time in a round.
+const SLICE: Duration = Duration::from_millis(10);
+/// A quick operation spreads its calls over at least this many rounds.
+const LEAST_ROUNDS: u64 = 20;
+const OPERATION_TIME: Duration = Duration::from_millis(800);
+const LEAK_TEST_TIME: Duration = Duration::from_secs(10);
+const LEAST_BUDGET: Duration = Duration::from_secs(10);
+
+fn budget(plan: &Plan) -> Duration {
+    let each = plan.primitives.iter().map(|primitive| primitive.contrast.map_or(OPERATION_TIME, |_| LEAK_TEST_TIME));
+    plan.budget_s.map_or(LEAST_BUDGET.max(each.sum()), Duration::from_secs_f64)
+}
+
+impl Sampler<'_> {
+    /// A crash fails the primitive that was called, and a new worker takes up the others.
+    pub(super) fn sample_primitives(&mut self, clock: Clock) -> Result<(), Stopped> {
+        loop {
+            let mut in_flight = None;
+            match (self.call_with_one_worker(clock, &mut in_flight), in_flight) {
+                (Err(Stopped::Worker(crash @ WorkerError::Crashed(_))), Some(primitive)) => {
+                    self.record(Record::PrimitiveEnded { primitive, ending: Ending::failed(crash) })?;
+                }
+                (other, _) => return other,
+            }
+        }
+    }
+
+    fn call_with_one_worker(&mut self, clock: Clock, in_flight: &mut Option<usize>) -> Result<(), Stopped> {
+        let plan = self.run.header.plan.clone();
+        let open: Vec<_> =
+            (0..plan.primitives.len()).filter(|&index| self.run.primitives[index].ending.is_none()).collect();
+        if open.is_empty() {
+            return Ok(());
+        }
+        let (mut worker, budget) = (Worker::start(&plan, &[], self.interrupt)?, budget(&plan));
+        let mut ask = |sampler: &mut Self, index: usize, order| {
+            let (elapsed, activity) = (clock.elapsed(), format!("timing {}", plan.primitives[index].algorithm));
+            (sampler.progress)(Progress { elapsed, left: budget.saturating_sub(elapsed), activity: &activity });
+            *in_flight = Some(index);
+            worker.send(&order).and_then(|()| worker.receive())
+        };
+
+        // Each primitive with its calls so far, and the time that it has had in this worker.
+        let mut turns = Vec::new();
+        for primitive in open {
+            let Reply::Rigged(trial) = ask(self, primitive, Order::Rig(plan.primitives[primitive].clone()))? else {
+                unreachable!("nothing else is in flight");
+            };
+            match (trial, &self.run.primitives[primitive].trial) {
+                (Ok(trial), None) => self.record(Record::PrimitiveTrial { primitive, trial })?,
+                (Ok(trial), Some(earlier)) if trial.implementation == earlier.implementation => {}
+                (other, _) => {
+                    let ending = other.err().unwrap_or(Ending::failed(CHANGED_CODE));
+                    self.record(Record::PrimitiveEnded { primitive, ending })?;
+                    continue;
+                }
+            }
+            turns.push((primitive, self.run.primitives[primitive].calls(), Duration::ZERO));
+        }
+
+        // Without a budget from the user, even the slowest operation gets enough rounds for an interval.
+        let least_rounds = if plan.budget_s.is_some() { 1 } else { MIN_ROUNDS };
+        let (mut random, mut allowance) = (ChaCha8Rng::seed_from_u64(plan.seed), Duration::ZERO);
+        loop {
+            let late = clock.elapsed() > budget;
+            turns.retain(|&(index, calls, _)| {
+                let data = &self.run.primitives[index];
+                data.ending.is_none()
+                    && calls < plan.primitives[index].samples
+                    && !(late && data.rounds.len() >= least_rounds)
+            });
+            let Some(least_spent) = turns.iter().map(|&(.., spent)| spent).min() else { return Ok(()) };
+            turns.shuffle(&mut random);
+            // An operation that overran its slice sits out until the others have had as long.
+            allowance = allowance.max(least_spent) + SLICE;
+            let round = self.run.rounds;
+            for (primitive, calls, spent) in turns.iter_mut().filter(|(.., spent)| *spent <= allowance + SLICE) {
+                let (planned, start) = (plan.primitives[*primitive].clone(), Instant::now());
+                let least = if planned.contrast.is_some() { planned.samples } else { 1 };
+                let most = (planned.samples / LEAST_ROUNDS).max(least).min(planned.samples - *calls);
+                let Reply::Called(timings) =
+                    ask(self, *primitive, Order::Call { primitive: planned, most, slice: SLICE })?
+                else {
+                    unreachable!("nothing else is in flight");
+                };
+                *spent += start.elapsed();
+                *calls += timings.as_ref().map_or(0, |timings| timings.ns.len() as u64);
+                let (primitive, elapsed_ms) = (*primitive, clock.elapsed().as_millis() as u64);
+                self.record(match timings {
+                    Ok(timings) => Record::Calls(Calls { primitive, round, elapsed_ms, timings }),
+                    Err(ending) => Record::PrimitiveEnded { primitive, ending },
+                })?;
+            }
+        }
+    }
+}

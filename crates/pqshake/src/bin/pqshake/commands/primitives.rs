@@ -1,0 +1,70 @@
+//! `primitives` and `timing`: single operations, outside TLS.
+
+use clap::{Arg, ArgMatches, Command};
+use pqshake_measure::chains::Chains;
+use pqshake_measure::primitives::{Purpose, plan};
+use pqshake_measure::settings::{KEYS, Section};
+
+use super::session::Session;
+use super::store::Store;
+use crate::failure::Failure;
+use crate::flags;
+
+const FLAGS: [&str; 12] =
+    ["kex", "sig", "level", "impl", "provider", "samples", "budget", "seed", "out", "resume", "format", "details"];
+
+const SPEED_EXAMPLES: &str = "\
+Examples:
+  pqshake primitives
+  pqshake primitives Kyber-768 Dilithium3 --impl portable,optimized
+  pqshake primitives all --level 1 --format csv
+  pqshake primitives bikel3 --provider oqsprovider.so --details";
+
+const LEAK_EXAMPLES: &str = "\
+Examples:
+  pqshake timing ML-KEM-768
+  pqshake timing Kyber-768 --impl portable,optimized --samples 1000000 --budget 5min";
+
+fn command(name: &'static str, algorithms: Arg, left_out: &str) -> Command {
+    Command::new(name)
+        .arg(algorithms.num_args(1..).value_delimiter(','))
+        .args(flags::args(|key| FLAGS.contains(&key.name) && key.name != left_out))
+        .mut_arg("kex", |arg| arg.help("Key exchanges"))
+        .mut_arg("sig", |arg| arg.help("Signatures"))
+        .mut_arg("level", |arg| arg.help("Only algorithms of these levels; alone, all of them"))
+        .mut_arg("seed", |arg| arg.help("Fixes the order of the calls [default: random]"))
+}
+
+pub fn describe_speed() -> Command {
+    let algorithms = Arg::new("ALG").help("Key exchanges and signatures, or `all` [default: one of each main family]");
+    command("primitives", algorithms, "")
+        .about("Time key generation, encapsulation, decapsulation, signing and verifying")
+        .mut_arg("samples", |arg| arg.help("Calls of each operation [default: 10000]"))
+        .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 2.4s an algorithm, at least 10s]"))
+        .mut_arg("details", |arg| arg.help("Add intervals, quartiles, means, deviations and cycles"))
+        .after_help(SPEED_EXAMPLES)
+}
+
+pub fn describe_leaks() -> Command {
+    let algorithms = Arg::new("ALG").required_unless_present_any(["kex", "sig", "level", "resume"]);
+    command("timing", algorithms.help("Key exchanges and signatures"), "details")
+        .about("Test whether the time to decapsulate or to sign depends on the input")
+        .mut_arg("samples", |arg| arg.help("Calls in each test [default: 100000]"))
+        .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 10s a test]"))
+        .after_help(LEAK_EXAMPLES)
+}
+
+pub fn act(purpose: Purpose, matches: &ArgMatches) -> Result<(), Failure> {
+    let settings = flags::layer(matches)?;
+    let names: Vec<String> = matches.get_many("ALG").into_iter().flatten().cloned().collect();
+    let session = Session::of(if purpose == Purpose::Speed { "primitives" } else { "timing" }, &settings)?;
+    let says_what =
+        !names.is_empty() || KEYS.iter().any(|key| key.section != Section::Output && settings.has(key.name));
+    let catalogue = flags::catalogue(&settings)?;
+    let asked = |seed| Ok((plan(purpose, &names, &settings, &catalogue, seed)?, Vec::new()));
+    let store = match session.resume {
+        true => Store::resume(session.folder.clone(), says_what, asked)?,
+        false => Store::create(session.folder.clone(), asked)?,
+    };
+    session.complete(store, Chains::new(catalogue))
+}

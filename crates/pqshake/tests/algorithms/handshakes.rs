@@ -1,0 +1,100 @@
+//! A verified handshake for each algorithm, with both ends in this process.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io::{self, Read, Write};
+
+use pqshake_catalogue::{Catalogue, Cipher, Kex, Sig};
+use pqshake_tls::pki::{Blueprint, Chain, Keyring};
+use pqshake_tls::{Config, Error, OPTIMIZED, PORTABLE, Role};
+
+use crate::{flipped, openssl, signatures};
+
+struct Pipes<'a> {
+    incoming: &'a RefCell<VecDeque<u8>>,
+    outgoing: &'a RefCell<VecDeque<u8>>,
+}
+
+impl Read for Pipes<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.incoming.borrow_mut().read(buffer)? {
+            0 => Err(io::ErrorKind::WouldBlock.into()),
+            length => Ok(length),
+        }
+    }
+}
+
+impl Write for Pipes<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.outgoing.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The client runs portable code, and the server the fastest.
+fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
+    let endpoint = |role, implementation| {
+        let is_client = role == Role::Client;
+        let config = Config {
+            role,
+            groups: vec![kex],
+            key_shares: is_client.into(),
+            cipher: Cipher::default(),
+            identity: (!is_client).then_some(chain),
+            peer: is_client.then_some(chain),
+            implementation: Some(implementation),
+            key_log: None,
+        };
+        openssl().configure(&config)?.endpoint(None)
+    };
+    let (mut client, mut server) = (endpoint(Role::Client, PORTABLE)?, endpoint(Role::Server, OPTIMIZED)?);
+    let (up, down) = (RefCell::default(), RefCell::default());
+    for last in [false, true] {
+        assert_eq!(client.handshake(&mut Pipes { incoming: &down, outgoing: &up })?.is_ready(), last);
+        assert_eq!(server.handshake(&mut Pipes { incoming: &up, outgoing: &down })?.is_ready(), last);
+    }
+    let negotiated = client.negotiated();
+    assert_eq!(negotiated.group, Some(kex.about.tls_name.as_str()));
+    assert_eq!(negotiated.peer_signature, Some(chain.sig.about.tls_name.as_str()));
+    Ok(())
+}
+
+#[test]
+fn every_key_exchange_completes() {
+    let catalogue = Catalogue::builtin();
+    let sigs = [catalogue.sig("Ed25519").unwrap(); 2];
+    let chain = Keyring::default().build(&Blueprint::minimal(0).unwrap(), &sigs, 0).unwrap();
+    for kex in &catalogue.key_exchanges {
+        shake_hands(kex, &chain).unwrap_or_else(|error| panic!("{}: {error}", kex.about.name));
+    }
+}
+
+fn check_signatures(sigs: impl Iterator<Item = Sig>) {
+    let (catalogue, blueprint, mut keyring) =
+        (Catalogue::builtin(), Blueprint::minimal(0).unwrap(), Keyring::default());
+    let (kex, other) = (catalogue.kex("X25519").unwrap(), catalogue.sig("Ed25519").unwrap());
+    for sig in sigs {
+        let [as_leaf, mut as_root] =
+            [[&sig, other], [other, &sig]].map(|sigs| keyring.build(&blueprint, &sigs, 0).unwrap());
+        for chain in [&as_leaf, &as_root] {
+            shake_hands(kex, chain).unwrap_or_else(|error| panic!("{}: {error}", sig.about.name));
+        }
+        // A certificate ends with its signature.
+        as_root.sent[0] = flipped(&as_root.sent[0], as_root.sent[0].len() - sig.signature_bytes as usize / 4);
+        let refusal = shake_hands(kex, &as_root).unwrap_err().to_string();
+        assert!(refusal.contains("certificate signature failure"), "{}: {refusal}", sig.about.name);
+    }
+}
+
+#[test]
+fn every_signature_completes_and_a_corrupted_one_is_refused() {
+    check_signatures(signatures(false));
+}
+
+#[test]
+fn every_slow_signature_completes_and_a_corrupted_one_is_refused() {
+    check_signatures(signatures(true));
+}

@@ -1,0 +1,67 @@
+//! Signature keys as `SubjectPublicKeyInfo` and PKCS#8, in the layouts of Open Quantum Safe's provider.
+
+use pkcs8::der::asn1::{BitStringRef, OctetString, OctetStringRef};
+use pkcs8::der::{AnyRef, Decode, Encode};
+use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
+
+use crate::Offer;
+use crate::offer::{Key, Material};
+
+/// `None` unless it is a sound key of one of these algorithms.
+pub(crate) fn decode(offers: &'static [Offer], der: &[u8], private: bool) -> Option<Key> {
+    let empty = |algorithm: AlgorithmIdentifierRef| {
+        let oid = algorithm.oid.to_string();
+        offers.iter().find(|offer| offer.sig().is_some_and(|sig| sig.oid == oid)).map(Key::empty)
+    };
+    if private {
+        let info = PrivateKeyInfoRef::from_der(der).ok()?;
+        let (mut key, inner) = (empty(info.algorithm)?, info.private_key.as_bytes());
+        let key_pair = <&OctetStringRef>::from_der(inner).map(|bytes| bytes.as_bytes().into()).ok();
+        key.set_private(&key_pair.or_else(|| bouncy_castle_falcon(inner, key.offer))?).ok().map(|()| key)
+    } else {
+        let info = SubjectPublicKeyInfoRef::from_der(der).ok()?;
+        let mut key = empty(info.algorithm)?;
+        key.set_public(info.subject_public_key.as_bytes()?).ok().map(|()| key)
+    }
+}
+
+/// Bouncy Castle stores Falcon's polynomials apart, and without the byte that begins each key.
+fn bouncy_castle_falcon(der: &[u8], offer: &Offer) -> Option<Vec<u8>> {
+    let log_degree = match offer.about().name.as_str() {
+        "Falcon-512" => 9,
+        "Falcon-1024" => 10,
+        _ => return None,
+    };
+    let [_version, f, g, big_f, public] = Vec::<AnyRef>::from_der(der).ok()?.try_into().ok()?;
+    let [h] = public.decode_as::<Vec<AnyRef>>().ok()?.try_into().ok()?;
+    Some([&[0x50 + log_degree], f.value(), g.value(), big_f.value(), &[log_degree], h.value()].concat())
+}
+
+pub(crate) fn encode(key: &Key, private: bool) -> Option<Vec<u8>> {
+    let algorithm = identifier(key.offer)?;
+    match &key.material {
+        Material::Signing(key) if private => {
+            let inner = OctetString::new(key.export().ok()?).ok()?.to_der().ok()?;
+            PrivateKeyInfoRef::new(algorithm, OctetStringRef::new(&inner).ok()?).to_der().ok()
+        }
+        _ if private => None,
+        _ => {
+            let subject_public_key = BitStringRef::from_bytes(key.public()?).ok()?;
+            SubjectPublicKeyInfoRef { algorithm, subject_public_key }.to_der().ok()
+        }
+    }
+}
+
+pub(crate) fn encode_pem(key: &Key, private: bool) -> Option<Vec<u8>> {
+    let block = pem::Pem::new(if private { "PRIVATE KEY" } else { "PUBLIC KEY" }, encode(key, private)?);
+    Some(pem::encode_config(&block, pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF)).into_bytes())
+}
+
+/// What a certificate says that it was signed with.
+pub(crate) fn signature_identifier(offer: &Offer) -> Option<Vec<u8>> {
+    identifier(offer)?.to_der().ok()
+}
+
+fn identifier(offer: &Offer) -> Option<AlgorithmIdentifierRef<'static>> {
+    Some(AlgorithmIdentifierRef { oid: offer.sig()?.oid.parse().ok()?, parameters: None })
+}

@@ -1,0 +1,106 @@
+//! Reads and writes signature keys: provider-decoder(7) and provider-encoder(7).
+
+use std::ffi::{CStr, c_int, c_void};
+
+use super::Provider;
+use super::keys::{PRIVATE, PUBLIC};
+use crate::abi::{Callback, Dispatch, Param, dispatch};
+use crate::encoding;
+use crate::offer::Key;
+
+/// Far more than any key of ours takes.
+const MOST_KEY_BYTES: usize = 1 << 16;
+const OBJECT_IS_A_KEY: &i32 = &2;
+
+pub(super) const DECODERS: &[(&CStr, &[Dispatch])] = &[
+    (c"provider=pqshake,input=der,structure=SubjectPublicKeyInfo", decoder::<false>()),
+    (c"provider=pqshake,input=der,structure=PrivateKeyInfo", decoder::<true>()),
+];
+
+pub(super) const ENCODERS: &[(&CStr, &[Dispatch])] = &[
+    (c"provider=pqshake,output=der,structure=SubjectPublicKeyInfo", encoder::<false, false>()),
+    (c"provider=pqshake,output=pem,structure=SubjectPublicKeyInfo", encoder::<false, true>()),
+    (c"provider=pqshake,output=der,structure=PrivateKeyInfo", encoder::<true, false>()),
+    (c"provider=pqshake,output=pem,structure=PrivateKeyInfo", encoder::<true, true>()),
+];
+
+const fn decoder<const SECRET: bool>() -> &'static [Dispatch] {
+    const { dispatch![1 => new, 2 => free, 10 => selects::<SECRET>, 11 => decode::<SECRET>] }
+}
+
+const fn encoder<const SECRET: bool, const PEM: bool>() -> &'static [Dispatch] {
+    const { dispatch![1 => new, 2 => free, 5 => set, 6 => settable, 10 => selects::<SECRET>, 11 => encode::<SECRET, PEM>] }
+}
+
+struct Codec {
+    provider: &'static Provider,
+    /// We encrypt no keys, and must not write one in the clear in its place.
+    wants_cipher: bool,
+}
+
+extern "C" fn new(provider: &'static Provider) -> Box<Codec> {
+    Box::new(Codec { provider, wants_cipher: false })
+}
+
+extern "C" fn free(_: Option<Box<Codec>>) {}
+
+unsafe extern "C" fn set(codec: &mut Codec, params: *const Param) -> c_int {
+    // SAFETY: it is a list.
+    if let Some(cipher) = unsafe { Param::list(params) }.iter().find(|param| param.key() == c"cipher") {
+        codec.wants_cipher = cipher.as_text().is_some();
+    }
+    1
+}
+
+extern "C" fn settable() -> *const Param<'static> {
+    const { &[Param::text(c"cipher", c""), Param::END] }.as_ptr()
+}
+
+/// A selection asks for the most secret part that it names; an empty one for anything.
+extern "C" fn selects<const SECRET: bool>(_: &Provider, selection: c_int) -> c_int {
+    (selection == 0 || if SECRET { selection & PRIVATE != 0 } else { selection & (PRIVATE | PUBLIC) == PUBLIC }).into()
+}
+
+/// Input that is not ours is no error, since other decoders have yet to try it.
+unsafe extern "C" fn decode<const SECRET: bool>(
+    codec: &Codec,
+    stream: *mut c_void,
+    _selection: c_int,
+    callback: Callback,
+    argument: *mut c_void,
+) -> c_int {
+    let (mut der, mut piece, mut length) = (Vec::new(), [0; 4096], 0);
+    // SAFETY: the piece is as long as stated.
+    while der.len() < MOST_KEY_BYTES
+        && unsafe { (codec.provider.read)(stream, piece.as_mut_ptr(), piece.len(), &mut length) } == 1
+    {
+        der.extend(&piece[..length]);
+    }
+    let mut key = encoding::decode(codec.provider.offers, &der, SECRET).map(Box::new);
+    let Some(offer) = key.as_ref().map(|key| key.offer) else { return 1 };
+    // SAFETY: the reference is to our own variable, which `load` empties before the call returns.
+    unsafe {
+        let reference = Param::place(c"reference", &raw mut key);
+        let params =
+            [Param::number(c"type", OBJECT_IS_A_KEY), Param::text(c"data-type", &offer.name), reference, Param::END];
+        callback(params.as_ptr(), argument)
+    }
+}
+
+unsafe extern "C" fn encode<const SECRET: bool, const PEM: bool>(
+    codec: &Codec,
+    stream: *mut c_void,
+    key: Option<&Key>,
+) -> c_int {
+    let key = key.filter(|_| !(SECRET && codec.wants_cipher));
+    let Some(mut bytes) =
+        key.and_then(|key| if PEM { encoding::encode_pem(key, SECRET) } else { encoding::encode(key, SECRET) })
+    else {
+        return 0;
+    };
+    let mut written = 0;
+    // SAFETY: the bytes are as many as stated.
+    (unsafe { (codec.provider.write)(stream, bytes.as_mut_ptr(), bytes.len(), &mut written) } == 1
+        && written == bytes.len())
+    .into()
+}

@@ -1,0 +1,134 @@
+//! Key management: provider-keymgmt(7).
+
+use std::ffi::{CStr, c_int, c_void};
+
+use super::Provider;
+use crate::Offer;
+use crate::abi::{Callback, Dispatch, Param, Value, dispatch};
+use crate::offer::Key;
+
+pub(super) const PRIVATE: c_int = 1;
+pub(super) const PUBLIC: c_int = 2;
+
+const PUBLIC_KEY: &CStr = c"pub";
+const KEY_SHARE: &CStr = c"encoded-pub-key";
+
+/// The functions for the provider's `index`th algorithm.
+///
+/// OpenSSL does not tell `new` and `begin` which algorithm they are called for, so each has its own.
+pub(super) fn functions(index: usize) -> &'static [Dispatch] {
+    macro_rules! slots {
+        ($($tens:literal)*) => { [$(slots!($tens: 0 1 2 3 4 5 6 7 8 9)),*] };
+        ($tens:literal: $($ones:literal)*) => { [$(table::<{ 10 * $tens + $ones }>()),*] };
+    }
+    slots!(0 1 2 3 4 5 6 7 8 9 10 11).as_flattened()[index]
+}
+
+fn table<const INDEX: usize>() -> &'static [Dispatch] {
+    const {
+        dispatch![
+            1 => new::<INDEX>, 8 => load, 10 => free, 21 => has, 23 => matches,
+            2 => begin::<INDEX>, 4 => accept_group, 5 => group_param, 6 => generate, 7 => end,
+            11 => get, 12 => gettable, 13 => set, 14 => key_params,
+            40 => import, 41 => key_params, 42 => export, 43 => key_params,
+        ]
+    }
+}
+
+extern "C" fn new<const INDEX: usize>(provider: &Provider) -> Box<Key> {
+    Box::new(Key::empty(&provider.offers[INDEX]))
+}
+
+/// Takes over the key that our decoder made.
+extern "C" fn load(reference: &mut Option<Box<Key>>, _size: usize) -> Option<Box<Key>> {
+    reference.take()
+}
+
+extern "C" fn free(_: Option<Box<Key>>) {}
+
+extern "C" fn has(key: Option<&Key>, selection: c_int) -> c_int {
+    let holds = |key: &Key| {
+        (selection & PUBLIC == 0 || key.public().is_some()) && (selection & PRIVATE == 0 || key.is_private())
+    };
+    key.is_some_and(holds).into()
+}
+
+extern "C" fn matches(one: &Key, other: &Key, selection: c_int) -> c_int {
+    let same_key = one.public().is_some() && one.public() == other.public();
+    (one.offer.name == other.offer.name && (selection & (PUBLIC | PRIVATE) == 0 || same_key)).into()
+}
+
+struct Generation {
+    offer: &'static Offer,
+    /// libssl asks for parameters alone, as a key to put the peer's share in.
+    wants_key: bool,
+}
+
+extern "C" fn begin<const INDEX: usize>(provider: &Provider, selection: c_int, _: *const Param) -> Box<Generation> {
+    Box::new(Generation { offer: &provider.offers[INDEX], wants_key: selection & (PUBLIC | PRIVATE) != 0 })
+}
+
+/// libssl names the group, which the algorithm fixes already.
+extern "C" fn accept_group(_: &Generation, _: *const Param) -> c_int {
+    1
+}
+
+extern "C" fn group_param(_: *const c_void, _: &Provider) -> *const Param<'static> {
+    const { &[Param::text(c"group", c""), Param::END] }.as_ptr()
+}
+
+extern "C" fn generate(generation: &Generation, _: *const c_void, _: *const c_void) -> Option<Box<Key>> {
+    let mut key = Box::new(Key::empty(generation.offer));
+    (!generation.wants_key || key.generate().is_ok()).then_some(key)
+}
+
+extern "C" fn end(_: Option<Box<Generation>>) {}
+
+unsafe extern "C" fn get(key: &Key, request: *mut Param) -> c_int {
+    let answer = |name: &CStr| match name.to_bytes() {
+        b"bits" | b"security-bits" => Some(Value::Number(key.offer.about().security_bits())),
+        b"max-size" => Some(Value::Number(key.offer.output_bytes())),
+        // These schemes sign the message itself.
+        b"mandatory-digest" => Some(Value::Text(c"")),
+        _ => key.public().filter(|_| [PUBLIC_KEY, KEY_SHARE].contains(&name)).map(Value::Bytes),
+    };
+    // SAFETY: it is a request.
+    unsafe { Param::answer(request, answer) }
+}
+
+extern "C" fn gettable(_: &Provider) -> *const Param<'static> {
+    const {
+        &[
+            Param::number(c"bits", &0),
+            Param::number(c"security-bits", &0),
+            Param::number(c"max-size", &0),
+            Param::text(c"mandatory-digest", c""),
+            Param::bytes(PUBLIC_KEY, &[]),
+            Param::bytes(KEY_SHARE, &[]),
+            Param::END,
+        ]
+    }
+    .as_ptr()
+}
+
+unsafe extern "C" fn set(key: &mut Key, params: *const Param) -> c_int {
+    // SAFETY: it is a list.
+    let public = unsafe { Param::list(params) }.iter().find(|param| [PUBLIC_KEY, KEY_SHARE].contains(&param.key()));
+    public.is_none_or(|param| param.as_bytes().is_some_and(|bytes| key.set_public(bytes).is_ok())).into()
+}
+
+/// Only public keys pass in and out as parameters. Private ones go through PKCS#8.
+extern "C" fn key_params() -> *const Param<'static> {
+    const { &[Param::bytes(PUBLIC_KEY, &[]), Param::bytes(KEY_SHARE, &[]), Param::END] }.as_ptr()
+}
+
+unsafe extern "C" fn import(key: &mut Key, selection: c_int, params: *const Param) -> c_int {
+    // SAFETY: it is a list.
+    (unsafe { set(key, params) } == 1 && (selection & (PUBLIC | PRIVATE) == 0 || key.public().is_some())).into()
+}
+
+unsafe extern "C" fn export(key: &Key, selection: c_int, callback: Callback, argument: *mut c_void) -> c_int {
+    let public = key.public().filter(|_| selection & PUBLIC != 0).map(|bytes| Param::bytes(PUBLIC_KEY, bytes));
+    // SAFETY: the list lives through the call, and the argument is the caller's own.
+    unsafe { callback([public.unwrap_or(Param::END), Param::END].as_ptr(), argument) }
+}

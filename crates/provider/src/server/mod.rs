@@ -1,0 +1,151 @@
+//! The functions that OpenSSL calls. Each trusts its pointers as far as provider(7) promises them,
+//! and the bytes behind them not at all.
+
+#![allow(unsafe_code)]
+
+mod capabilities;
+mod codec;
+mod keys;
+mod operations;
+
+use std::cell::Cell;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::mem::transmute;
+use std::ptr::null;
+
+use crate::Offer;
+use crate::abi::{Dispatch, Param, Value, dispatch};
+use crate::offer::Scheme;
+
+/// The name under which the provider is built in.
+pub const BUILT_IN_NAME: &CStr = c"pqshake";
+
+const KEY_MANAGEMENT: c_int = 10;
+const SIGNATURE: c_int = 12;
+const KEM: c_int = 14;
+const ENCODER: c_int = 20;
+const DECODER: c_int = 21;
+
+type Transfer = unsafe extern "C" fn(stream: *mut c_void, data: *mut u8, length: usize, done: *mut usize) -> c_int;
+
+/// Never freed: keys point into it, and there is one for each library context.
+struct Provider {
+    offers: &'static [Offer],
+    operations: Vec<(c_int, Vec<Entry>)>,
+    read: Transfer,
+    write: Transfer,
+}
+
+/// `OSSL_ALGORITHM`.
+#[repr(C)]
+struct Entry {
+    names: *const c_char,
+    properties: *const c_char,
+    functions: *const Dispatch,
+    description: *const c_char,
+}
+
+thread_local! {
+    /// OpenSSL passes no arguments to a provider that is built in.
+    static NEXT_OFFERS: Cell<&'static [Offer]> = const { Cell::new(&[]) };
+}
+
+/// The provider that `load` starts through [`start_built_in`] serves these algorithms.
+pub fn with_offers<T>(offers: &'static [Offer], load: impl FnOnce() -> T) -> T {
+    NEXT_OFFERS.set(offers);
+    load()
+}
+
+/// # Safety
+/// Only libcrypto may call it.
+pub unsafe extern "C" fn start_built_in(
+    handle: *const c_void,
+    core: *const Dispatch,
+    table: *mut *const Dispatch,
+    context: *mut *const c_void,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { start(NEXT_OFFERS.take(), handle, core, table, context) }
+}
+
+/// # Safety
+/// The pointers are those that libcrypto passes to a provider as it starts.
+pub(crate) unsafe fn start(
+    offers: &'static [Offer],
+    handle: *const c_void,
+    core: *const Dispatch,
+    table: *mut *const Dispatch,
+    context: *mut *const c_void,
+) -> c_int {
+    type Register = unsafe extern "C" fn(*const c_void, *const c_char, *const c_char, *const c_char) -> c_int;
+    const FUNCTIONS: &[Dispatch] = dispatch![1026 => describe, 1027 => query, 1030 => capabilities::list];
+
+    // SAFETY: these numbers have these types in core_dispatch.h, and the strings live through the calls.
+    unsafe {
+        let [Some(pair), Some(create), Some(read), Some(write)] = [11, 12, 42, 43].map(|id| Dispatch::find(core, id))
+        else {
+            return 0;
+        };
+        let [pair, create] = [pair, create].map(|function| transmute::<*const (), Register>(function));
+        for (name, sig) in offers.iter().filter_map(|offer| Some((offer.name.as_ptr(), offer.sig()?))) {
+            // An OID that has another name already leaves this one algorithm unusable, as a trial shows.
+            create(handle, c_string(&sig.oid).as_ptr(), name, name);
+            pair(handle, name, c"".as_ptr(), name);
+        }
+        let [read, write] = [read, write].map(|function| transmute::<*const (), Transfer>(function));
+        *context = Box::into_raw(Box::new(Provider { offers, operations: operations(offers), read, write })).cast();
+        *table = FUNCTIONS.as_ptr();
+    }
+    1
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text).expect("the catalogue holds no NUL")
+}
+
+fn operations(offers: &[Offer]) -> Vec<(c_int, Vec<Entry>)> {
+    const PLAIN: &CStr = c"provider=pqshake";
+    let mut all = Vec::new();
+    for (index, offer) in offers.iter().enumerate() {
+        let mut names = vec![offer.about().tls_name.as_str()];
+        names.extend(offer.sig().map(|sig| sig.oid.as_str()));
+        let names = c_string(&names.join(":")).into_raw();
+        let mut add = |operation, properties: &'static CStr, functions: &'static [Dispatch]| {
+            all.push((operation, names, properties.as_ptr(), functions.as_ptr()));
+        };
+        add(KEY_MANAGEMENT, PLAIN, keys::functions(index));
+        match offer.scheme {
+            Scheme::Kem(..) => add(KEM, PLAIN, operations::KEM),
+            Scheme::Signature(..) => {
+                add(SIGNATURE, PLAIN, operations::SIGNATURE);
+                codec::DECODERS.iter().for_each(|&(properties, functions)| add(DECODER, properties, functions));
+                codec::ENCODERS.iter().for_each(|&(properties, functions)| add(ENCODER, properties, functions));
+            }
+        }
+    }
+    let table = |operation| {
+        let own = all.iter().filter(|(own, ..)| *own == operation);
+        let entries =
+            own.map(|&(_, names, properties, functions)| Entry { names, properties, functions, description: null() });
+        let end = Entry { names: null(), properties: null(), functions: null(), description: null() };
+        (operation, entries.chain([end]).collect())
+    };
+    [KEY_MANAGEMENT, SIGNATURE, KEM, ENCODER, DECODER].map(table).into()
+}
+
+extern "C" fn query(provider: &Provider, operation: c_int, uncached: &mut c_int) -> *const Entry {
+    *uncached = 0;
+    provider.operations.iter().find(|(own, _)| *own == operation).map_or(null(), |(_, entries)| entries.as_ptr())
+}
+
+unsafe extern "C" fn describe(_: &Provider, request: *mut Param) -> c_int {
+    let version = CStr::from_bytes_with_nul(concat!(env!("CARGO_PKG_VERSION"), "\0").as_bytes()).ok();
+    let answer = |key: &CStr| match key.to_bytes() {
+        b"name" => Some(Value::Text(c"pqshake (for measurement only)")),
+        b"version" | b"buildinfo" => version.map(Value::Text),
+        b"status" => Some(Value::Number(1)),
+        _ => None,
+    };
+    // SAFETY: it is a request.
+    unsafe { Param::answer(request, answer) }
+}

@@ -1,0 +1,17 @@
+//! The pages of `primitives` and `timing`.
+
+pub(crate) mod leaks;
+pub(crate) mod speed;
+
+use pqshake_results::summary::Subject;
+
+use crate::Column;
+use crate::conditions::marked;
+
+/// The columns that name these rows in a table.
+fn labels(subjects: &[&Subject]) -> Vec<Column> {
+    vec![
+        Column::label("algorithm", subjects, |subject| marked(&subject.algorithm, subject.standing)),
+        Column::label("code", subjects, |subject| subject.implementation.clone().unwrap_or_default()),
+    ]
+}

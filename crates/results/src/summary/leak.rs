@@ -1,0 +1,94 @@
+//! The verdicts of tests for timing leaks.
+
+use pqshake_catalogue::Algorithm;
+use serde::Serialize;
+
+use super::{Subject, Warning};
+use crate::stats::{largest_difference, median};
+use crate::{Calls, Contrast, Run};
+
+/// Above this t the classes differ beyond doubt.
+const LEAK_T: f64 = 10.0;
+/// Below this one, nothing suggests that they do.
+const QUIET_T: f64 = 4.5;
+/// Finding nothing in fewer calls says nothing.
+const LEAST_SAMPLES: u64 = 1000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Verdict {
+    #[serde(rename = "no leak found")]
+    NoLeakFound,
+    #[serde(rename = "inconclusive")]
+    Inconclusive,
+    #[serde(rename = "varies by design")]
+    VariesByDesign,
+    #[serde(rename = "leak found")]
+    LeakFound,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoLeakFound => "no leak found",
+            Self::Inconclusive => "inconclusive",
+            Self::VariesByDesign => "varies by design",
+            Self::LeakFound => "leak found",
+        }
+    }
+
+    pub fn of(t: Option<f64>, samples: u64, by_design: bool) -> Self {
+        match t.map(f64::abs) {
+            Some(LEAK_T..) if by_design => Self::VariesByDesign,
+            Some(LEAK_T..) => Self::LeakFound,
+            Some(..QUIET_T) if samples >= LEAST_SAMPLES => Self::NoLeakFound,
+            _ => Self::Inconclusive,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LeakResult {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub contrast: Contrast,
+    pub verdict: Verdict,
+    pub t: Option<f64>,
+    pub fixed_median_us: Option<f64>,
+    pub random_median_us: Option<f64>,
+    /// About the smallest difference between the classes that would have counted as a leak.
+    pub resolution_ns: Option<f64>,
+    /// Why the operation's time depends on its input, where the design says that it does.
+    pub varies_by_design: Option<String>,
+}
+
+/// One result for each test, in the order of the plan.
+pub fn leaks(run: &Run) -> Vec<LeakResult> {
+    let plan = &run.header.plan;
+    let result = |index: usize| {
+        let contrast = plan.primitives[index].contrast?;
+        let mut subject = Subject::of(run, index);
+        subject.warnings.retain(|warning| !matches!(warning, Warning::SlowCode(_)));
+        let classed =
+            |calls: &Calls| calls.timings.ns.iter().map(|&ns| ns as f64).zip(calls.timings.fixed.clone()).collect();
+        let rounds: Vec<Vec<_>> = run.primitives[index].rounds.iter().map(classed).collect();
+        let median_us =
+            |wanted| median(rounds.iter().flatten().filter(|(_, fixed)| *fixed == wanted).map(|(ns, _)| ns / 1e3));
+        let varies_by_design = match plan.algorithms.algorithm_named(&subject.algorithm) {
+            Some(Algorithm::Sig(sig)) => sig.time_varies.clone(),
+            _ => None,
+        };
+        let difference = largest_difference(&rounds);
+        let t = difference.map(|difference| difference.t);
+        Some(LeakResult {
+            contrast,
+            verdict: Verdict::of(t, subject.samples, varies_by_design.is_some()),
+            t,
+            fixed_median_us: median_us(true),
+            random_median_us: median_us(false),
+            resolution_ns: difference.map(|difference| LEAK_T * difference.standard_error),
+            varies_by_design,
+            subject,
+        })
+    };
+    (0..plan.primitives.len()).filter_map(result).collect()
+}

@@ -1,0 +1,37 @@
+//! What is known of OpenSSL's own code for each algorithm.
+
+use pqshake_catalogue::About;
+use pqshake_crypto::Code;
+
+use super::short_version;
+
+const SLOW_CURVES: &str = "this OpenSSL was built without ec_nistp_64_gcc_128, so P-384 and P-521 are several times \
+                           slower than they can be, which flatters what they are compared with";
+const SLOW_ML_KEM: &str = "OpenSSL's ML-KEM is portable C, while its X25519 and P-256 use assembly; libraries with \
+                           vector code pay less for it";
+
+pub(super) fn of(algorithm: &About) -> Code {
+    let name = algorithm.tls_name.to_lowercase();
+    let is = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
+    let slow = match () {
+        () if cfg!(generic_nist_curves) && is(&["p384r1", "p521r1"]) => Some(SLOW_CURVES),
+        () if is(&["mlkem"]) && !cfg!(target_arch = "powerpc64") => Some(SLOW_ML_KEM),
+        () => None,
+    };
+    let optimized = match () {
+        () if is(&["mlkem"]) => false,
+        () if is(&["x25519"]) => cfg!(target_arch = "x86_64"),
+        () if is(&["mldsa"]) => has_avx2(),
+        () => is(&["p256r1", "rsa", "ffdhe"]),
+    };
+    // Of another version, or on another CPU, nothing is claimed.
+    let known = cfg!(all(vendored_openssl, any(target_arch = "x86_64", target_arch = "aarch64")));
+    Code { name: short_version(), optimized: known.then_some(optimized), slow: slow.map(String::from) }
+}
+
+fn has_avx2() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return std::is_x86_feature_detected!("avx2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
