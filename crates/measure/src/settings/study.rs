@@ -59,6 +59,10 @@ impl Study {
                 "This is not valid TOML; names and values with units need straight quotes, as in rtt = \"100ms\".";
             reader.origin(error.span().unwrap_or_default()).error(format!("{}. {advice}", error.message().trim_end()))
         })?;
+        if table.get_ref().is_empty() {
+            let advice = "the study is empty; `pqshake list studies ladder` prints one to start from";
+            return Err(reader.origin(0..0).error(advice));
+        }
         reader.study(table.get_ref())
     }
 }

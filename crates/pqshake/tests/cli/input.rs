@@ -40,6 +40,8 @@ fn with_no_arguments_the_plan_is_the_ladder_on_loopback_and_4g_within_45_s() {
     assert!(numbers(&plan, "expected_s").iter().sum::<f64>() < 42.0);
     assert!(!folder.path("pqshake-results").exists());
 
+    folder.write("empty.toml", "# Nothing yet\n");
+    assert_says(folder.refusal("run empty.toml"), "the study is empty");
     folder.write("copy.toml", folder.pqshake("list studies ladder").exits(0).out);
     assert_eq!(folder.results("run copy.toml --dry-run"), plan);
 }
