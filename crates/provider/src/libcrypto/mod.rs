@@ -124,11 +124,8 @@ impl Keys {
         let calls = self.library.calls;
         let key = self.make(calls.EVP_PKEY_paramgen_init)?;
         // SAFETY: it is a key, and the share is as long as stated.
-        check(
-            unsafe { (calls.EVP_PKEY_set1_encoded_public_key)(key.0, share.as_ptr(), share.len()) },
-            Error::Invalid(what),
-        )?;
-        Ok(key)
+        let status = unsafe { (calls.EVP_PKEY_set1_encoded_public_key)(key.0, share.as_ptr(), share.len()) };
+        check(status, Error::Invalid(what)).map(|()| key)
     }
 
     fn make(&self, begin: unsafe extern "C" fn(*mut c_void) -> c_int) -> Result<Owned, Error> {

@@ -71,8 +71,8 @@ unsafe extern "C" fn decode<const SECRET: bool>(
 ) -> c_int {
     let (mut der, mut piece, mut length) = (Vec::new(), [0; 4096], 0);
     // SAFETY: the piece is as long as stated.
-    while der.len() < MOST_KEY_BYTES
-        && unsafe { (codec.provider.read)(stream, piece.as_mut_ptr(), piece.len(), &mut length) } == 1
+    while unsafe { (codec.provider.read)(stream, piece.as_mut_ptr(), piece.len(), &mut length) } == 1
+        && der.len() < MOST_KEY_BYTES
     {
         der.extend(&piece[..length]);
     }
