@@ -1,33 +1,18 @@
 //! Compiles NewHope and SIKE, whose crates cannot be linked as they are, against the hashes and the
 //! random numbers of `pqcrypto-internals`.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+mod sources;
 
-use serde_json::Value;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use sources::{folders, variable};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let packages = packages();
-    let folder = |name: &str| {
-        let package = packages.iter().find(|package| package["name"] == name).expect("it is a dependency");
-        Path::new(package["manifest_path"].as_str().expect("it is a path")).with_file_name("")
-    };
-    newhope(&folder("pqcrypto-newhope").join("pqclean/crypto_kem"));
-    sike(&folder("oqs-sys").join("liboqs/src/kem/sike"));
-}
-
-fn variable(name: &str) -> String {
-    env::var(name).unwrap_or_else(|_| panic!("Cargo sets {name}"))
-}
-
-fn packages() -> Vec<Value> {
-    let output = Command::new(variable("CARGO")).args(["metadata", "--format-version=1", "--locked"]).output();
-    let output = output.expect("Cargo runs");
-    assert!(output.status.success(), "{}; offline, run `cargo fetch` first", String::from_utf8_lossy(&output.stderr));
-    let mut metadata: Value = serde_json::from_slice(&output.stdout).expect("Cargo prints JSON");
-    serde_json::from_value(metadata["packages"].take()).expect("Cargo lists the packages")
+    let [pqcrypto, oqs] = folders(["pqcrypto-newhope", "oqs-sys"], &[]);
+    newhope(&pqcrypto.join("pqclean/crypto_kem"));
+    sike(&oqs.join("liboqs/src/kem/sike"));
 }
 
 fn compiler() -> cc::Build {

@@ -41,6 +41,10 @@ impl Cipher {
         self.spellings()[0]
     }
 
+    pub fn code_point(self) -> u16 {
+        0x1301 + self as u16
+    }
+
     pub fn named(name: &str) -> Result<Self, UnknownName> {
         let spellings = Self::ALL.into_iter().map(|cipher| (cipher.spellings().into_iter(), cipher));
         find("cipher suite", name, spellings)

@@ -18,6 +18,7 @@ pub(crate) fn code(classical: &Code, post_quantum: &Code) -> Code {
         name: names.join(" + "),
         optimized: post_quantum.optimized,
         slow: (!slow.is_empty()).then(|| slow.join("; ")),
+        borrowed: classical.borrowed || post_quantum.borrowed,
     }
 }
 
@@ -77,10 +78,6 @@ impl KemKey for KemKeys {
         &self.public_key
     }
 
-    fn private_key_bytes(&self) -> Option<usize> {
-        None
-    }
-
     fn decapsulate(&self, ciphertext: &[u8]) -> Result<Vec<u8>, Error> {
         let halves = ciphertext.split_at_checked(self.first_ciphertext_bytes).ok_or(Error::Length("ciphertext"))?;
         Ok([self.parts[0].decapsulate(halves.0)?, self.parts[1].decapsulate(halves.1)?].concat())
@@ -135,10 +132,6 @@ impl Signature for Signatures {
 impl SigningKey for SigningKeys {
     fn public_key(&self) -> &[u8] {
         &self.public_key
-    }
-
-    fn private_key_bytes(&self) -> Option<usize> {
-        None
     }
 
     fn export(&self) -> Result<Vec<u8>, Error> {

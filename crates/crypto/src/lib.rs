@@ -40,14 +40,26 @@ pub trait Host: Sync {
 pub fn kem(kex: &Kex, flavor: Flavor, host: &dyn Host) -> Option<Built<dyn Kem>> {
     match &kex.about.source {
         Source::Linked => pick(flavor, &kex.about, [pqclean::kems, sike::kems, frodo::kems, hqc::kems]),
-        Source::Combined { classical, post_quantum, post_quantum_first } => {
-            let part = |name: &str| BUILT_IN.kex(name).ok().and_then(|kex| Some((kex, kem(kex, flavor, host)?)));
-            let parts = [part(classical)?, part(post_quantum)?];
-            let code = hybrid::code(&parts[0].1.code, &parts[1].1.code);
-            Some(Built { scheme: Arc::new(hybrid::Kems::new(parts, *post_quantum_first)), code })
-        }
+        Source::Combined { .. } => hybrid_kem(kex, &|part| kem(part, flavor, host)),
         Source::Stack(_) | Source::Provider { .. } => host.kem(kex),
     }
+}
+
+/// Any hybrid of the catalogue, a standard one too, from the code that `part` gives for each half.
+pub fn hybrid_kem(kex: &Kex, part: &dyn Fn(&Kex) -> Option<Built<dyn Kem>>) -> Option<Built<dyn Kem>> {
+    let (names, post_quantum_first) = match (&kex.about.source, kex.about.name.as_str()) {
+        (Source::Combined { classical, post_quantum, post_quantum_first }, _) => {
+            ([classical.as_str(), post_quantum], *post_quantum_first)
+        }
+        (_, "X25519MLKEM768") => (["X25519", "ML-KEM-768"], true),
+        (_, "SecP256r1MLKEM768") => (["P-256", "ML-KEM-768"], false),
+        (_, "SecP384r1MLKEM1024") => (["P-384", "ML-KEM-1024"], false),
+        _ => return None,
+    };
+    let [classical, post_quantum] = names.map(|name| BUILT_IN.kex(name).ok().and_then(|kex| Some((kex, part(kex)?))));
+    let parts = [classical?, post_quantum?];
+    let code = hybrid::code(&parts[0].1.code, &parts[1].1.code);
+    Some(Built { scheme: Arc::new(hybrid::Kems::new(parts, post_quantum_first)), code })
 }
 
 pub fn signature(sig: &Sig, flavor: Flavor, host: &dyn Host) -> Option<Built<dyn Signature>> {

@@ -11,8 +11,10 @@ pub trait Kem: Send + Sync {
 pub trait KemKey: Send + Sync {
     fn public_key(&self) -> &[u8];
 
-    /// `None` where the key has no fixed encoding.
-    fn private_key_bytes(&self) -> Option<usize>;
+    /// `None` where the key has no fixed encoding, or its library does not tell.
+    fn private_key_bytes(&self) -> Option<usize> {
+        None
+    }
 
     /// Most schemes answer a bad ciphertext of the right length with a wrong secret, not an error.
     fn decapsulate(&self, ciphertext: &[u8]) -> Result<Vec<u8>, Error>;
@@ -26,8 +28,10 @@ pub struct Encapsulation {
 pub trait Signature: Send + Sync {
     fn generate(&self) -> Result<Box<dyn SigningKey>, Error>;
 
-    /// Reads what [`SigningKey::export`] gave.
-    fn import(&self, key_pair: &[u8]) -> Result<Box<dyn SigningKey>, Error>;
+    /// Reads what [`SigningKey::export`] gave. Only the schemes that the provider serves need the two.
+    fn import(&self, _key_pair: &[u8]) -> Result<Box<dyn SigningKey>, Error> {
+        Err(Error::Failed("importing a key"))
+    }
 
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), Error>;
 }
@@ -35,11 +39,15 @@ pub trait Signature: Send + Sync {
 pub trait SigningKey: Send + Sync {
     fn public_key(&self) -> &[u8];
 
-    /// `None` where the key has no fixed encoding.
-    fn private_key_bytes(&self) -> Option<usize>;
+    /// As for a KEM's key.
+    fn private_key_bytes(&self) -> Option<usize> {
+        None
+    }
 
     /// The private key and then the public key, or for ECDSA and RSA their own DER.
-    fn export(&self) -> Result<Vec<u8>, Error>;
+    fn export(&self) -> Result<Vec<u8>, Error> {
+        Err(Error::Failed("exporting a key"))
+    }
 
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, Error>;
 }
@@ -57,11 +65,13 @@ pub struct Code {
     pub optimized: Option<bool>,
     /// Why it is known to be slow, if it is.
     pub slow: Option<String>,
+    /// It is not the stack's own.
+    pub borrowed: bool,
 }
 
 impl Code {
     pub(crate) fn new(name: String, optimized: bool) -> Self {
-        Self { name, optimized: Some(optimized), slow: None }
+        Self { name, optimized: Some(optimized), slow: None, borrowed: true }
     }
 }
 

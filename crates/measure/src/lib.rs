@@ -6,6 +6,7 @@ pub mod chains;
 mod connection;
 pub mod environment;
 pub mod explain;
+mod footprint;
 mod pace;
 pub mod plan;
 mod predict;

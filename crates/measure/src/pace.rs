@@ -66,6 +66,11 @@ impl Load {
         if overlap && self.tolerates(self) { self.gap().min(self.connection) } else { self.connection }
     }
 
+    /// About how many of its connections can be in flight together.
+    pub fn most_open(&self) -> usize {
+        ((OVERDUE * self.connection.div_duration_f64(self.wall_time(true))) as usize).min(MOST_OPEN)
+    }
+
     fn gap(&self) -> Duration {
         self.cpu.mul_f64(SPACING * (self.cpu.div_duration_f64(self.handshake) / TOLERANCE).clamp(1.0, 10.0))
     }

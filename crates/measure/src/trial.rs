@@ -7,6 +7,7 @@ use pqshake_catalogue::About;
 use pqshake_crypto::Code;
 use pqshake_results::units::count;
 use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, Side, Sides, Trial};
+use pqshake_tls::pki::Chain;
 use pqshake_tls::{Error, KeyLog, Stack};
 
 use crate::connection::memory::Memory;
@@ -52,26 +53,36 @@ impl Rehearsal {
     }
 }
 
+pub(crate) fn refusal(error: Error) -> Ending {
+    match error {
+        Error::Unsupported(reason) => Ending::unsupported(reason),
+        other => Ending::unsupported(format!("the stack refused these settings: {other}")),
+    }
+}
+
 pub(crate) fn primed(
     materials: &Materials,
     key_log: Option<&KeyLog>,
     memory: &mut Memory,
 ) -> Result<Arc<Setup>, Ending> {
-    let setup = Setup::new(materials, key_log).map_err(|error| match error {
-        Error::Unsupported(reason) => Ending::unsupported(reason),
-        other => Ending::unsupported(format!("the stack refused these settings: {other}")),
-    })?;
-    if let Err(first_visit) = memory.prime(&setup) {
-        succeeded(*first_visit)?;
-    }
-    Ok(Arc::new(setup))
+    let setup = Setup::new(materials, key_log).map_err(refusal)?;
+    stock(&setup, 1, memory).map(|()| Arc::new(setup))
+}
+
+/// Gets a cell that resumes this many tickets.
+pub(crate) fn stock(setup: &Setup, tickets: usize, memory: &mut Memory) -> Result<(), Ending> {
+    memory.prime(setup, tickets).or_else(|first_visit| succeeded(*first_visit).map(drop))
 }
 
 /// With nothing between the two sides, an error of the protocol is a limit of the stack.
-fn succeeded(attempt: Attempt) -> Result<Attempt, Ending> {
+pub(crate) fn succeeded(attempt: Attempt) -> Result<Attempt, Ending> {
     let Some((side, fault)) = attempt.fault() else {
         return Ok(attempt);
     };
+    if fault.cause == Cause::StackLimit {
+        let flight = count(attempt.outcomes[side.peer()].meter.flight_bytes);
+        return Err(Ending::unsupported(format!("{}; this flight is {flight} B", fault.detail)));
+    }
     let reason = format!("a trial failed in the {}'s {} phase: {}", side.name(), fault.phase.name(), fault.detail);
     Err(if fault.cause == Cause::Protocol { Ending::unsupported(reason) } else { Ending::failed(reason) })
 }
@@ -119,12 +130,14 @@ fn lifted_limit(message: &Message, receiver: &dyn Stack) -> Option<String> {
 }
 
 fn implementations(materials: &Materials, setup: &Setup) -> Vec<Implementation> {
-    let sigs = std::iter::once(&materials.chain.sig).chain(&materials.chain.issuers);
+    let sigs = Side::BOTH.into_iter().rev().filter_map(|side| materials.chain_of(side)).flat_map(Chain::signatures);
     let sigs = sigs.filter(|_| materials.cell.handshake != Handshake::Resumed);
     let mut found: Vec<Implementation> = Vec::new();
     for about in std::iter::once(&materials.kex.about).chain(sigs.map(|sig| &sig.about)) {
-        if found.iter().all(|earlier| earlier.algorithm != about.name) {
-            found.push(implementation(about, setup.code(about)));
+        for used in Side::BOTH.map(|side| implementation(about, setup.code(side, about))) {
+            if !found.contains(&used) {
+                found.push(used);
+            }
         }
     }
     found
@@ -139,5 +152,6 @@ pub(crate) fn implementation(about: &About, code: Code) -> Implementation {
         implementation: code.name,
         optimized: code.optimized,
         slow_code: code.slow,
+        borrowed: code.borrowed,
     }
 }

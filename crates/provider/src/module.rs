@@ -35,7 +35,7 @@ impl Loader {
 }
 
 fn built<T: ?Sized>(scheme: Option<Arc<T>>) -> Option<Built<T>> {
-    Some(Built { scheme: scheme?, code: Code { name: "OpenSSL".into(), optimized: None, slow: None } })
+    Some(Built { scheme: scheme?, code: Code { name: "OpenSSL".into(), optimized: None, slow: None, borrowed: false } })
 }
 
 impl Host for Loader {

@@ -92,7 +92,7 @@ fn facets(cell: &Cell) -> Vec<Facet> {
             cell.implementation.as_ref().map_or("default code".into(), |name| format!("{name} code")),
         ),
         facet(cell.handshake == Handshake::Full, cell.handshake.name()),
-        facet(!mutual, if mutual { "mutual" } else { "server-only" }),
+        facet(!mutual, authentication(cell)),
         facet(!browser, if browser { "browser's offer" } else { "one share" }),
         facet(cell.cipher == Cipher::default(), cell.cipher.spellings()[2]),
         facet(cell.requests == 1, plural(cell.requests.into(), "request")),
@@ -101,6 +101,15 @@ fn facets(cell: &Cell) -> Vec<Facet> {
     ]);
     all.extend(chain_facets(&cell.chain));
     all
+}
+
+fn authentication(cell: &Cell) -> String {
+    let Some(client) = &cell.client_chain else { return "server-only".into() };
+    let mut tiers = client.tiers.clone();
+    while tiers.len() > 1 && tiers[tiers.len() - 2] == tiers[tiers.len() - 1] {
+        tiers.pop();
+    }
+    if *client == cell.chain { "mutual".into() } else { format!("mutual, client's {}", tiers.join("/")) }
 }
 
 fn path_facets(network: &Network) -> [Facet; PATH_FACETS] {

@@ -30,7 +30,7 @@ pub(crate) const HANDSHAKES: Fields = &[
     ("packets", SIDES),
     ("ip_bytes", SIDES),
     ("", "retransmitted_percent lost_packets_percent link_late_ms assumptions warnings"),
-    ("", "standing impl implementations.algorithm implementations.implementation"),
+    ("", "standing impl implementations.algorithm implementations.implementation implementations.borrowed"),
 ];
 
 pub(crate) const PRIMITIVES: Fields = &[
@@ -41,12 +41,24 @@ pub(crate) const PRIMITIVES: Fields = &[
     ("sizes", "public_key_bytes private_key_bytes ciphertext_bytes secret_bytes signature_bytes"),
 ];
 
+pub(crate) const MEMORY: Fields = &[
+    ("", "kex sig standing impl stack client_stack server_stack handshake mutual offer cipher"),
+    ("chain", "origin tiers intermediates scts"),
+    ("client_chain", "tiers"),
+    ("", "status reason samples"),
+    ("client", FOOTPRINT),
+    ("server", FOOTPRINT),
+    ("bytes", SIDES),
+    ("", "implementations.algorithm implementations.implementation implementations.borrowed assumptions warnings"),
+];
+
 pub(crate) const LEAKS: Fields =
     &[("", SUBJECT), ("", "contrast verdict t fixed_median_us random_median_us resolution_ns varies_by_design")];
 
 const SUBJECT: &str =
-    "algorithm standing revision impl implementation optimized operation status reason samples warnings";
+    "algorithm standing revision stack impl implementation optimized borrowed operation status reason samples warnings";
 const DISTRIBUTION: &str = "median ci.low ci.high mean p25 p75 p95 p95_ci.low p95_ci.high p99 min max stddev outliers";
+const FOOTPRINT: &str = "stack_bytes heap_peak_bytes heap_total_bytes heap_idle_bytes allocations frees";
 const SIDES: &str = "client server";
 
 pub(crate) fn of(fields: Fields) -> Vec<String> {

@@ -7,6 +7,7 @@ pub mod explain;
 mod fields;
 mod format;
 pub mod listing;
+mod memory;
 mod notes;
 mod page;
 pub mod plan;

@@ -2,10 +2,16 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::{CellResult, Shortfall, Subject, Warning};
+use pqshake_results::summary::{CellResult, MemoryResult, Shortfall, Subject, Warning};
+use pqshake_results::{Implementation, Status};
+
+use crate::{Block, Page};
 
 /// A result that can have notes.
 pub(crate) trait Noted {
+    /// With its reason.
+    fn status(&self) -> (Status, Option<&str>);
+
     fn notes(&self) -> Vec<String>;
 }
 
@@ -15,7 +21,7 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    pub fn of<'a, R: Noted + 'a>(results: impl IntoIterator<Item = &'a R>) -> Self {
+    pub fn of<'a, R: Noted + ?Sized + 'a>(results: impl IntoIterator<Item = &'a R>) -> Self {
         let mut notes = Self { texts: Vec::new(), numbers: HashMap::new() };
         for text in results.into_iter().flat_map(Noted::notes) {
             notes.numbers.entry(text).or_insert_with_key(|text| {
@@ -24,6 +30,10 @@ impl Notes {
             });
         }
         notes
+    }
+
+    pub fn draw(self, page: &mut Page) {
+        page.blocks.extend((!self.texts.is_empty()).then_some(Block::Notes(self.texts)));
     }
 
     /// The numbers of these results' notes.
@@ -35,26 +45,53 @@ impl Notes {
     }
 }
 
+fn of_result(
+    (status, reason): (Status, Option<&str>),
+    implementations: &[Implementation],
+    warnings: &[Warning],
+    assumptions: &[String],
+) -> Vec<String> {
+    let warnings = warnings.iter().map(|warning| match warning {
+        // The table shows what each cell reached.
+        Warning::Short(Shortfall::Precision { wanted_percent, .. }) => {
+            format!("missed its precision of ±{wanted_percent}%; raise --budget")
+        }
+        other => other.to_string(),
+    });
+    let borrowed = implementations.iter().filter(|code| code.borrowed);
+    (reason.iter().map(|reason| format!("{}: {reason}", status.name())))
+        .chain(borrowed.map(|code| format!("borrowed code, not the stack's own: {}", code.implementation)))
+        .chain(warnings)
+        .chain(assumptions.iter().map(|assumption| format!("assumed: {assumption}")))
+        .collect()
+}
+
 impl Noted for CellResult {
+    fn status(&self) -> (Status, Option<&str>) {
+        (self.status, self.reason.as_deref())
+    }
+
     fn notes(&self) -> Vec<String> {
-        let reason = self.reason.iter().map(|reason| format!("{}: {reason}", self.status.name()));
-        let warnings = self.warnings.iter().map(|warning| match warning {
-            // The table shows what each cell reached.
-            Warning::Short(Shortfall::Precision { wanted_percent, .. }) => {
-                format!("missed its precision of ±{wanted_percent}%; raise --budget")
-            }
-            other => other.to_string(),
-        });
-        reason
-            .chain(warnings)
-            .chain(self.assumptions.iter().map(|assumption| format!("assumed: {assumption}")))
-            .collect()
+        of_result(self.status(), &self.implementations, &self.warnings, &self.assumptions)
+    }
+}
+
+impl Noted for MemoryResult {
+    fn status(&self) -> (Status, Option<&str>) {
+        (self.status, self.reason.as_deref())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        of_result(self.status(), &self.implementations, &self.warnings, &self.assumptions)
     }
 }
 
 impl Noted for Subject {
+    fn status(&self) -> (Status, Option<&str>) {
+        (self.status, self.reason.as_deref())
+    }
+
     fn notes(&self) -> Vec<String> {
-        let reason = self.reason.iter().map(|reason| format!("{}: {reason}", self.status.name()));
-        reason.chain(self.warnings.iter().map(ToString::to_string)).collect()
+        of_result(self.status(), &[], &self.warnings, &[])
     }
 }

@@ -48,7 +48,7 @@ impl Table {
 #[derive(Clone, Debug)]
 pub struct Column {
     /// A terminal breaks it where it has a newline.
-    pub(crate) title: &'static str,
+    pub(crate) title: String,
     pub(crate) role: Role,
     pub(crate) cells: Vec<String>,
 }
@@ -64,16 +64,16 @@ pub(crate) enum Role {
 }
 
 impl Column {
-    pub fn label<R>(title: &'static str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
-        Self { title, role: Role::Label, cells: rows.iter().map(cell).collect() }
+    pub fn label<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
+        Self { title: title.into(), role: Role::Label, cells: rows.iter().map(cell).collect() }
     }
 
-    pub fn words<R>(title: &'static str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
+    pub fn words<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
         Self { role: Role::Words, ..Self::label(title, rows, cell) }
     }
 
     /// An unknown figure is left blank.
-    pub fn figures<R>(title: &'static str, rows: &[R], cell: impl Fn(&R) -> Option<String>) -> Self {
+    pub fn figures<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> Option<String>) -> Self {
         Self { role: Role::Figures, ..Self::label(title, rows, |row| cell(row).unwrap_or_default()) }
     }
 }

@@ -1,24 +1,27 @@
 //! The results of a stored run, whichever command made it.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
-use pqshake_results::summary::{self, CellResult, LeakResult, PrimitiveResult, Subject};
+use pqshake_results::summary::{self, CellResult, LeakResult, MemoryResult, PrimitiveResult};
 use pqshake_results::units::{figure, plural};
-use pqshake_results::{Run, Status};
+use pqshake_results::{Aim, Run, Side, Status};
 
-use crate::notes::Notes;
-use crate::{Format, Output, Page, fields, primitives, run};
+use crate::notes::{Noted, Notes};
+use crate::{Format, Output, Page, fields, memory, primitives, run};
 
 #[derive(Clone, Debug)]
 pub enum Summary {
     Handshakes(Vec<CellResult>),
     Primitives(Vec<PrimitiveResult>),
     Leaks(Vec<LeakResult>),
+    Memory(Vec<MemoryResult>),
 }
 
 impl Summary {
     pub fn of(run: &Run) -> Self {
         match run.header.plan.primitives.first() {
+            None if run.header.plan.aim == Aim::Memory => Self::Memory(summary::memory(run)),
             None => Self::Handshakes(summary::summarize(run)),
             Some(first) if first.contrast.is_none() => Self::Primitives(summary::primitives(run)),
             Some(_) => Self::Leaks(summary::leaks(run)),
@@ -30,23 +33,23 @@ impl Summary {
         if let Self::Handshakes(cells) = self { cells } else { &[] }
     }
 
-    fn subjects(&self) -> Vec<&Subject> {
+    fn each(&self) -> Vec<&dyn Noted> {
         match self {
-            Self::Handshakes(_) => Vec::new(),
-            Self::Primitives(results) => results.iter().map(|result| &result.subject).collect(),
-            Self::Leaks(results) => results.iter().map(|result| &result.subject).collect(),
+            Self::Handshakes(results) => results.iter().map(|result| result as _).collect(),
+            Self::Primitives(results) => results.iter().map(|result| &result.subject as _).collect(),
+            Self::Leaks(results) => results.iter().map(|result| &result.subject as _).collect(),
+            Self::Memory(results) => results.iter().map(|result| result as _).collect(),
         }
     }
 
     /// Each result's status, with its reason.
     pub fn statuses(&self) -> Vec<(Status, Option<&str>)> {
-        let cells = self.cells().iter().map(|cell| (cell.status, cell.reason.as_deref()));
-        cells.chain(self.subjects().into_iter().map(|subject| (subject.status, subject.reason.as_deref()))).collect()
+        self.each().into_iter().map(Noted::status).collect()
     }
 
     /// For formats that carry them only as fields.
     pub fn notes(&self) -> Vec<String> {
-        [Notes::of(self.cells()).texts, Notes::of(self.subjects()).texts].concat()
+        Notes::of(self.each()).texts
     }
 
     /// `run` is the one that this summarises.
@@ -59,6 +62,7 @@ impl Summary {
                 Self::Handshakes(results) => run::draw(&mut page, run, results, details),
                 Self::Primitives(results) => primitives::speed::draw(&mut page, results, details),
                 Self::Leaks(results) => primitives::leaks::draw(&mut page, results),
+                Self::Memory(results) => memory::draw(&mut page, results),
             }
             page
         };
@@ -72,6 +76,9 @@ impl Summary {
             Self::Leaks(results) => {
                 Output { environment, results, columns: fields::of(fields::LEAKS), page }.write(format, out)
             }
+            Self::Memory(results) => {
+                Output { environment, results, columns: fields::of(fields::MEMORY), page }.write(format, out)
+            }
         }
     }
 }
@@ -79,11 +86,15 @@ impl Summary {
 fn introduction(run: &Run) -> String {
     let environment = &run.header.environment;
     let title = run.header.plan.title.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
-    let stacks: Vec<_> = environment.stacks.iter().map(|stack| stack.version.as_str()).collect();
+    let plan = &run.header.plan;
+    let sides = plan.cells.iter().flat_map(|planned| Side::BOTH.map(|side| &planned.cell.stacks[side]));
+    let used: HashSet<_> = sides.chain(plan.primitives.iter().map(|primitive| &primitive.stack)).collect();
+    let stacks = environment.stacks.iter().filter(|stack| used.contains(&stack.name));
+    let stacks: Vec<_> = stacks.map(|stack| stack.version.as_str()).collect();
     let cores = environment.cores.map(|cores| format!(", {}", plural(cores as u64, "core"))).unwrap_or_default();
     format!(
         "{title}{} on {}{cores}; {} s, seed {}{}",
-        stacks.join(" and "),
+        stacks.join(", "),
         environment.cpu.as_ref().unwrap_or(&environment.arch),
         figure(run.elapsed_ms as f64 / 1e3),
         environment.seed,

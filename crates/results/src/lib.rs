@@ -6,6 +6,7 @@ mod cell;
 mod environment;
 mod explanation;
 mod file;
+mod footprint;
 mod plan;
 mod primitive;
 mod record;
@@ -20,7 +21,8 @@ pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec
 pub use environment::{Environment, StackBuild};
 pub use explanation::{Explanation, Flight, PacketLine, Wait};
 pub use file::{FILE_NAME, FORMAT, FileError, Writer, read};
-pub use plan::{Goal, Plan, PlannedCell};
+pub use footprint::Footprint;
+pub use plan::{Aim, Goal, Plan, PlannedCell};
 pub use primitive::{Calls, Contrast, Operation, Primitive, PrimitiveData, PrimitiveTrial, Sizes, Timings};
 pub use record::{Batch, Ending, Header, Implementation, Message, Part, Prediction, Record, Status, Trial};
 pub use run::{CellData, Run};

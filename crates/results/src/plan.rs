@@ -10,6 +10,7 @@ use crate::{Cell, Primitive};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub title: Option<String>,
+    pub aim: Aim,
     pub cells: Vec<PlannedCell>,
     pub primitives: Vec<Primitive>,
     /// The files of the OpenSSL providers to load.
@@ -23,6 +24,14 @@ pub struct Plan {
     pub seed: u64,
     /// Whether handshakes on an emulated path may be in flight together.
     pub overlap: bool,
+}
+
+/// What is measured of each cell.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aim {
+    Time,
+    Memory,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

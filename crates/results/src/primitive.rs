@@ -8,6 +8,7 @@ use crate::{Ending, Implementation};
 pub struct Primitive {
     /// Its standard name. The plan describes it.
     pub algorithm: String,
+    pub stack: String,
     /// The value of `--impl`.
     #[serde(rename = "impl")]
     pub implementation: Option<String>,

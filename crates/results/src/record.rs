@@ -4,7 +4,7 @@ use pqshake_catalogue::{Kind, Standing};
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
-use crate::{Calls, Environment, Plan, PrimitiveTrial, Sample, Side, Sides};
+use crate::{Calls, Environment, Footprint, Plan, PrimitiveTrial, Sample, Side, Sides};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -16,6 +16,12 @@ pub enum Record {
         trial: Box<Trial>,
     },
     Samples(Batch),
+    Footprint {
+        cell: usize,
+        elapsed_ms: u64,
+        #[serde(flatten)]
+        sides: Sides<Footprint>,
+    },
     /// A cell that cannot be sampled, or not any further.
     Ended {
         cell: usize,
@@ -182,4 +188,6 @@ pub struct Implementation {
     pub optimized: Option<bool>,
     /// Why the code is known to be slow, if it is.
     pub slow_code: Option<String>,
+    /// The code is not the stack's own.
+    pub borrowed: bool,
 }

@@ -1,6 +1,6 @@
 //! The records of one run, gathered by cell.
 
-use crate::{Batch, Ending, Environment, Header, PrimitiveData, Record, Sample, Trial};
+use crate::{Batch, Ending, Environment, Footprint, Header, PrimitiveData, Record, Sample, Sides, Trial};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -21,6 +21,7 @@ pub struct CellData {
     pub ending: Option<Ending>,
     /// In the order of their rounds.
     pub batches: Vec<Batch>,
+    pub footprints: Vec<Sides<Footprint>>,
 }
 
 impl CellData {
@@ -53,6 +54,10 @@ impl Run {
             Record::Samples(batch) => {
                 self.reach(batch.round, batch.elapsed_ms);
                 self.cell_mut(batch.cell)?.batches.push(batch);
+            }
+            Record::Footprint { cell, elapsed_ms, sides } => {
+                self.reach(0, elapsed_ms);
+                self.cell_mut(cell)?.footprints.push(sides);
             }
             Record::PrimitiveTrial { primitive, trial } => self.primitive_mut(primitive)?.trial = Some(trial),
             Record::PrimitiveEnded { primitive, ending } => self.primitive_mut(primitive)?.ending = Some(ending),

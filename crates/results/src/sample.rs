@@ -88,6 +88,8 @@ pub enum Cause {
     Mismatch,
     Certificate,
     Protocol,
+    /// A stack refused the size of what its peer sent.
+    StackLimit,
     /// The connection was refused, reset or closed.
     Network,
     /// pqshake's own side ran out of ports or descriptors.

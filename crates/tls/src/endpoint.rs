@@ -24,7 +24,9 @@ pub trait Stack: Sync {
     fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error>;
 
     /// A limit of the stack's default settings that this message passes, and that the adapter lifts.
-    fn lifted_limit(&self, message: &str, bytes: u64) -> Option<String>;
+    fn lifted_limit(&self, _message: &str, _bytes: u64) -> Option<String> {
+        None
+    }
 
     /// Does all the work that connections can share.
     fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error>;
@@ -32,7 +34,7 @@ pub trait Stack: Sync {
 
 pub trait Context: Send + Sync {
     /// A client that is given a ticket offers to resume with it.
-    fn endpoint(&self, ticket: Option<&Ticket>) -> Result<Box<dyn Endpoint>, Error>;
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error>;
 
     /// The code that its endpoints run for an algorithm.
     fn code(&self, algorithm: &About) -> Code;
@@ -53,10 +55,11 @@ pub trait Endpoint {
 
     fn negotiated(&self) -> Negotiated<'_>;
 
-    /// The ticket that arrived on this connection, if one has.
-    fn ticket(&self) -> Option<Ticket>;
+    /// The ticket that arrived on this connection, if one has and it was not taken yet.
+    fn take_ticket(&mut self) -> Option<Ticket>;
 }
 
+/// A vectored write must reach the peer as one, as it would through a socket.
 pub trait Transport: Read + Write {}
 
 impl<T: Read + Write> Transport for T {}
@@ -85,6 +88,13 @@ pub struct Config<'a> {
     pub key_log: Option<KeyLog>,
 }
 
+impl Config<'_> {
+    /// The algorithm of each known tier of both chains.
+    pub(crate) fn signatures(&self) -> impl Iterator<Item = &Sig> {
+        [self.identity, self.peer].into_iter().flatten().flat_map(Chain::signatures)
+    }
+}
+
 /// What a completed handshake turned out to be, by the names that TLS uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Negotiated<'a> {
@@ -95,9 +105,40 @@ pub struct Negotiated<'a> {
     pub resumed: bool,
 }
 
-/// Opaque to all but the stack that received it.
-#[derive(Clone)]
-pub struct Ticket(pub Arc<dyn Any + Send + Sync>);
+/// Names what a stack reports by its code point.
+pub(crate) struct Names {
+    groups: Vec<(u16, String)>,
+    peer_signature: Option<(u16, String)>,
+}
+
+impl Names {
+    pub fn of(config: &Config) -> Self {
+        let named = |about: &About| (about.code_point, about.tls_name.clone());
+        let groups = config.groups.iter().map(|kex| named(&kex.about)).collect();
+        Self { groups, peer_signature: config.peer.map(|chain| named(&chain.sig.about)) }
+    }
+
+    pub fn negotiated(
+        &self,
+        group: Option<u16>,
+        cipher: Option<u16>,
+        scheme: Option<u16>,
+        resumed: bool,
+    ) -> Negotiated<'_> {
+        fn name(known: &[(u16, String)], code_point: u16) -> &str {
+            known.iter().find(|(own, _)| *own == code_point).map_or("one that was not offered", |(_, name)| name)
+        }
+        Negotiated {
+            group: group.map(|group| name(&self.groups, group)),
+            cipher: Cipher::ALL.into_iter().find(|own| Some(own.code_point()) == cipher).map(Cipher::name),
+            peer_signature: scheme.map(|scheme| name(self.peer_signature.as_slice(), scheme)),
+            resumed,
+        }
+    }
+}
+
+/// Good for one connection, and opaque to all but the stack that received it.
+pub struct Ticket(pub Box<dyn Any + Send>);
 
 /// Collects secrets in the `SSLKEYLOGFILE` format.
 #[derive(Clone, Default)]
@@ -106,6 +147,10 @@ pub struct KeyLog(Arc<Mutex<String>>);
 impl KeyLog {
     pub fn push(&self, line: &str) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).extend([line, "\n"]);
+    }
+
+    pub(crate) fn add(&self, label: &str, client_random: &[u8], secret: &[u8]) {
+        self.push(&format!("{label} {} {}", hex::encode(client_random), hex::encode(secret)));
     }
 
     /// Empties the log.
@@ -125,10 +170,26 @@ pub struct Build {
 pub enum Error {
     #[error("{0}")]
     Unsupported(String),
+    /// What the peer sent passes a size or a count that the stack cannot be told to raise.
+    #[error("{0}")]
+    Limit(String),
     #[error("the peer's chain was refused: {0}")]
     Certificate(String),
     #[error("{0}")]
     Protocol(String),
     #[error("{0}")]
     Io(#[from] io::Error),
+}
+
+impl Error {
+    pub(crate) fn closed() -> Self {
+        Self::Io(io::Error::new(io::ErrorKind::UnexpectedEof, "the peer closed the connection"))
+    }
+}
+
+pub(crate) fn unless_blocked<T>(result: io::Result<T>) -> io::Result<Poll<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Poll::Pending),
+        other => other.map(Poll::Ready),
+    }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use nix::time::ClockId;
 use pqshake_results::{Cause, Phase, Side};
-use pqshake_tls::{Endpoint, Transport, dissect};
+use pqshake_tls::{Endpoint, Ticket, Transport, dissect};
 
 use super::http::{RECORD_BYTES, Receiver, Sender};
 use super::meter::{Keep, Meter, Metered};
@@ -31,6 +31,8 @@ pub(crate) struct Conversation {
     setup: Arc<Setup>,
     /// Made in the first turn, so that making it is timed.
     endpoint: Option<Box<dyn Endpoint>>,
+    /// For the endpoint to offer.
+    ticket: Option<Ticket>,
     state: State,
     /// Requests and responses so far.
     messages: u32,
@@ -48,7 +50,8 @@ enum State {
 impl Conversation {
     pub fn new(side: Side, setup: Arc<Setup>, keep: Keep) -> Self {
         let outcome = Outcome { meter: Meter { keep, ..Meter::default() }, ..Outcome::default() };
-        Self { side, setup, endpoint: None, state: State::Handshake, messages: 0, outcome }
+        let ticket = (side == Side::Client).then(|| setup.spend_ticket()).flatten();
+        Self { side, setup, endpoint: None, ticket, state: State::Handshake, messages: 0, outcome }
     }
 
     pub fn is_over(&self) -> bool {
@@ -95,7 +98,7 @@ impl Conversation {
         let failed = |error| Fault::of_tls(phase, &error);
         let endpoint = match &mut self.endpoint {
             Some(endpoint) => endpoint,
-            None => self.endpoint.insert(self.setup.endpoint(self.side).map_err(failed)?),
+            None => self.endpoint.insert(self.setup.endpoint(self.side, self.ticket.take()).map_err(failed)?),
         };
         let outcome = &mut self.outcome;
         let transport = &mut Metered { meter: &mut outcome.meter, transport };
@@ -143,13 +146,14 @@ impl Conversation {
                 }
             },
             State::AwaitingTicket => {
-                if endpoint.ticket().is_none() && endpoint.read(transport, &mut scratch.0).map_err(failed)?.is_ready() {
+                let ticket = endpoint.take_ticket();
+                if ticket.is_none() && endpoint.read(transport, &mut scratch.0).map_err(failed)?.is_ready() {
                     return Err(Fault::new(phase, Cause::Protocol, "data came in place of a ticket".into()));
                 }
-                let Some(ticket) = endpoint.ticket() else {
+                let Some(ticket) = ticket.or_else(|| endpoint.take_ticket()) else {
                     return Ok(Poll::Pending);
                 };
-                self.setup.keep_ticket(Some(ticket));
+                self.setup.keep_ticket(ticket);
                 self.state = State::Over;
                 return Ok(Poll::Ready(()));
             }

@@ -1,7 +1,7 @@
 //! Runs both sides of a connection in turn on one thread, with no sockets between them.
 
 use std::collections::VecDeque;
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -19,14 +19,13 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    /// Takes a ticket for a cell that resumes. The error is the first visit, which failed.
-    pub fn prime(&mut self, setup: &Setup) -> Result<(), Box<Attempt>> {
-        if let Some(first_visit) = setup.first_visit().map(Arc::new) {
-            let attempt = self.connect(&first_visit, Keep::Counts);
+    /// Gets a cell that resumes this many tickets. The error is a first visit that failed.
+    pub fn prime(&mut self, setup: &Setup, tickets: usize) -> Result<(), Box<Attempt>> {
+        while setup.has_fewer_tickets_than(tickets) {
+            let attempt = self.connect(&Arc::new(setup.first_visit()), Keep::Counts);
             if attempt.fault().is_some() {
                 return Err(Box::new(attempt));
             }
-            setup.keep_ticket(first_visit.ticket());
         }
         Ok(())
     }
@@ -43,6 +42,12 @@ impl Memory {
             let [to_server, to_client] = &mut self.unread;
             sides.client.advance(&mut Pipes { incoming: to_client, outgoing: to_server }, &mut self.scratch);
             sides.server.advance(&mut Pipes { incoming: to_server, outgoing: to_client }, &mut self.scratch);
+            // A side may finish a flight that its peer has refused, which shows the flight's size.
+            for (side, unread) in [(Side::Server, to_server), (Side::Client, to_client)] {
+                if sides[side].is_over() {
+                    unread.clear();
+                }
+            }
             if moved(&sides) == before {
                 for side in Side::BOTH {
                     let fault = Fault::new(sides[side].phase(), Cause::Protocol, "the peer sent nothing more".into());
@@ -69,10 +74,14 @@ impl Read for Pipes<'_> {
 impl Write for Pipes<'_> {
     /// Takes all or nothing, so that the meter sees the stack's writes at their own sizes.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_vectored(&[IoSlice::new(bytes)])
+    }
+
+    fn write_vectored(&mut self, pieces: &[IoSlice<'_>]) -> io::Result<usize> {
         if self.outgoing.len() >= BUFFER_BYTES {
             Err(io::ErrorKind::WouldBlock.into())
         } else {
-            self.outgoing.write(bytes)
+            self.outgoing.write_vectored(pieces)
         }
     }
 

@@ -1,6 +1,6 @@
 //! Watches the bytes that an endpoint reads and writes.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 use std::time::Instant;
 
 use pqshake_tls::Transport;
@@ -22,6 +22,9 @@ pub(crate) struct Meter {
     pub keep: Keep,
     pub sent: u64,
     pub received: u64,
+    /// Of what was sent, the part since the peer last had its turn.
+    pub flight_bytes: u64,
+    pub(super) peer_spoke: bool,
     /// Enough to tell a HelloRetryRequest.
     pub first_received: Vec<u8>,
     pub last_write_began: Option<Instant>,
@@ -40,22 +43,31 @@ impl Read for Metered<'_> {
         let first = &mut self.meter.first_received;
         first.extend(&buffer[..length.min(RETRY_MARK_BYTES - first.len())]);
         self.meter.received += length as u64;
+        self.meter.peer_spoke = true;
         Ok(length)
     }
 }
 
 impl Write for Metered<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_vectored(&[IoSlice::new(bytes)])
+    }
+
+    fn write_vectored(&mut self, pieces: &[IoSlice<'_>]) -> io::Result<usize> {
         let began = Instant::now();
-        let length = self.transport.write(bytes)?;
+        let length = match pieces {
+            [bytes] => self.transport.write(bytes)?,
+            _ => self.transport.write_vectored(pieces)?,
+        };
         let meter = &mut *self.meter;
         meter.sent += length as u64;
+        meter.flight_bytes = length as u64 + if std::mem::take(&mut meter.peer_spoke) { 0 } else { meter.flight_bytes };
         meter.last_write_began = Some(began);
         if meter.keep >= Keep::Writes {
             meter.writes.push(pqshake_link::Write { began, end: meter.sent });
         }
         if meter.keep == Keep::Bytes {
-            meter.recorded.extend(&bytes[..length]);
+            meter.recorded.extend(pieces.iter().flat_map(|piece| &**piece).take(length));
         }
         Ok(length)
     }

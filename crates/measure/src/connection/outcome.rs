@@ -55,6 +55,7 @@ impl Fault {
         match error {
             Error::Io(error) => Self::of_io(phase, error),
             Error::Certificate(_) => Self::new(phase, Cause::Certificate, error.to_string()),
+            Error::Limit(_) => Self::new(phase, Cause::StackLimit, error.to_string()),
             Error::Protocol(_) | Error::Unsupported(_) => Self::new(phase, Cause::Protocol, error.to_string()),
         }
     }

@@ -1,6 +1,7 @@
 //! All that the connections of one cell share. None of it is timed.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pqshake_catalogue::{About, Catalogue, Kex};
 use pqshake_crypto::Code;
@@ -26,13 +27,15 @@ pub(crate) struct Materials {
     pub algorithms: Arc<Catalogue>,
 }
 
+/// Copies share their contexts and tickets.
+#[derive(Clone)]
 pub(crate) struct Setup {
-    contexts: Arc<Sides<Box<dyn Context>>>,
+    contexts: Sides<Arc<dyn Context>>,
     pub(super) wanted: Wanted,
     pub(super) requests: u32,
     pub(super) messages: Sides<Message>,
-    /// The newest, so that it cannot expire in a long run.
-    ticket: Mutex<Option<Ticket>>,
+    /// Of a cell that resumes. Each connection spends the oldest and earns a new one.
+    tickets: Option<Arc<Mutex<VecDeque<Ticket>>>>,
 }
 
 impl Materials {
@@ -70,8 +73,7 @@ impl Materials {
             Side::Client => (Role::Client, self.offer()),
             Side::Server => (Role::Server, (vec![&self.kex], 0)),
         };
-        let stack =
-            pqshake_tls::stack(&self.cell.stacks[side]).map_err(|error| Error::Unsupported(error.to_string()))?;
+        let stack = pqshake_tls::stack(&self.cell.stacks[side]).map_err(Error::Unsupported)?;
         stack.configure(&Config {
             role,
             groups,
@@ -94,17 +96,16 @@ impl Setup {
                 cell.kex
             )));
         }
-        let server = materials.context(Side::Server, key_log)?;
-        let contexts = Sides { client: materials.context(Side::Client, key_log)?, server };
-        Ok(Self::with(Arc::new(contexts), materials, None))
+        let server = materials.context(Side::Server, key_log)?.into();
+        Ok(Self::with(Sides { client: materials.context(Side::Client, key_log)?.into(), server }, materials))
     }
 
     /// For another cell with the same TLS settings.
     pub fn for_cell(&self, materials: &Materials) -> Self {
-        Self::with(self.contexts.clone(), materials, self.ticket())
+        Self::with(self.contexts.clone(), materials)
     }
 
-    fn with(contexts: Arc<Sides<Box<dyn Context>>>, materials: &Materials, ticket: Option<Ticket>) -> Self {
+    fn with(contexts: Sides<Arc<dyn Context>>, materials: &Materials) -> Self {
         let cell = &materials.cell;
         Self {
             contexts,
@@ -117,36 +118,44 @@ impl Setup {
             },
             requests: cell.requests,
             messages: http::messages(cell, materials.chain.host.as_deref().unwrap_or("localhost")),
-            ticket: Mutex::new(ticket),
+            tickets: (cell.handshake == Handshake::Resumed).then(Arc::default),
         }
     }
 
-    pub fn code(&self, algorithm: &About) -> Code {
-        self.contexts.server.code(algorithm)
+    pub fn code(&self, side: Side, algorithm: &About) -> Code {
+        self.contexts[side].code(algorithm)
     }
 
-    /// The full handshake that must come before this one can resume, if one must.
-    pub(super) fn first_visit(&self) -> Option<Self> {
-        (self.wanted.resumed && self.ticket().is_none()).then(|| Self {
-            contexts: self.contexts.clone(),
-            wanted: Wanted { resumed: false, ..self.wanted.clone() },
-            requests: 0,
-            messages: self.messages.clone(),
-            ticket: Mutex::default(),
-        })
+    /// A full handshake that earns this cell a ticket.
+    pub(super) fn first_visit(&self) -> Self {
+        Self { wanted: Wanted { resumed: false, ..self.wanted.clone() }, requests: 0, ..self.clone() }
     }
 
-    pub(super) fn endpoint(&self, side: Side) -> Result<Box<dyn Endpoint>, Error> {
-        let ticket = (side == Side::Client && self.wanted.resumed).then(|| self.ticket()).flatten();
-        self.contexts[side].endpoint(ticket.as_ref())
+    pub fn wrapped(&self, wrap: impl Fn(Side, Arc<dyn Context>) -> Arc<dyn Context>) -> Self {
+        Self { contexts: Sides::each(|side| wrap(side, self.contexts[side].clone())), ..self.clone() }
     }
 
-    pub(super) fn ticket(&self) -> Option<Ticket> {
-        self.ticket.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub(super) fn endpoint(&self, side: Side, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+        self.contexts[side].endpoint(ticket)
     }
 
-    pub(super) fn keep_ticket(&self, ticket: Option<Ticket>) {
-        *self.ticket.lock().unwrap_or_else(PoisonError::into_inner) = ticket;
+    fn tickets(&self) -> Option<MutexGuard<'_, VecDeque<Ticket>>> {
+        Some(self.tickets.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Never true of a cell that does not resume.
+    pub fn has_fewer_tickets_than(&self, count: usize) -> bool {
+        self.tickets().is_some_and(|tickets| tickets.len() < count)
+    }
+
+    pub(super) fn spend_ticket(&self) -> Option<Ticket> {
+        self.tickets().filter(|_| self.wanted.resumed)?.pop_front()
+    }
+
+    pub(super) fn keep_ticket(&self, ticket: Ticket) {
+        if let Some(mut tickets) = self.tickets() {
+            tickets.push_back(ticket);
+        }
     }
 }
 

@@ -60,7 +60,7 @@ fn a_chain_under_another_root_or_for_another_name_is_refused() {
 struct Ticketless<T>(T);
 
 impl Context for Ticketless<Box<dyn Context>> {
-    fn endpoint(&self, ticket: Option<&Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
         Ok(Box::new(Ticketless(self.0.endpoint(ticket)?)))
     }
 
@@ -86,7 +86,7 @@ impl Endpoint for Ticketless<Box<dyn Endpoint>> {
         self.0.negotiated()
     }
 
-    fn ticket(&self) -> Option<Ticket> {
+    fn take_ticket(&mut self) -> Option<Ticket> {
         None
     }
 }
@@ -95,9 +95,9 @@ impl Endpoint for Ticketless<Box<dyn Endpoint>> {
 fn resumed_cell_fails_when_no_ticket_arrives() {
     let materials = materials(Cell { handshake: Handshake::Resumed, ..cell() });
     let context = |side| materials.context(side, None).unwrap();
-    let client: Box<dyn Context> = Box::new(Ticketless(context(Side::Client)));
-    let setup = Setup::with(Arc::new(Sides { client, server: context(Side::Server) }), &materials, None);
-    let first_visit = Memory::default().prime(&setup).expect_err("there is nothing to resume with");
+    let client: Arc<dyn Context> = Arc::new(Ticketless(context(Side::Client)));
+    let setup = Setup::with(Sides { client, server: context(Side::Server).into() }, &materials);
+    let first_visit = Memory::default().prime(&setup, 1).expect_err("there is nothing to resume with");
     assert_eq!(first_visit.sample().failure.unwrap().phase, Phase::Ticket);
 }
 

@@ -1,9 +1,11 @@
 //! Multiplies the axes of a table out into cells.
 
+use std::collections::HashSet;
 use std::fmt::Display;
+use std::rc::Rc;
 
-use pqshake_catalogue::{Cipher, choose};
-use pqshake_results::{Cell, Handshake, Network, Offer, Sides, Transport};
+use pqshake_catalogue::{Cipher, Sig, choose};
+use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, Sides, Transport};
 
 use super::chain_shape::ChainShape;
 use super::pairs::Pair;
@@ -19,11 +21,13 @@ pub(super) struct Conditions {
 
 #[derive(Clone, Debug)]
 pub(super) struct Rest {
-    stack: &'static str,
+    stacks: Sides<&'static str>,
     implementation: Option<String>,
     transport: Transport,
     handshake: Handshake,
     mutual: bool,
+    /// From the leaf up. The last one serves all further tiers, and with none the chain is the server's.
+    client_sigs: Vec<Rc<Sig>>,
     offer: Offer,
     cipher: Cipher,
     network: Network,
@@ -74,11 +78,12 @@ impl Planner<'_> {
 
     fn rest(&self, table: &Layer) -> Result<Vec<Rest>, InputError> {
         let on = |network| Rest {
-            stack: pqshake_tls::stacks()[0].name(),
+            stacks: Sides::each(|_| pqshake_tls::stacks()[0].name()),
             implementation: None,
             transport: Transport::Tcp,
             handshake: Handshake::Full,
-            mutual: false,
+            mutual: table.has("client-sig"),
+            client_sigs: Vec::new(),
             offer: Offer::Single,
             cipher: Cipher::default(),
             network,
@@ -90,7 +95,13 @@ impl Planner<'_> {
         let all = &mut items;
         let handshakes = [Handshake::Full, Handshake::Resumed, Handshake::Retry].map(|kind| (kind.name(), kind));
         let offers = [("single", Offer::Single), ("browser", Offer::Browser)];
-        multiply(all, table, "stack", pqshake_tls::stack, |rest, stack| rest.stack = stack.name())?;
+        let stack = |text: &str| pqshake_tls::stack(text).map(|stack| stack.name());
+        if let Some(value) = table.first("stack").filter(|_| table.has("client-stack") && table.has("server-stack")) {
+            return Err(value.origin.error("both sides have a stack of their own; leave out one of the three"));
+        }
+        multiply(all, table, "stack", stack, |rest, name| rest.stacks = Sides::each(|_| name))?;
+        multiply(all, table, "client-stack", stack, |rest, name| rest.stacks.client = name)?;
+        multiply(all, table, "server-stack", stack, |rest, name| rest.stacks.server = name)?;
         multiply(
             all,
             table,
@@ -113,6 +124,14 @@ impl Planner<'_> {
             |rest, value| rest.handshake = value,
         )?;
         multiply(all, table, "mutual", units::switch, |rest, value| rest.mutual = value)?;
+        let each = |text: &str| self.tier_sigs(text);
+        multiply(all, table, "client-sig", each, |rest, sigs| rest.client_sigs = sigs)?;
+        // Without a client's chain, one cell stands for all of its algorithms.
+        let mut seen = HashSet::new();
+        all.retain_mut(|rest| {
+            rest.client_sigs.retain(|_| rest.mutual);
+            rest.mutual || !table.has("client-sig") || seen.insert(format!("{rest:?}"))
+        });
         multiply(all, table, "offer", |text| choose("offer", text, offers), |rest, value| rest.offer = value)?;
         multiply(all, table, "cipher", Cipher::named, |rest, value| rest.cipher = value)?;
         multiply(all, table, "requests", |text| units::whole(text, 0..=100_000), |rest, value| rest.requests = value)?;
@@ -121,10 +140,20 @@ impl Planner<'_> {
         Ok(items)
     }
 
+    /// With algorithms of its own, it is a generated chain as deep as the server's.
+    fn client_chain(&mut self, server: &ChainSpec, sigs: &[Rc<Sig>]) -> ChainSpec {
+        let Some(last) = sigs.last() else { return server.clone() };
+        sigs.iter().for_each(|sig| self.used.add_sig(sig));
+        let depth = sigs.len().max(server.intermediates + 2);
+        let tiers = (0..depth).map(|tier| sigs.get(tier).unwrap_or(last).about.name.clone()).collect();
+        ChainSpec { origin: ChainOrigin::Generated, tiers, intermediates: depth - 2, scts: 0 }
+    }
+
     pub(super) fn cell(&mut self, step: &Resolved, conditions: &Conditions, pair: &Pair) -> Cell {
         let rest = conditions.rest.clone();
         let chain = conditions.shape.spec(pair, &mut self.used);
         self.used.add_kex(&pair.kex);
+        let client_chain = rest.mutual.then(|| self.client_chain(&chain, &rest.client_sigs));
         let tiers = chain.tiers.iter().filter_map(|name| self.used.algorithm_named(name));
         Cell {
             standing: tiers.map(|sig| sig.about().standing).fold(pair.kex.about.standing, Ord::max),
@@ -132,8 +161,8 @@ impl Planner<'_> {
             step: step.name.clone(),
             kex: pair.kex.about.name.clone(),
             sig: pair.sig.about.name.clone(),
-            stacks: Sides::each(|_| rest.stack.into()),
-            client_chain: rest.mutual.then(|| chain.clone()),
+            stacks: Sides::each(|side| rest.stacks[side].into()),
+            client_chain,
             chain,
             transport: rest.transport,
             handshake: rest.handshake,

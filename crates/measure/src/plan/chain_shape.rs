@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pqshake_catalogue::{Catalogue, Sig};
+use pqshake_catalogue::{Catalogue, Sig, UnknownName};
 use pqshake_results::{ChainOrigin, ChainSpec};
 use pqshake_tls::pki::MAX_INTERMEDIATES;
 
@@ -102,7 +102,7 @@ impl Planner<'_> {
         )?;
         multiply(shapes, table, "scts", |text| units::whole(text, 0..=MAX_SCTS), |shape, count| shape.scts = count)?;
         multiply(shapes, table, "root-sig", sig, |shape, sig| shape.root_sig = Some(sig))?;
-        let each = |text: &str| text.splitn(MAX_INTERMEDIATES, '/').map(sig).collect::<Result<Vec<_>, _>>();
+        let each = |text: &str| self.tier_sigs(text);
         multiply(shapes, table, "intermediate-sig", each, |shape, sigs| {
             if shape.origin == ChainOrigin::Generated && !table.has("intermediates") {
                 shape.intermediates = sigs.len();
@@ -110,6 +110,11 @@ impl Planner<'_> {
             shape.intermediate_sigs = sigs;
         })?;
         Ok(items)
+    }
+
+    /// Reads `A/B`.
+    pub(super) fn tier_sigs(&self, text: &str) -> Result<Vec<Rc<Sig>>, UnknownName> {
+        text.splitn(MAX_INTERMEDIATES, '/').map(|name| self.catalogue.sig(name).cloned().map(Rc::new)).collect()
     }
 
     fn source(&mut self, table: &Layer) -> Result<ChainShape, InputError> {

@@ -92,10 +92,6 @@ mod tests {
             &[]
         }
 
-        fn private_key_bytes(&self) -> Option<usize> {
-            None
-        }
-
         fn decapsulate(&self, ciphertext: &[u8]) -> Result<Vec<u8>, Error> {
             let (secret, copy) = ciphertext.split_at(HALF);
             let mut differences = secret.iter().zip(copy).map(|(a, b)| black_box(a ^ b));

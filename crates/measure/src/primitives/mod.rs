@@ -18,10 +18,16 @@ pub use plan::{Purpose, plan};
 
 use rig::Rig;
 
+/// The operations of one algorithm, stack and implementation share their keys.
+type Shared = (String, String, Option<String>);
+
+fn shared(primitive: &Primitive) -> Shared {
+    (primitive.algorithm.clone(), primitive.stack.clone(), primitive.implementation.clone())
+}
+
 /// The primitives that a worker has prepared.
 pub(crate) struct Rigs {
-    /// The operations of one algorithm and implementation share their keys.
-    rigs: HashMap<(String, Option<String>), (Rig, Code)>,
+    rigs: HashMap<Shared, (Rig, Code)>,
     random: ChaCha8Rng,
 }
 
@@ -32,9 +38,10 @@ impl Rigs {
 
     pub fn prepare(&mut self, primitive: &Primitive, algorithms: &Catalogue) -> Result<Box<PrimitiveTrial>, Ending> {
         let algorithm = algorithms.algorithm_named(&primitive.algorithm).expect("the plan describes it");
-        let key = (primitive.algorithm.clone(), primitive.implementation.clone());
+        let key = shared(primitive);
         if !self.rigs.contains_key(&key) {
-            let (stack, implementation) = (pqshake_tls::stacks()[0], primitive.implementation.as_deref());
+            let stack = pqshake_tls::stack(&primitive.stack).map_err(Ending::unsupported)?;
+            let implementation = primitive.implementation.as_deref();
             let (rig, code) = match algorithm {
                 Algorithm::Kex(kex) => stack.kem(kex, implementation).map(|built| (Rig::kem(built.scheme), built.code)),
                 Algorithm::Sig(sig) => {
@@ -47,6 +54,7 @@ impl Rigs {
         }
         let (rig, code) = &self.rigs[&key];
         let mut sizes = rig.sizes();
+        sizes.private_key_bytes = sizes.private_key_bytes.or(algorithm.about().private_key_bytes.map(u64::from));
         if let Algorithm::Sig(sig) = algorithm
             && sig.length_varies
         {
@@ -58,8 +66,7 @@ impl Rigs {
 
     /// Makes at most `most` calls, for about the time of `slice`.
     pub fn call(&mut self, primitive: &Primitive, most: u64, slice: Duration) -> Result<Timings, Ending> {
-        let key = (primitive.algorithm.clone(), primitive.implementation.clone());
-        let (rig, _) = self.rigs.get_mut(&key).expect("it was prepared");
+        let (rig, _) = self.rigs.get_mut(&shared(primitive)).expect("it was prepared");
         match primitive.contrast {
             None => rig.repeat(primitive.operation, most, slice, &mut self.random),
             Some(contrast) => leak::contrast(rig, contrast, most, slice, &mut self.random),

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use pqshake_catalogue::{Algorithm, Catalogue, Kind, fold};
 use pqshake_results::{Contrast, Operation, Plan, Primitive};
+use pqshake_tls::Stack;
 
 use crate::plan::{empty_plan, levels};
 use crate::providers::Implementations;
@@ -33,6 +34,10 @@ pub fn plan(
     if implementations.is_empty() {
         implementations.push(None);
     }
+    let mut stacks = settings.list("stack", pqshake_tls::stack)?;
+    if stacks.is_empty() {
+        stacks.push(pqshake_tls::stacks()[0]);
+    }
     let samples = settings.one("samples", |text| units::whole(text, 1..=10_000_000))?;
     let samples = samples.unwrap_or(if purpose == Purpose::Speed { 10_000 } else { 100_000 });
 
@@ -40,12 +45,16 @@ pub fn plan(
     for algorithm in algorithms(names, settings, catalogue)? {
         let name = &algorithm.about().name;
         plan.algorithms.add(algorithm);
-        // Choices that lead to the same code would only measure it twice.
-        for implementation in
-            implementations.iter().filter(|choice| seen.insert((name, code(algorithm, choice.as_deref()))))
-        {
+        let choices = stacks.iter().flat_map(|&stack| implementations.iter().map(move |choice| (stack, choice)));
+        let mut choices: Vec<_> =
+            choices.map(|(stack, choice)| (stack, choice, code(algorithm, stack, choice.as_deref()))).collect();
+        // A stack that lacks it is only worth a row if all do, and the same code is measured once.
+        let any_has_it = choices.iter().any(|(.., code)| code.is_some());
+        choices.retain(|(.., code)| code.is_some() == any_has_it && seen.insert((name, code.clone())));
+        for (stack, implementation, _) in choices {
             plan.primitives.extend(operations(purpose, algorithm).into_iter().map(|(operation, contrast)| Primitive {
                 algorithm: name.clone(),
+                stack: stack.name().into(),
                 implementation: implementation.clone(),
                 operation,
                 contrast,
@@ -83,8 +92,7 @@ fn algorithms<'a>(
     }
 }
 
-fn code(algorithm: Algorithm, implementation: Option<&str>) -> Option<String> {
-    let stack = pqshake_tls::stacks()[0];
+fn code(algorithm: Algorithm, stack: &dyn Stack, implementation: Option<&str>) -> Option<String> {
     match algorithm {
         Algorithm::Kex(kex) => stack.kem(kex, implementation).ok().map(|built| built.code.name),
         Algorithm::Sig(sig) => stack.signature(sig, implementation).ok().map(|built| built.code.name),

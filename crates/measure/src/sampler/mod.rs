@@ -4,6 +4,7 @@
 //! once for each `--repeat`. Each stage has a fresh worker and a share of the budget. Primitives
 //! have a stage of their own.
 
+mod footprints;
 mod primitives;
 mod schedule;
 mod stage;

@@ -15,7 +15,7 @@ use crate::worker::{Order, Reply, Worker, WorkerError};
 const SLICE: Duration = Duration::from_millis(10);
 /// A quick operation spreads its calls over at least this many rounds.
 const LEAST_ROUNDS: u64 = 20;
-const OPERATION_TIME: Duration = Duration::from_millis(800);
+const OPERATION_TIME: Duration = Duration::from_millis(500);
 const LEAK_TEST_TIME: Duration = Duration::from_secs(10);
 const LEAST_BUDGET: Duration = Duration::from_secs(10);
 

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use pqshake_results::{Ending, Record};
+use pqshake_results::{Aim, Ending, Record};
 
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped};
 use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// The cell and the round of each order that the worker has not finished.
-type InFlight = VecDeque<(usize, u32)>;
+pub(super) type InFlight = VecDeque<(usize, u32)>;
 
 impl Sampler<'_> {
     /// A crash fails the cells that were in flight, and a new worker takes up the others.
@@ -60,6 +60,9 @@ impl Sampler<'_> {
             }
         }
 
+        if self.run.header.plan.aim == Aim::Memory {
+            return self.weigh(&mut worker, &Vec::from_iter(loads.into_keys()), stage, in_flight);
+        }
         let mut schedule = Schedule::new(self.run, stage, &loads);
         while let Some((round, batches)) = schedule.next_round(self.run, stage.clock.elapsed()) {
             let left = schedule.left(stage.clock.elapsed()) + stage.later;

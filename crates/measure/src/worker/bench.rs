@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::Link;
-use pqshake_results::{Ending, Explanation, Network, Sample};
+use pqshake_results::{Ending, Explanation, Footprint, Network, Sample, Sides};
 use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
 use rand::{Rng, SeedableRng};
@@ -17,6 +17,7 @@ use super::protocol::{Batch, Explained, Job, Reply};
 use crate::connection::memory::Memory;
 use crate::connection::{Keep, Materials, Setup};
 use crate::explain::timeline;
+use crate::footprint;
 use crate::pace::Load;
 use crate::sockets::{Dial, Ended, Path, Sockets};
 use crate::transcript::Transcript;
@@ -29,6 +30,10 @@ const TIMEOUT_MULTIPLE: u32 = 20;
 /// A connection up to this long is visibly slowed by the caches that another cell left behind, so its
 /// batches begin with an untimed one.
 const LEAD_IN_UP_TO: Duration = Duration::from_millis(5);
+
+/// Overlapping connections need a ticket each, and each ticket a full handshake. With slow signatures
+/// this limit leaves fewer, and sampling only takes longer.
+const MOST_STOCKING: Duration = Duration::from_secs(1);
 
 pub(super) struct Bench {
     pub sockets: Sockets,
@@ -111,9 +116,12 @@ impl Bench {
         let setup = Arc::new(rehearsal.setup.for_cell(&materials));
         let emulate =
             |spec| Path::new(self.link.as_ref().map_err(Ending::unsupported)?, spec).map_err(Ending::unsupported);
-        let load = materials.cell.network.path().map(emulate).transpose().map(|path| {
+        let load = materials.cell.network.path().map(emulate).transpose().and_then(|path| {
+            let (start, tickets) = (Instant::now(), if path.is_some() { load.most_open() } else { 1 });
+            let mut counts = (1..=tickets).take_while(|_| start.elapsed() < MOST_STOCKING);
+            counts.try_for_each(|count| trial::stock(&setup, count, &mut self.memory))?;
             self.cells.insert(job.index, Prepared { materials, setup, path, load, timeout });
-            load
+            Ok(load)
         });
         Reply::Prepared { trial: Some(Box::new(trial)), load }
     }
@@ -122,8 +130,18 @@ impl Bench {
         self.cells[&cell].load
     }
 
+    pub fn lacks_a_ticket(&self, cell: usize) -> bool {
+        self.cells[&cell].setup.has_fewer_tickets_than(1)
+    }
+
+    /// Replaces a ticket that was lost with a failed connection. Should that fail, so will the next sample.
+    fn restock(&mut self, cell: usize) {
+        let _ = self.memory.prime(&self.cells[&cell].setup, 1);
+    }
+
     /// Starts a cell's `attempt`th connection over TCP.
     pub fn dial(&mut self, cell: usize, attempt: u64, id: u64) {
+        self.restock(cell);
         let prepared = &self.cells[&cell];
         let path = prepared.path.as_ref().map(|path| (path, loss_seed(self.seed, cell, attempt)));
         let keep = if path.is_some() { Keep::Writes } else { Keep::Counts };
@@ -135,6 +153,7 @@ impl Bench {
         let lead_ins = u64::from(self.load(batch.cell).connection <= LEAD_IN_UP_TO);
         let mut samples = Vec::with_capacity(batch.count as usize);
         for turn in 0..lead_ins + batch.count {
+            self.restock(batch.cell);
             let prepared = &self.cells[&batch.cell];
             let sample = if prepared.materials.cell.network == Network::Memory {
                 let mut attempt = self.memory.connect(&prepared.setup, Keep::Counts);
@@ -153,6 +172,10 @@ impl Bench {
             }
         }
         Ok(samples)
+    }
+
+    pub fn weigh(&mut self, cell: usize) -> Result<Sides<Footprint>, Ending> {
+        footprint::weigh(&self.cells[&cell].setup, &mut self.memory)
     }
 
     fn next_to_end(&mut self) -> io::Result<Ended> {

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use pqshake_results::{ChainSpec, Ending, Plan, Trial};
+use pqshake_results::{Aim, ChainSpec, Ending, Plan, Trial};
 
 use super::protocol::{Hello, Job, Order, Reply, send};
 use crate::chains::Chains;
+use crate::footprint;
 use crate::pace::Load;
 
 /// How often a wait for the worker looks for an interrupt.
@@ -47,6 +48,7 @@ impl Worker {
     /// The cells must all be on emulated paths, or none.
     pub fn start(plan: &Plan, cells: &[usize], interrupt: &Interrupt) -> Result<Self, WorkerError> {
         let mut command = Command::new(std::env::current_exe()?);
+        let _library = (plan.aim == Aim::Memory).then(|| footprint::preload(&mut command)).transpose()?;
         // In a group of its own, it does not get the terminal's Ctrl-C, which would look like a crash.
         let mut process =
             command.arg(super::COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;

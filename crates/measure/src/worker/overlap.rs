@@ -68,6 +68,8 @@ impl Overlap {
         while let Some(batch) = self.waiting.front_mut() {
             let (load, now) = (bench.load(batch.cell), Instant::now());
             match self.pacer.turn(&load, now) {
+                // Getting one now would hold up the connections in flight, and they may bring one.
+                _ if bench.lacks_a_ticket(batch.cell) && self.samples.iter().any(Option::is_none) => break,
                 Turn::Now => {}
                 Turn::At(start) => return Ok(Some(start)),
                 Turn::Later => break,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pqshake_catalogue::{Catalogue, Kex};
-use pqshake_results::{Cell, Ending, Explanation, Primitive, PrimitiveTrial, Sample, Timings, Trial};
+use pqshake_results::{Cell, Ending, Explanation, Footprint, Primitive, PrimitiveTrial, Sample, Sides, Timings, Trial};
 use pqshake_tls::pki::Chain;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,9 @@ pub(crate) enum Order {
     Explain {
         cell: usize,
         capture: bool,
+    },
+    Weigh {
+        cell: usize,
     },
     Rig(Primitive),
     Call {
@@ -72,6 +75,7 @@ pub(crate) enum Reply {
     /// would keep them and lose its slow samples.
     Done(Vec<Sample>),
     Explained(Result<Box<Explained>, Ending>),
+    Weighed(Result<Sides<Footprint>, Ending>),
     Rigged(Result<Box<PrimitiveTrial>, Ending>),
     Called(Result<Timings, Ending>),
 }

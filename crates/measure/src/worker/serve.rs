@@ -44,6 +44,7 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
                     reply(Reply::Launched)?;
                 }
                 Order::Explain { cell, capture } => reply(Reply::Explained(bench.explain(cell, capture)))?,
+                Order::Weigh { cell } => reply(Reply::Weighed(bench.weigh(cell)))?,
                 Order::Rig(primitive) => reply(Reply::Rigged(rigs.prepare(&primitive, &algorithms)))?,
                 Order::Call { primitive, most, slice } => reply(Reply::Called(rigs.call(&primitive, most, slice)))?,
             }

@@ -1,8 +1,11 @@
 //! Shows how far pqshake's figures can be trusted. `cargo bench --bench trust -- NAME...` picks parts.
 
+mod bare;
 mod intervals;
 mod networks;
 mod overhead;
+#[path = "../../tests/algorithms/pipes.rs"]
+mod pipes;
 mod primitives;
 mod scaling;
 #[allow(dead_code, reason = "the tests use the rest")]

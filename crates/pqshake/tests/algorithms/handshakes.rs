@@ -1,38 +1,11 @@
 //! A verified handshake for each algorithm, with both ends in this process.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
-use std::io::{self, Read, Write};
-
 use pqshake_catalogue::{Catalogue, Cipher, Kex, Sig};
 use pqshake_tls::pki::{Blueprint, Chain, Keyring};
 use pqshake_tls::{Config, Error, OPTIMIZED, PORTABLE, Role};
 
+use crate::pipes::Wire;
 use crate::{flipped, openssl, signatures};
-
-struct Pipes<'a> {
-    incoming: &'a RefCell<VecDeque<u8>>,
-    outgoing: &'a RefCell<VecDeque<u8>>,
-}
-
-impl Read for Pipes<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.incoming.borrow_mut().read(buffer)? {
-            0 => Err(io::ErrorKind::WouldBlock.into()),
-            length => Ok(length),
-        }
-    }
-}
-
-impl Write for Pipes<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.outgoing.borrow_mut().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
 
 /// The client runs portable code, and the server the fastest.
 fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
@@ -51,10 +24,11 @@ fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
         openssl().configure(&config)?.endpoint(None)
     };
     let (mut client, mut server) = (endpoint(Role::Client, PORTABLE)?, endpoint(Role::Server, OPTIMIZED)?);
-    let (up, down) = (RefCell::default(), RefCell::default());
+    let wire = Wire::default();
+    let [up, down] = &mut wire.ends();
     for last in [false, true] {
-        assert_eq!(client.handshake(&mut Pipes { incoming: &down, outgoing: &up })?.is_ready(), last);
-        assert_eq!(server.handshake(&mut Pipes { incoming: &up, outgoing: &down })?.is_ready(), last);
+        assert_eq!(client.handshake(up)?.is_ready(), last);
+        assert_eq!(server.handshake(down)?.is_ready(), last);
     }
     let negotiated = client.negotiated();
     assert_eq!(negotiated.group, Some(kex.about.tls_name.as_str()));

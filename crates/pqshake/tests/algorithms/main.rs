@@ -7,8 +7,10 @@ mod linking;
 #[allow(dead_code, reason = "the tests of the command use the rest")]
 #[path = "../cli/outside.rs"]
 mod outside;
+mod pipes;
 mod published;
 mod schemes;
+mod stacks;
 
 use pqshake_catalogue::{Catalogue, Sig};
 use pqshake_tls::Stack;

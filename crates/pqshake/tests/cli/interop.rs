@@ -1,17 +1,15 @@
-//! Our endpoints against OpenSSL's own `s_client` and `s_server`.
+//! Our endpoints against OpenSSL's own `s_client` and `s_server`, and against Go.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::task::Poll;
-use std::time::Duration;
 
-use pqshake_catalogue::{Catalogue, Cipher};
-use pqshake_tls::pki::{self, Chain};
-use pqshake_tls::{Config, Endpoint, KeyLog, Role, dissect};
-use socket2::SockRef;
+use pqshake_catalogue::Cipher;
+use pqshake_tls::{Endpoint, KeyLog, Role, dissect};
 
 use crate::outside;
+use crate::peer::{PATIENCE, Running, Settings, accept, make_chain};
 use crate::support::{Folder, Ran, assert_says};
 
 /// Key exchange and signature by their names in TLS, and whether the client has a chain too.
@@ -50,24 +48,13 @@ struct Ours {
 }
 
 impl Ours {
-    fn new(role: Role, (kex, sig, mutual): (&str, &str, bool)) -> Self {
-        let (folder, catalogue, key_log) = (Folder::new(), Catalogue::builtin(), KeyLog::default());
-        folder.pqshake(&format!("certs new --sig {sig} --out .")).exits(0);
+    fn new(stack: &str, role: Role, (kex, sig, mutual): (&str, &str, bool)) -> Self {
+        let (folder, key_log) = (Folder::new(), KeyLog::default());
+        make_chain(&folder, sig);
         let sent = folder.read("chain.pem");
         folder.write("issuers.pem", sent.split_once("-----END CERTIFICATE-----").unwrap().1);
-        let [cert, key, ca] = pki::FILE_NAMES.map(|name| [folder.path(name)]);
-        let chain = Chain { lenient: false, ..pki::load(&catalogue, &cert, &key, &ca).unwrap().chain };
-        let config = Config {
-            role,
-            groups: vec![catalogue.kex(kex).unwrap()],
-            key_shares: usize::from(role == Role::Client),
-            cipher: Cipher::default(),
-            identity: (role == Role::Server || mutual).then_some(&chain),
-            peer: (role == Role::Client || mutual).then_some(&chain),
-            implementation: None,
-            key_log: Some(key_log.clone()),
-        };
-        let endpoint = pqshake_tls::stacks()[0].configure(&config).unwrap().endpoint(None).unwrap();
+        let settings = Settings { stack, role, kex, mutual, lenient: false, key_log: Some(key_log.clone()) };
+        let endpoint = settings.context(&folder.path("")).endpoint(None).unwrap();
         Self { folder, endpoint, key_log }
     }
 
@@ -101,22 +88,6 @@ impl Write for Tap {
     }
 }
 
-/// Ends a server even if its test fails.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-/// Gives up in the end, should the client never come.
-fn accept(listener: &TcpListener) -> TcpStream {
-    SockRef::from(listener).set_read_timeout(Some(PATIENCE)).unwrap();
-    listener.accept().unwrap().0
-}
-
-const PATIENCE: Duration = Duration::from_secs(60);
 const IDENTITY: &str = "-cert chain.pem -key key.pem -cert_chain issuers.pem";
 const STRICT: &str = "-CAfile ca.pem -verify_return_error -x509_strict";
 
@@ -124,7 +95,7 @@ const STRICT: &str = "-CAfile ca.pem -verify_return_error -x509_strict";
 fn s_client_verifies_our_server_and_counts_the_bytes_that_we_dissect() {
     let Some(openssl) = outside::openssl() else { return };
     for (case @ (kex, sig, mutual), providers) in cases() {
-        let mut ours = Ours::new(Role::Server, case);
+        let mut ours = Ours::new("openssl", Role::Server, case);
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (address, identity) = (listener.local_addr().unwrap(), if mutual { IDENTITY } else { "" });
         let words = format!(
@@ -151,7 +122,7 @@ fn s_client_verifies_our_server_and_counts_the_bytes_that_we_dissect() {
 fn our_client_verifies_s_server_and_fetches_its_page() {
     let Some(openssl) = outside::openssl() else { return };
     for (case @ (kex, sig, mutual), providers) in cases() {
-        let mut ours = Ours::new(Role::Client, case);
+        let mut ours = Ours::new("openssl", Role::Client, case);
         let demand = if mutual { "-Verify 3" } else { "" };
         let words = format!(
             "s_server {providers} -accept 127.0.0.1:0 -naccept 1 -www -groups {kex} -sigalgs {sig} \
@@ -172,5 +143,31 @@ fn our_client_verifies_s_server_and_fetches_its_page() {
         let page = String::from_utf8(page).unwrap();
         assert_says(&page, "Cipher is TLS_AES_256_GCM_SHA384");
         assert_says(&page, if mutual { "Subject: CN=localhost" } else { "no client certificate available" });
+    }
+}
+
+#[test]
+fn go_completes_a_mutual_hybrid_handshake_with_every_stack_in_both_roles() {
+    let Some(go) = outside::program("go") else { return };
+    let built = Folder::new();
+    let mut build = built.command(go, "build -buildvcs=false -o");
+    Ran::of(build.arg(built.path("peer")).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/go"))).exits(0);
+    for (stack, role) in pqshake_tls::stacks().iter().flat_map(|stack| [(stack, Role::Client), (stack, Role::Server)]) {
+        let mut ours = Ours::new(stack.name(), role, ("X25519MLKEM768", "ECDSA-P256", true));
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let words = if role == Role::Server { listener.local_addr().unwrap().to_string() } else { String::new() };
+        let mut theirs =
+            Running(ours.folder.command(built.path("peer"), &words).stdout(Stdio::piped()).spawn().unwrap());
+        let mut lines = BufReader::new(theirs.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let mut tap = ours.shake_hands(match role {
+            Role::Server => accept(&listener),
+            Role::Client => TcpStream::connect(lines.next().unwrap()).unwrap(),
+        });
+        assert_eq!(ours.endpoint.negotiated().group, Some("X25519MLKEM768"));
+        let mut greeting = [0; 7];
+        assert!(ours.endpoint.read(&mut tap, &mut greeting).unwrap().is_ready());
+        assert_eq!(&greeting, b"from Go");
+        assert!(ours.endpoint.write(&mut tap, stack.name().as_bytes()).unwrap().is_ready());
+        assert_eq!(lines.next().unwrap(), stack.name());
     }
 }

@@ -91,6 +91,11 @@ pub fn results(words: &str) -> Vec<Value> {
     Folder::new().results(words)
 }
 
+/// As a flag's value.
+pub fn every_stack() -> String {
+    pqshake_tls::stacks().iter().map(|stack| stack.name()).collect::<Vec<_>>().join(",")
+}
+
 /// The number at a path such as `bytes/client`.
 #[track_caller]
 pub fn number(result: &Value, path: &str) -> f64 {

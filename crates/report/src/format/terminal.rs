@@ -48,7 +48,7 @@ fn with_one_label(table: &Table) -> Table {
     let (labels, others) = table.columns.iter().cloned().partition(|column| column.role == Role::Label);
     let (labels, others): (Table, Vec<_>) = (Table { columns: labels }, others);
     let cells: Vec<_> = labels.rows().map(|row| row.collect::<Vec<_>>().join(" ").trim().into()).collect();
-    let label = (!cells.is_empty()).then_some(Column { title: "", role: Role::Words, cells });
+    let label = (!cells.is_empty()).then_some(Column { title: String::new(), role: Role::Words, cells });
     Table { columns: label.into_iter().chain(others).collect() }
 }
 
@@ -59,7 +59,7 @@ fn grid(table: &Table, gap: u16) -> String {
     // Titles end on the line above the rule.
     let height = table.columns.iter().map(|column| column.title.lines().count()).max().unwrap_or(1);
     let lowered = |title: &str| "\n".repeat(height - title.lines().count().max(1)) + title;
-    grid.set_header(table.columns.iter().map(|column| lowered(column.title)));
+    grid.set_header(table.columns.iter().map(|column| lowered(&column.title)));
     grid.add_rows(table.rows().map(|row| row.map(plain).collect::<Vec<_>>()));
     for (index, (drawn, column)) in grid.column_iter_mut().zip(&table.columns).enumerate() {
         drawn.set_padding((if index == 0 { 0 } else { gap }, 0));

@@ -24,7 +24,7 @@ pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
         Column::figures("notes", &subjects, |&subject| Some(notes.marks([subject]))),
     ]);
     page.table(columns);
-    page.blocks.extend((!notes.texts.is_empty()).then_some(Block::Notes(notes.texts)));
+    notes.draw(page);
     page.text(
         "Each test times one key on a fixed input and on fresh ones, in a random order. The statistic is Welch's t: \
          past ±10 the two differ. The test cannot tell whether a difference comes from secret or from public data, and \

@@ -8,7 +8,7 @@ use pqshake_results::{Operation, Sizes, Status};
 use super::labels;
 use crate::notes::Notes;
 use crate::run::margin;
-use crate::{Block, Column, Page};
+use crate::{Column, Page};
 
 /// The three operations of one algorithm and implementation.
 type Row<'a> = &'a [PrimitiveResult];
@@ -32,7 +32,7 @@ pub(crate) fn draw(page: &mut Page, results: &[PrimitiveResult], details: bool) 
             }
         }
     }
-    page.blocks.extend((!notes.texts.is_empty()).then_some(Block::Notes(notes.texts)));
+    notes.draw(page);
     let counter = results.iter().find_map(|result| result.cycle_counter.as_ref()).filter(|_| details);
     page.text(format!(
         "Times are medians, and rates go by means. Each operation starts from the bytes that a peer would send, so it \
@@ -102,7 +102,11 @@ fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
     };
     let mut names = labels(&rows.iter().map(|row| &row.subject).collect::<Vec<_>>());
     // The tables above name the code, so here it only has to tell rows apart.
-    names[1] = Column::label("impl", rows, |row| row.subject.asked.clone().unwrap_or_default());
+    let one_stack = rows.iter().all(|row| row.subject.stack == rows[0].subject.stack);
+    names[1] = Column::label("code", rows, |PrimitiveResult { subject, .. }| {
+        let stack = if one_stack { "" } else { &subject.stack };
+        format!("{stack} {}", subject.asked.as_deref().unwrap_or_default()).trim().into()
+    });
     names.push(Column::label("operation", rows, |row| row.subject.operation.name().into()));
     let ranks = [
         Column::figures("calls", rows, |row| Some(count(row.subject.samples))),

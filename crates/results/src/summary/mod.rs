@@ -3,6 +3,7 @@
 mod axes;
 mod figures;
 mod leak;
+mod memory;
 mod precision;
 mod primitive;
 mod warnings;
@@ -12,6 +13,7 @@ use serde::Serialize;
 pub use axes::{Axes, NetworkAxes};
 pub use figures::{FailureCount, PathFigures, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
+pub use memory::{MemoryResult, memory};
 pub use precision::{Shortfall, shortfall};
 pub use primitive::{PrimitiveResult, Speedup, Subject, primitives};
 pub use warnings::{Warning, broken};
@@ -19,6 +21,8 @@ pub use warnings::{Warning, broken};
 use crate::stats::{Distribution, describe};
 use crate::{Cause, Cell, CellData, Ending, Implementation, Message, Prediction, Run, Sample, Sides, Status};
 use figures::timing;
+
+const NOT_SAMPLED: &str = "the run ended before this cell was sampled";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CellResult {
@@ -125,7 +129,7 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
 fn failed(data: &CellData, successes: u64, causes: &[FailureCount]) -> Option<Ending> {
     let attempts = data.attempts();
     if attempts == 0 {
-        return Some(Ending::failed("the run ended before this cell was sampled"));
+        return Some(Ending::failed(NOT_SAMPLED));
     }
     let mismatch = causes.iter().find(|failure| failure.cause == Cause::Mismatch);
     let worst = mismatch.or(causes.first().filter(|_| 2 * successes <= attempts))?;

@@ -128,9 +128,7 @@ impl Serialize for Warning {
 
 pub(super) fn of(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Warning> {
     let data = &run.cells[index];
-    let mut warnings = of_the_build(run);
-    warnings.extend(broken(result.cell.standing));
-    warnings.extend(data.trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
+    let mut warnings = of_the_cell(run, index);
     if result.failure_causes.iter().any(|failure| failure.cause == Cause::ClientLimit) {
         warnings.push(Warning::ClientLimit);
     }
@@ -147,6 +145,14 @@ pub(super) fn of(run: &Run, index: usize, leads: bool, result: &CellResult) -> V
     warnings.extend(shortfall(run, index, leads).map(Warning::Short));
     warnings.extend(of_the_machine(run));
     warnings.extend(link_warnings(data, result));
+    warnings
+}
+
+/// Those that hold whatever was measured of it.
+pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
+    let mut warnings = of_the_build(run);
+    warnings.extend(broken(run.header.plan.cells[index].cell.standing));
+    warnings.extend(run.cells[index].trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
     warnings
 }
 

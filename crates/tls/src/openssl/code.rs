@@ -26,7 +26,7 @@ pub(super) fn of(algorithm: &About) -> Code {
     };
     // Of another version, or on another CPU, nothing is claimed.
     let known = cfg!(all(vendored_openssl, any(target_arch = "x86_64", target_arch = "aarch64")));
-    Code { name: short_version(), optimized: known.then_some(optimized), slow: slow.map(String::from) }
+    Code { name: short_version(), optimized: known.then_some(optimized), slow: slow.map(String::from), borrowed: false }
 }
 
 fn has_avx2() -> bool {

@@ -1,7 +1,5 @@
 //! One OpenSSL connection as an endpoint.
 
-use std::io;
-use std::sync::Arc;
 use std::task::Poll;
 
 use foreign_types::{ForeignType, ForeignTypeRef};
@@ -14,12 +12,13 @@ use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
 pub(super) struct Connection {
     stream: SslStream<Lent>,
-    offered: Option<SslSession>,
+    /// The session that was offered, or whose ticket was taken.
+    spent: Option<SslSession>,
 }
 
 impl Connection {
     pub fn new(ssl: Ssl, offered: Option<SslSession>) -> Result<Self, Error> {
-        Ok(Self { stream: SslStream::new(ssl, Lent::default())?, offered })
+        Ok(Self { stream: SslStream::new(ssl, Lent::default())?, spent: offered })
     }
 
     fn call<T>(
@@ -40,11 +39,7 @@ impl Connection {
         }
         Err(match error.ssl_error() {
             Some(errors) => Error::Protocol(reasons(errors)),
-            None => Error::Io(
-                error
-                    .into_io_error()
-                    .unwrap_or_else(|_| io::Error::new(io::ErrorKind::UnexpectedEof, "the peer closed the connection")),
-            ),
+            None => error.into_io_error().map_or_else(|_| Error::closed(), Error::Io),
         })
     }
 }
@@ -72,11 +67,11 @@ impl Endpoint for Connection {
         }
     }
 
-    fn ticket(&self) -> Option<Ticket> {
+    fn take_ticket(&mut self) -> Option<Ticket> {
         // Each ticket arrives as a new session object.
         let session = self.stream.ssl().session()?;
-        let is_new = self.offered.as_ref().is_none_or(|offered| offered.as_ptr() != session.as_ptr());
-        (is_new && ffi::has_ticket(session)).then(|| Ticket(Arc::new(session.to_owned())))
+        let is_new = self.spent.as_ref().is_none_or(|spent| spent.as_ptr() != session.as_ptr());
+        (is_new && ffi::has_ticket(session)).then(|| Ticket(Box::new(self.spent.insert(session.to_owned()).clone())))
     }
 }
 

@@ -69,7 +69,7 @@ impl OpenSslContext {
 }
 
 impl Context for OpenSslContext {
-    fn endpoint(&self, ticket: Option<&Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
         let mut ssl = Ssl::new(&self.context)?;
         match self.role {
             Role::Client => ssl.set_connect_state(),
@@ -78,11 +78,11 @@ impl Context for OpenSslContext {
         if let Some(name) = &self.server_name {
             ssl.set_hostname(name)?;
         }
-        let session = ticket.and_then(|ticket| ticket.0.downcast_ref::<SslSession>());
-        if let Some(session) = session {
+        let session = ticket.and_then(|ticket| ticket.0.downcast::<SslSession>().ok());
+        if let Some(session) = &session {
             ffi::offer_session(&mut ssl, session)?;
         }
-        Ok(Box::new(Connection::new(ssl, session.cloned())?))
+        Ok(Box::new(Connection::new(ssl, session.map(|session| *session))?))
     }
 
     fn code(&self, algorithm: &About) -> Code {

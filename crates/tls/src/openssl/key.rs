@@ -7,7 +7,8 @@ use pqshake_catalogue::{KeyType, Sig};
 use super::ffi::Library;
 use super::reasons;
 use super::suite::Suite;
-use crate::pki::{PkiError, Signer};
+use crate::Error;
+use crate::pki::{Chain, PkiError, Signer};
 
 pub(crate) struct Key {
     key: PKey<Private>,
@@ -34,6 +35,12 @@ impl Key {
     pub fn from_der(der: &[u8], sig: Option<&Sig>) -> Result<Self, PkiError> {
         let library = library(sig)?;
         Ok(Self { key: library.private_key(der)?, library })
+    }
+
+    /// For another stack to sign with.
+    pub fn lent(chain: &Chain, implementation: Option<&str>) -> Result<Self, Error> {
+        let library = &Suite::choose(implementation, [&chain.sig.about])?.library;
+        Ok(Self { key: library.private_key(&chain.key)?, library })
     }
 
     /// Whether this is the private half of the certificate's key.

@@ -59,8 +59,7 @@ impl Stack for OpenSsl {
     }
 
     fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
-        let chains = [config.identity, config.peer].into_iter().flatten();
-        let sigs = chains.flat_map(|chain| chain.issuers.iter().chain([&chain.sig])).map(|sig| &sig.about);
+        let sigs = config.signatures().map(|sig| &sig.about);
         let suite = Suite::choose(config.implementation, config.groups.iter().map(|kex| &kex.about).chain(sigs))?;
         Ok(Box::new(context::OpenSslContext::new(suite, config)?))
     }

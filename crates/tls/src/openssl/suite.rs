@@ -13,7 +13,7 @@ use pqshake_provider::Offer;
 use super::code;
 use super::ffi::Library;
 use super::outside::{Outside, Provider};
-use crate::{Error, OPTIMIZED, PORTABLE};
+use crate::{Error, PORTABLE, names_a_provider};
 
 const SOUND: &str = "the providers that are built in load";
 
@@ -57,7 +57,7 @@ impl Suite {
         let provider =
             |about: &&'a About| if let Source::Provider { name, .. } = &about.source { Some(name) } else { None };
         let mut providers: Vec<&str> = algorithms.iter().filter_map(provider).map(String::as_str).collect();
-        providers.extend(implementation.filter(|name| ![PORTABLE, OPTIMIZED].contains(name)));
+        providers.extend(implementation.filter(|_| names_a_provider(implementation)));
         providers.dedup();
         let suite = match (&providers[..], implementation) {
             ([], Some(PORTABLE)) => &*WITH_PORTABLE,
@@ -93,7 +93,7 @@ impl Suite {
         let outside = self.outside.as_ref().filter(|outside| self.library.is_from(about.key_name(), &outside.path));
         match (self.offer(about), outside) {
             (Some(offer), _) => offer.code().clone(),
-            (None, Some(outside)) => Code { name: outside.label.clone(), optimized: None, slow: None },
+            (None, Some(outside)) => Code { name: outside.label.clone(), optimized: None, slow: None, borrowed: true },
             (None, None) => code::of(about),
         }
     }

@@ -48,7 +48,7 @@ impl Certificate {
         &self.der
     }
 
-    pub(super) fn fields(&self) -> &TbsCertificate {
+    pub(crate) fn fields(&self) -> &TbsCertificate {
         self.parsed.tbs_certificate()
     }
 

@@ -45,6 +45,13 @@ pub struct Chain {
     pub warnings: Vec<String>,
 }
 
+impl Chain {
+    /// From the leaf up.
+    pub fn signatures(&self) -> impl Iterator<Item = &Sig> {
+        std::iter::once(&self.sig).chain(&self.issuers)
+    }
+}
+
 /// A private key, whatever library holds it.
 pub trait Signer {
     /// A DER `SubjectPublicKeyInfo`.

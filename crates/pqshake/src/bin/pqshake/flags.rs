@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 use pqshake_catalogue::Catalogue;
 use pqshake_measure::providers;
-use pqshake_measure::settings::{InputError, KEYS, Key, Layer, Origin, Takes, Variables};
+use pqshake_measure::settings::{InputError, KEYS, Key, Layer, Origin, Section, Takes, Variables};
 use pqshake_report::Format;
 
 use crate::console;
@@ -49,6 +49,16 @@ pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]
         true => Ok(()),
         false => layer.push(key, value, Origin::Flag(key.name)),
     }
+}
+
+/// Whether they say what to measure, and not only where the results go.
+pub fn say_what(flags: &Layer) -> bool {
+    KEYS.iter().any(|key| key.section != Section::Output && flags.has(key.name))
+}
+
+/// As a flag's value.
+pub fn every_stack() -> String {
+    pqshake_tls::stacks().iter().map(|stack| stack.name()).collect::<Vec<_>>().join(",")
 }
 
 /// The built-in algorithms, and those of the providers in the settings.

@@ -3,6 +3,7 @@
 mod certs;
 mod explain;
 mod list;
+mod memory;
 mod primitives;
 mod run;
 mod session;
@@ -21,6 +22,7 @@ Examples:
   pqshake run --like chain.pem          What will my chain cost?
   pqshake explain --sig ML-DSA-65       Why the extra round trip?
   pqshake primitives Kyber-768          One algorithm, outside TLS
+  pqshake memory                        Call stack and heap, on every TLS library
   pqshake list                          What the flags can name
 
 Exit status: 0 done, 1 a cell failed or nothing could be measured, 2 bad usage or input,
@@ -43,6 +45,7 @@ pub fn describe() -> Command {
             explain::describe(),
             primitives::describe_speed(),
             primitives::describe_leaks(),
+            memory::describe(),
             list::describe(),
             certs::describe(),
             completions,
@@ -55,6 +58,7 @@ pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
         ("explain", matches) => explain::act(matches),
         ("primitives", matches) => primitives::act(Purpose::Speed, matches),
         ("timing", matches) => primitives::act(Purpose::Leaks, matches),
+        ("memory", matches) => memory::act(matches),
         ("list", matches) => list::act(matches),
         ("certs", matches) => certs::act(matches),
         (_, matches) => {

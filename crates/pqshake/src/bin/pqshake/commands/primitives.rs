@@ -3,20 +3,21 @@
 use clap::{Arg, ArgMatches, Command};
 use pqshake_measure::chains::Chains;
 use pqshake_measure::primitives::{Purpose, plan};
-use pqshake_measure::settings::{KEYS, Section};
 
 use super::session::Session;
-use super::store::Store;
 use crate::failure::Failure;
 use crate::flags;
 
-const FLAGS: [&str; 12] =
-    ["kex", "sig", "level", "impl", "provider", "samples", "budget", "seed", "out", "resume", "format", "details"];
+const FLAGS: [&str; 13] = [
+    "kex", "sig", "level", "stack", "impl", "provider", "samples", "budget", "seed", "out", "resume", "format",
+    "details",
+];
 
 const SPEED_EXAMPLES: &str = "\
 Examples:
   pqshake primitives
   pqshake primitives Kyber-768 Dilithium3 --impl portable,optimized
+  pqshake primitives ML-KEM-768 ML-DSA-65 --stack openssl,rustls
   pqshake primitives all --level 1 --format csv
   pqshake primitives bikel3 --provider oqsprovider.so --details";
 
@@ -36,11 +37,12 @@ fn command(name: &'static str, algorithms: Arg, left_out: &str) -> Command {
 }
 
 pub fn describe_speed() -> Command {
-    let algorithms = Arg::new("ALG").help("Key exchanges and signatures, or `all` [default: one of each main family]");
+    let algorithms = Arg::new("ALG")
+        .help("Key exchanges and signatures, or `all` [default: one of each main family, on every stack]");
     command("primitives", algorithms, "")
         .about("Time key generation, encapsulation, decapsulation, signing and verifying")
         .mut_arg("samples", |arg| arg.help("Calls of each operation [default: 10000]"))
-        .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 2.4s an algorithm, at least 10s]"))
+        .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 0.5s an operation, at least 10s]"))
         .mut_arg("details", |arg| arg.help("Add intervals, quartiles, means, deviations and cycles"))
         .after_help(SPEED_EXAMPLES)
 }
@@ -55,16 +57,15 @@ pub fn describe_leaks() -> Command {
 }
 
 pub fn act(purpose: Purpose, matches: &ArgMatches) -> Result<(), Failure> {
-    let settings = flags::layer(matches)?;
+    let mut settings = flags::layer(matches)?;
     let names: Vec<String> = matches.get_many("ALG").into_iter().flatten().cloned().collect();
     let session = Session::of(if purpose == Purpose::Speed { "primitives" } else { "timing" }, &settings)?;
-    let says_what =
-        !names.is_empty() || KEYS.iter().any(|key| key.section != Section::Output && settings.has(key.name));
+    let says_what = !names.is_empty() || flags::say_what(&settings);
+    if names.is_empty() {
+        flags::default(&mut settings, "stack", &flags::every_stack(), &["kex", "sig", "level"])?;
+    }
     let catalogue = flags::catalogue(&settings)?;
     let asked = |seed| Ok((plan(purpose, &names, &settings, &catalogue, seed)?, Vec::new()));
-    let store = match session.resume {
-        true => Store::resume(session.folder.clone(), says_what, asked)?,
-        false => Store::create(session.folder.clone(), asked)?,
-    };
+    let store = session.open(says_what, asked)?;
     session.complete(store, Chains::new(catalogue))
 }

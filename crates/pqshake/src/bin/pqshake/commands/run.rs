@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{Request, expected, plan};
-use pqshake_measure::settings::{KEYS, Section, Study};
+use pqshake_measure::settings::Study;
 use pqshake_report::{self as report, Format};
 use pqshake_results::Plan;
 
@@ -44,8 +44,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let steps: Vec<String> = matches.get_many("step").into_iter().flatten().cloned().collect();
     let settings = study.as_ref().map_or_else(|| flags.clone(), |study| study.settings.under(&flags));
     let session = Session::of("run", &settings)?;
-    let folder = session.folder.clone();
-    let says_what = study.is_some() || KEYS.iter().any(|key| key.section != Section::Output && flags.has(key.name));
+    let says_what = study.is_some() || flags::say_what(&flags);
 
     let (catalogue, variables) = (flags::catalogue(&settings)?, flags::variables(&[]));
     let mut chains = Chains::new(catalogue.clone());
@@ -53,12 +52,12 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let asked = |seed| Ok((plan(request, &catalogue, &mut chains, seed)?, variables.notices()));
     if settings.switch("dry-run")? {
         let (plan, notices) = match session.resume {
-            true => Store::peek(folder)?,
+            true => Store::peek(session.folder)?,
             false => asked(flags::random_seed())?,
         };
         return dry_run(&plan, notices, session.format);
     }
-    let store = if session.resume { Store::resume(folder, says_what, asked)? } else { Store::create(folder, asked)? };
+    let store = session.open(says_what, asked)?;
     session.complete(store, chains)
 }
 

@@ -13,7 +13,7 @@ use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Status};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use super::store::Store;
+use super::store::{Planned, Store};
 use crate::failure::Failure;
 use crate::{console, flags};
 
@@ -34,6 +34,14 @@ impl Session {
             folder: settings.first("out").map(Value::path),
             resume: settings.switch("resume")?,
         })
+    }
+
+    /// A new store for the plan that was `asked` for, or the one to resume.
+    pub fn open(&self, says_what: bool, asked: impl FnOnce(u64) -> Planned) -> Result<Store, Failure> {
+        match self.resume {
+            true => Store::resume(self.folder.clone(), says_what, asked),
+            false => Store::create(self.folder.clone(), asked),
+        }
     }
 
     pub fn complete(self, mut store: Store, mut chains: Chains) -> Result<(), Failure> {

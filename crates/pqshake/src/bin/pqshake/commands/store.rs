@@ -12,7 +12,7 @@ use crate::{console, flags};
 const DEFAULT_PARENT: &str = "pqshake-results";
 
 /// A plan, and notices on the choices made for the user.
-type Planned = Result<(Plan, Vec<String>), Failure>;
+pub type Planned = Result<(Plan, Vec<String>), Failure>;
 
 pub struct Store {
     pub folder: PathBuf,

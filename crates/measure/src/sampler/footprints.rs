@@ -1,0 +1,42 @@
+//! Has a worker weigh each cell of a stage. Memory does not drift, so cells need not take turns.
+
+use pqshake_results::Record;
+
+use super::stage::InFlight;
+use super::{Progress, Sampler, Stage, Stopped, quota};
+use crate::worker::{Order, Reply, Worker};
+
+impl Sampler<'_> {
+    pub(super) fn weigh(
+        &mut self,
+        worker: &mut Worker,
+        cells: &[usize],
+        stage: &Stage,
+        in_flight: &mut InFlight,
+    ) -> Result<(), Stopped> {
+        let start = stage.clock.elapsed();
+        for (done, &cell) in cells.iter().enumerate() {
+            let planned = &self.run.header.plan.cells[cell];
+            let (wanted, elapsed) = (quota(planned.goal, 0, 1).unwrap_or(1), stage.clock.elapsed());
+            let left = (elapsed - start) / done.max(1) as u32 * (cells.len() - done) as u32;
+            let activity = format!("weighing {} + {}", planned.cell.kex, planned.cell.sig);
+            (self.progress)(Progress { elapsed, left, activity: &activity });
+
+            in_flight.push_back((cell, 0));
+            // The first also fills the stack's caches, which is set-up.
+            let mut warm = false;
+            while self.run.cells[cell].ending.is_none() && (self.run.cells[cell].footprints.len() as u64) < wanted {
+                worker.send(&Order::Weigh { cell })?;
+                let Reply::Weighed(weighed) = worker.receive()? else { unreachable!("nothing else is in flight") };
+                let elapsed_ms = stage.clock.elapsed().as_millis() as u64;
+                match weighed {
+                    Ok(sides) if warm => self.record(Record::Footprint { cell, elapsed_ms, sides })?,
+                    Ok(_) => warm = true,
+                    Err(ending) => self.record(Record::Ended { cell, ending })?,
+                }
+            }
+            in_flight.clear();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! `--stack`, and different stacks at the two ends.
+
+use crate::support::{Folder, assert_says, every_stack, number, results};
+
+#[test]
+fn every_pair_of_stacks_completes_server_only_and_mutual() {
+    let (folder, stacks) = (Folder::new(), every_stack());
+    let all = folder.results(&format!(
+        "run --kex X25519MLKEM768 --sig ECDSA-P256,ML-DSA-65 --mutual=false,true --client-stack {stacks} \
+         --server-stack {stacks} --samples 3 --out r"
+    ));
+    assert_eq!(all.len(), 4 * pqshake_tls::stacks().len().pow(2));
+    for result in &all {
+        assert_eq!((&result["status"], number(result, "samples")), (&"ok".into(), 3.0), "{result:#}");
+    }
+    assert!(all.iter().any(|result| result["stack"] == "rustls/openssl" && result["client_stack"] == "rustls"));
+    assert_says(folder.pqshake("run --resume --out r").exits(0).out, "Stacks side by side");
+}
+
+#[test]
+fn every_stack_makes_every_kind_of_handshake_on_every_kind_of_network() {
+    let words = "--kex X25519MLKEM768 --sig Ed25519 --handshake full,resumed,retry --mutual=false,true \
+                 --network memory,loopback,4g --response 100kB --samples 4";
+    for result in results(&format!("run {words} --stack {}", every_stack())) {
+        assert_eq!((&result["status"], number(&result, "failures")), (&"ok".into(), 0.0), "{result:#}");
+        assert_eq!(number(&result, "round_trips"), if result["handshake"] == "retry" { 3.0 } else { 2.0 });
+    }
+}
+
+#[test]
+fn every_stack_sends_one_share_the_same_chain_and_one_ticket() {
+    let part = |result: &serde_json::Value, message: &str| {
+        let messages = result["messages"].as_array().unwrap();
+        number(messages.iter().find(|own| own["name"] == message).unwrap(), "bytes")
+    };
+    let words = "--kex X25519,X25519MLKEM768 --sig ML-DSA-44 --offer single,browser --network memory --samples 1";
+    let all = results(&format!("run {words} --stack {}", every_stack()));
+    for own in all.chunks(4) {
+        let [classical, hybrid, _, browser] = [0, 1, 2, 3].map(|index| number(&own[index], "bytes/client"));
+        assert!(classical < 400.0, "{:#}", own[0]);
+        assert_eq!(hybrid - classical, 1184.0);
+        assert_eq!(browser - hybrid, 36.0 + 6.0, "a second share, and three more groups");
+        assert_eq!(number(&own[1], "bytes/server") - number(&own[0], "bytes/server"), 1088.0);
+        assert!((part(&own[0], "Certificate") - part(&all[0], "Certificate")).abs() <= 22.0, "one record's framing");
+        assert!((100.0..400.0).contains(&number(&own[0], "ticket_bytes")), "{:#}", own[0]);
+    }
+}
+
+#[test]
+fn a_limit_of_rustls_is_an_unsupported_cell_and_the_run_goes_on() {
+    let all = results("run --stack rustls --sig SLH-DSA-SHA2-192f,Ed25519 --intermediates 0 --samples 1");
+    assert_eq!([&all[0]["status"], &all[1]["status"]], ["unsupported", "ok"]);
+    assert_says(&all[0]["reason"], "rustls buffers at most 65,535 B of handshake; this flight is 7");
+}
+
+#[test]
+fn code_that_rustls_borrows_is_labelled() {
+    let ran = results("run --stack rustls --kex Kyber-768 --sig ML-DSA-44 --samples 1");
+    let borrowed: Vec<_> = ran[0]["implementations"].as_array().unwrap().iter().map(|code| &code["borrowed"]).collect();
+    assert_eq!(borrowed, [true, false]);
+    assert_says(Folder::new().pqshake("run --stack rustls --kex Kyber-768 --samples 1").exits(0).out, "borrowed code");
+}
+
+#[test]
+fn the_clients_chain_has_algorithms_of_its_own() {
+    let words = "--kex p521_kyber1024 --sig Falcon-512 --root-sig Falcon-1024 --intermediates 0 \
+                 --client-sig Falcon-1024/Falcon-512 --samples 2";
+    for result in results(&format!("run {words} --stack {}", every_stack())) {
+        assert_eq!(result["status"], "ok", "{result:#}");
+        assert_eq!(result["chain"]["tiers"], serde_json::json!(["Falcon-512", "Falcon-1024"]));
+        assert_eq!(result["client_chain"]["tiers"], serde_json::json!(["Falcon-1024", "Falcon-512"]));
+    }
+}
+
+#[test]
+fn primitives_shows_each_librarys_own_code() {
+    let all = results(&format!("primitives ML-KEM-768 --stack {} --samples 20", every_stack()));
+    let mut makers: Vec<_> = all.iter().map(|result| result["implementation"].as_str().unwrap()).collect();
+    makers.dedup();
+    assert_eq!(makers.len(), pqshake_tls::stacks().len(), "{makers:?}");
+    assert!(all.iter().all(|result| result["status"] == "ok" && result["borrowed"] == false));
+}

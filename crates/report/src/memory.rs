@@ -1,0 +1,43 @@
+//! The page of `memory`.
+
+use pqshake_results::summary::MemoryResult;
+use pqshake_results::units::{count, plural};
+use pqshake_results::{Cell, Footprint, Side, Status};
+
+use crate::conditions::Conditions;
+use crate::notes::Notes;
+use crate::{Column, Page};
+
+pub(crate) fn draw(page: &mut Page, results: &[MemoryResult]) {
+    // That nothing is fetched goes without saying here.
+    let cells: Vec<_> = results.iter().map(|result| Cell { requests: 1, ..result.cell.clone() }).collect();
+    let cells: Vec<_> = cells.iter().collect();
+    let (conditions, notes) = (Conditions::of(&cells), Notes::of(results));
+    for side in Side::BOTH {
+        let column = |title, figure: fn(Footprint) -> u64| {
+            Column::figures(title, results, |result| result.sides[side].map(figure).map(count))
+        };
+        let mut columns = conditions.labels(&cells);
+        columns.extend([
+            Column::figures("call\nstack B", results, |result| match result.status {
+                Status::Ok => Some(count(result.sides[side]?.stack_bytes)),
+                other => Some(other.name().into()),
+            }),
+            column("peak\nheap B", |own| own.heap_peak_bytes),
+            column("idle\nheap B", |own| own.heap_idle_bytes),
+            column("total\nheap B", |own| own.heap_total_bytes),
+            column("allocs", |own| own.allocations),
+            column("frees", |own| own.frees),
+            Column::figures("notes", results, |result| Some(notes.marks([result]))),
+        ]);
+        page.heading(format!("The {}, in {}", side.name(), conditions.common));
+        page.table(columns);
+    }
+    notes.draw(page);
+    let samples = results.iter().map(|result| result.samples).max().unwrap_or(0);
+    page.text(format!(
+        "Each figure is the median of {}, from making the connection until it is idle. Contexts, keys and \
+         caches that connections share are left out, and so is the allocator's own overhead.",
+        plural(samples as u64, "handshake")
+    ));
+}

@@ -1,0 +1,131 @@
+//! Groups, signing keys and verifiers for the algorithms that rustls does not bring.
+
+use std::fmt;
+use std::sync::Arc;
+
+use pqshake_catalogue::{Kex, Sig};
+use pqshake_crypto::{Kem, KemKey, Signature};
+use rustls::crypto::{ActiveKeyExchange, CompletedKeyExchange, SharedSecret, SupportedKxGroup};
+use rustls::pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm};
+use rustls::sign::{Signer, SigningKey};
+use rustls::{NamedGroup, PeerMisbehaved, SignatureAlgorithm, SignatureScheme};
+use x509_cert::der::Encode;
+use x509_cert::spki::ObjectIdentifier;
+
+use crate::Error;
+use crate::openssl::Key;
+use crate::pki::{Chain, Signer as _};
+
+/// rustls wants these for as long as the process lasts.
+pub(super) fn group(kex: &Kex, kem: Arc<dyn Kem>) -> &'static dyn SupportedKxGroup {
+    Box::leak(Box::new(Group(kex.about.code_point.into(), kem)))
+}
+
+pub(super) fn verifier(
+    sig: &Sig,
+    scheme: Arc<dyn Signature>,
+) -> Result<&'static dyn SignatureVerificationAlgorithm, Error> {
+    let oid = ObjectIdentifier::new(&sig.oid).ok().and_then(|oid| oid.to_der().ok());
+    let oid = oid.ok_or_else(|| Error::Unsupported(format!("{} has no valid OID", sig.about.name)))?;
+    Ok(Box::leak(Box::new(Verifier(AlgorithmIdentifier::from_slice(oid.leak()), scheme))))
+}
+
+pub(super) fn signing_key(chain: &Chain, implementation: Option<&str>) -> Result<Arc<dyn SigningKey>, Error> {
+    Ok(Arc::new(PrivateKey(Arc::new((Key::lent(chain, implementation)?, chain.sig.clone())))))
+}
+
+struct Group(NamedGroup, Arc<dyn Kem>);
+
+struct Exchange(NamedGroup, Box<dyn KemKey>);
+
+impl SupportedKxGroup for Group {
+    fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
+        Ok(Box::new(Exchange(self.0, self.1.generate().map_err(general)?)))
+    }
+
+    fn start_and_complete(&self, share: &[u8]) -> Result<CompletedKeyExchange, rustls::Error> {
+        let made = self.1.encapsulate(share).or(Err(PeerMisbehaved::InvalidKeyShare))?;
+        Ok(CompletedKeyExchange { group: self.0, pub_key: made.ciphertext, secret: made.secret.into() })
+    }
+
+    fn name(&self) -> NamedGroup {
+        self.0
+    }
+}
+
+impl ActiveKeyExchange for Exchange {
+    fn complete(self: Box<Self>, share: &[u8]) -> Result<SharedSecret, rustls::Error> {
+        Ok(self.1.decapsulate(share).or(Err(PeerMisbehaved::InvalidKeyShare))?.into())
+    }
+
+    fn pub_key(&self) -> &[u8] {
+        self.1.public_key()
+    }
+
+    fn group(&self) -> NamedGroup {
+        self.0
+    }
+}
+
+/// Keys and signatures share the OID, which has no parameters.
+struct Verifier(AlgorithmIdentifier, Arc<dyn Signature>);
+
+impl SignatureVerificationAlgorithm for Verifier {
+    fn verify_signature(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
+        self.1.verify(public_key, message, signature).or(Err(InvalidSignature))
+    }
+
+    fn public_key_alg_id(&self) -> AlgorithmIdentifier {
+        self.0
+    }
+
+    fn signature_alg_id(&self) -> AlgorithmIdentifier {
+        self.0
+    }
+}
+
+#[derive(Clone)]
+struct PrivateKey(Arc<(Key, Sig)>);
+
+impl SigningKey for PrivateKey {
+    fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
+        offered.contains(&self.scheme()).then(|| Box::new(self.clone()) as _)
+    }
+
+    /// Only TLS 1.2 goes by it.
+    fn algorithm(&self) -> SignatureAlgorithm {
+        SignatureAlgorithm::Unknown(0)
+    }
+}
+
+impl Signer for PrivateKey {
+    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rustls::Error> {
+        self.0.0.sign(&self.0.1, message).map_err(general)
+    }
+
+    fn scheme(&self) -> SignatureScheme {
+        self.0.1.about.code_point.into()
+    }
+}
+
+fn general(error: impl ToString) -> rustls::Error {
+    rustls::Error::General(error.to_string())
+}
+
+impl fmt::Debug for Group {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Verifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for PrivateKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.scheme().fmt(f)
+    }
+}

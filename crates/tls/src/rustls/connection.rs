@@ -1,0 +1,117 @@
+//! One rustls connection as an endpoint.
+
+use std::io::{ErrorKind, Read, Write};
+use std::sync::Arc;
+use std::task::Poll;
+
+use rustls::client::Tls13ClientSessionValue;
+use rustls::{CertificateError, HandshakeKind, InvalidMessage, SignatureScheme};
+
+use super::mailbox::{PEER_SCHEME, TICKET};
+use crate::endpoint::{Names, unless_blocked};
+use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
+
+const LIMIT: &str = "rustls buffers at most 65,535 B of handshake";
+
+pub(super) struct Connection {
+    tls: rustls::Connection,
+    names: Arc<Names>,
+    lenient: bool,
+    peer_scheme: Option<SignatureScheme>,
+    ticket: Option<Box<Tls13ClientSessionValue>>,
+    /// Bytes that rustls has taken from `write`, but not yet handed to the transport.
+    unsent: Option<usize>,
+}
+
+impl Connection {
+    pub fn new(tls: rustls::Connection, names: Arc<Names>, lenient: bool) -> Self {
+        Self { tls, names, lenient, peer_scheme: None, ticket: None, unsent: None }
+    }
+
+    fn send(&mut self, mut transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
+        while self.tls.wants_write() {
+            if unless_blocked(self.tls.write_tls(&mut transport))?.is_pending() {
+                return Ok(Poll::Pending);
+            }
+        }
+        Ok(Poll::Ready(()))
+    }
+
+    fn receive(&mut self, mut transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
+        match unless_blocked(self.tls.read_tls(&mut transport)) {
+            Ok(Poll::Pending) => return Ok(Poll::Pending),
+            Ok(Poll::Ready(0)) => return Err(Error::closed()),
+            Ok(Poll::Ready(_)) => {}
+            // This is rustls's own buffer; no transport fails so.
+            Err(error) if error.kind() == ErrorKind::InvalidData => return Err(Error::Limit(LIMIT.into())),
+            Err(error) => return Err(error.into()),
+        }
+        let processed = self.tls.process_new_packets();
+        self.peer_scheme = PEER_SCHEME.take().or(self.peer_scheme);
+        self.ticket = TICKET.take().map(Box::new).or(self.ticket.take());
+        processed.map(|_| Poll::Ready(())).map_err(|error| {
+            // The alert is a courtesy, and the error stands whether or not it gets through.
+            let _ = self.send(transport);
+            self.explain(error)
+        })
+    }
+
+    fn explain(&self, error: rustls::Error) -> Error {
+        use InvalidMessage::{CertificatePayloadTooLarge, HandshakePayloadTooLarge};
+
+        match error {
+            rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => {
+                Error::Limit(LIMIT.into())
+            }
+            rustls::Error::InvalidCertificate(reason) if self.lenient && reason != CertificateError::BadSignature => {
+                Error::Unsupported(format!("rustls accepts no such chain: {reason}"))
+            }
+            rustls::Error::InvalidCertificate(reason) => Error::Certificate(reason.to_string()),
+            other => other.into(),
+        }
+    }
+}
+
+impl Endpoint for Connection {
+    fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
+        while self.send(transport)?.is_ready() {
+            if !self.tls.is_handshaking() {
+                return Ok(Poll::Ready(()));
+            }
+            if self.receive(transport)?.is_pending() {
+                break;
+            }
+        }
+        Ok(Poll::Pending)
+    }
+
+    fn read(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
+        loop {
+            match unless_blocked(self.tls.reader().read(buffer))? {
+                Poll::Ready(0) => return Err(Error::closed()),
+                Poll::Pending if self.receive(transport)?.is_ready() => {}
+                read => return Ok(read),
+            }
+        }
+    }
+
+    fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        let taken = self.unsent.take().map_or_else(|| self.tls.writer().write(bytes), Ok)?;
+        let sent = self.send(transport)?;
+        self.unsent = sent.is_pending().then_some(taken);
+        Ok(sent.map(|()| taken))
+    }
+
+    fn negotiated(&self) -> Negotiated<'_> {
+        self.names.negotiated(
+            self.tls.negotiated_key_exchange_group().map(|group| group.name().into()),
+            self.tls.negotiated_cipher_suite().map(|suite| suite.suite().into()),
+            self.peer_scheme.map(u16::from),
+            self.tls.handshake_kind() == Some(HandshakeKind::Resumed),
+        )
+    }
+
+    fn take_ticket(&mut self) -> Option<Ticket> {
+        Some(Ticket(self.ticket.take()?))
+    }
+}

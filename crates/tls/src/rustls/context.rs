@@ -1,0 +1,158 @@
+//! Turns a configuration into rustls's.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use pqshake_catalogue::{About, Cipher, Kex, Sig};
+use pqshake_crypto::Code;
+use rustls::client::Resumption;
+use rustls::crypto::aws_lc_rs::{self as own, cipher_suite};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup, WebPkiSupportedAlgorithms};
+use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName};
+use rustls::server::NoServerSessionStorage;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{ClientConfig, ClientConnection, NoKeyLog, ServerConfig, ServerConnection, SignatureScheme};
+
+use super::connection::Connection;
+use super::mailbox::{TICKET, TicketSlot};
+use super::verifier::Verifier;
+use super::{Rustls, aws_lc, borrowed};
+use crate::endpoint::Names;
+use crate::pki::Chain;
+use crate::{Config, Context, Endpoint, Error, KeyLog, Role, Stack, Ticket};
+
+pub(super) struct RustlsContext {
+    side: Side,
+    names: Arc<Names>,
+    lenient: bool,
+    codes: HashMap<String, Code>,
+}
+
+enum Side {
+    Client(Arc<ClientConfig>, ServerName<'static>),
+    Server(Arc<ServerConfig>),
+}
+
+impl RustlsContext {
+    pub fn new(config: &Config) -> Result<Self, Error> {
+        let mut codes = HashMap::new();
+        for kex in &config.groups {
+            codes.insert(kex.about.name.clone(), Rustls.kem(kex, config.implementation)?.code);
+        }
+        for sig in config.signatures() {
+            codes.insert(sig.about.name.clone(), Rustls.signature(sig, config.implementation)?.code);
+        }
+        let lenient = config.peer.is_some_and(|chain| chain.lenient);
+        Ok(Self { side: side(config)?, names: Arc::new(Names::of(config)), lenient, codes })
+    }
+}
+
+impl Context for RustlsContext {
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+        let tls = match &self.side {
+            Side::Client(config, name) => {
+                TICKET.set(ticket.and_then(|ticket| Some(*ticket.0.downcast().ok()?)));
+                ClientConnection::new(config.clone(), name.clone())?.into()
+            }
+            Side::Server(config) => ServerConnection::new(config.clone())?.into(),
+        };
+        Ok(Box::new(Connection::new(tls, self.names.clone(), self.lenient)))
+    }
+
+    fn code(&self, algorithm: &About) -> Code {
+        self.codes.get(&algorithm.name).cloned().unwrap_or_else(aws_lc::code)
+    }
+}
+
+fn side(config: &Config) -> Result<Side, Error> {
+    let provider = Arc::new(provider(config)?);
+    let verifier = |chain| Ok::<_, Error>(Arc::new(Verifier::new(chain, algorithms(chain, config.implementation)?)?));
+    let identity = config.identity.map(|chain| identity(chain, config.implementation)).transpose()?;
+    let key_log =
+        config.key_log.clone().map_or(Arc::new(NoKeyLog) as Arc<dyn rustls::KeyLog>, |log| Arc::new(Log(log)));
+    let needed = |what| Error::Unsupported(format!("rustls needs {what}"));
+
+    if config.role == Role::Server {
+        let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+        let builder = match config.peer {
+            Some(chain) => builder.with_client_cert_verifier(verifier(chain)?),
+            None => builder.with_no_client_auth(),
+        };
+        let mut server = builder.with_cert_resolver(identity.ok_or_else(|| needed("a chain to present"))?);
+        server.ticketer = own::Ticketer::new()?;
+        server.session_storage = Arc::new(NoServerSessionStorage {});
+        server.send_tls13_tickets = 1;
+        server.key_log = key_log;
+        return Ok(Side::Server(Arc::new(server)));
+    }
+
+    let peer = config.peer.ok_or_else(|| needed("a chain to trust"))?;
+    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = builder.dangerous().with_custom_certificate_verifier(verifier(peer)?);
+    let mut client = match identity {
+        Some(identity) => builder.with_client_cert_resolver(identity),
+        None => builder.with_no_client_auth(),
+    };
+    client.resumption = Resumption::store(Arc::new(TicketSlot));
+    client.key_log = key_log;
+    // An address is never sent as the server's name.
+    let name = peer.host.clone().unwrap_or_else(|| "127.0.0.1".into());
+    Ok(Side::Client(Arc::new(client), name.try_into().map_err(|_| needed("a valid host name"))?))
+}
+
+/// rustls sends a share for the first group. If that is a hybrid whose classical half is listed too, it
+/// sends that half again as a second share, which is just what a browser offers.
+fn provider(config: &Config) -> Result<CryptoProvider, Error> {
+    let group = |kex: &&Kex| -> Result<&dyn SupportedKxGroup, Error> {
+        match own::ALL_KX_GROUPS.iter().find(|group| u16::from(group.name()) == kex.about.code_point) {
+            Some(&group) => Ok(group),
+            None => Ok(borrowed::group(kex, Rustls.kem(kex, config.implementation)?.scheme)),
+        }
+    };
+    let cipher_suite = match config.cipher {
+        Cipher::Aes128Gcm => cipher_suite::TLS13_AES_128_GCM_SHA256,
+        Cipher::Aes256Gcm => cipher_suite::TLS13_AES_256_GCM_SHA384,
+        Cipher::ChaCha20Poly1305 => cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
+    };
+    let kx_groups = config.groups.iter().map(group).collect::<Result<_, _>>()?;
+    Ok(CryptoProvider { cipher_suites: vec![cipher_suite], kx_groups, ..own::default_provider() })
+}
+
+fn is_own(sig: &Sig) -> bool {
+    aws_lc::signature(sig).is_some()
+}
+
+/// Any that the chain may need, of which only the leaf's is offered.
+fn algorithms(chain: &Chain, implementation: Option<&str>) -> Result<WebPkiSupportedAlgorithms, Error> {
+    let own = own::default_provider().signature_verification_algorithms;
+    let lent = |sig| borrowed::verifier(sig, Rustls.signature(sig, implementation)?.scheme);
+    let mut all = chain.signatures().filter(|sig| !is_own(sig)).map(lent).collect::<Result<Vec<_>, _>>()?;
+    all.extend(own.all);
+    let (all, scheme) = (&*all.leak(), SignatureScheme::from(chain.sig.about.code_point));
+    let of_the_leaf = own.mapping.iter().find(|(own, _)| *own == scheme).map_or(&all[..1], |(_, verifiers)| verifiers);
+    Ok(WebPkiSupportedAlgorithms { all, mapping: vec![(scheme, of_the_leaf)].leak() })
+}
+
+fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Arc<SingleCertAndKey>, Error> {
+    let key = match is_own(&chain.sig) {
+        true => own::sign::any_supported_type(&PrivatePkcs8KeyDer::from(chain.key.as_slice()).into())?,
+        false => borrowed::signing_key(chain, implementation)?,
+    };
+    let certificates = chain.sent.iter().cloned().map(CertificateDer::from).collect();
+    Ok(Arc::new(CertifiedKey::new(certificates, key).into()))
+}
+
+struct Log(KeyLog);
+
+impl rustls::KeyLog for Log {
+    fn log(&self, label: &str, client_random: &[u8], secret: &[u8]) {
+        self.0.add(label, client_random, secret);
+    }
+}
+
+impl fmt::Debug for Log {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key log")
+    }
+}

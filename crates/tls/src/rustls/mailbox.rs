@@ -1,0 +1,43 @@
+//! Carries values between one connection and the hooks that all connections share.
+//!
+//! rustls calls a hook on the caller's thread and does not say for which connection. So a connection
+//! fills these just before a call, or empties them just after.
+
+use std::cell::Cell;
+
+use rustls::client::{ClientSessionStore, Tls12ClientSessionValue, Tls13ClientSessionValue};
+use rustls::pki_types::ServerName;
+use rustls::{NamedGroup, SignatureScheme};
+
+thread_local! {
+    pub(super) static TICKET: Cell<Option<Tls13ClientSessionValue>> = const { Cell::new(None) };
+    pub(super) static PEER_SCHEME: Cell<Option<SignatureScheme>> = const { Cell::new(None) };
+}
+
+/// It remembers no group either, which would spare the next connection its retry.
+#[derive(Debug)]
+pub(super) struct TicketSlot;
+
+impl ClientSessionStore for TicketSlot {
+    fn insert_tls13_ticket(&self, _: ServerName<'static>, ticket: Tls13ClientSessionValue) {
+        TICKET.set(Some(ticket));
+    }
+
+    fn take_tls13_ticket(&self, _: &ServerName<'static>) -> Option<Tls13ClientSessionValue> {
+        TICKET.take()
+    }
+
+    fn set_kx_hint(&self, _: ServerName<'static>, _: NamedGroup) {}
+
+    fn kx_hint(&self, _: &ServerName<'_>) -> Option<NamedGroup> {
+        None
+    }
+
+    fn set_tls12_session(&self, _: ServerName<'static>, _: Tls12ClientSessionValue) {}
+
+    fn tls12_session(&self, _: &ServerName<'_>) -> Option<Tls12ClientSessionValue> {
+        None
+    }
+
+    fn remove_tls12_session(&self, _: &ServerName<'static>) {}
+}

@@ -1,0 +1,63 @@
+//! The adapter for rustls, on aws-lc-rs. What that lacks is borrowed through rustls's extension traits.
+
+mod aws_lc;
+mod borrowed;
+mod connection;
+mod context;
+mod mailbox;
+mod verifier;
+
+use pqshake_catalogue::{Kex, Sig, Source};
+use pqshake_crypto::{Built, Code, Kem, Signature};
+
+use crate::openssl::OpenSsl;
+use crate::{Build, Config, Context, Error, Stack};
+
+/// rustls does not tell its own.
+const VERSION: &str = "0.23.49";
+
+pub(crate) struct Rustls;
+
+impl Stack for Rustls {
+    fn name(&self) -> &'static str {
+        "rustls"
+    }
+
+    fn build(&self) -> Build {
+        let options = format!("aws_lc_rs, on {}", aws_lc::code().name);
+        Build { version: format!("rustls {VERSION}"), vendored: true, options, cpu_settings: String::new() }
+    }
+
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+        let part = |part: &Kex| self.kem(part, implementation).ok();
+        // A provider's code for one of our hybrids is taken whole.
+        let is_combined = matches!(kex.about.source, Source::Stack(_)) || !crate::names_a_provider(implementation);
+        match aws_lc::kem(kex).or_else(|| pqshake_crypto::hybrid_kem(kex, &part).filter(|_| is_combined)) {
+            Some(built) => Ok(built),
+            None => OpenSsl.kem(kex, implementation).map(borrow),
+        }
+    }
+
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+        aws_lc::signature(sig).map_or_else(|| OpenSsl.signature(sig, implementation).map(borrow), Ok)
+    }
+
+    fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
+        Ok(Box::new(context::RustlsContext::new(config)?))
+    }
+}
+
+fn borrow<T: ?Sized>(built: Built<T>) -> Built<T> {
+    Built { code: Code { borrowed: true, ..built.code }, ..built }
+}
+
+impl From<rustls::Error> for Error {
+    fn from(error: rustls::Error) -> Self {
+        Self::Protocol(error.to_string())
+    }
+}
+
+#[test]
+fn the_version_that_results_name_is_the_one_that_is_built() {
+    assert!(include_str!("../../../../Cargo.lock").contains(&format!("name = \"rustls\"\nversion = \"{VERSION}\"")));
+}

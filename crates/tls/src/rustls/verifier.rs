@@ -1,0 +1,108 @@
+//! Checks a peer's chain and signature with rustls's own functions, and notes the scheme.
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, RootCertStore, SignatureScheme};
+
+use super::mailbox::PEER_SCHEME;
+use crate::pki::{Certificate, Chain};
+
+#[derive(Debug)]
+pub(super) struct Verifier {
+    roots: RootCertStore,
+    algorithms: WebPkiSupportedAlgorithms,
+    checks_name: bool,
+    /// rustls always checks dates, so a lenient chain is checked as of the day that it was complete.
+    moment: Option<UnixTime>,
+}
+
+impl Verifier {
+    pub fn new(chain: &Chain, algorithms: WebPkiSupportedAlgorithms) -> Result<Self, Error> {
+        let mut roots = RootCertStore::empty();
+        roots.add(CertificateDer::from_slice(&chain.anchor))?;
+        let certificates = chain.sent.iter().filter_map(|der| Certificate::from_der(der).ok());
+        let issued = certificates.map(|certificate| certificate.fields().validity().not_before.to_unix_duration());
+        let moment = issued.max().filter(|_| chain.lenient).map(UnixTime::since_unix_epoch);
+        Ok(Self { roots, algorithms, checks_name: chain.host.is_some(), moment })
+    }
+
+    /// A client's chain is one made for a server, so both are checked for that purpose.
+    fn check<'a>(
+        &self,
+        leaf: &'a CertificateDer<'a>,
+        intermediates: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Result<ParsedCertificate<'a>, Error> {
+        let (leaf, now) = (ParsedCertificate::try_from(leaf)?, self.moment.unwrap_or(now));
+        verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)?;
+        Ok(leaf)
+    }
+}
+
+/// The part that the two traits have in common.
+macro_rules! signatures {
+    () => {
+        fn verify_tls12_signature(
+            &self,
+            _: &[u8],
+            _: &CertificateDer<'_>,
+            _: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, Error> {
+            Err(PeerIncompatible::Tls12NotOffered.into())
+        }
+
+        fn verify_tls13_signature(
+            &self,
+            message: &[u8],
+            leaf: &CertificateDer<'_>,
+            signature: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, Error> {
+            PEER_SCHEME.set(Some(signature.scheme));
+            verify_tls13_signature(message, leaf, signature, &self.algorithms)
+        }
+
+        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+            self.algorithms.supported_schemes()
+        }
+    };
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        let leaf = self.check(leaf, intermediates, now)?;
+        if self.checks_name {
+            verify_server_name(&leaf, name)?;
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    signatures!();
+}
+
+impl ClientCertVerifier for Verifier {
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        now: UnixTime,
+    ) -> Result<ClientCertVerified, Error> {
+        self.check(leaf, intermediates, now).map(|_| ClientCertVerified::assertion())
+    }
+
+    signatures!();
+}

@@ -1,0 +1,50 @@
+//! Compiles wolfSSL with `c/user_settings.h`. The build of the crate that holds it needs libclang and
+//! autotools, and leaves ML-DSA out.
+
+#[path = "../crypto/sources.rs"]
+mod sources;
+
+use std::fs;
+
+use sources::{folders, variable};
+
+const SWITCHES: [&str; 7] = [
+    "WOLFSSL_USER_SETTINGS",
+    "WITH_ASSEMBLY",
+    "WITH_ML_KEM",
+    "WITH_KYBER",
+    "WITH_ML_DSA",
+    "WITH_FALCON",
+    "WITH_SLH_DSA",
+];
+
+const X86_64_ASSEMBLY: &str =
+    "aes aes_gcm aes_x86_64 chacha fe_x25519 poly1305 sha256 sha3 sha512 sp_x86_64 wc_mldsa wc_mlkem";
+
+fn main() {
+    println!("cargo::rerun-if-changed=c/user_settings.h");
+    println!("cargo::rerun-if-changed=c/internals.c");
+    println!("cargo::rerun-if-changed=c/primitives.c");
+    if !cfg!(feature = "wolfssl") {
+        return;
+    }
+    let [source] = folders(["wolfssl-sys"], &["--all-features"]).map(|folder| folder.join("wolfssl-src"));
+    let mut build = cc::Build::new();
+    build.include("c").include(&source).flag("-fwrapv").asm_flag("-Wa,--noexecstack").warnings(false);
+    for switch in SWITCHES {
+        build.define(switch, None);
+    }
+    if variable("CARGO_CFG_TARGET_ARCH") == "x86_64" {
+        build
+            .flag("-maes")
+            .files(X86_64_ASSEMBLY.split(' ').map(|name| source.join(format!("wolfcrypt/src/{name}_asm.S"))));
+    }
+    for folder in ["src", "wolfcrypt/src"] {
+        let files = fs::read_dir(source.join(folder)).expect("it is in the crate").flatten().map(|entry| entry.path());
+        let mut files: Vec<_> =
+            files.filter(|file| file.extension().is_some_and(|extension| extension == "c")).collect();
+        files.sort();
+        build.files(files);
+    }
+    build.files(["c/internals.c", "c/primitives.c"]).compile("wolfssl");
+}
