@@ -235,8 +235,10 @@ int pqshake_derive(struct key *key, struct key *peer, byte *secret, word32 *leng
 /* In these two, the secret takes 32 bytes. */
 int pqshake_encapsulate(struct key *peer, byte *ciphertext, word32 *length, byte *secret) {
     const word32 room = *length;
-    return THEN(peer->family == ML_KEM ? wc_MlKemKey_CipherTextSize(peer->own, length) : BAD_FUNC_ARG,
-                *length > room ? BUFFER_E : wc_MlKemKey_Encapsulate(peer->own, ciphertext, secret, generator()));
+    if (peer->family != ML_KEM || wc_MlKemKey_CipherTextSize(peer->own, length) != 0 || *length > room) {
+        return BAD_FUNC_ARG;
+    }
+    return wc_MlKemKey_Encapsulate(peer->own, ciphertext, secret, generator());
 }
 
 int pqshake_decapsulate(struct key *key, const byte *ciphertext, word32 length, byte *secret) {

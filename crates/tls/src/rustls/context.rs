@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use pqshake_catalogue::{About, Cipher, Kex, Sig};
 use pqshake_crypto::Code;
-use rustls::client::Resumption;
+use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
 use rustls::crypto::aws_lc_rs::{self as own, cipher_suite};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName};
@@ -95,14 +95,26 @@ fn side(config: &Config) -> Result<Side, Error> {
         None => builder.with_no_client_auth(),
     };
     client.resumption = Resumption::store(Arc::new(TicketSlot));
+    client.kx_selector = Box::leak(Box::new(FirstShares(config.key_shares)));
     client.key_log = key_log;
     // An address is never sent as the server's name.
     let name = peer.host.clone().unwrap_or_else(|| "127.0.0.1".into());
     Ok(Side::Client(Arc::new(client), name.try_into().map_err(|_| needed("a valid host name"))?))
 }
 
-/// rustls sends a share for the first group. If that is a hybrid whose classical half is listed too, it
-/// sends that half again as a second share, which is just what a browser offers.
+/// A share for this many of the first groups. Where one is half of a hybrid before it, rustls sends that half
+/// again, and makes no second key.
+#[derive(Debug)]
+struct FirstShares(usize);
+
+impl KeyShareSelector for FirstShares {
+    fn select_key_shares(&self, _: Option<usize>, _: &[&'static dyn SupportedKxGroup]) -> KeyShareSelection {
+        let mut selection = KeyShareSelection::default();
+        (0..self.0).for_each(|index| selection.insert(index));
+        selection
+    }
+}
+
 fn provider(config: &Config) -> Result<CryptoProvider, Error> {
     let group = |kex: &&Kex| -> Result<&dyn SupportedKxGroup, Error> {
         match own::ALL_KX_GROUPS.iter().find(|group| u16::from(group.name()) == kex.about.code_point) {
