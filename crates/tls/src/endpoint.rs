@@ -182,6 +182,13 @@ pub enum Error {
 }
 
 impl Error {
+    /// For a chain of the user's that the stack cannot be told to be lenient with.
+    pub(crate) fn own_chain(reason: impl std::fmt::Display) -> Self {
+        Self::Unsupported(format!(
+            "this stack takes no such chain ({reason}); name its root with --ca, or rebuild it with --like"
+        ))
+    }
+
     pub(crate) fn closed() -> Self {
         Self::Io(io::Error::new(io::ErrorKind::UnexpectedEof, "the peer closed the connection"))
     }

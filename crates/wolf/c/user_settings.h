@@ -27,6 +27,8 @@
 #define HAVE_SUPPORTED_CURVES
 #define HAVE_SNI
 #define WOLFSSL_IP_ALT_NAME
+/* A chain that comes without its root is trusted from its last intermediate. */
+#define WOLFSSL_ALT_CERT_CHAINS
 #define WOLFSSL_ASN_TEMPLATE
 #define HAVE_SECRET_CALLBACK
 

@@ -62,7 +62,8 @@ fn heap_figures_are_within_5_percent_of_valgrinds() {
         let stack = result["stack"].as_str().unwrap();
         for (side, peer) in [("client", Role::Server), ("server", Role::Client)] {
             let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-            let mut command = folder.command(valgrind, "-q --tool=dhat --num-callers=200 --dhat-out-file=dhat.json");
+            let mut command =
+                folder.command(valgrind, "--log-file=log --tool=dhat --num-callers=200 --dhat-out-file=dhat.json");
             command.arg(std::env::current_exe().unwrap()).arg("heap_figures_are_within").stdout(Stdio::null());
             command.env(CHILD, format!("{stack} {side} {}", listener.local_addr().unwrap()));
             let mut child = Running(command.spawn().unwrap());

@@ -51,6 +51,18 @@ fn a_limit_of_rustls_is_an_unsupported_cell_and_the_run_goes_on() {
     let all = results("run --stack rustls --sig SLH-DSA-SHA2-192f,Ed25519 --intermediates 0 --samples 1");
     assert_eq!([&all[0]["status"], &all[1]["status"]], ["unsupported", "ok"]);
     assert_says(&all[0]["reason"], "rustls buffers at most 65,535 B of handshake; this flight is 7");
+
+    let all = results("run --stack rustls --sig Ed25519 --intermediates 6,7 --samples 1");
+    assert_eq!([&all[0]["status"], &all[1]["status"]], ["ok", "unsupported"]);
+    assert_says(&all[1]["reason"], "at most 6 intermediates");
+}
+
+#[test]
+fn every_stack_takes_the_users_chain_without_its_root() {
+    let folder = Folder::new();
+    folder.pqshake("certs new --sig ML-DSA-44 --out .").exits(0);
+    let words = format!("run --cert chain.pem --key key.pem --mutual --samples 1 --stack {}", every_stack());
+    folder.results(&words).iter().for_each(|result| assert_eq!(result["status"], "ok", "{result:#}"));
 }
 
 #[test]

@@ -63,8 +63,12 @@ impl Connection {
             rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => {
                 Error::Limit(LIMIT.into())
             }
+            // rustls passes this error of webpki's on without a name of its own.
+            rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
+                Error::Limit("rustls follows at most 6 intermediates".into())
+            }
             rustls::Error::InvalidCertificate(reason) if self.lenient && reason != CertificateError::BadSignature => {
-                Error::Unsupported(format!("rustls accepts no such chain: {reason}"))
+                Error::own_chain(reason)
             }
             rustls::Error::InvalidCertificate(reason) => Error::Certificate(reason.to_string()),
             other => other.into(),

@@ -80,7 +80,7 @@ impl Connection {
             Err(wolf::Error::Io(error)) => return Ok(unless_blocked(Err(error))?),
             Err(wolf::Error::Closed) => Error::closed(),
             Err(wolf::Error::Limit(limit)) => Error::Limit(limit),
-            Err(error @ wolf::Error::Chain(_)) if self.lenient => refused("this chain")(error),
+            Err(error @ wolf::Error::Chain(_)) if self.lenient => Error::own_chain(error),
             Err(error @ (wolf::Error::Chain(_) | wolf::Error::Forged(_))) => Error::Certificate(error.to_string()),
             Err(error @ wolf::Error::Other(_)) => Error::Protocol(error.to_string()),
         })
