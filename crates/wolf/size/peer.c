@@ -1,5 +1,5 @@
-/* The least that a TLS 1.3 client, or with -DSERVER a server, does on wolfSSL: one handshake, over
- * standard input and output. Its arguments are a group's code point, then the root, or the chain and key. */
+/* The least that a TLS 1.3 client, or with -DNO_WOLFSSL_CLIENT a server, does on wolfSSL: one handshake,
+ * over standard input and output. Its arguments are a group's code point, then the root, or the chain and key. */
 
 #include <wolfssl/wolfcrypt/settings.h>
 
@@ -21,7 +21,7 @@ int main(int count, char **words) {
     if (count < 3 || wolfSSL_Init() != WOLFSSL_SUCCESS) {
         return 2;
     }
-#ifdef SERVER
+#ifdef NO_WOLFSSL_CLIENT
     WOLFSSL_CTX *context = wolfSSL_CTX_new(wolfTLSv1_3_server_method());
     wolfSSL_CTX_use_certificate_chain_file(context, words[2]);
     wolfSSL_CTX_use_PrivateKey_file(context, words[3], WOLFSSL_FILETYPE_PEM);
@@ -37,7 +37,7 @@ int main(int count, char **words) {
     wolfSSL_CTX_SetIORecv(context, take);
     wolfSSL_CTX_SetIOSend(context, give);
     WOLFSSL *connection = wolfSSL_new(context);
-#ifdef SERVER
+#ifdef NO_WOLFSSL_CLIENT
     return wolfSSL_accept_TLSv13(connection) != WOLFSSL_SUCCESS;
 #else
     wolfSSL_check_domain_name(connection, "localhost");
