@@ -17,6 +17,7 @@ pub struct Chains {
     keyring: Keyring,
     templates: HashMap<Vec<PathBuf>, Rc<Path>>,
     own: HashMap<[Vec<PathBuf>; 3], Rc<OwnChain>>,
+    roots: HashMap<Vec<PathBuf>, Vec<Vec<u8>>>,
     made: HashMap<ChainSpec, Arc<Chain>>,
 }
 
@@ -27,6 +28,7 @@ impl Chains {
             keyring: Keyring::default(),
             templates: HashMap::new(),
             own: HashMap::new(),
+            roots: HashMap::new(),
             made: HashMap::new(),
         }
     }
@@ -49,10 +51,19 @@ impl Chains {
         Ok(self.own[&files].clone())
     }
 
+    /// The roots to trust in a target, as DER. With no files they are the system's.
+    pub fn roots(&mut self, files: &[PathBuf]) -> Result<Vec<Vec<u8>>, PkiError> {
+        if !self.roots.contains_key(files) {
+            let read = pki::read(files)?.certificates.iter().map(|root| root.der().into()).collect();
+            self.roots.insert(files.into(), if files.is_empty() { pqshake_tls::system_roots() } else { read });
+        }
+        Ok(self.roots[files].clone())
+    }
+
     /// Checks that the user's files still hold the certificates that a stored plan was made with.
     pub fn check_unchanged(&mut self, spec: &ChainSpec) -> Result<(), InputError> {
         let (files, then, now) = match &spec.origin {
-            ChainOrigin::Generated => return Ok(()),
+            ChainOrigin::Generated | ChainOrigin::Presented => return Ok(()),
             ChainOrigin::Like { files, sha256 } => (files, sha256, self.template(files).map(|path| path.sha256())),
             ChainOrigin::Own { cert, key, ca, sha256 } => {
                 (cert, sha256, self.own(cert, key, ca).map(|own| own.path.sha256()))
@@ -80,6 +91,7 @@ impl Chains {
             ChainOrigin::Own { cert, key, ca, .. } => return Ok(self.own(cert, key, ca)?.chain.clone()),
             ChainOrigin::Like { files, .. } => Blueprint::like(&*self.template(files)?)?,
             ChainOrigin::Generated => Blueprint::minimal(spec.intermediates)?,
+            ChainOrigin::Presented => unreachable!("a target brings its own chain"),
         };
         let sigs: Result<Vec<_>, _> = spec.tiers.iter().map(|name| algorithms.sig(name)).collect();
         self.keyring.build(&blueprint, &sigs.map_err(|error| PkiError::Library(error.to_string()))?, spec.scts)

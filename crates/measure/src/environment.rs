@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use pqshake_results::{Environment, StackBuild};
 
 pub fn describe(command: String, seed: u64, notices: Vec<String>) -> Environment {
@@ -40,6 +41,11 @@ pub fn describe(command: String, seed: u64, notices: Vec<String>) -> Environment
         loopback_cc: read("/proc/sys/net/ipv4/tcp_congestion_control"),
         notices,
     }
+}
+
+/// If this is refused and descriptors run out, the results say so.
+pub(crate) fn allow_most_descriptors() {
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
 }
 
 fn read(path: &str) -> Option<String> {

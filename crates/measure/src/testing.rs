@@ -31,6 +31,9 @@ pub fn cell() -> Cell {
         requests: 1,
         response_bytes: 0,
         upload_bytes: 0,
+        server: None,
+        insecure: false,
+        resumed_percent: None,
     }
 }
 

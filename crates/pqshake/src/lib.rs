@@ -36,7 +36,7 @@ pub struct Results {
 }
 
 impl Results {
-    /// The main figures of each cell, in the order of the plan. A run of primitives has none.
+    /// The main figures of each cell, in the order of the plan. Only `pqshake run` makes any.
     pub fn cells(&self) -> Vec<CellResult> {
         self.summary.cells().iter().map(CellResult::of).collect()
     }
@@ -90,7 +90,7 @@ impl CellResult {
     fn of(result: &summary::CellResult) -> Self {
         Self {
             kex: result.axes.kex.clone(),
-            sig: result.axes.sig.clone(),
+            sig: result.cell.sig.clone(),
             network: result.axes.network.name.clone(),
             status: result.status.name(),
             reason: result.reason.clone(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pqshake_catalogue::{Cipher, Standing};
 use pqshake_results::summary::Axes;
 use pqshake_results::units::{bit_rate, plural, size};
-use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec};
+use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec, Server};
 
 use crate::Column;
 
@@ -63,9 +63,10 @@ impl Conditions {
 
     /// The name of the `index`th of these cells in a sentence.
     pub fn name(&self, index: usize, cell: &Cell) -> String {
-        match self.own[index].as_str() {
-            "" => format!("{} + {}", kex(cell), cell.sig),
-            own => format!("{} + {} ({own})", kex(cell), cell.sig),
+        let pair = format!("{} + {}", kex(cell), cell.sig);
+        match (pair.trim_end_matches(" + "), self.own[index].as_str()) {
+            (pair, "") => pair.into(),
+            (pair, own) => format!("{pair} ({own})"),
         }
     }
 }
@@ -81,9 +82,15 @@ fn kex(cell: &Cell) -> String {
 }
 
 fn facets(cell: &Cell) -> Vec<Facet> {
-    let mut all = vec![facet(false, cell.network.name())];
+    let mut all = vec![facet(cell.target().is_some(), cell.network.name())];
     all.extend(path_facets(&cell.network));
-    let stack = Axes::of(cell).stack;
+    let stack = match &cell.server {
+        None => Axes::of(cell).stack,
+        Some(Server::Builtin) => format!("built-in server on {}", cell.stacks.server),
+        Some(Server::Target(target)) if cell.requests > 0 => target.authority(&target.host) + &target.path,
+        Some(server) => server.to_string(),
+    };
+    let resumed = cell.resumed_percent.filter(|&share| share > 0.0).map(|share| format!("{share}% resumed"));
     let (mutual, browser) = (cell.client_chain.is_some(), cell.offer == Offer::Browser);
     all.extend([
         facet(stack == "openssl", stack),
@@ -91,11 +98,15 @@ fn facets(cell: &Cell) -> Vec<Facet> {
             cell.implementation.is_none(),
             cell.implementation.as_ref().map_or("default code".into(), |name| format!("{name} code")),
         ),
-        facet(cell.handshake == Handshake::Full, cell.handshake.name()),
+        facet(cell.handshake == Handshake::Full && resumed.is_none(), resumed.unwrap_or(cell.handshake.name().into())),
+        facet(!cell.insecure, if cell.insecure { "insecure" } else { "verified" }),
         facet(!mutual, authentication(cell)),
         facet(!browser, if browser { "browser's offer" } else { "one share" }),
         facet(cell.cipher == Cipher::default(), cell.cipher.spellings()[2]),
-        facet(cell.requests == 1, plural(cell.requests.into(), "request")),
+        facet(
+            cell.requests == 1,
+            if cell.requests == 0 { "no request".into() } else { plural(cell.requests.into(), "request") },
+        ),
         facet(cell.response_bytes == 0, format!("{} response", size(cell.response_bytes))),
         facet(cell.upload_bytes == 0, format!("{} upload", size(cell.upload_bytes))),
     ]);
@@ -143,6 +154,7 @@ fn chain_facets(chain: &ChainSpec) -> [Facet; 4] {
     };
     let origin = match &chain.origin {
         ChainOrigin::Generated => facet(true, "generated chain"),
+        ChainOrigin::Presented => return std::array::from_fn(|_| facet(true, "")),
         ChainOrigin::Like { files, .. } => facet(false, format!("chain like {}", name(files))),
         ChainOrigin::Own { cert, .. } => facet(false, format!("chain in {}", name(cert))),
     };

@@ -31,6 +31,30 @@ pub(crate) const HANDSHAKES: Fields = &[
     ("ip_bytes", SIDES),
     ("", "retransmitted_percent lost_packets_percent link_late_ms assumptions warnings"),
     ("", "standing impl implementations.algorithm implementations.implementation implementations.borrowed"),
+    ("", "server insecure"),
+];
+
+pub(crate) const LOAD: Fields = &[
+    ("", "kex sig standing server server_software server_stack impl transport handshake resumed_percent"),
+    ("", "mutual offer cipher insecure requests response_bytes"),
+    ("chain", "origin tiers intermediates scts"),
+    (
+        "network",
+        "name emulated rtt_ms jitter_ms loss_percent down_bit_per_s up_bit_per_s mtu_bytes initcwnd_segments cc",
+    ),
+    ("", "status reason connections offered_per_s handshakes resumed_handshakes failures timeouts rounds"),
+    ("", "handshakes_per_s handshakes_per_s_ci.low handshakes_per_s_ci.high at_70_percent_per_s"),
+    ("handshake_ms", DISTRIBUTION),
+    ("last_byte_ms", DISTRIBUTION),
+    ("unloaded_ms", DISTRIBUTION),
+    ("at_70_percent_ms", DISTRIBUTION),
+    ("cpu_us", SIDES),
+    ("busy_percent", SIDES),
+    ("cores", SIDES),
+    ("bytes", SIDES),
+    ("", "server_memory_bytes size_for_per_s cores_needed is_baseline"),
+    ("vs_baseline", "kex sig ratio ci.low ci.high server_cpu_ratio server_cpu_ci.low server_cpu_ci.high extra_cores"),
+    ("", "objective.percentile objective.ms objective_per_s assumptions warnings"),
 ];
 
 pub(crate) const PRIMITIVES: Fields = &[

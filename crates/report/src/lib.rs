@@ -7,11 +7,13 @@ pub mod explain;
 mod fields;
 mod format;
 pub mod listing;
+mod load;
 mod memory;
 mod notes;
 mod page;
 pub mod plan;
 mod primitives;
+pub mod probe;
 mod run;
 mod stored;
 

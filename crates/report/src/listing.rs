@@ -109,6 +109,7 @@ fn networks(rows: &[Network]) -> Vec<Column> {
             Network::Memory => "no sockets".into(),
             Network::Loopback => "the host's own".into(),
             Network::Emulated { .. } => "emulated".into(),
+            Network::Real => "to a target".into(),
         }),
     ]
 }

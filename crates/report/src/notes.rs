@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::{CellResult, MemoryResult, Shortfall, Subject, Warning};
+use pqshake_results::summary::{CellResult, LoadResult, MemoryResult, Shortfall, Subject, Warning};
 use pqshake_results::{Implementation, Status};
 
 use crate::{Block, Page};
@@ -66,25 +66,21 @@ fn of_result(
         .collect()
 }
 
-impl Noted for CellResult {
-    fn status(&self) -> (Status, Option<&str>) {
-        (self.status, self.reason.as_deref())
-    }
+macro_rules! noted_cells {
+    ($($result:ty),*) => {$(
+        impl Noted for $result {
+            fn status(&self) -> (Status, Option<&str>) {
+                (self.status, self.reason.as_deref())
+            }
 
-    fn notes(&self) -> Vec<String> {
-        of_result(self.status(), &self.implementations, &self.warnings, &self.assumptions)
-    }
+            fn notes(&self) -> Vec<String> {
+                of_result(self.status(), &self.implementations, &self.warnings, &self.assumptions)
+            }
+        }
+    )*};
 }
 
-impl Noted for MemoryResult {
-    fn status(&self) -> (Status, Option<&str>) {
-        (self.status, self.reason.as_deref())
-    }
-
-    fn notes(&self) -> Vec<String> {
-        of_result(self.status(), &self.implementations, &self.warnings, &self.assumptions)
-    }
-}
+noted_cells!(CellResult, MemoryResult, LoadResult);
 
 impl Noted for Subject {
     fn status(&self) -> (Status, Option<&str>) {

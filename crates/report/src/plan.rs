@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pqshake_results::summary::Axes;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Goal, Plan};
+use pqshake_results::{Aim, Goal, Plan};
 use serde::Serialize;
 
 use crate::conditions::Conditions;
@@ -25,6 +25,7 @@ pub struct PlannedResult {
 pub fn results(plan: &Plan, times: &[Duration]) -> Vec<PlannedResult> {
     let result = |(planned, time): (&pqshake_results::PlannedCell, &Duration)| {
         let (wanted_samples, wanted_precision_percent) = match planned.goal {
+            _ if plan.aim != Aim::Time => (None, None),
             Goal::Samples(count) => (Some(count), None),
             Goal::PrecisionPercent(percent) => (None, Some(percent)),
         };
@@ -63,9 +64,8 @@ pub fn page(plan: &Plan, results: &[PlannedResult]) -> Page {
         ..7200.0 => format!("{:.0} min", total_s / 60.0),
         _ => format!("{} h", figure(total_s / 3600.0)),
     };
-    page.text(format!(
-        "{}, expected to take about {time}, or less if they reach their precision early. Nothing was measured.",
-        plural(cells.len() as u64, "cell")
-    ));
+    let sooner = if plan.aim == Aim::Time { ", or less if they reach their precision early" } else { "" };
+    let cells = plural(cells.len() as u64, "cell");
+    page.text(format!("{cells}, expected to take about {time}{sooner}. Nothing was measured."));
     page
 }

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use pqshake_results::summary::{self, CellResult, LeakResult, MemoryResult, PrimitiveResult};
+use pqshake_results::summary::{self, CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Aim, Run, Side, Status};
 
 use crate::notes::{Noted, Notes};
-use crate::{Format, Output, Page, fields, memory, primitives, run};
+use crate::{Format, Output, Page, fields, load, memory, primitives, run};
 
 #[derive(Clone, Debug)]
 pub enum Summary {
@@ -16,15 +16,17 @@ pub enum Summary {
     Primitives(Vec<PrimitiveResult>),
     Leaks(Vec<LeakResult>),
     Memory(Vec<MemoryResult>),
+    Load(Vec<LoadResult>),
 }
 
 impl Summary {
     pub fn of(run: &Run) -> Self {
-        match run.header.plan.primitives.first() {
-            None if run.header.plan.aim == Aim::Memory => Self::Memory(summary::memory(run)),
-            None => Self::Handshakes(summary::summarize(run)),
-            Some(first) if first.contrast.is_none() => Self::Primitives(summary::primitives(run)),
-            Some(_) => Self::Leaks(summary::leaks(run)),
+        match (run.header.plan.primitives.first(), &run.header.plan.aim) {
+            (None, Aim::Time) => Self::Handshakes(summary::summarize(run)),
+            (None, Aim::Memory) => Self::Memory(summary::memory(run)),
+            (None, Aim::Load(spec)) => Self::Load(summary::load(run, spec)),
+            (Some(first), _) if first.contrast.is_none() => Self::Primitives(summary::primitives(run)),
+            (Some(_), _) => Self::Leaks(summary::leaks(run)),
         }
     }
 
@@ -39,6 +41,7 @@ impl Summary {
             Self::Primitives(results) => results.iter().map(|result| &result.subject as _).collect(),
             Self::Leaks(results) => results.iter().map(|result| &result.subject as _).collect(),
             Self::Memory(results) => results.iter().map(|result| result as _).collect(),
+            Self::Load(results) => results.iter().map(|result| result as _).collect(),
         }
     }
 
@@ -63,6 +66,7 @@ impl Summary {
                 Self::Primitives(results) => primitives::speed::draw(&mut page, results, details),
                 Self::Leaks(results) => primitives::leaks::draw(&mut page, results),
                 Self::Memory(results) => memory::draw(&mut page, results),
+                Self::Load(results) => load::draw(&mut page, results),
             }
             page
         };
@@ -78,6 +82,9 @@ impl Summary {
             }
             Self::Memory(results) => {
                 Output { environment, results, columns: fields::of(fields::MEMORY), page }.write(format, out)
+            }
+            Self::Load(results) => {
+                Output { environment, results, columns: fields::of(fields::LOAD), page }.write(format, out)
             }
         }
     }

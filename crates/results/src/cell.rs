@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pqshake_catalogue::{Cipher, Standing};
 use serde::{Deserialize, Serialize};
 
-use crate::Sides;
+use crate::{Server, Sides, Target};
 
 /// Algorithms appear by their standard names; the plan that holds the cell describes them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,7 +13,7 @@ pub struct Cell {
     /// The step of the study that lists it.
     pub step: Option<String>,
     pub kex: String,
-    /// The algorithm of the server's leaf.
+    /// The algorithm of the server's leaf. Empty if a target may present any.
     pub sig: String,
     /// The worst among its key exchange and the tiers of its chain.
     pub standing: Standing,
@@ -34,12 +34,27 @@ pub struct Cell {
     pub response_bytes: u64,
     /// The body of each request.
     pub upload_bytes: u64,
+    /// `None` is the worker's own server thread.
+    pub server: Option<Server>,
+    /// The client checks no chain, name or signature.
+    pub insecure: bool,
+    /// Under load, the share of connections that resume in a cell of full handshakes.
+    pub resumed_percent: Option<f64>,
 }
 
 impl Cell {
     /// The bodies of all requests and responses on one connection.
     pub fn body_bytes(&self) -> u64 {
         u64::from(self.requests) * (self.response_bytes + self.upload_bytes)
+    }
+
+    pub fn target(&self) -> Option<&Target> {
+        if let Some(Server::Target(target)) = &self.server { Some(target) } else { None }
+    }
+
+    /// The percentage of connections that are to resume.
+    pub fn resumed_share(&self) -> f64 {
+        if self.handshake == Handshake::Resumed { 100.0 } else { self.resumed_percent.unwrap_or(0.0) }
     }
 }
 
@@ -95,8 +110,18 @@ pub struct ChainSpec {
 #[serde(tag = "origin", rename_all = "snake_case")]
 pub enum ChainOrigin {
     Generated,
-    Like { files: Vec<PathBuf>, sha256: String },
-    Own { cert: Vec<PathBuf>, key: Vec<PathBuf>, ca: Vec<PathBuf>, sha256: String },
+    /// Whatever a target presents. Its tiers lack the root.
+    Presented,
+    Like {
+        files: Vec<PathBuf>,
+        sha256: String,
+    },
+    Own {
+        cert: Vec<PathBuf>,
+        key: Vec<PathBuf>,
+        ca: Vec<PathBuf>,
+        sha256: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,7 +129,12 @@ pub enum ChainOrigin {
 pub enum Network {
     Memory,
     Loopback,
-    Emulated { name: String, path: PathSpec },
+    /// Whatever lies between the client and a target.
+    Real,
+    Emulated {
+        name: String,
+        path: PathSpec,
+    },
 }
 
 impl Network {
@@ -112,6 +142,7 @@ impl Network {
         match self {
             Self::Memory => "memory",
             Self::Loopback => "loopback",
+            Self::Real => "real",
             Self::Emulated { name, .. } => name,
         }
     }
@@ -119,7 +150,7 @@ impl Network {
     pub fn path(&self) -> Option<&PathSpec> {
         match self {
             Self::Emulated { path, .. } => Some(path),
-            Self::Memory | Self::Loopback => None,
+            Self::Memory | Self::Loopback | Self::Real => None,
         }
     }
 }

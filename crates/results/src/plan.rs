@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pqshake_catalogue::Catalogue;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, Primitive};
+use crate::{Cell, LoadSpec, Primitive};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -32,6 +32,7 @@ pub struct Plan {
 pub enum Aim {
     Time,
     Memory,
+    Load(LoadSpec),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

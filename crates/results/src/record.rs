@@ -4,7 +4,7 @@ use pqshake_catalogue::{Kind, Standing};
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
-use crate::{Calls, Environment, Footprint, Plan, PrimitiveTrial, Sample, Side, Sides};
+use crate::{Calls, Environment, Footprint, Peer, Plan, PrimitiveTrial, Sample, Side, Sides, Slice};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -15,7 +15,12 @@ pub enum Record {
         cell: usize,
         trial: Box<Trial>,
     },
+    Peer {
+        cell: usize,
+        peer: Box<Peer>,
+    },
     Samples(Batch),
+    Slice(Box<Slice>),
     Footprint {
         cell: usize,
         elapsed_ms: u64,

@@ -1,6 +1,8 @@
 //! The records of one run, gathered by cell.
 
-use crate::{Batch, Ending, Environment, Footprint, Header, PrimitiveData, Record, Sample, Sides, Trial};
+use crate::{
+    Batch, Cell, Ending, Environment, Footprint, Header, Peer, PrimitiveData, Record, Sample, Sides, Slice, Trial,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
@@ -18,10 +20,12 @@ pub struct Run {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellData {
     pub trial: Option<Box<Trial>>,
+    pub peer: Option<Box<Peer>>,
     pub ending: Option<Ending>,
     /// In the order of their rounds.
     pub batches: Vec<Batch>,
     pub footprints: Vec<Sides<Footprint>>,
+    pub slices: Vec<Slice>,
 }
 
 impl CellData {
@@ -50,6 +54,11 @@ impl Run {
         match record {
             Record::Run(_) => return Err("a second run starts here".into()),
             Record::Trial { cell, trial } => self.cell_mut(cell)?.trial = Some(trial),
+            Record::Peer { cell, peer } => self.cell_mut(cell)?.peer = Some(peer),
+            Record::Slice(slice) => {
+                self.reach(slice.round, slice.elapsed_ms);
+                self.cell_mut(slice.cell)?.slices.push(*slice);
+            }
             Record::Ended { cell, ending } => self.cell_mut(cell)?.ending = Some(ending),
             Record::Samples(batch) => {
                 self.reach(batch.round, batch.elapsed_ms);
@@ -69,6 +78,16 @@ impl Run {
             Record::Complete { elapsed_ms } => (self.elapsed_ms, self.complete) = (elapsed_ms, true),
         }
         Ok(())
+    }
+
+    /// As planned, and with the chain that its target turned out to have.
+    pub fn cell(&self, index: usize) -> Cell {
+        let mut cell = self.header.plan.cells[index].cell.clone();
+        if let Some(peer) = self.cells[index].peer.as_ref().filter(|peer| !peer.presented.is_empty()) {
+            (cell.chain.tiers, cell.chain.intermediates) = (peer.presented.clone(), peer.presented.len() - 1);
+            cell.sig.clone_from(&peer.presented[0]);
+        }
+        cell
     }
 
     fn reach(&mut self, round: u32, elapsed_ms: u64) {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::units::count;
 use crate::{Side, Sides};
 
 /// Times count from just before `connect`. A time is absent if the connection never got there.
@@ -92,6 +93,30 @@ pub enum Cause {
     StackLimit,
     /// The connection was refused, reset or closed.
     Network,
-    /// pqshake's own side ran out of ports or descriptors.
+    /// pqshake's own side ran out of ports, descriptors or CPU.
     ClientLimit,
+    /// The response had a status of 400 or more.
+    Http,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailureCount {
+    pub side: Side,
+    pub phase: Phase,
+    pub cause: Cause,
+    /// Of the first such failure.
+    pub detail: String,
+    pub count: u64,
+}
+
+impl FailureCount {
+    pub fn sentence(&self, attempts: u64) -> String {
+        let (failed, attempts) = (count(self.count), count(attempts));
+        format!(
+            "{failed} of {attempts} attempts failed in the {}'s {} phase: {}",
+            self.side.name(),
+            self.phase.name(),
+            self.detail
+        )
+    }
 }

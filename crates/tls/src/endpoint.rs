@@ -53,6 +53,9 @@ pub trait Endpoint {
     /// After `Pending`, the same bytes must be offered again.
     fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error>;
 
+    /// Sends close_notify, if the transport takes it at once.
+    fn close(&mut self, transport: &mut dyn Transport);
+
     fn negotiated(&self) -> Negotiated<'_>;
 
     /// The ticket that arrived on this connection, if one has and it was not taken yet.
@@ -108,14 +111,20 @@ pub struct Negotiated<'a> {
 /// Names what a stack reports by its code point.
 pub(crate) struct Names {
     groups: Vec<(u16, String)>,
-    peer_signature: Option<(u16, String)>,
+    peer_signatures: Vec<(u16, String)>,
 }
 
 impl Names {
     pub fn of(config: &Config) -> Self {
+        Self::new(&config.groups, config.peer.map(|chain| &chain.sig).as_slice())
+    }
+
+    pub fn new(groups: &[&Kex], peer_signatures: &[&Sig]) -> Self {
         let named = |about: &About| (about.code_point, about.tls_name.clone());
-        let groups = config.groups.iter().map(|kex| named(&kex.about)).collect();
-        Self { groups, peer_signature: config.peer.map(|chain| named(&chain.sig.about)) }
+        Self {
+            groups: groups.iter().map(|kex| named(&kex.about)).collect(),
+            peer_signatures: peer_signatures.iter().map(|sig| named(&sig.about)).collect(),
+        }
     }
 
     pub fn negotiated(
@@ -131,7 +140,7 @@ impl Names {
         Negotiated {
             group: group.map(|group| name(&self.groups, group)),
             cipher: Cipher::ALL.into_iter().find(|own| Some(own.code_point()) == cipher).map(Cipher::name),
-            peer_signature: scheme.map(|scheme| name(self.peer_signature.as_slice(), scheme)),
+            peer_signature: scheme.map(|scheme| name(&self.peer_signatures, scheme)),
             resumed,
         }
     }

@@ -8,6 +8,7 @@ mod openssl;
 pub mod pki;
 mod rustls;
 pub mod text_file;
+mod visitor;
 #[cfg(feature = "wolfssl")]
 mod wolfssl;
 
@@ -17,7 +18,9 @@ pub use endpoint::{
     Build, Config, Context, Endpoint, Error, KeyLog, Negotiated, OPTIMIZED, PORTABLE, Role, Stack, Ticket, Transport,
 };
 
+pub use self::rustls::Visitor;
 pub use openssl::{Provider, ProviderError};
+pub use visitor::{Trust, VisitorConfig, check_name, system_roots};
 
 /// The stacks in this build, the default first.
 pub fn stacks() -> &'static [&'static dyn Stack] {

@@ -30,7 +30,10 @@
 /* A chain that comes without its root is trusted from its last intermediate. */
 #define WOLFSSL_ALT_CERT_CHAINS
 #define WOLFSSL_ASN_TEMPLATE
+/* For the key log. A server that is built alone does not link with it. */
+#if !defined(NO_WOLFSSL_CLIENT) && !defined(NO_WOLFSSL_SERVER)
 #define HAVE_SECRET_CALLBACK
+#endif
 
 /* Stateless tickets that last two hours, as OpenSSL's do. A client cannot resume without a cache
  * in the build, though it keeps its tickets itself. */

@@ -95,6 +95,12 @@ impl Connection {
         self.call(stream, |raw| unsafe { ffi::wolfSSL_write(raw, bytes.as_ptr(), capped(bytes)) })
     }
 
+    /// Sends close_notify.
+    pub fn shut_down(&mut self, stream: &mut dyn Stream) -> Result<(), Error> {
+        // SAFETY: it is a connection.
+        self.call(stream, |raw| unsafe { ffi::wolfSSL_shutdown(raw) }).map(drop)
+    }
+
     /// The code points of the group, of the cipher suite, and of the scheme that the peer signed with.
     pub fn code_points(&self) -> [Option<u16>; 3] {
         // SAFETY: these only read the connection.

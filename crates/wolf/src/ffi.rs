@@ -72,6 +72,7 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn wolfSSL_get_client_random(connection: Object, random: *mut u8, room: usize) -> usize;
     pub fn wolfSSL_negotiate(connection: Object) -> c_int;
+    pub fn wolfSSL_shutdown(connection: Object) -> c_int;
     pub fn wolfSSL_read(connection: Object, buffer: *mut u8, room: c_int) -> c_int;
     pub fn wolfSSL_write(connection: Object, bytes: *const u8, length: c_int) -> c_int;
     pub fn wolfSSL_get_error(connection: Object, status: c_int) -> c_int;

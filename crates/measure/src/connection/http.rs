@@ -3,13 +3,17 @@
 use pqshake_results::{Cell, Side, Sides};
 
 /// The most that one TLS record holds, and so the size of each write.
-pub(super) const RECORD_BYTES: usize = 16_384;
+pub(crate) const RECORD_BYTES: usize = 16_384;
+
+/// Limits on a message from another program.
+pub(crate) const MOST_HEAD_BYTES: usize = 64 << 10;
+pub(crate) const MOST_HEADERS: usize = 100;
 
 static FILLER: [u8; RECORD_BYTES] = [b'.'; RECORD_BYTES];
 
 #[derive(Clone)]
-pub(super) struct Message {
-    head: String,
+pub(crate) struct Message {
+    pub head: String,
     pub body_bytes: u64,
 }
 
@@ -29,8 +33,13 @@ pub(super) fn messages(cell: &Cell, host: &str) -> Sides<Message> {
     }
 }
 
+pub(crate) fn content_length(headers: &[httparse::Header]) -> Option<u64> {
+    let stated = headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"))?;
+    str::from_utf8(stated.value).ok()?.parse().ok()
+}
+
 /// The head shares a record with the start of the body, as it does in web servers.
-pub(super) struct Sender {
+pub(crate) struct Sender {
     first: Vec<u8>,
     filler_left: u64,
 }
@@ -92,9 +101,8 @@ impl Receiver {
         let httparse::Status::Complete(length) = parsed.map_err(|error| format!("not HTTP: {error}"))? else {
             return Ok(None);
         };
-        let stated = headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
-        let stated = stated.map_or("0".into(), |header| String::from_utf8_lossy(header.value));
-        match stated.parse() == Ok(self.wanted_body_bytes) {
+        let stated = content_length(&headers).unwrap_or(0);
+        match stated == self.wanted_body_bytes {
             true => Ok(Some(length)),
             false => Err(format!("the body has {stated} B, not {} B", self.wanted_body_bytes)),
         }

@@ -32,7 +32,7 @@ pub(crate) struct Meter {
     pub recorded: Vec<u8>,
 }
 
-pub(super) struct Metered<'a> {
+pub(crate) struct Metered<'a> {
     pub meter: &'a mut Meter,
     pub transport: &'a mut dyn Transport,
 }

@@ -9,6 +9,8 @@ mod setup;
 mod wanted;
 
 pub(crate) use conversation::{Conversation, Scratch, thread_cpu};
-pub(crate) use meter::Keep;
+pub(crate) use http::{MOST_HEAD_BYTES, MOST_HEADERS, Message, RECORD_BYTES, Sender, content_length};
+pub(crate) use meter::{Keep, Metered};
 pub(crate) use outcome::{Attempt, Fault, Outcome};
-pub(crate) use setup::{Materials, Setup};
+pub(crate) use setup::{BROWSER_GROUPS, BROWSER_SHARES, Materials, Setup, offer};
+pub(crate) use wanted::Wanted;

@@ -13,8 +13,8 @@ use super::http::{self, Message};
 use super::wanted::Wanted;
 
 /// The groups that browsers list. They send a key share for the first two.
-const BROWSER_GROUPS: [&str; 4] = ["X25519MLKEM768", "X25519", "P-256", "P-384"];
-const BROWSER_SHARES: usize = 2;
+pub(crate) const BROWSER_GROUPS: [&str; 4] = ["X25519MLKEM768", "X25519", "P-256", "P-384"];
+pub(crate) const BROWSER_SHARES: usize = 2;
 
 /// A cell with its algorithm and chains at hand.
 #[derive(Clone)]
@@ -38,6 +38,20 @@ pub(crate) struct Setup {
     tickets: Option<Arc<Mutex<VecDeque<Ticket>>>>,
 }
 
+/// The groups that the client lists, and for how many of the first it sends a key share.
+pub(crate) fn offer<'a>(cell: &Cell, kex: &'a Kex, algorithms: &'a Catalogue) -> (Vec<&'a Kex>, usize) {
+    let named = |name: &str| algorithms.kex(name).expect("it is a standard group");
+    let (mut groups, shares) = match (cell.offer, cell.handshake) {
+        (Offer::Browser, _) => (BROWSER_GROUPS.map(named).into(), BROWSER_SHARES),
+        (Offer::Single, Handshake::Retry) => (vec![named(if cell.kex == "X25519" { "P-256" } else { "X25519" })], 1),
+        (Offer::Single, _) => (Vec::new(), 1),
+    };
+    if !groups.iter().any(|group| group.about.name == cell.kex) {
+        groups.push(kex);
+    }
+    (groups, shares)
+}
+
 impl Materials {
     pub fn chain_of(&self, side: Side) -> Option<&Chain> {
         match side {
@@ -46,20 +60,8 @@ impl Materials {
         }
     }
 
-    /// The groups that the client lists, and for how many of the first it sends a key share.
     fn offer(&self) -> (Vec<&Kex>, usize) {
-        let named = |name: &str| self.algorithms.kex(name).expect("it is a standard group");
-        let (mut groups, shares) = match (self.cell.offer, self.cell.handshake) {
-            (Offer::Browser, _) => (BROWSER_GROUPS.map(named).into(), BROWSER_SHARES),
-            (Offer::Single, Handshake::Retry) => {
-                (vec![named(if self.cell.kex == "X25519" { "P-256" } else { "X25519" })], 1)
-            }
-            (Offer::Single, _) => (Vec::new(), 1),
-        };
-        if !groups.iter().any(|group| group.about.name == self.cell.kex) {
-            groups.push(&self.kex);
-        }
-        (groups, shares)
+        offer(&self.cell, &self.kex, &self.algorithms)
     }
 
     /// Whether the server has to ask for another key share.
@@ -89,15 +91,9 @@ impl Materials {
 
 impl Setup {
     pub fn new(materials: &Materials, key_log: Option<&KeyLog>) -> Result<Self, Error> {
-        let cell = &materials.cell;
-        if cell.handshake == Handshake::Retry && !materials.retries() {
-            return Err(Error::Unsupported(format!(
-                "a browser's offer holds a share for {}, so no server retries",
-                cell.kex
-            )));
-        }
         let server = materials.context(Side::Server, key_log)?.into();
-        Ok(Self::with(Sides { client: materials.context(Side::Client, key_log)?.into(), server }, materials))
+        let setup = Self::with(Sides { client: materials.context(Side::Client, key_log)?.into(), server }, materials);
+        setup.wanted.check_possible(&materials.cell).map(|()| setup)
     }
 
     /// For another cell with the same TLS settings.

@@ -82,6 +82,10 @@ impl Endpoint for Ticketless<Box<dyn Endpoint>> {
         self.0.write(transport, bytes)
     }
 
+    fn close(&mut self, transport: &mut dyn Transport) {
+        self.0.close(transport);
+    }
+
     fn negotiated(&self) -> Negotiated<'_> {
         self.0.negotiated()
     }

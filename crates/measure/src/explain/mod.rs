@@ -11,7 +11,8 @@ use crate::worker::{Explained, Interrupt, Order, Reply, Worker, WorkerError};
 pub fn explain(plan: &Plan, chains: &mut Chains, capture: bool) -> Result<Result<Explained, Ending>, WorkerError> {
     let cell = &plan.cells[0].cell;
     let mut worker = Worker::start(plan, &[0], &Interrupt::default())?;
-    let (trial, no_timeline) = match worker.prepare(plan, 0, chains)? {
+    let prepared = worker.prepare(plan, 0, chains)?;
+    let (trial, no_timeline) = match (prepared.trial, prepared.load) {
         (None, Err(ending)) => return Ok(Err(ending)),
         (Some(trial), Err(ending)) => (trial, ending.reason),
         (Some(trial), Ok(_)) if cell.network.path().is_none() => {

@@ -47,6 +47,10 @@ impl<G: Gauge> Endpoint for Gauged<Box<dyn Endpoint>, G> {
         lock(&self.gauge).during(|| self.inner.write(&mut Uncounted(transport), bytes))
     }
 
+    fn close(&mut self, transport: &mut dyn Transport) {
+        self.inner.close(transport);
+    }
+
     fn negotiated(&self) -> Negotiated<'_> {
         self.inner.negotiated()
     }

@@ -71,6 +71,8 @@ mod tests {
             Ok(Poll::Pending)
         }
 
+        fn close(&mut self, _: &mut dyn Transport) {}
+
         fn negotiated(&self) -> Negotiated<'_> {
             unreachable!()
         }

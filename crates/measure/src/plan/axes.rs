@@ -9,6 +9,7 @@ use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, S
 
 use super::chain_shape::ChainShape;
 use super::pairs::Pair;
+use super::servers::Remote;
 use super::{Planner, Resolved};
 use crate::settings::{InputError, Layer, units};
 
@@ -34,6 +35,7 @@ pub(super) struct Rest {
     requests: u32,
     response_bytes: u64,
     upload_bytes: u64,
+    remote: Remote,
 }
 
 /// One set of conditions, and the pairs to measure under it.
@@ -64,9 +66,10 @@ impl Planner<'_> {
     pub(super) fn expand(&mut self, step: &Resolved) -> Result<Vec<Variant>, InputError> {
         let mut variants = Vec::new();
         for table in &step.tables {
+            let remotes = self.remotes(table)?;
             let shapes = self.shapes(table)?;
             let pairs = self.pairs(table, &shapes[0])?;
-            let all = self.rest(table)?;
+            let all = self.rest(table, &remotes)?;
             let conditions = all
                 .iter()
                 .flat_map(|rest| shapes.iter().map(|shape| Conditions { shape: shape.clone(), rest: rest.clone() }));
@@ -76,9 +79,9 @@ impl Planner<'_> {
         Ok(variants.into_iter().map(|(_, variant)| variant).collect())
     }
 
-    fn rest(&self, table: &Layer) -> Result<Vec<Rest>, InputError> {
-        let on = |network| Rest {
-            stacks: Sides::each(|_| pqshake_tls::stacks()[0].name()),
+    fn rest(&self, table: &Layer, remotes: &[Remote]) -> Result<Vec<Rest>, InputError> {
+        let on = |network: &Network, remote: &Remote| Rest {
+            stacks: remote.stacks(),
             implementation: None,
             transport: Transport::Tcp,
             handshake: Handshake::Full,
@@ -86,12 +89,15 @@ impl Planner<'_> {
             client_sigs: Vec::new(),
             offer: Offer::Single,
             cipher: Cipher::default(),
-            network,
-            requests: 1,
+            network: network.clone(),
+            requests: remote.requests,
             response_bytes: 0,
             upload_bytes: 0,
+            remote: remote.clone(),
         };
-        let mut items: Vec<_> = self.networks.expand(table)?.into_iter().map(on).collect();
+        let networks = self.networks.expand(table)?;
+        let mut items: Vec<_> =
+            networks.iter().flat_map(|network| remotes.iter().map(|remote| on(network, remote))).collect();
         let all = &mut items;
         let handshakes = [Handshake::Full, Handshake::Resumed, Handshake::Retry].map(|kind| (kind.name(), kind));
         let offers = [("single", Offer::Single), ("browser", Offer::Browser)];
@@ -134,7 +140,8 @@ impl Planner<'_> {
         });
         multiply(all, table, "offer", |text| choose("offer", text, offers), |rest, value| rest.offer = value)?;
         multiply(all, table, "cipher", Cipher::named, |rest, value| rest.cipher = value)?;
-        multiply(all, table, "requests", |text| units::whole(text, 0..=100_000), |rest, value| rest.requests = value)?;
+        let most = if remotes[0].server.is_some() { 1 } else { 100_000 };
+        multiply(all, table, "requests", |text| units::whole(text, 0..=most), |rest, value| rest.requests = value)?;
         multiply(all, table, "response", units::size, |rest, value| rest.response_bytes = value)?;
         multiply(all, table, "upload", units::size, |rest, value| rest.upload_bytes = value)?;
         Ok(items)
@@ -153,14 +160,15 @@ impl Planner<'_> {
         let rest = conditions.rest.clone();
         let chain = conditions.shape.spec(pair, &mut self.used);
         self.used.add_kex(&pair.kex);
-        let client_chain = rest.mutual.then(|| self.client_chain(&chain, &rest.client_sigs));
+        let generated = rest.mutual.then(|| self.client_chain(&chain, &rest.client_sigs));
+        let client_chain = rest.remote.client_chain.or(generated);
         let tiers = chain.tiers.iter().filter_map(|name| self.used.algorithm_named(name));
         Cell {
             standing: tiers.map(|sig| sig.about().standing).fold(pair.kex.about.standing, Ord::max),
             implementation: rest.implementation,
             step: step.name.clone(),
             kex: pair.kex.about.name.clone(),
-            sig: pair.sig.about.name.clone(),
+            sig: chain.tiers.first().map(|_| pair.sig.about.name.clone()).unwrap_or_default(),
             stacks: Sides::each(|side| rest.stacks[side].into()),
             client_chain,
             chain,
@@ -172,6 +180,9 @@ impl Planner<'_> {
             requests: rest.requests,
             response_bytes: rest.response_bytes,
             upload_bytes: rest.upload_bytes,
+            server: rest.remote.server,
+            insecure: rest.remote.insecure,
+            resumed_percent: rest.remote.resumed_percent,
         }
     }
 }

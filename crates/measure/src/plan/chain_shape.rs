@@ -66,6 +66,7 @@ impl ChainShape {
                 .collect(),
             ChainOrigin::Like { .. } => self.tiers(self.given.len(), pair, used),
             ChainOrigin::Generated => self.tiers(self.intermediates + 2, pair, used),
+            ChainOrigin::Presented => self.tiers(usize::from(!pair.as_given), pair, used),
         };
         ChainSpec { origin: self.origin.clone(), tiers, intermediates: self.intermediates, scts: self.scts }
     }
@@ -88,6 +89,13 @@ impl ChainShape {
 
 impl Planner<'_> {
     pub(super) fn shapes(&mut self, table: &Layer) -> Result<Vec<ChainShape>, InputError> {
+        if table.has("target") {
+            return Ok(vec![ChainShape {
+                origin: ChainOrigin::Presented,
+                intermediates: 0,
+                ..ChainShape::generated()
+            }]);
+        }
         refuse_conflicts(table)?;
         let catalogue = self.catalogue;
         let sig = |name: &str| catalogue.sig(name).cloned().map(Rc::new);
@@ -115,6 +123,19 @@ impl Planner<'_> {
     /// Reads `A/B`.
     pub(super) fn tier_sigs(&self, text: &str) -> Result<Vec<Rc<Sig>>, UnknownName> {
         text.splitn(MAX_INTERMEDIATES, '/').map(|name| self.catalogue.sig(name).cloned().map(Rc::new)).collect()
+    }
+
+    /// With a target, `cert` is the client's chain, and `ca` is not its root.
+    pub(super) fn own_client_chain(&mut self, table: &Layer) -> Result<Option<ChainSpec>, InputError> {
+        let Some(value) = table.first("cert").filter(|_| table.has("target")) else { return Ok(None) };
+        let (cert, key) = (table.paths("cert"), table.paths("key"));
+        let own = self.chains.own(&cert, &key, &[]).map_err(|error| value.origin.error(error))?;
+        Ok(Some(ChainSpec {
+            origin: ChainOrigin::Own { cert, key, ca: Vec::new(), sha256: own.path.sha256() },
+            tiers: own.chain.signatures().map(|sig| sig.about.name.clone()).collect(),
+            intermediates: own.path.sent.len() - 1,
+            scts: own.path.leaf().scts(),
+        }))
     }
 
     fn source(&mut self, table: &Layer) -> Result<ChainShape, InputError> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use pqshake_results::stats::TAIL_SAMPLES;
-use pqshake_results::{Cell, Goal, Handshake, Plan};
+use pqshake_results::{Aim, Cell, Goal, Handshake, Plan};
 
 use crate::pace::Load;
 
@@ -28,6 +28,10 @@ pub struct Expected {
 }
 
 pub fn expected(plan: &Plan) -> Expected {
+    if let Aim::Load(spec) = &plan.aim {
+        let cells: Vec<_> = plan.cells.iter().map(|planned| crate::load::expected(spec, &planned.cell)).collect();
+        return Expected { total: cells.iter().sum(), cells };
+    }
     let kexes =
         plan.algorithms.key_exchanges.iter().map(|kex| (&kex.about, kex.client_share_bytes + kex.server_share_bytes));
     let sigs = plan.algorithms.signatures.iter().map(|sig| (&sig.about, sig.public_key_bytes + sig.signature_bytes));
@@ -66,7 +70,7 @@ fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
     let (mut cost_us, mut bytes) = of(&cell.kex);
     if cell.handshake != Handshake::Resumed {
         for chain in std::iter::once(&cell.chain).chain(&cell.client_chain) {
-            cost_us += of(&chain.tiers[0]).0;
+            cost_us += chain.tiers.first().map_or(0, |leaf| of(leaf).0);
             bytes += chain.tiers.iter().map(|name| of(name).1).sum::<u32>();
         }
     }

@@ -4,8 +4,11 @@ mod axes;
 mod baselines;
 mod chain_shape;
 mod expected;
+mod load;
 mod networks;
 mod pairs;
+mod servers;
+mod target;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -14,8 +17,10 @@ use pqshake_catalogue::{Catalogue, choose};
 use pqshake_results::{Aim, Goal, Plan, units::count};
 
 pub use expected::{Expected, expected};
+pub use load::load_spec;
 pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
+pub use target::target;
 
 use crate::chains::Chains;
 use crate::providers::{self, Implementations};
@@ -108,7 +113,7 @@ pub(crate) fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError
 
 /// Without a study: the whole ladder if no axis is given, and its pairs if no algorithm is.
 fn implied_study(flags: &Layer) -> Study {
-    if ["kex", "sig", "level", "cert"].iter().any(|key| flags.has(key)) {
+    if ["kex", "sig", "level", "cert", "target"].iter().any(|key| flags.has(key)) {
         return Study { steps: vec![Step::default()], ..Study::default() };
     }
     let mut ladder = Study::ladder();
@@ -174,7 +179,7 @@ fn goal(settings: &Layer) -> Result<Goal, InputError> {
     Ok(samples.map_or(Goal::PrecisionPercent(precision.unwrap_or(DEFAULT_PRECISION_PERCENT)), Goal::Samples))
 }
 
-fn positive_seconds(text: &str) -> Result<f64, String> {
+pub fn positive_seconds(text: &str) -> Result<f64, String> {
     above_zero(units::duration(text, WEEK)?.as_secs_f64(), text)
 }
 

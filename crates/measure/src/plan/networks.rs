@@ -71,6 +71,9 @@ impl Networks {
 
     /// The table's networks, with the emulated ones varied by its path keys.
     pub fn expand(&self, table: &Layer) -> Result<Vec<Network>, InputError> {
+        if table.has("target") {
+            return Ok(vec![Network::Real]);
+        }
         let path_value = path_keys().find_map(|key| table.first(key));
         let choices = || self.0.iter().map(|network| (network.name(), network));
         let mut named = table.list("network", |name| choose("network", name, choices()).cloned())?;
@@ -104,7 +107,7 @@ impl Networks {
     }
 }
 
-fn path_keys() -> impl Iterator<Item = &'static str> {
+pub(super) fn path_keys() -> impl Iterator<Item = &'static str> {
     KEYS.iter().filter(|key| key.section == Section::Path).map(|key| key.name)
 }
 

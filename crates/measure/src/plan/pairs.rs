@@ -53,7 +53,8 @@ impl Planner<'_> {
         let mut sigs = table.list("sig", |name| catalogue.sig(name))?;
 
         if kexes.is_empty() {
-            let defaults = if table.has("cert") { &[CLASSICAL_KEX, DEFAULT_KEX][..] } else { &[DEFAULT_KEX] };
+            let has_its_chain = table.has("cert") || table.has("target");
+            let defaults = if has_its_chain { &[CLASSICAL_KEX, DEFAULT_KEX][..] } else { &[DEFAULT_KEX] };
             kexes = match levels.is_empty() {
                 true => defaults.iter().filter_map(|name| catalogue.kex(name).ok()).collect(),
                 false => catalogue.key_exchanges.iter().filter(|kex| is_standard(&kex.about)).collect(),

@@ -5,13 +5,14 @@
 //! have a stage of their own.
 
 mod footprints;
+mod load;
 mod primitives;
 mod schedule;
 mod stage;
 
 use std::time::{Duration, Instant};
 
-use pqshake_results::{FileError, Goal, Record, Run, Writer};
+use pqshake_results::{Aim, FileError, Goal, Record, Run, Writer};
 
 use crate::chains::Chains;
 use crate::plan::expected;
@@ -83,7 +84,9 @@ impl Sampler<'_> {
         for repeat in 0..plan.repeat {
             for cells in [&local, &emulated].into_iter().filter(|cells| !cells.is_empty()) {
                 deadline += expected.total.mul_f64(weight(cells) / whole);
-                if repeat >= first_repeat {
+                if let Aim::Load(_) = self.run.header.plan.aim {
+                    self.load(cells, clock)?;
+                } else if repeat >= first_repeat {
                     let later = expected.total.saturating_sub(deadline);
                     self.sample_stage(&Stage { cells: cells.clone(), repeat, clock, deadline, later })?;
                 }

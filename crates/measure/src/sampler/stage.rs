@@ -6,7 +6,7 @@ use pqshake_results::{Aim, Ending, Record};
 
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped};
-use crate::worker::{Order, Reply, Worker, WorkerError};
+use crate::worker::{Order, Prepared, Reply, Worker, WorkerError};
 
 /// The cell and the round of each order that the worker has not finished.
 pub(super) type InFlight = VecDeque<(usize, u32)>;
@@ -45,8 +45,9 @@ impl Sampler<'_> {
                 activity: &activity,
             });
             in_flight.push_back((cell, 0));
-            let (trial, mut load) = worker.prepare(plan, cell, self.chains)?;
+            let Prepared { trial, peer, mut load } = worker.prepare(plan, cell, self.chains)?;
             in_flight.clear();
+            peer.map(|peer| self.record(Record::Peer { cell, peer })).transpose()?;
             match (trial, &self.run.cells[cell].trial) {
                 (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
                 (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {

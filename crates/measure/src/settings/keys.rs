@@ -10,6 +10,12 @@ pub enum Section {
     Network,
     /// What a study's own networks may set.
     Path,
+    /// A server that pqshake does not start.
+    Target,
+    /// Axes that only `load` has.
+    Served,
+    /// Holds for the whole of a `load`.
+    Load,
     /// May differ between steps, but not between the cells of one.
     Sampling,
     /// Holds for the whole run.
@@ -24,6 +30,8 @@ impl Section {
             Self::Chain | Self::OwnChain => "Certificates",
             Self::Handshake => "Handshake and request",
             Self::Network | Self::Path => "Network",
+            Self::Target | Self::Served => "Server",
+            Self::Load => "Load",
             Self::Sampling | Self::Run => "Sampling",
             Self::Output => "Output",
         }
@@ -31,7 +39,11 @@ impl Section {
 
     /// Whether its keys describe cells.
     pub fn is_axis(self) -> bool {
-        !matches!(self, Self::Providers | Self::Sampling | Self::Run | Self::Output)
+        !matches!(self, Self::Providers | Self::Load | Self::Sampling | Self::Run | Self::Output)
+    }
+
+    pub fn is_only_for_load(self) -> bool {
+        matches!(self, Self::Served | Self::Load)
     }
 }
 
@@ -58,7 +70,7 @@ const fn key(section: Section, name: &'static str, takes: Takes, help: &'static 
     Key { name, section, takes, help }
 }
 
-use Section::{Algorithms, Chain, Handshake, Network, Output, OwnChain, Path, Providers, Run, Sampling};
+use Section::*;
 use Takes::{Files, List, One, Switch};
 
 #[rustfmt::skip]
@@ -101,6 +113,22 @@ pub const KEYS: &[Key] = &[
     key(Path, "mtu", List("BYTES"), "From 576 to 9216 [default: 1500]"),
     key(Path, "initcwnd", List("SEGMENTS"), "TCP's initial window, on both sides [default: 10]"),
     key(Path, "cc", List("NAMES"), "Congestion control, such as cubic, reno or bbr [default: cubic]"),
+    key(Target, "target", One("URL"), "Measure this server: HOST:PORT for handshakes alone, or an https:// URL for a GET too"),
+    key(Target, "server-name", One("NAME"), "The name to ask the target for, and to check [default: its host]"),
+    key(Target, "insecure", Switch, "Check no chain, name or signature of the server"),
+    key(Served, "server", List("NAMES"), "Start builtin, nginx or apache for each cell"),
+    key(Served, "server-binary", One("FILE"), "Your own build of that server [default: the one on the PATH]"),
+    key(Served, "server-config", One("FILE"), "Your own directives: those of nginx's http block, or Apache's"),
+    key(Served, "server-openssl", One("DIR"), "Run that server on the libssl and libcrypto in this folder"),
+    key(Served, "resumed", List("SHARES"), "The share of connections that resume, such as 60% [default: 0%]"),
+    key(Load, "connections", One("N"), "Keep this many connections open [default: enough to fill the server]"),
+    key(Load, "rate", One("RATE"), "Start this many connections a second, and count times from the scheduled start"),
+    key(Load, "objective", One("TIME"), "Search for the highest rate with p99 under this, such as 50ms; or p50:10ms, p95:20ms"),
+    key(Load, "duration", One("TIME"), "Of the main load on each cell [default: 10s over all cells, at least 3s each]"),
+    key(Load, "threads", One("N"), "The client's threads [default: one for each of its cores]"),
+    key(Load, "server-cores", One("N"), "The server's cores [default: 1, or those that --server-pid may use]"),
+    key(Load, "server-pid", One("PID"), "Watch the CPU and memory of this process and its children"),
+    key(Load, "size-for", One("RATE"), "Predict the cores needed for this many handshakes a second [default: 10000]"),
     key(Sampling, "samples", One("N"), "Take this many samples of each cell, in place of --precision"),
     key(Sampling, "precision", One("SHARE"), "Stop when every ratio's interval is within this [default: 1%]"),
     key(Sampling, "baseline", One("KEX+SIG"), "The pair that cells are compared with [default: the first]"),

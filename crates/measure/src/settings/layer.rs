@@ -119,6 +119,12 @@ impl Layer {
         self.values(key).iter().map(|value| value.parse(&parse)).collect()
     }
 
+    /// Refuses the first of these keys that is set.
+    pub fn refuse<'a>(&self, keys: impl IntoIterator<Item = &'a str>, why: &str) -> Result<(), InputError> {
+        let set = keys.into_iter().find_map(|key| Some((key, self.first(key)?)));
+        set.map_or(Ok(()), |(key, value)| Err(value.origin.error(format!("{key} {why}"))))
+    }
+
     pub fn switch(&self, key: &str) -> Result<bool, InputError> {
         Ok(self.one(key, super::units::switch)?.unwrap_or(false))
     }

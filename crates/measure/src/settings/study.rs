@@ -160,6 +160,9 @@ impl Reader {
                 Some(_) if name == "network" && value.get_ref().is_table() => {
                     return Err(origin.error("define networks under [networks.NAME], with an s"));
                 }
+                Some(key) if key.section.is_only_for_load() => {
+                    return Err(origin.error(format!("{name} is no key of a study; give it to `pqshake load`")));
+                }
                 Some(key) if allowed(key.section) => self.set(&mut settings, key, value)?,
                 Some(_) => {
                     return Err(origin.error(format!("{name} cannot be set {place}; move it above the first table")));

@@ -32,6 +32,7 @@ const RATE: Units = &[
     (&["Gbit", "Gbit/s", "Gbps"], 1e9),
     (&["bit", "bit/s", "bps"], 1.0),
 ];
+const PER_SECOND: Units = &[(&["/s", ""], 1.0), (&["k/s", "k"], 1e3)];
 const SHARE: Units = &[(&["%"], 1.0)];
 
 pub fn duration(text: &str, limit: Duration) -> Result<Duration, String> {
@@ -62,6 +63,12 @@ pub fn rate(text: &str) -> Result<Option<u64>, String> {
     } else {
         Err(format!("{text:?} must be from 1kbit to 100Gbit, or unlimited"))
     }
+}
+
+/// A bare number is a count for each second.
+pub fn per_second(text: &str) -> Result<f64, String> {
+    let rate = quantity(text, PER_SECOND)?;
+    if (0.1..=1e7).contains(&rate) { Ok(rate) } else { Err(format!("{text:?} must be from 0.1 to 10000000 a second")) }
 }
 
 pub fn percent(text: &str) -> Result<f64, String> {

@@ -9,9 +9,9 @@ use super::{InputError, KEYS, Layer, Origin, units};
 /// Each variable, the key that it stands in for, and the keys that make it needless.
 const DEFAULTS: [(&str, &str, &[&str]); 4] = [
     ("KEM_ALG", "kex", &[]),
-    ("SIG_ALG", "sig", &["cert"]),
-    ("TC_DELAY", "rtt", &["network"]),
-    ("TC_LOSS", "loss", &["network"]),
+    ("SIG_ALG", "sig", &["cert", "target"]),
+    ("TC_DELAY", "rtt", &["network", "target"]),
+    ("TC_LOSS", "loss", &["network", "target"]),
 ];
 
 #[derive(Default)]

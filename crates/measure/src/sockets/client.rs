@@ -19,7 +19,7 @@ use super::{BOTH_WAYS, Path, Progress, WAKE, route};
 use crate::connection::{Attempt, Conversation, Fault, Keep, Outcome, Scratch, Setup, thread_cpu};
 
 /// Taken in turn on an emulated path, so that the server has forgotten a port when it comes again.
-const EMULATED_PORTS: RangeInclusive<u16> = 10_000..=65_000;
+pub(crate) const EMULATED_PORTS: RangeInclusive<u16> = 10_000..=65_000;
 
 pub(crate) struct Dial<'a> {
     /// Comes back when the connection has ended.

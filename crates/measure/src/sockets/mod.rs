@@ -5,7 +5,7 @@ mod queueing;
 mod route;
 mod server;
 
-pub(crate) use client::{Dial, Ended, Sockets};
+pub(crate) use client::{Dial, EMULATED_PORTS, Ended, Sockets};
 pub(crate) use route::Path;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -31,6 +31,6 @@ impl Progress {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

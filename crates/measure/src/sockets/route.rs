@@ -12,7 +12,7 @@ const LEAST_QUEUE_PACKETS: usize = 100;
 
 #[derive(Clone)]
 pub(crate) struct Path {
-    pub(super) route: Route,
+    pub route: Route,
     shapes: [Shape; 2],
 }
 
@@ -41,7 +41,7 @@ impl Path {
         })
     }
 
-    pub(super) fn flow(&self, seed: u64, capture: bool) -> Flow {
+    pub fn flow(&self, seed: u64, capture: bool) -> Flow {
         Flow { shapes: self.shapes.clone(), seed, capture }
     }
 }

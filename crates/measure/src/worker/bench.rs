@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::Link;
-use pqshake_results::{Ending, Explanation, Footprint, Network, Sample, Sides};
+use pqshake_results::{ChainSpec, Ending, Explanation, Footprint, Network, Sample, Sides};
 use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::protocol::{Batch, Explained, Job, Reply};
+use super::protocol::{Batch, Explained, Job, Prepared};
+use super::targets::Visited;
 use crate::connection::memory::Memory;
 use crate::connection::{Keep, Materials, Setup};
 use crate::explain::timeline;
@@ -42,13 +43,15 @@ pub(super) struct Bench {
     link: Result<Arc<Link>, String>,
     seed: u64,
     algorithms: Arc<Catalogue>,
-    chains: Vec<Arc<Chain>>,
+    /// Each job brings a copy, and one is kept.
+    chains: HashMap<ChainSpec, Arc<Chain>>,
     /// By the TLS settings of their cells.
     rehearsals: HashMap<String, Result<Rehearsal, Ending>>,
-    cells: HashMap<usize, Prepared>,
+    cells: HashMap<usize, Ready>,
+    targets: HashMap<usize, Visited>,
 }
 
-struct Prepared {
+struct Ready {
     materials: Materials,
     setup: Arc<Setup>,
     path: Option<Path>,
@@ -57,10 +60,7 @@ struct Prepared {
 }
 
 impl Bench {
-    pub fn start(max_mtu: Option<u32>, seed: u64, algorithms: Arc<Catalogue>) -> io::Result<Self> {
-        let link = max_mtu
-            .ok_or_else(String::new)
-            .and_then(|mtu| Link::start(mtu).map(Arc::new).map_err(|error| error.to_string()));
+    pub fn start(link: Result<Arc<Link>, String>, seed: u64, algorithms: Arc<Catalogue>) -> io::Result<Self> {
         let sockets = Sockets::start(link.clone().ok())?;
         Ok(Self {
             sockets,
@@ -68,43 +68,47 @@ impl Bench {
             link,
             seed,
             algorithms,
-            chains: Vec::new(),
+            chains: HashMap::new(),
             rehearsals: HashMap::new(),
             cells: HashMap::new(),
+            targets: HashMap::new(),
         })
     }
 
-    pub fn add_chain(&mut self, chain: Arc<Chain>) {
-        self.chains.push(chain);
-    }
-
-    pub fn prepare(&mut self, job: Job) -> Reply {
+    pub fn prepare(&mut self, job: Job) -> Prepared {
         let cell = &job.cell;
+        if let Some(target) = cell.target() {
+            return Visited::prepare(&job, target, &self.algorithms).map_or_else(Prepared::from, |(visited, peer)| {
+                let load = Ok(visited.load);
+                self.targets.insert(job.index, visited);
+                Prepared { trial: None, peer: Some(Box::new(peer)), load }
+            });
+        }
         let settings = format!(
             "{:?}",
             (
                 &cell.kex,
                 &cell.stacks,
                 &cell.implementation,
-                job.chain,
-                job.client_chain,
+                &cell.chain,
+                &cell.client_chain,
                 cell.handshake,
                 cell.offer,
                 cell.cipher
             )
         );
-        let chain = |index: usize| self.chains[index].clone();
+        let mut keep = |(spec, chain): (&ChainSpec, _)| self.chains.entry(spec.clone()).or_insert(chain).clone();
         let materials = Materials {
+            chain: keep((&cell.chain, job.chain.expect("only a target lacks one"))),
+            client_chain: cell.client_chain.as_ref().zip(job.client_chain).map(keep),
+            algorithms: self.algorithms.clone(),
             cell: job.cell,
             kex: job.kex,
-            algorithms: self.algorithms.clone(),
-            chain: chain(job.chain),
-            client_chain: job.client_chain.map(chain),
         };
         let rehearsal =
             match self.rehearsals.entry(settings).or_insert_with(|| Rehearsal::new(&materials, &mut self.memory)) {
                 Ok(rehearsal) => rehearsal,
-                Err(ending) => return Reply::Prepared { trial: None, load: Err(ending.clone()) },
+                Err(ending) => return ending.clone().into(),
             };
 
         let trial = trial::describe(&rehearsal.transcript, &materials, &rehearsal.setup);
@@ -120,14 +124,14 @@ impl Bench {
             let (start, tickets) = (Instant::now(), if path.is_some() { load.most_open() } else { 1 });
             let mut counts = (1..=tickets).take_while(|_| start.elapsed() < MOST_STOCKING);
             counts.try_for_each(|count| trial::stock(&setup, count, &mut self.memory))?;
-            self.cells.insert(job.index, Prepared { materials, setup, path, load, timeout });
+            self.cells.insert(job.index, Ready { materials, setup, path, load, timeout });
             Ok(load)
         });
-        Reply::Prepared { trial: Some(Box::new(trial)), load }
+        Prepared { trial: Some(Box::new(trial)), peer: None, load }
     }
 
     pub fn load(&self, cell: usize) -> Load {
-        self.cells[&cell].load
+        self.targets.get(&cell).map_or_else(|| self.cells[&cell].load, |target| target.load)
     }
 
     pub fn lacks_a_ticket(&self, cell: usize) -> bool {
@@ -153,9 +157,11 @@ impl Bench {
         let lead_ins = u64::from(self.load(batch.cell).connection <= LEAD_IN_UP_TO);
         let mut samples = Vec::with_capacity(batch.count as usize);
         for turn in 0..lead_ins + batch.count {
-            self.restock(batch.cell);
-            let prepared = &self.cells[&batch.cell];
-            let sample = if prepared.materials.cell.network == Network::Memory {
+            let sample = if let Some(target) = self.targets.get(&batch.cell) {
+                target.sample()
+            } else if self.cells[&batch.cell].materials.cell.network == Network::Memory {
+                self.restock(batch.cell);
+                let prepared = &self.cells[&batch.cell];
                 let mut attempt = self.memory.connect(&prepared.setup, Keep::Counts);
                 attempt.enforce(prepared.timeout);
                 attempt.sample()
@@ -188,7 +194,7 @@ impl Bench {
 
     /// Makes one connection on the cell's emulated path, and keeps all that can be known about it.
     pub fn explain(&mut self, cell: usize, capture: bool) -> Result<Box<Explained>, Ending> {
-        let Prepared { materials, path, timeout, .. } = &self.cells[&cell];
+        let Ready { materials, path, timeout, .. } = &self.cells[&cell];
         let (materials, key_log) = (materials.clone(), KeyLog::default());
         let setup = trial::primed(&materials, Some(&key_log), &mut self.memory)?;
         key_log.take();

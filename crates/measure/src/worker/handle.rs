@@ -1,6 +1,5 @@
 //! Starts a worker, talks to it, and ends it.
 
-use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, Command, Stdio};
@@ -9,21 +8,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
-use pqshake_results::{Aim, ChainSpec, Ending, Plan, Trial};
+use pqshake_results::{Aim, Plan};
 
-use super::protocol::{Hello, Job, Order, Reply, send};
+use super::protocol::{Hello, Job, Order, Prepared, Reply, send};
 use crate::chains::Chains;
 use crate::footprint;
-use crate::pace::Load;
 
 /// How often a wait for the worker looks for an interrupt.
 const PATIENCE: Duration = Duration::from_millis(100);
 
 /// Set to end the run at once, as Ctrl-C does.
 pub type Interrupt = Arc<AtomicBool>;
-
-/// A cell's trial, and its load unless it cannot be sampled.
-type Prepared = (Option<Box<Trial>>, Result<Load, Ending>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
@@ -40,8 +35,6 @@ pub(crate) struct Worker {
     orders: ChildStdin,
     replies: Receiver<Reply>,
     interrupt: Interrupt,
-    /// The number that the worker knows each chain by.
-    chains: HashMap<ChainSpec, usize>,
 }
 
 impl Worker {
@@ -54,7 +47,7 @@ impl Worker {
             command.arg(super::COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;
         let (orders, output) = process.stdin.take().zip(process.stdout.take()).expect("both are pipes");
         let (sender, replies) = channel();
-        let mut worker = Self { process, orders, replies, interrupt: interrupt.clone(), chains: HashMap::new() };
+        let mut worker = Self { process, orders, replies, interrupt: interrupt.clone() };
         std::thread::Builder::new().name("replies".into()).spawn(move || {
             let mut replies = BufReader::new(output).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
             replies.try_for_each(|reply| sender.send(reply)).is_ok()
@@ -62,41 +55,22 @@ impl Worker {
 
         let max_mtu = cells.iter().filter_map(|&index| Some(plan.cells[index].cell.network.path()?.mtu_bytes)).max();
         let (providers, algorithms) = (plan.providers.clone(), plan.algorithms.clone());
-        send(&mut worker.orders, &Hello { max_mtu, overlap: plan.overlap, seed: plan.seed, providers, algorithms })
-            .map_err(|_| worker.crashed())?;
+        let (aim, starts_servers) =
+            (plan.aim.clone(), plan.cells.iter().any(|planned| planned.cell.target().is_none()));
+        let hello =
+            Hello { aim, starts_servers, max_mtu, overlap: plan.overlap, seed: plan.seed, providers, algorithms };
+        send(&mut worker.orders, &hello).map_err(|_| worker.crashed())?;
         Ok(worker)
     }
 
     /// Makes the cell's chains, and has the worker try it.
     pub fn prepare(&mut self, plan: &Plan, index: usize, chains: &mut Chains) -> Result<Prepared, WorkerError> {
-        let (planned, cell) = (&plan.cells[index], &plan.cells[index].cell);
-        for spec in std::iter::once(&cell.chain).chain(&cell.client_chain) {
-            if !self.chains.contains_key(spec) {
-                match chains.get(spec, &plan.algorithms) {
-                    Ok(chain) => self.send(&Order::Chain(chain))?,
-                    Err(error) => {
-                        return Ok((None, Err(Ending::unsupported(format!("cannot make the chain: {error}")))));
-                    }
-                }
-                self.chains.insert(spec.clone(), self.chains.len());
-            }
+        match Job::of(plan, index, chains) {
+            Ok(job) => self.send(&Order::Prepare(Box::new(job)))?,
+            Err(ending) => return Ok(ending.into()),
         }
-        let kex = match plan.algorithms.kex(&cell.kex) {
-            Ok(kex) => kex.clone(),
-            Err(error) => return Ok((None, Err(Ending::failed(error)))),
-        };
-        let (chain, client_chain) =
-            (self.chains[&cell.chain], cell.client_chain.as_ref().map(|spec| self.chains[spec]));
-        self.send(&Order::Prepare(Box::new(Job {
-            index,
-            cell: cell.clone(),
-            kex,
-            chain,
-            client_chain,
-            timeout_s: planned.timeout_s,
-        })))?;
         match self.receive()? {
-            Reply::Prepared { trial, load } => Ok((trial, load)),
+            Reply::Prepared(prepared) => Ok(prepared),
             _ => unreachable!("nothing else is in flight while a cell is prepared"),
         }
     }

@@ -8,11 +8,12 @@ mod handle;
 mod overlap;
 mod protocol;
 mod serve;
+mod targets;
 
 pub(crate) use handle::Worker;
 pub use handle::{Interrupt, WorkerError};
 pub use protocol::Explained;
-pub(crate) use protocol::{Batch, Order, Reply};
+pub(crate) use protocol::{Batch, Hello, Job, Order, Prepared, Reply};
 pub use serve::serve;
 
 /// The hidden command that makes the binary call [`serve`].

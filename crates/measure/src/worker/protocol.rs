@@ -6,15 +6,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pqshake_catalogue::{Catalogue, Kex};
-use pqshake_results::{Cell, Ending, Explanation, Footprint, Primitive, PrimitiveTrial, Sample, Sides, Timings, Trial};
+use pqshake_link::Link;
+use pqshake_results::{
+    Aim, Cell, Ending, Explanation, Footprint, Peer, Plan, Primitive, PrimitiveTrial, Record, Sample, Sides, Timings,
+    Trial,
+};
 use pqshake_tls::pki::Chain;
 use serde::{Deserialize, Serialize};
 
+use crate::chains::Chains;
+use crate::load::Assignment;
 use crate::pace::Load;
 
 /// The first line, read before the worker starts any thread.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Hello {
+pub(crate) struct Hello {
+    pub aim: Aim,
+    pub starts_servers: bool,
     /// The largest MTU of the paths to emulate; `None` for memory and loopback.
     pub max_mtu: Option<u32>,
     pub overlap: bool,
@@ -23,10 +31,17 @@ pub(super) struct Hello {
     pub algorithms: Catalogue,
 }
 
+impl Hello {
+    /// The error says why there is none.
+    pub fn link(&self) -> Result<Arc<Link>, String> {
+        Link::start(self.max_mtu.ok_or_else(String::new)?).map(Arc::new).map_err(|error| error.to_string())
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Order {
-    /// Jobs name chains by their order of arrival. It has no reply.
-    Chain(Arc<Chain>),
+    /// The only order of a load test.
+    Load(Assignment),
     Prepare(Box<Job>),
     Sample(Batch),
     Explain {
@@ -49,9 +64,46 @@ pub(crate) struct Job {
     pub index: usize,
     pub cell: Cell,
     pub kex: Kex,
-    pub chain: usize,
-    pub client_chain: Option<usize>,
+    /// `None` for a target, which has `roots` instead.
+    pub chain: Option<Arc<Chain>>,
+    pub roots: Vec<Vec<u8>>,
+    pub client_chain: Option<Arc<Chain>>,
     pub timeout_s: Option<f64>,
+}
+
+impl Job {
+    /// Makes the cell's chains.
+    pub fn of(plan: &Plan, index: usize, chains: &mut Chains) -> Result<Self, Ending> {
+        let (planned, cell) = (&plan.cells[index], &plan.cells[index].cell);
+        let roots = cell.target().filter(|_| !cell.insecure).map(|target| chains.roots(&target.ca));
+        let mut make = |spec| {
+            let made = chains.get(spec, &plan.algorithms);
+            made.map_err(|error| Ending::unsupported(format!("cannot make the chain: {error}")))
+        };
+        Ok(Self {
+            index,
+            cell: cell.clone(),
+            kex: plan.algorithms.kex(&cell.kex).map_err(Ending::failed)?.clone(),
+            chain: cell.target().is_none().then(|| make(&cell.chain)).transpose()?,
+            roots: roots.transpose().map_err(Ending::failed)?.unwrap_or_default(),
+            client_chain: cell.client_chain.as_ref().map(make).transpose()?,
+            timeout_s: planned.timeout_s,
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Prepared {
+    /// A cell whose path cannot be emulated still has one. A target has a peer instead.
+    pub trial: Option<Box<Trial>>,
+    pub peer: Option<Box<Peer>>,
+    pub load: Result<Load, Ending>,
+}
+
+impl From<Ending> for Prepared {
+    fn from(ending: Ending) -> Self {
+        Self { trial: None, peer: None, load: Err(ending) }
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -64,11 +116,7 @@ pub(crate) struct Batch {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
-    /// A cell whose path cannot be emulated still has its trial.
-    Prepared {
-        trial: Option<Box<Trial>>,
-        load: Result<Load, Ending>,
-    },
+    Prepared(Prepared),
     /// The last connection of a batch has started, so the next batch may follow.
     Launched,
     /// Batches are done in the order given. Were fast ones to overtake, a run that is cut short
@@ -78,6 +126,10 @@ pub(crate) enum Reply {
     Weighed(Result<Sides<Footprint>, Ending>),
     Rigged(Result<Box<PrimitiveTrial>, Ending>),
     Called(Result<Timings, Ending>),
+    /// A load test tells these two as it goes, and the third when its servers have stopped.
+    Record(Record),
+    Live(String),
+    Loaded,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -4,40 +4,53 @@ use std::io::{self, BufRead};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 
-use mio::Waker;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, raise};
 use pqshake_catalogue::Catalogue;
+use pqshake_results::Aim;
 
 use super::bench::Bench;
 use super::overlap::Overlap;
 use super::protocol::{Hello, Order, Reply, send};
 use crate::primitives::Rigs;
-use crate::providers;
+use crate::{environment, load, providers};
 
 /// Obeys the orders on standard input until it ends. The process must have only one thread so far.
 pub fn serve() -> io::Result<std::convert::Infallible> {
     let mut first = String::new();
     io::stdin().read_line(&mut first)?;
     let hello: Hello = serde_json::from_str(&first)?;
-    // If this is refused and descriptors run out, the results say so.
-    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
+    environment::allow_most_descriptors();
 
-    let mut algorithms = hello.algorithms;
+    let mut algorithms = hello.algorithms.clone();
     Catalogue::builtin().algorithms().for_each(|algorithm| algorithms.add(algorithm));
     let algorithms = Arc::new(algorithms);
-    let mut bench = Bench::start(hello.max_mtu, hello.seed, algorithms.clone())?;
+    let mut reply = |reply: Reply| send(&mut io::stdout(), &reply);
+    if let Aim::Load(spec) = &hello.aim {
+        let receive = || {
+            providers::load(&hello.providers).map_err(io::Error::other)?;
+            match listen(|| Ok(()))?.recv().map_err(io::Error::other)?? {
+                Order::Load(assignment) => Ok(assignment),
+                _ => unreachable!("a load test has no other order"),
+            }
+        };
+        load::conduct(&hello, spec, &algorithms, receive, &mut reply)?;
+        reply(Reply::Loaded)?;
+        loop {
+            std::thread::park();
+        }
+    }
+    let mut bench = Bench::start(hello.link(), hello.seed, algorithms.clone())?;
     // Only now, since a provider may start threads.
     providers::load(&hello.providers).map_err(io::Error::other)?;
     let mut rigs = Rigs::new(hello.seed);
     let mut overlap = Overlap::new(hello.overlap, hello.seed);
-    let orders = listen(bench.sockets.waker())?;
-    let mut reply = |reply: Reply| send(&mut io::stdout(), &reply);
+    let waker = bench.sockets.waker();
+    let orders = listen(move || waker.wake())?;
     loop {
         for order in orders.try_iter() {
             match order? {
-                Order::Chain(chain) => bench.add_chain(chain),
-                Order::Prepare(job) => reply(bench.prepare(*job))?,
+                Order::Load(_) => unreachable!("this is no load test"),
+                Order::Prepare(job) => reply(Reply::Prepared(bench.prepare(*job)))?,
                 Order::Sample(batch) if hello.max_mtu.is_some() => overlap.add(batch),
                 Order::Sample(batch) => {
                     reply(Reply::Done(bench.one_by_one(batch)?))?;
@@ -53,12 +66,12 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
     }
 }
 
-fn listen(waker: Arc<Waker>) -> io::Result<Receiver<io::Result<Order>>> {
+fn listen(wake: impl Fn() -> io::Result<()> + Send + 'static) -> io::Result<Receiver<io::Result<Order>>> {
     let (sender, orders) = channel();
     std::thread::Builder::new().name("orders".into()).spawn(move || {
         for line in io::stdin().lock().lines() {
             let order = line.and_then(|line| Ok(serde_json::from_str(&line)?));
-            if sender.send(order).is_err() || waker.wake().is_err() {
+            if sender.send(order).is_err() || wake().is_err() {
                 break;
             }
         }

@@ -43,8 +43,8 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
     if section.is_emulated() {
         page.table(section.table(vec![
             Column::figures("per s", rows, |row| row.handshakes_per_s.map(figure)),
-            Column::figures("client\nCPU µs", rows, |row| Some(figure(row.cpu_us?.client))),
-            Column::figures("server\nCPU µs", rows, |row| Some(figure(row.cpu_us?.server))),
+            Column::figures("client\nCPU µs", rows, |row| Some(figure(row.cpu_us?.client?))),
+            Column::figures("server\nCPU µs", rows, |row| Some(figure(row.cpu_us?.server?))),
             Column::figures("client\npackets", rows, |row| Some(count(row.path.packets?.client))),
             Column::figures("server\npackets", rows, |row| Some(count(row.path.packets?.server))),
             Column::figures("client\nIP bytes", rows, |row| Some(count(row.path.ip_bytes?.client))),

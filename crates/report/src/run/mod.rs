@@ -9,7 +9,7 @@ mod tables;
 use pqshake_results::Run;
 use pqshake_results::summary::CellResult;
 
-pub(crate) use tables::margin;
+pub(crate) use tables::{margin, median, times_over};
 
 use crate::notes::Notes;
 use crate::{Block, Page};

@@ -26,7 +26,7 @@ pub(super) fn draw(page: &mut Page, section: &Section, notes: &Notes) {
     }
 }
 
-pub(super) fn median(times: &Option<Distribution>) -> Option<String> {
+pub(crate) fn median(times: &Option<Distribution>) -> Option<String> {
     times.as_ref()?.median.map(figure)
 }
 
@@ -64,12 +64,16 @@ fn versus(row: &CellResult, first_byte: bool) -> Option<String> {
     }
     let (ratio, ci) =
         if first_byte { (versus.first_byte_ratio?, versus.first_byte_ci) } else { (versus.ratio, versus.ci) };
-    let ratio_text = if ratio < 9.995 { format!("{ratio:.2}×") } else { format!("{}×", figure(ratio)) };
-    Some(margin(ratio, ci).map_or(ratio_text.clone(), |margin| format!("{ratio_text} {margin}")))
+    Some(times_over(ratio, ci))
+}
+
+pub(crate) fn times_over(ratio: f64, ci: Option<Interval>) -> String {
+    let text = if (0.1..9.995).contains(&ratio) { format!("{ratio:.2}×") } else { format!("{}×", figure(ratio)) };
+    margin(ratio, ci).map_or(text.clone(), |margin| format!("{text} {margin}"))
 }
 
 fn costs(rows: Rows) -> Vec<Column> {
-    let cpu = |title, side: Side| Column::figures(title, rows, |row| Some(count(row.cpu_us?[side].round() as u64)));
+    let cpu = |title, side: Side| Column::figures(title, rows, |row| Some(count(row.cpu_us?[side]?.round() as u64)));
     vec![
         Column::figures("per s", rows, |row| row.handshakes_per_s.map(figure)),
         cpu("client\nCPU µs", Side::Client),

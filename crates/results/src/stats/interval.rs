@@ -31,6 +31,11 @@ pub(super) fn student(count: usize) -> Option<f64> {
     Some(StudentsT::new(0.0, 1.0, count as f64 - 1.0).ok()?.inverse_cdf(0.975))
 }
 
+/// The t interval around the mean of a figure that each round gives once.
+pub fn mean_interval(mean: f64, by_round: &[f64]) -> Option<Interval> {
+    widen([mean; 2], mean, by_round).filter(|_| by_round.len() >= MIN_ROUNDS)
+}
+
 /// Widens `within` to cover the t interval of the workers' own estimates too.
 pub(super) fn widen(within: Interval, estimate: f64, by_worker: &[f64]) -> Option<Interval> {
     let Some(spread) = deviation(by_worker) else {

@@ -10,7 +10,7 @@ mod leak;
 
 pub use comparison::{Comparison, compare};
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
-pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES};
+pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};
 pub use leak::{Difference, largest_difference};
 
 /// The values of one cell in one round.

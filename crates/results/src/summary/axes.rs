@@ -9,7 +9,8 @@ use crate::{Cell, ChainSpec, Handshake, Network, Offer, Transport};
 pub struct Axes {
     pub step: Option<String>,
     pub kex: String,
-    pub sig: String,
+    /// `None` if a target never showed its own.
+    pub sig: Option<String>,
     pub standing: Standing,
     #[serde(rename = "impl")]
     pub implementation: Option<String>,
@@ -28,19 +29,23 @@ pub struct Axes {
     pub requests: u32,
     pub response_bytes: u64,
     pub upload_bytes: u64,
+    /// `builtin`, `nginx`, `apache`, or the host and port of a target.
+    pub server: Option<String>,
+    pub insecure: bool,
+    pub resumed_percent: f64,
 }
 
-/// Delay and loss are what the path adds, so they are 0 in memory and on loopback.
+/// Delay and loss are what the path adds, so they are 0 in memory and on loopback, and unknown on a real one.
 #[derive(Clone, Debug, Serialize)]
 pub struct NetworkAxes {
     pub name: String,
     pub emulated: bool,
-    pub rtt_ms: f64,
-    pub jitter_ms: f64,
+    pub rtt_ms: Option<f64>,
+    pub jitter_ms: Option<f64>,
     /// The greater of the two directions.
-    pub loss_percent: f64,
-    pub loss_down_percent: f64,
-    pub loss_up_percent: f64,
+    pub loss_percent: Option<f64>,
+    pub loss_down_percent: Option<f64>,
+    pub loss_up_percent: Option<f64>,
     pub loss_burst_packets: Option<f64>,
     pub down_bit_per_s: Option<u64>,
     pub up_bit_per_s: Option<u64>,
@@ -56,7 +61,7 @@ impl Axes {
         Self {
             step: cell.step.clone(),
             kex: cell.kex.clone(),
-            sig: cell.sig.clone(),
+            sig: Some(cell.sig.clone()).filter(|sig| !sig.is_empty()),
             standing: cell.standing,
             implementation: cell.implementation.clone(),
             stack: if client == server { server.clone() } else { format!("{client}/{server}") },
@@ -73,6 +78,9 @@ impl Axes {
             requests: cell.requests,
             response_bytes: cell.response_bytes,
             upload_bytes: cell.upload_bytes,
+            server: cell.server.as_ref().map(ToString::to_string),
+            insecure: cell.insecure,
+            resumed_percent: cell.resumed_share(),
         }
     }
 }
@@ -81,14 +89,15 @@ impl NetworkAxes {
     pub fn of(network: &Network) -> Self {
         let emulated = network.path().is_some();
         let path = network.path().cloned().unwrap_or_default();
+        let known = |value| (*network != Network::Real).then_some(value);
         Self {
             name: network.name().into(),
             emulated,
-            rtt_ms: path.rtt_ms,
-            jitter_ms: path.jitter_ms,
-            loss_percent: path.loss_down_percent.max(path.loss_up_percent),
-            loss_down_percent: path.loss_down_percent,
-            loss_up_percent: path.loss_up_percent,
+            rtt_ms: known(path.rtt_ms),
+            jitter_ms: known(path.jitter_ms),
+            loss_percent: known(path.loss_down_percent.max(path.loss_up_percent)),
+            loss_down_percent: known(path.loss_down_percent),
+            loss_up_percent: known(path.loss_up_percent),
             loss_burst_packets: path.loss_burst_packets,
             down_bit_per_s: path.down_bit_per_s,
             up_bit_per_s: path.up_bit_per_s,

@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::stats::{Interval, Round, compare, mean, median};
-use crate::units::count;
-use crate::{Cause, Cell, CellData, PathSample, Phase, Run, Sample, Side, Sides};
+use crate::{Cell, CellData, FailureCount, PathSample, Run, Sample, Sides};
 
 /// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
 pub(super) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<Round> {
@@ -45,8 +44,15 @@ pub(super) fn transfer_speed(data: &CellData, body_bytes: u64) -> Option<f64> {
 }
 
 /// The mean, because capacity depends on the sum, and ML-DSA's signing time has a long tail.
-pub(super) fn mean_cpu_us(data: &CellData, cpu: fn(&Sample) -> Sides<u64>) -> Option<Sides<f64>> {
-    Sides::try_each(|side| mean(data.successes().map(|sample| cpu(sample)[side] as f64 / 1e3)))
+pub(super) fn mean_cpu_us(cell: &Cell, data: &CellData, cpu: fn(&Sample) -> Sides<u64>) -> Option<Sides<Option<f64>>> {
+    let means = Sides::try_each(|side| mean(data.successes().map(|sample| cpu(sample)[side] as f64 / 1e3)))?;
+    Some(Sides { client: Some(means.client), server: cell.server.is_none().then_some(means.server) })
+}
+
+/// A target has no trial, so its bytes are those of a typical sample.
+pub(super) fn bytes(data: &CellData) -> Option<Sides<u64>> {
+    let sampled = || Sides::try_each(|side| typical(data.successes().map(|sample| sample.bytes[side])));
+    data.trial.as_ref().map(|trial| trial.bytes()).or_else(sampled)
 }
 
 pub(super) fn round_trips(cell: &Cell, data: &CellData) -> Option<u32> {
@@ -113,14 +119,17 @@ impl VsBaseline {
         let compared = |time| compare(&timing(own, time), &timing(base, time));
         let handshake = compared(|sample| sample.handshake_ns)?;
         let first_byte = compared(|sample| sample.first_byte_ns);
-        let cpu = mean_cpu_us(own, |sample| sample.cpu_ns).zip(mean_cpu_us(base, |sample| sample.cpu_ns));
-        let bytes = own.trial.as_ref().zip(base.trial.as_ref()).map(|(own, base)| (own.bytes(), base.bytes()));
+        let pair = run.cell(baseline);
+        let cpu = |data| {
+            let means = mean_cpu_us(&pair, data, |sample| sample.cpu_ns)?;
+            Sides::try_each(|side| means[side])
+        };
+        let (cpu, bytes) = (cpu(own).zip(cpu(base)), bytes(own).zip(bytes(base)));
         let ratio = |own: f64, base: f64| (base > 0.0).then(|| own / base);
-        let pair = &run.header.plan.cells[baseline].cell;
         Some(Self {
             cell: baseline,
-            kex: pair.kex.clone(),
-            sig: pair.sig.clone(),
+            kex: pair.kex,
+            sig: pair.sig,
             ratio: handshake.ratio,
             ci: handshake.ratio_ci,
             difference_ms: handshake.difference,
@@ -134,28 +143,6 @@ impl VsBaseline {
                 .and_then(|(own, base)| Sides::try_each(|side| ratio(own[side] as f64, base[side] as f64))),
             bytes_difference: bytes.map(|(own, base)| Sides::each(|side| own[side] as i64 - base[side] as i64)),
         })
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct FailureCount {
-    pub side: Side,
-    pub phase: Phase,
-    pub cause: Cause,
-    /// Of the first such failure.
-    pub detail: String,
-    pub count: u64,
-}
-
-impl FailureCount {
-    pub(super) fn sentence(&self, attempts: u64) -> String {
-        let (failed, attempts) = (count(self.count), count(attempts));
-        format!(
-            "{failed} of {attempts} attempts failed in the {}'s {} phase: {}",
-            self.side.name(),
-            self.phase.name(),
-            self.detail
-        )
     }
 }
 

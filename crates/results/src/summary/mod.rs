@@ -3,6 +3,7 @@
 mod axes;
 mod figures;
 mod leak;
+mod load;
 mod memory;
 mod precision;
 mod primitive;
@@ -11,15 +12,18 @@ mod warnings;
 use serde::Serialize;
 
 pub use axes::{Axes, NetworkAxes};
-pub use figures::{FailureCount, PathFigures, VsBaseline};
+pub use figures::{PathFigures, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
+pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, Slices, load};
 pub use memory::{MemoryResult, memory};
 pub use precision::{Shortfall, shortfall};
 pub use primitive::{PrimitiveResult, Speedup, Subject, primitives};
 pub use warnings::{Warning, broken};
 
 use crate::stats::{Distribution, describe};
-use crate::{Cause, Cell, CellData, Ending, Implementation, Message, Prediction, Run, Sample, Sides, Status};
+use crate::{
+    Cause, Cell, CellData, Ending, FailureCount, Implementation, Message, Prediction, Run, Sample, Sides, Status,
+};
 use figures::timing;
 
 const NOT_SAMPLED: &str = "the run ended before this cell was sampled";
@@ -46,8 +50,9 @@ pub struct CellResult {
     pub vs_baseline: Option<VsBaseline>,
     pub handshakes_per_s: Option<f64>,
     pub transfer_bytes_per_s: Option<f64>,
-    pub cpu_us: Option<Sides<f64>>,
-    pub connection_cpu_us: Option<Sides<f64>>,
+    /// A target's is not known.
+    pub cpu_us: Option<Sides<Option<f64>>>,
+    pub connection_cpu_us: Option<Sides<Option<f64>>>,
     pub bytes: Option<Sides<u64>>,
     pub ticket_bytes: Option<u64>,
     pub connection_bytes: Option<Sides<u64>>,
@@ -75,7 +80,7 @@ pub fn summarize(run: &Run) -> Vec<CellResult> {
 
 fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
     let (planned, data) = (&run.header.plan.cells[index], &run.cells[index]);
-    let cell = &planned.cell;
+    let cell = &run.cell(index);
     let trial = data.trial.as_deref();
     let samples = data.successes().count() as u64;
     let failure_causes = figures::failure_causes(data);
@@ -105,9 +110,9 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         vs_baseline: planned.baseline.and_then(|baseline| VsBaseline::of(run, index, baseline)),
         handshakes_per_s: figures::sequential_rate(data),
         transfer_bytes_per_s: figures::transfer_speed(data, cell.body_bytes()),
-        cpu_us: figures::mean_cpu_us(data, |sample| sample.cpu_ns),
-        connection_cpu_us: figures::mean_cpu_us(data, |sample| sample.connection_cpu_ns),
-        bytes: trial.map(|trial| trial.bytes()),
+        cpu_us: figures::mean_cpu_us(cell, data, |sample| sample.cpu_ns),
+        connection_cpu_us: figures::mean_cpu_us(cell, data, |sample| sample.connection_cpu_ns),
+        bytes: figures::bytes(data),
         ticket_bytes: trial.map(|trial| trial.ticket_bytes),
         connection_bytes: Sides::try_each(|side| {
             figures::typical(data.successes().map(|sample| sample.connection_bytes[side]))

@@ -6,7 +6,7 @@ use pqshake_catalogue::{Kind, Standing};
 use serde::{Serialize, Serializer};
 
 use super::figures::paths;
-use super::{CellResult, Shortfall, shortfall};
+use super::{CellResult, LoadWarning, Shortfall, shortfall};
 use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, quantile, sorted};
 use crate::units::{count, figure, plural};
 use crate::{Cause, CellData, Implementation, PathSample, Run, Status};
@@ -22,6 +22,8 @@ pub enum Warning {
     /// From the trial: about the chain, a limit, or an unasked retry.
     Trial(String),
     Broken,
+    Insecure,
+    Load(LoadWarning),
     SlowCode(String),
     /// `--impl` asked for other code than ran.
     OtherCode {
@@ -60,6 +62,8 @@ impl fmt::Display for Warning {
             Self::Broken => f.write_str(
                 "broken: SIKE and SIDH keys can be recovered on one core of an ordinary computer; never deploy them",
             ),
+            Self::Insecure => f.write_str("--insecure: the client checked no chain, name or signature"),
+            Self::Load(warning) => warning.fmt(f),
             Self::OtherCode { algorithm, asked, ran } => {
                 write!(f, "`--impl {asked}` has no code for {algorithm}, which ran on {ran}")
             }
@@ -153,6 +157,8 @@ pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
     let mut warnings = of_the_build(run);
     warnings.extend(broken(run.header.plan.cells[index].cell.standing));
     warnings.extend(run.cells[index].trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
+    warnings.extend(run.cells[index].peer.iter().flat_map(|peer| &peer.warnings).cloned().map(Warning::Trial));
+    warnings.extend(run.header.plan.cells[index].cell.insecure.then_some(Warning::Insecure));
     warnings
 }
 
@@ -165,6 +171,11 @@ pub(super) fn of_the_machine(run: &Run) -> impl Iterator<Item = Warning> {
     let busy = environment.load_average.zip(environment.cores).filter(|&(load, cores)| load > cores as f64);
     let resumed = (!run.resumptions.is_empty()).then_some(Warning::Resumed);
     busy.map(|(load, cores)| Warning::BusyMachine { load, cores }).into_iter().chain(resumed)
+}
+
+/// Whether a delay of the tool's own spoils a time.
+pub(super) fn is_spoiling(delay_ms: f64, time_ms: f64) -> bool {
+    delay_ms > SPOILING_MS.max(SPOILING_SHARE * time_ms)
 }
 
 pub fn broken(standing: Standing) -> Option<Warning> {
@@ -190,7 +201,7 @@ fn link_warnings(data: &CellData, result: &CellResult) -> impl Iterator<Item = W
         let delays = sorted(paths(data).map(|path| delay(path) as f64 / 1e6));
         [(names[0], 0.5, times.median), (names[1], 0.95, times.p95)].into_iter().find_map(|(figure, p, time)| {
             let ms = quantile(&delays, p)?;
-            (ms > SPOILING_MS.max(SPOILING_SHARE * time?)).then_some((figure, ms))
+            is_spoiling(ms, time?).then_some((figure, ms))
         })
     };
     let late = spoils(|path| path.link_late_ns, &result.handshake_ms, ["median", "tail"]).or_else(|| {

@@ -57,6 +57,10 @@ impl Endpoint for Connection {
         self.call(transport, |stream| stream.ssl_write(bytes))
     }
 
+    fn close(&mut self, transport: &mut dyn Transport) {
+        let _ = self.call(transport, SslStream::shutdown);
+    }
+
     fn negotiated(&self) -> Negotiated<'_> {
         let ssl = self.stream.ssl();
         Negotiated {

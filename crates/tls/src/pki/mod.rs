@@ -22,7 +22,7 @@ pub use files::{Contents, KeyInfo, read};
 pub use keyring::Keyring;
 pub use order::{MAX_INTERMEDIATES, Path};
 pub use own::{OwnChain, load};
-pub use save::{FILE_NAMES, check_vacant, save};
+pub use save::{FILE_NAMES, certificates_pem, check_vacant, save};
 
 /// All that two endpoints need to authenticate one of them, as DER, so that it serves every stack.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

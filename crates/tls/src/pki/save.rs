@@ -17,17 +17,22 @@ pub fn check_vacant(folder: &Path) -> Result<(), PkiError> {
     taken.map_or(Ok(()), |path| Err(PkiError::Exists(path)))
 }
 
+pub fn certificates_pem(ders: &[Vec<u8>]) -> String {
+    ders.iter().map(|der| encode("CERTIFICATE", der)).collect()
+}
+
+fn encode(label: &str, der: &[u8]) -> String {
+    pem::encode_config(&Pem::new(label, der), EncodeConfig::new().set_line_ending(LineEnding::LF))
+}
+
 /// Writes nothing if any of the files exists.
 pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
     check_vacant(folder)?;
     let paths = FILE_NAMES.map(|name| folder.join(name));
     fs::create_dir_all(folder).map_err(|source| PkiError::Write { path: folder.into(), source })?;
 
-    let encode = |label, der: &Vec<u8>| {
-        pem::encode_config(&Pem::new(label, der.clone()), EncodeConfig::new().set_line_ending(LineEnding::LF))
-    };
     let contents = [
-        (chain.sent.iter().map(|der| encode("CERTIFICATE", der)).collect(), 0o644),
+        (certificates_pem(&chain.sent), 0o644),
         (encode("PRIVATE KEY", &chain.key), 0o600),
         (encode("CERTIFICATE", &chain.anchor), 0o644),
     ];

@@ -7,16 +7,26 @@ use std::task::Poll;
 use rustls::client::Tls13ClientSessionValue;
 use rustls::{CertificateError, HandshakeKind, InvalidMessage, SignatureScheme};
 
+use super::causes;
 use super::mailbox::{PEER_SCHEME, TICKET};
 use crate::endpoint::{Names, unless_blocked};
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
 const LIMIT: &str = "rustls buffers at most 65,535 B of handshake";
 
+/// Whose chain is at the other end, which decides what an error means.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Peer {
+    Generated,
+    /// The user's own.
+    Lenient,
+    Visited,
+}
+
 pub(super) struct Connection {
     tls: rustls::Connection,
     names: Arc<Names>,
-    lenient: bool,
+    peer: Peer,
     peer_scheme: Option<SignatureScheme>,
     ticket: Option<Box<Tls13ClientSessionValue>>,
     /// Bytes that rustls has taken from `write`, but not yet handed to the transport.
@@ -24,8 +34,8 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(tls: rustls::Connection, names: Arc<Names>, lenient: bool) -> Self {
-        Self { tls, names, lenient, peer_scheme: None, ticket: None, unsent: None }
+    pub fn new(tls: rustls::Connection, names: Arc<Names>, peer: Peer) -> Self {
+        Self { tls, names, peer, peer_scheme: None, ticket: None, unsent: None }
     }
 
     fn send(&mut self, mut transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
@@ -67,7 +77,10 @@ impl Connection {
             rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
                 Error::Limit("rustls follows at most 6 intermediates".into())
             }
-            rustls::Error::InvalidCertificate(reason) if self.lenient && reason != CertificateError::BadSignature => {
+            other if self.peer == Peer::Visited => causes::of_visit(other),
+            rustls::Error::InvalidCertificate(reason)
+                if self.peer == Peer::Lenient && reason != CertificateError::BadSignature =>
+            {
                 Error::own_chain(reason)
             }
             rustls::Error::InvalidCertificate(reason) => Error::Certificate(reason.to_string()),
@@ -104,6 +117,11 @@ impl Endpoint for Connection {
         let sent = self.send(transport)?;
         self.unsent = sent.is_pending().then_some(taken);
         Ok(sent.map(|()| taken))
+    }
+
+    fn close(&mut self, transport: &mut dyn Transport) {
+        self.tls.send_close_notify();
+        let _ = self.send(transport);
     }
 
     fn negotiated(&self) -> Negotiated<'_> {

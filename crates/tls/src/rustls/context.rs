@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use pqshake_catalogue::{About, Cipher, Kex, Sig};
 use pqshake_crypto::Code;
+use rustls::client::danger::ServerCertVerifier;
 use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
 use rustls::crypto::aws_lc_rs::{self as own, cipher_suite};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, WebPkiSupportedAlgorithms};
@@ -14,8 +15,8 @@ use rustls::server::NoServerSessionStorage;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, ClientConnection, NoKeyLog, ServerConfig, ServerConnection, SignatureScheme};
 
-use super::connection::Connection;
-use super::mailbox::{TICKET, TicketSlot};
+use super::connection::{Connection, Peer};
+use super::mailbox::{self, TicketSlot};
 use super::verifier::Verifier;
 use super::{Rustls, aws_lc, borrowed};
 use crate::endpoint::Names;
@@ -25,7 +26,7 @@ use crate::{Config, Context, Endpoint, Error, KeyLog, Role, Stack, Ticket};
 pub(super) struct RustlsContext {
     side: Side,
     names: Arc<Names>,
-    lenient: bool,
+    peer: Peer,
     codes: HashMap<String, Code>,
 }
 
@@ -43,8 +44,8 @@ impl RustlsContext {
         for sig in config.signatures() {
             codes.insert(sig.about.name.clone(), Rustls.signature(sig, config.implementation)?.code);
         }
-        let lenient = config.peer.is_some_and(|chain| chain.lenient);
-        Ok(Self { side: side(config)?, names: Arc::new(Names::of(config)), lenient, codes })
+        let peer = if config.peer.is_some_and(|chain| chain.lenient) { Peer::Lenient } else { Peer::Generated };
+        Ok(Self { side: side(config)?, names: Arc::new(Names::of(config)), peer, codes })
     }
 }
 
@@ -52,12 +53,12 @@ impl Context for RustlsContext {
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
         let tls = match &self.side {
             Side::Client(config, name) => {
-                TICKET.set(ticket.and_then(|ticket| Some(*ticket.0.downcast().ok()?)));
+                mailbox::offer(ticket);
                 ClientConnection::new(config.clone(), name.clone())?.into()
             }
             Side::Server(config) => ServerConnection::new(config.clone())?.into(),
         };
-        Ok(Box::new(Connection::new(tls, self.names.clone(), self.lenient)))
+        Ok(Box::new(Connection::new(tls, self.names.clone(), self.peer)))
     }
 
     fn code(&self, algorithm: &About) -> Code {
@@ -66,8 +67,11 @@ impl Context for RustlsContext {
 }
 
 fn side(config: &Config) -> Result<Side, Error> {
-    let provider = Arc::new(provider(config)?);
-    let verifier = |chain| Ok::<_, Error>(Arc::new(Verifier::new(chain, algorithms(chain, config.implementation)?)?));
+    let provider = provider(&config.groups, &[config.cipher], config.implementation)?;
+    let verifier = |chain: &Chain| {
+        let algorithms = algorithms(&[&chain.sig], &Vec::from_iter(chain.signatures()), config.implementation)?;
+        Ok::<_, Error>(Arc::new(Verifier::new(chain, algorithms)?))
+    };
     let identity = config.identity.map(|chain| identity(chain, config.implementation)).transpose()?;
     let key_log =
         config.key_log.clone().map_or(Arc::new(NoKeyLog) as Arc<dyn rustls::KeyLog>, |log| Arc::new(Log(log)));
@@ -88,18 +92,28 @@ fn side(config: &Config) -> Result<Side, Error> {
     }
 
     let peer = config.peer.ok_or_else(|| needed("a chain to trust"))?;
+    let mut client = client(provider, verifier(peer)?, identity, config.key_shares)?;
+    client.key_log = key_log;
+    // An address is never sent as the server's name.
+    let name = peer.host.clone().unwrap_or_else(|| "127.0.0.1".into());
+    Ok(Side::Client(Arc::new(client), name.try_into().map_err(|_| needed("a valid host name"))?))
+}
+
+pub(super) fn client(
+    provider: Arc<CryptoProvider>,
+    verifier: Arc<dyn ServerCertVerifier>,
+    identity: Option<Arc<SingleCertAndKey>>,
+    key_shares: usize,
+) -> Result<ClientConfig, Error> {
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(verifier(peer)?);
+    let builder = builder.dangerous().with_custom_certificate_verifier(verifier);
     let mut client = match identity {
         Some(identity) => builder.with_client_cert_resolver(identity),
         None => builder.with_no_client_auth(),
     };
     client.resumption = Resumption::store(Arc::new(TicketSlot));
-    client.kx_selector = Box::leak(Box::new(FirstShares(config.key_shares)));
-    client.key_log = key_log;
-    // An address is never sent as the server's name.
-    let name = peer.host.clone().unwrap_or_else(|| "127.0.0.1".into());
-    Ok(Side::Client(Arc::new(client), name.try_into().map_err(|_| needed("a valid host name"))?))
+    client.kx_selector = Box::leak(Box::new(FirstShares(key_shares)));
+    Ok(client)
 }
 
 /// A share for this many of the first groups. Where one is half of a hybrid before it, rustls sends that half
@@ -115,38 +129,55 @@ impl KeyShareSelector for FirstShares {
     }
 }
 
-fn provider(config: &Config) -> Result<CryptoProvider, Error> {
+pub(super) fn provider(
+    groups: &[&Kex],
+    ciphers: &[Cipher],
+    implementation: Option<&str>,
+) -> Result<Arc<CryptoProvider>, Error> {
     let group = |kex: &&Kex| -> Result<&dyn SupportedKxGroup, Error> {
         match own::ALL_KX_GROUPS.iter().find(|group| u16::from(group.name()) == kex.about.code_point) {
             Some(&group) => Ok(group),
-            None => Ok(borrowed::group(kex, Rustls.kem(kex, config.implementation)?.scheme)),
+            None => Ok(borrowed::group(kex, Rustls.kem(kex, implementation)?.scheme)),
         }
     };
-    let cipher_suite = match config.cipher {
+    let suite = |cipher: &Cipher| match cipher {
         Cipher::Aes128Gcm => cipher_suite::TLS13_AES_128_GCM_SHA256,
         Cipher::Aes256Gcm => cipher_suite::TLS13_AES_256_GCM_SHA384,
         Cipher::ChaCha20Poly1305 => cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
     };
-    let kx_groups = config.groups.iter().map(group).collect::<Result<_, _>>()?;
-    Ok(CryptoProvider { cipher_suites: vec![cipher_suite], kx_groups, ..own::default_provider() })
+    let kx_groups = groups.iter().map(group).collect::<Result<_, _>>()?;
+    Ok(Arc::new(CryptoProvider {
+        cipher_suites: ciphers.iter().map(suite).collect(),
+        kx_groups,
+        ..own::default_provider()
+    }))
 }
 
 fn is_own(sig: &Sig) -> bool {
     aws_lc::signature(sig).is_some()
 }
 
-/// Any that the chain may need, of which only the leaf's is offered.
-fn algorithms(chain: &Chain, implementation: Option<&str>) -> Result<WebPkiSupportedAlgorithms, Error> {
+/// A handshake may be signed with those that are `offered`, and a certificate with rustls's own and any of `sigs`.
+pub(super) fn algorithms(
+    offered: &[&Sig],
+    sigs: &[&Sig],
+    implementation: Option<&str>,
+) -> Result<WebPkiSupportedAlgorithms, Error> {
     let own = own::default_provider().signature_verification_algorithms;
-    let lent = |sig| borrowed::verifier(sig, Rustls.signature(sig, implementation)?.scheme);
-    let mut all = chain.signatures().filter(|sig| !is_own(sig)).map(lent).collect::<Result<Vec<_>, _>>()?;
+    let lent: Vec<_> = sigs.iter().copied().filter(|sig| !is_own(sig)).collect();
+    let verifier = |sig: &&Sig| borrowed::verifier(sig, Rustls.signature(sig, implementation)?.scheme);
+    let mut all = lent.iter().map(verifier).collect::<Result<Vec<_>, _>>()?;
     all.extend(own.all);
-    let (all, scheme) = (&*all.leak(), SignatureScheme::from(chain.sig.about.code_point));
-    let of_the_leaf = own.mapping.iter().find(|(own, _)| *own == scheme).map_or(&all[..1], |(_, verifiers)| verifiers);
-    Ok(WebPkiSupportedAlgorithms { all, mapping: vec![(scheme, of_the_leaf)].leak() })
+    let all = &*all.leak();
+    let entry = |sig: &&Sig| {
+        let scheme = SignatureScheme::from(sig.about.code_point);
+        let own = own.mapping.iter().find(|(own, _)| *own == scheme).copied();
+        own.or_else(|| lent.iter().position(|lent| lent == sig).map(|index| (scheme, &all[index..=index])))
+    };
+    Ok(WebPkiSupportedAlgorithms { all, mapping: Vec::from_iter(offered.iter().filter_map(entry)).leak() })
 }
 
-fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Arc<SingleCertAndKey>, Error> {
+pub(super) fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Arc<SingleCertAndKey>, Error> {
     let key = match is_own(&chain.sig) {
         true => own::sign::any_supported_type(&PrivatePkcs8KeyDer::from(chain.key.as_slice()).into())?,
         false => borrowed::signing_key(chain, implementation)?,

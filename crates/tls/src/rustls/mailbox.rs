@@ -9,9 +9,16 @@ use rustls::client::{ClientSessionStore, Tls12ClientSessionValue, Tls13ClientSes
 use rustls::pki_types::ServerName;
 use rustls::{NamedGroup, SignatureScheme};
 
+use crate::Ticket;
+
 thread_local! {
     pub(super) static TICKET: Cell<Option<Tls13ClientSessionValue>> = const { Cell::new(None) };
     pub(super) static PEER_SCHEME: Cell<Option<SignatureScheme>> = const { Cell::new(None) };
+}
+
+/// For the client that is made next.
+pub(super) fn offer(ticket: Option<Ticket>) {
+    TICKET.set(ticket.and_then(|ticket| Some(*ticket.0.downcast().ok()?)));
 }
 
 /// It remembers no group either, which would spare the next connection its retry.

@@ -2,13 +2,18 @@
 
 mod aws_lc;
 mod borrowed;
+mod causes;
 mod connection;
 mod context;
 mod mailbox;
 mod verifier;
+mod visitor;
 
 use pqshake_catalogue::{Kex, Sig, Source};
 use pqshake_crypto::{Built, Code, Kem, Signature};
+
+pub use visitor::Visitor;
+pub(crate) use visitor::server_name;
 
 use crate::openssl::OpenSsl;
 use crate::{Build, Config, Context, Error, Stack};

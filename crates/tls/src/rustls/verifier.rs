@@ -30,6 +30,13 @@ impl Verifier {
         Ok(Self { roots, algorithms, checks_name: chain.host.is_some(), moment })
     }
 
+    /// Those that rustls cannot parse are left out.
+    pub fn of_roots(ders: &[Vec<u8>], algorithms: WebPkiSupportedAlgorithms) -> Self {
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(ders.iter().map(|der| CertificateDer::from_slice(der)));
+        Self { roots, algorithms, checks_name: true, moment: None }
+    }
+
     /// A client's chain is one made for a server, so both are checked for that purpose.
     fn check<'a>(
         &self,

@@ -103,6 +103,10 @@ impl Endpoint for Connection {
         self.outcome(result)
     }
 
+    fn close(&mut self, mut transport: &mut dyn Transport) {
+        let _ = self.tls.shut_down(&mut transport);
+    }
+
     fn negotiated(&self) -> Negotiated<'_> {
         let [group, cipher, peer_scheme] = self.tls.code_points();
         self.names.negotiated(group, cipher, peer_scheme, self.tls.resumed())

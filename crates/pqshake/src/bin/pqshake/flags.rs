@@ -14,6 +14,16 @@ pub fn args(wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = Arg> {
     KEYS.iter().filter(move |key| wanted(key)).map(arg)
 }
 
+/// For a command with an argument of its own, which a flag that takes several files would swallow.
+pub fn args_before_an_argument(wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = Arg> {
+    args(wanted).map(|arg| if arg.get_value_hint() == ValueHint::FilePath { arg.num_args(1) } else { arg })
+}
+
+/// Makes a flag the command's own argument.
+pub fn as_the_argument(flag: Arg) -> Arg {
+    flag.long(None).action(ArgAction::Set).help_heading(None)
+}
+
 fn arg(key: &Key) -> Arg {
     let arg = Arg::new(key.name).long(key.name).help(key.help).help_heading(key.section.heading());
     // Of a flag given twice, lists add up, and otherwise the last one counts.

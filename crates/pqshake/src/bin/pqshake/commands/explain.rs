@@ -1,16 +1,15 @@
 //! `explain`: shows one handshake.
 
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_measure::chains::Chains;
 use pqshake_measure::explain::explain;
 use pqshake_measure::plan::{Request, plan};
-use pqshake_measure::settings::Variables;
+use pqshake_measure::settings::{Section, Variables};
 use pqshake_report as report;
 
+use super::new_file::NewFile;
 use crate::failure::Failure;
 use crate::{console, flags};
 
@@ -26,7 +25,7 @@ pub fn describe() -> Command {
     Command::new("explain")
         .about("Show one handshake, message by message and packet by packet")
         .args(flags::args(|key| {
-            key.section.is_axis() && key.name != "level"
+            key.section.is_axis() && !matches!(key.section, Section::Target | Section::Served) && key.name != "level"
                 || ["provider", "timeout", "seed", "format"].contains(&key.name)
         }))
         .mut_arg("kex", |arg| arg.help("The key exchange [default: $KEM_ALG, or X25519MLKEM768]"))
@@ -45,7 +44,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     flags::default(&mut settings, "kex", "X25519MLKEM768", &[])?;
     flags::default(&mut settings, "sig", "ML-DSA-65", &["cert"])?;
     flags::default(&mut settings, "rtt", "100ms", &["network"])?;
-    let (format, pcap) = (flags::format(&settings)?, matches.get_one::<PathBuf>("pcap"));
+    let (format, pcap) = (flags::format(&settings)?, NewFile::of(matches, "pcap")?);
 
     let catalogue = flags::catalogue(&settings)?;
     let mut chains = Chains::new(catalogue.clone());
@@ -57,18 +56,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
             "explain shows one handshake, and these flags make {cells}; give each one value"
         )));
     };
-    if let Some(file) = pcap {
-        if planned.cell.network.path().is_none() {
-            return Err(Failure::input(
-                "--pcap: packets are captured on emulated paths; name one, or leave out --network",
-            ));
-        }
-        if file.exists() {
-            return Err(Failure::input(format!(
-                "--pcap: {} exists and is never overwritten; give another name",
-                file.display()
-            )));
-        }
+    if pcap.is_some() && planned.cell.network.path().is_none() {
+        return Err(Failure::input("--pcap: packets are captured on emulated paths; name one, or leave out --network"));
     }
 
     let environment = console::environment(plan.seed, variables.notices());
@@ -83,16 +72,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     console::show(format, &environment, &results, &|| report::explain::page(explanation))?;
     match (pcap, &explanation.no_timeline) {
         (Some(_), Some(reason)) => return Err(Failure::failed(format!("there is no capture: {reason}"))),
-        (Some(file), None) => save(file, &explained.pcapng)?,
+        (Some(file), None) => file.write("capture", &explained.pcapng)?,
         (None, _) => {}
     }
     results[0].reason.as_ref().map_or(Ok(()), |reason| Err(Failure::failed(reason)))
-}
-
-fn save(file: &Path, pcapng: &[u8]) -> Result<(), Failure> {
-    let written = OpenOptions::new().write(true).create_new(true).open(file).and_then(|mut out| out.write_all(pcapng));
-    written
-        .map_err(|error| Failure::input(format!("--pcap: cannot write {}: {error}; check the path", file.display())))?;
-    console::say("capture", file.display());
-    Ok(())
 }

@@ -3,9 +3,13 @@
 mod certs;
 mod explain;
 mod list;
+mod load;
 mod memory;
+mod new_file;
 mod primitives;
+mod probe;
 mod run;
+mod serve;
 mod session;
 mod store;
 
@@ -23,6 +27,8 @@ Examples:
   pqshake explain --sig ML-DSA-65       Why the extra round trip?
   pqshake primitives Kyber-768          One algorithm, outside TLS
   pqshake memory                        Call stack and heap, on every TLS library
+  pqshake load --server nginx           How many more cores do I need?
+  pqshake probe localhost:8443          What does this server support?
   pqshake list                          What the flags can name
 
 Exit status: 0 done, 1 a cell failed or nothing could be measured, 2 bad usage or input,
@@ -46,6 +52,9 @@ pub fn describe() -> Command {
             primitives::describe_speed(),
             primitives::describe_leaks(),
             memory::describe(),
+            load::describe(),
+            serve::describe(),
+            probe::describe(),
             list::describe(),
             certs::describe(),
             completions,
@@ -59,6 +68,9 @@ pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
         ("primitives", matches) => primitives::act(Purpose::Speed, matches),
         ("timing", matches) => primitives::act(Purpose::Leaks, matches),
         ("memory", matches) => memory::act(matches),
+        ("load", matches) => load::act(matches),
+        ("serve", matches) => serve::act(matches),
+        ("probe", matches) => probe::act(matches),
         ("list", matches) => list::act(matches),
         ("certs", matches) => certs::act(matches),
         (_, matches) => {

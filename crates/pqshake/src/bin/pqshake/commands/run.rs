@@ -4,15 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::{Request, expected, plan};
+use pqshake_measure::plan::{Request, plan};
 use pqshake_measure::settings::Study;
-use pqshake_report::{self as report, Format};
-use pqshake_results::Plan;
 
 use super::session::Session;
-use super::store::Store;
 use crate::failure::Failure;
-use crate::{console, flags};
+use crate::flags;
 
 const EXAMPLES: &str = "\
 Lists take commas, and multiply with each other. A study file has a key for each flag.
@@ -23,6 +20,7 @@ Examples:
   pqshake run --sig ECDSA-P256,ML-DSA-65 --rtt 20ms,100ms --loss 0%,1%
   pqshake run --like chain.pem --network 4g
   pqshake run --cert chain.pem --key key.pem --format json
+  pqshake run --target localhost:8443 --ca ca.pem
   pqshake run study.toml --dry-run
   pqshake run --resume --out pqshake-results/today";
 
@@ -34,7 +32,7 @@ pub fn describe() -> Command {
             Arg::new("STUDY").value_parser(value_parser!(PathBuf)).help("A TOML file, or the name of a built-in study"),
         )
         .arg(step.help("Run only these steps of the study"))
-        .args(flags::args(|_| true))
+        .args(flags::args(|key| !key.section.is_only_for_load()))
         .after_help(EXAMPLES)
 }
 
@@ -51,17 +49,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let request = Request { study, steps: &steps, flags: &flags, variables: &variables };
     let asked = |seed| Ok((plan(request, &catalogue, &mut chains, seed)?, variables.notices()));
     if settings.switch("dry-run")? {
-        let (plan, notices) = match session.resume {
-            true => Store::peek(session.folder)?,
-            false => asked(flags::random_seed())?,
-        };
-        return dry_run(&plan, notices, session.format);
+        return session.dry_run(asked);
     }
     let store = session.open(says_what, asked)?;
     session.complete(store, chains)
-}
-
-fn dry_run(plan: &Plan, notices: Vec<String>, format: Format) -> Result<(), Failure> {
-    let results = report::plan::results(plan, &expected(plan).cells);
-    console::show(format, &console::environment(plan.seed, notices), &results, &|| report::plan::page(plan, &results))
 }

@@ -4,11 +4,12 @@ use std::io;
 use std::path::PathBuf;
 
 use pqshake_measure::chains::Chains;
+use pqshake_measure::plan::expected;
 use pqshake_measure::providers;
 use pqshake_measure::sampler::{Sampler, Stopped};
 use pqshake_measure::settings::{Layer, Value};
 use pqshake_measure::worker::{Interrupt, WorkerError};
-use pqshake_report::{Format, Summary};
+use pqshake_report::{self as report, Format, Summary};
 use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Status};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
@@ -19,10 +20,10 @@ use crate::{console, flags};
 
 pub struct Session {
     command: &'static str,
-    pub format: Format,
+    format: Format,
     details: bool,
-    pub folder: Option<PathBuf>,
-    pub resume: bool,
+    folder: Option<PathBuf>,
+    resume: bool,
 }
 
 impl Session {
@@ -44,13 +45,22 @@ impl Session {
         }
     }
 
+    pub fn dry_run(self, asked: impl FnOnce(u64) -> Planned) -> Result<(), Failure> {
+        let (plan, notices) = if self.resume { Store::peek(self.folder)? } else { asked(flags::random_seed())? };
+        let results = report::plan::results(&plan, &expected(&plan).cells);
+        let environment = console::environment(plan.seed, notices);
+        console::show(self.format, &environment, &results, &|| report::plan::page(&plan, &results))
+    }
+
     pub fn complete(self, mut store: Store, mut chains: Chains) -> Result<(), Failure> {
         if self.resume && !store.run.complete {
             let plan = &store.run.header.plan;
             if !plan.providers.is_empty() {
                 chains = Chains::new(providers::catalogue(&plan.providers)?.0);
             }
-            plan.cells.iter().try_for_each(|planned| chains.check_unchanged(&planned.cell.chain))?;
+            for cell in plan.cells.iter().map(|planned| &planned.cell) {
+                cell.client_chain.iter().chain([&cell.chain]).try_for_each(|spec| chains.check_unchanged(spec))?;
+            }
             store.mark_resumed()?;
         }
 
@@ -81,7 +91,7 @@ impl Session {
 }
 
 /// The first Ctrl-C ends sampling, and a second one the process.
-fn watch_signals() -> io::Result<Interrupt> {
+pub fn watch_signals() -> io::Result<Interrupt> {
     let interrupt = Interrupt::default();
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register_conditional_default(signal, interrupt.clone())?;

@@ -24,9 +24,7 @@ impl Store {
     /// `asked` makes the plan that the user asked for, from a seed to use if they gave none.
     pub fn create(folder: Option<PathBuf>, asked: impl FnOnce(u64) -> Planned) -> Result<Self, Failure> {
         let planned = asked(flags::random_seed())?;
-        let folder = folder.map_or_else(fresh_folder, Ok).map_err(|error| {
-            Failure::input(format!("cannot make a folder in {DEFAULT_PARENT}: {error}; give another with --out"))
-        })?;
+        let folder = folder.map_or_else(fresh_folder, Ok)?;
         let writer = Writer::create(&folder).map_err(refusal)?;
         Self::begin(folder, writer, planned)
     }
@@ -95,8 +93,14 @@ fn refusal(error: FileError) -> Failure {
     }
 }
 
+pub fn fresh_folder() -> Result<PathBuf, Failure> {
+    make_fresh_folder().map_err(|error| {
+        Failure::input(format!("cannot make a folder in {DEFAULT_PARENT}: {error}; give another with --out"))
+    })
+}
+
 /// Named for the time, with a number if another run began in the same second.
-fn fresh_folder() -> io::Result<PathBuf> {
+fn make_fresh_folder() -> io::Result<PathBuf> {
     fs::create_dir_all(DEFAULT_PARENT)?;
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "-");
     let mut folder = Path::new(DEFAULT_PARENT).join(&time);

@@ -1,0 +1,61 @@
+//! Has workers load the cells of a plan, a few servers at a time.
+
+use pqshake_results::{Ending, Record};
+
+use super::{Clock, Progress, Sampler, Stopped};
+use crate::load::Assignment;
+use crate::plan::expected;
+use crate::worker::{Job, Order, Reply, Worker, WorkerError};
+
+/// So many servers stand ready together, and their cells take turns.
+const MOST_SERVERS: usize = 12;
+
+impl Sampler<'_> {
+    pub(super) fn load(&mut self, cells: &[usize], clock: Clock) -> Result<(), Stopped> {
+        for some in cells.chunks(MOST_SERVERS) {
+            // A baseline comes along each time, since only cells that take turns are compared.
+            let baselines = some.iter().filter_map(|&cell| self.run.header.plan.cells[cell].baseline);
+            let mut all: Vec<_> = baselines.chain(some.iter().copied()).collect();
+            all.retain(|&cell| self.run.cells[cell].ending.is_none());
+            all.sort_unstable();
+            all.dedup();
+            match self.load_with_one_worker(&all, clock) {
+                Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) => {
+                    some.iter()
+                        .try_for_each(|&cell| self.record(Record::Ended { cell, ending: Ending::failed(&crash) }))?;
+                }
+                other => other?,
+            }
+        }
+        Ok(())
+    }
+
+    fn load_with_one_worker(&mut self, all: &[usize], clock: Clock) -> Result<(), Stopped> {
+        let mut cells = Vec::new();
+        for &cell in all {
+            let plan = &self.run.header.plan;
+            match Job::of(plan, cell, self.chains) {
+                Ok(job) => cells.push((job, plan.cells[cell].baseline, self.run.cells[cell].slices.clone())),
+                Err(ending) => self.record(Record::Ended { cell, ending })?,
+            }
+        }
+        let (mut worker, total) =
+            (Worker::start(&self.run.header.plan, all, self.interrupt)?, expected(&self.run.header.plan).total);
+        worker.send(&Order::Load(Assignment { cells, first_round: self.run.rounds }))?;
+        loop {
+            let (reply, elapsed) = (worker.receive()?, clock.elapsed());
+            match reply {
+                Reply::Live(activity) => {
+                    (self.progress)(Progress { elapsed, left: total.saturating_sub(elapsed), activity: &activity })
+                }
+                Reply::Record(mut record) => {
+                    if let Record::Slice(slice) = &mut record {
+                        slice.elapsed_ms = elapsed.as_millis() as u64;
+                    }
+                    self.record(record)?;
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+}

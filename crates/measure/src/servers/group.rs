@@ -1,0 +1,74 @@
+//! A server's processes and folder, none of which outlives pqshake.
+//!
+//! A shell leads their process group and waits for the end of a pipe. That comes even with `kill -9`.
+
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::unistd::Pid;
+use tempfile::TempDir;
+
+/// Apache signals its whole group.
+const KEEPER: &str = r#"trap '' TERM HUP USR1; read -r _; rm -rf -- "$1"; kill -s KILL 0"#;
+
+/// For a server to end by itself, and so to flush its logs.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub(super) struct Group {
+    keeper: Child,
+    server: Option<Child>,
+    folder: TempDir,
+}
+
+impl Group {
+    pub fn new() -> io::Result<Self> {
+        let folder =
+            tempfile::Builder::new().prefix("pqshake-").permissions(PermissionsExt::from_mode(0o700)).tempdir()?;
+        let mut keeper = Command::new("/bin/sh");
+        keeper
+            .args(["-c", KEEPER, "sh"])
+            .arg(folder.path())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Ok(Self { keeper: keeper.process_group(0).spawn()?, server: None, folder })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn spawn(&mut self, server: &mut Command) -> io::Result<()> {
+        self.server = Some(server.process_group(self.keeper.id() as i32).spawn()?);
+        Ok(())
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.server.as_ref().expect("it was spawned").id() as i32
+    }
+
+    /// `None` unless the server has ended.
+    pub fn status(&mut self) -> Option<ExitStatus> {
+        self.server.as_mut()?.try_wait().ok()?
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if self.server.is_some() && self.status().is_none() && kill(Pid::from_raw(self.pid()), Signal::SIGTERM).is_ok()
+        {
+            let asked = Instant::now();
+            while self.status().is_none() && asked.elapsed() < GRACE {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        }
+        // The keeper has not been waited for, so its number is still this group's.
+        let _ = killpg(Pid::from_raw(self.keeper.id() as i32), Signal::SIGKILL);
+        self.server.iter_mut().chain([&mut self.keeper]).for_each(|process| drop(process.wait()));
+    }
+}

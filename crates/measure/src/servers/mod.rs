@@ -1,0 +1,162 @@
+//! Starts a real server for a cell, in a folder of its own.
+
+mod apache;
+mod builtin;
+mod group;
+mod module;
+mod nginx;
+
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use pqshake_results::{Ending, Peer, Program, Server};
+use pqshake_tls::pki::{self, Chain};
+
+pub use builtin::{COMMAND, serve};
+
+use crate::worker::Job;
+use group::Group;
+
+/// Every server writes the first once it listens, and its messages to the second.
+const PID_FILE: &str = "server.pid";
+const LOG_FILE: &str = "server.log";
+const CLIENT_ROOT_FILE: &str = "client-ca.pem";
+
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Below the ports that clients are given.
+const PORTS: std::ops::Range<u16> = 10_000..32_000;
+
+const OLD_OPENSSL: &str = "ML-KEM, ML-DSA and other new signatures need OpenSSL 3.5 or later; name a build that has it \
+                           with --server-binary, or its libraries with --server-openssl";
+
+pub(crate) struct Order<'a> {
+    pub job: &'a Job,
+    pub host: Ipv4Addr,
+    pub cores: usize,
+    pub providers: &'a [PathBuf],
+}
+
+/// An order with its place.
+struct Layout<'a> {
+    order: &'a Order<'a>,
+    chain: &'a Chain,
+    folder: &'a Path,
+    address: SocketAddr,
+}
+
+pub(crate) struct Started {
+    pub address: SocketAddr,
+    pub peer: Peer,
+    name: String,
+    group: Group,
+}
+
+impl Started {
+    pub fn start(order: &Order) -> Result<Self, Ending> {
+        let (cell, chain) = (&order.job.cell, order.job.chain.as_deref().expect("only a target lacks one"));
+        let server = cell.server.as_ref().expect("every cell of a load test has one");
+        let broken = |error| Ending::failed(format!("cannot start {server}: {error}"));
+        let (mut group, address) = (Group::new().map_err(broken)?, vacant_address(order.host).map_err(broken)?);
+        let layout = Layout { order, chain, folder: group.folder(), address };
+        let mut peer =
+            Peer { assumptions: chain.assumptions.clone(), warnings: chain.warnings.clone(), ..Peer::default() };
+        let mut command = match server {
+            Server::Nginx(program) => layout.furnish(program, &mut peer, nginx::command)?,
+            Server::Apache(program) => layout.furnish(program, &mut peer, apache::command)?,
+            _ => builtin::command(&layout, &mut peer)?,
+        };
+        let log = File::options().create(true).append(true).open(group.folder().join(LOG_FILE)).map_err(broken)?;
+        command.current_dir(group.folder()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        group.spawn(&mut command).map_err(broken)?;
+
+        let (mut started, began) = (Self { address, peer, name: server.to_string(), group }, Instant::now());
+        while !started.group.folder().join(PID_FILE).exists() {
+            if started.group.status().is_some() || began.elapsed() > PATIENCE {
+                return Err(started.refusal());
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        if let Server::Apache(_) = server {
+            started.peer.software = apache::software(|| started.log());
+        }
+        Ok(started)
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.group.pid()
+    }
+
+    /// `None` while it runs.
+    pub fn ending(&mut self) -> Option<Ending> {
+        let status = self.group.status()?;
+        Some(Ending::failed(format!("{} ended under load ({status})", self.name)))
+    }
+
+    fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.group.folder().join(LOG_FILE)).unwrap_or_default()).into_owned()
+    }
+
+    fn refusal(&self) -> Ending {
+        let log = self.log().replace(&format!("{}/", self.group.folder().display()), "");
+        let mut lines: Vec<_> = log.lines().filter(|line| !line.starts_with("nginx: ")).take(4).collect();
+        lines.dedup();
+        let (name, said) = (self.peer.software.as_ref().unwrap_or(&self.name), lines.join(" "));
+        match ["SSL_CTX_set1_", "SSL_CTX_use_", "\"Groups ", "AH02562", "AH02564"]
+            .iter()
+            .any(|mark| said.contains(mark))
+        {
+            true => Ending::unsupported(format!("{name} refused these algorithms. {OLD_OPENSSL}. It said: {said}")),
+            false => Ending::failed(format!(
+                "{name} did not start; check --server-binary and --server-config. It said: {said}"
+            )),
+        }
+    }
+}
+
+impl Layout<'_> {
+    /// Writes the files that nginx and Apache both need, and gives the command its libraries.
+    fn furnish(
+        &self,
+        program: &Program,
+        peer: &mut Peer,
+        command: fn(&Self, &Program, &mut Peer) -> io::Result<Command>,
+    ) -> Result<Command, Ending> {
+        pki::save(self.chain, self.folder).map_err(Ending::failed)?;
+        let broken = |error| Ending::failed(format!("cannot start {}: {error}", program.binary.display()));
+        let mut command = self.write_files().and_then(|()| command(self, program, peer)).map_err(broken)?;
+        module::pass_on(self, &mut command, peer).map(|()| command)
+    }
+
+    fn write_files(&self) -> io::Result<()> {
+        if let Some(chain) = &self.order.job.client_chain {
+            fs::write(self.folder.join(CLIENT_ROOT_FILE), pki::certificates_pem(std::slice::from_ref(&chain.anchor)))?;
+        }
+        fs::create_dir(self.folder.join("pages"))?;
+        fs::write(self.folder.join("pages/page"), vec![b'.'; self.order.job.cell.response_bytes as usize])?;
+        // Under root, the server's workers are another user.
+        let modes = [("", 0o711), ("pages", 0o755), ("pages/page", 0o644)];
+        modes
+            .into_iter()
+            .try_for_each(|(path, mode)| fs::set_permissions(self.folder.join(path), PermissionsExt::from_mode(mode)))
+    }
+}
+
+fn with_libraries(program: &Program) -> io::Result<Command> {
+    let mut command = Command::new(&program.binary);
+    if !program.libraries.is_empty() {
+        command.env("LD_PRELOAD", std::env::join_paths(&program.libraries).map_err(io::Error::other)?);
+    }
+    Ok(command)
+}
+
+fn vacant_address(host: Ipv4Addr) -> io::Result<SocketAddr> {
+    let port = |attempt: u8| PORTS.start + (RandomState::new().hash_one(attempt) % PORTS.len() as u64) as u16;
+    let candidates: Vec<_> = (0..50).map(|attempt| SocketAddr::from((host, port(attempt)))).collect();
+    TcpListener::bind(&candidates[..])?.local_addr()
+}

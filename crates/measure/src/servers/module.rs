@@ -1,0 +1,58 @@
+//! Gives a server the OpenSSL providers that its cell's algorithms need.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::PathBuf;
+use std::process::Command;
+use std::{fs, io};
+
+use pqshake_catalogue::{About, Source};
+use pqshake_results::{Ending, Peer};
+
+use super::Layout;
+use crate::trial::implementation;
+
+pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -> Result<(), Ending> {
+    let job = layout.order.job;
+    let sigs = job.chain.iter().chain(&job.client_chain).flat_map(|chain| chain.signatures());
+    let all: Vec<&About> = std::iter::once(&job.kex.about).chain(sigs.map(|sig| &sig.about)).collect();
+    let mut modules = Vec::new();
+    if all.iter().any(|about| matches!(about.source, Source::Provider { .. })) {
+        modules.extend_from_slice(layout.order.providers);
+    }
+    if all.iter().any(|about| about.is_ours()) {
+        modules.push(ours()?);
+        // The module holds the code that the built-in provider does.
+        let context = super::builtin::settings(layout, "openssl").context().map_err(crate::trial::refusal)?;
+        peer.implementations
+            .extend(all.iter().filter(|about| about.is_ours()).map(|about| implementation(about, context.code(about))));
+        peer.implementations.dedup();
+    }
+    if !modules.is_empty() {
+        write_config(layout, &modules)
+            .map_err(|error| Ending::failed(format!("cannot pass on a provider: {error}")))?;
+        command.env("OPENSSL_CONF", layout.folder.join("openssl.cnf")).env("OPENSSL_MODULES", layout.folder);
+    }
+    Ok(())
+}
+
+fn ours() -> Result<PathBuf, Ending> {
+    let (name, binary) =
+        (format!("{DLL_PREFIX}pqshake_provider{DLL_SUFFIX}"), std::env::current_exe().map_err(Ending::failed)?);
+    let places = ["deps", ".", "../lib"].map(|folder| binary.with_file_name(folder).join(&name));
+    places.into_iter().find(|place| place.exists()).ok_or_else(|| {
+        Ending::unsupported(format!(
+            "the server needs pqshake's provider for these algorithms; `cargo build --release` makes {name}, which \
+             belongs beside the pqshake binary"
+        ))
+    })
+}
+
+/// Links stand for the modules, so that no path of the user's needs quoting.
+fn write_config(layout: &Layout, modules: &[PathBuf]) -> io::Result<()> {
+    let mut list = String::from("openssl_conf = setup\n[setup]\nproviders = providers\n[providers]\ndefault = on\n");
+    for (index, module) in modules.iter().enumerate() {
+        std::os::unix::fs::symlink(module, layout.folder.join(format!("module{index}{DLL_SUFFIX}")))?;
+        list += &format!("module{index} = on\n");
+    }
+    fs::write(layout.folder.join("openssl.cnf"), list + "[on]\nactivate = 1\n")
+}

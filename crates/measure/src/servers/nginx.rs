@@ -1,0 +1,69 @@
+//! nginx's configuration and command.
+
+use std::process::Command;
+use std::{fs, io};
+
+use nix::unistd::Uid;
+use pqshake_results::{Peer, Program};
+
+use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, with_libraries};
+
+pub(super) fn command(layout: &Layout, program: &Program, peer: &mut Peer) -> io::Result<Command> {
+    let build = String::from_utf8_lossy(&with_libraries(program)?.arg("-V").output()?.stderr).into_owned();
+    peer.software = software(&build);
+    fs::write(layout.folder.join("user.conf"), program.config.as_deref().unwrap_or_default())?;
+    fs::write(layout.folder.join("nginx.conf"), config(layout, program, &build))?;
+    let mut command = with_libraries(program)?;
+    command.arg("-p").arg(layout.folder).args(["-c", "nginx.conf", "-e", LOG_FILE]);
+    Ok(command)
+}
+
+fn software(build: &str) -> Option<String> {
+    let version = build.lines().find_map(|line| line.strip_prefix("nginx version: "))?;
+    let library = build.lines().find_map(|line| line.strip_prefix("built with ")).unwrap_or_default();
+    let running = library.rsplit("running with ").next()?.split(' ').take(2);
+    Some(std::iter::once(version).chain(running).collect::<Vec<_>>().join(" "))
+}
+
+/// The user's directives are at the level above ours, so a cell's own algorithms always win.
+fn config(layout: &Layout, program: &Program, build: &str) -> String {
+    let (job, address, workers) = (layout.order.job, layout.address, layout.order.cores);
+    let only_if = |condition: bool, text: &str| if condition { text.to_owned() } else { String::new() };
+    let user = only_if(Uid::effective().is_root(), &format!("user nobody {};", group_of_nobody()));
+    // The folders that it was built with may not be ours to write.
+    let has_module = |name: &&str| !build.contains(&format!("--without-http_{name}_module"));
+    let modules = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].into_iter().filter(has_module);
+    let folders: String = modules.map(|name| format!("{name}_temp_path {name};")).collect();
+    let logs = program
+        .config
+        .iter()
+        .flat_map(|text| text.lines())
+        .any(|line| line.split('#').next().is_some_and(|code| code.contains("access_log")));
+    let log = only_if(!logs, "access_log off;");
+    let demand = format!("ssl_verify_client on; ssl_verify_depth 64; ssl_client_certificate {CLIENT_ROOT_FILE};");
+    let (mutual, group) = (only_if(job.client_chain.is_some(), &demand), &job.kex.about.tls_name);
+    format!(
+        "daemon off; pid {PID_FILE}; error_log {LOG_FILE}; {user}
+worker_processes {workers};
+events {{ worker_connections 8192; }}
+http {{
+    {folders} {log}
+    include user.conf;
+    server {{
+        listen {address} ssl backlog=4096 {};
+        root pages;
+        ssl_protocols TLSv1.3;
+        ssl_ecdh_curve {group};
+        ssl_certificate chain.pem;
+        ssl_certificate_key key.pem;
+        {mutual}
+    }}
+}}
+",
+        only_if(workers > 1, "reuseport")
+    )
+}
+
+fn group_of_nobody() -> &'static str {
+    if matches!(nix::unistd::Group::from_name("nogroup"), Ok(Some(_))) { "nogroup" } else { "nobody" }
+}

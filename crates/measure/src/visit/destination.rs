@@ -1,0 +1,140 @@
+//! All that the visits to one server share.
+
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::time::{Duration, Instant};
+
+use mio::{Events, Poll, Token};
+use pqshake_catalogue::Catalogue;
+use pqshake_results::{Ending, Handshake, Offer, Peer, Phase, Sides, Target};
+use pqshake_tls::pki::Certificate;
+use pqshake_tls::{Trust, Visitor, VisitorConfig};
+
+use super::{Tickets, Visit, faults};
+use crate::connection::{Attempt, Fault, Outcome, RECORD_BYTES, Wanted, offer, thread_cpu};
+use crate::trial::refusal;
+use crate::worker::Job;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const ADDRESS_PATIENCE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Destination {
+    pub address: SocketAddr,
+    pub visitor: Visitor,
+    /// `None` takes any handshake.
+    pub wanted: Option<Wanted>,
+    /// `None` is a handshake alone.
+    pub request: Option<String>,
+    pub tickets: Tickets,
+    /// For the whole connection.
+    pub timeout: Duration,
+}
+
+impl Destination {
+    /// `validates_once` is that of [`VisitorConfig`].
+    pub fn of(job: &Job, address: SocketAddr, algorithms: &Catalogue, validates_once: bool) -> Result<Self, Ending> {
+        let (cell, chain) = (&job.cell, job.chain.as_deref());
+        let (groups, key_shares) = match (cell.target(), cell.offer, cell.handshake) {
+            // A target may accept any other share, so only an offer with none is sure to be retried.
+            (Some(_), Offer::Single, Handshake::Retry) => (vec![&job.kex], 0),
+            _ => offer(cell, &job.kex, algorithms),
+        };
+        let wanted = Wanted {
+            group: job.kex.about.tls_name.clone(),
+            cipher: cell.cipher,
+            signatures: Sides {
+                client: None,
+                server: algorithms.sig(&cell.sig).ok().map(|sig| sig.about.tls_name.clone()),
+            },
+            resumed: false,
+            retried: !groups[..key_shares].contains(&&job.kex),
+        };
+        wanted.check_possible(cell).map_err(refusal)?;
+        let issuers: Vec<_> = match chain {
+            Some(chain) => chain.signatures().collect(),
+            None => algorithms.signatures.iter().filter(|sig| Visitor::verifies(sig)).collect(),
+        };
+        let (name, host, path) = match cell.target() {
+            Some(target) => (target.name.as_str(), target.host_header(), target.path.as_str()),
+            None => (chain.and_then(|chain| chain.host.as_deref()).unwrap_or("127.0.0.1"), String::new(), "/page"),
+        };
+        let visitor = Visitor::new(&VisitorConfig {
+            groups,
+            key_shares,
+            ciphers: &[cell.cipher],
+            sigs: algorithms.sig(&cell.sig).map_or_else(|_| issuers.clone(), |sig| vec![sig]),
+            issuers,
+            identity: job.client_chain.as_deref(),
+            name,
+            trust: if cell.insecure { Trust::Blind } else { chain.map_or(Trust::Roots(&job.roots), Trust::Chain) },
+            validates_once,
+        });
+        let rtt = Duration::from_secs_f64(cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3));
+        Ok(Self {
+            address,
+            visitor: visitor.map_err(refusal)?,
+            wanted: Some(wanted),
+            request: (cell.requests > 0).then(|| request("GET", if host.is_empty() { name } else { &host }, path)),
+            tickets: Tickets::new(cell.resumed_share()),
+            timeout: job.timeout_s.map_or(DEFAULT_TIMEOUT.max(40 * rtt), Duration::from_secs_f64),
+        })
+    }
+
+    /// Makes one visit and waits for it. `look` sees it when it is over, if it began.
+    pub fn visit(&self, look: impl FnOnce(&Visit)) -> Attempt {
+        let (poll, mut scratch) = (Poll::new(), vec![0; RECORD_BYTES]);
+        let (cpu_began, start) = (thread_cpu(), Instant::now());
+        let conclude = || {
+            let mut poll = poll.map_err(|error| faults::of_io(Phase::Connect, &error))?;
+            let (mut visit, mut events) = (Visit::open(self, None)?, Events::with_capacity(1));
+            visit.advance(None, poll.registry(), Token(0), &mut scratch);
+            while !visit.is_over() {
+                match (start + self.timeout).checked_duration_since(Instant::now()) {
+                    // An interrupted wait only means an early turn.
+                    Some(left) => drop(poll.poll(&mut events, Some(left))),
+                    None => visit.time_out(),
+                }
+                if let Some(event) = events.iter().next().filter(|_| !visit.is_over()) {
+                    visit.advance(Some(event), poll.registry(), Token(0), &mut scratch);
+                }
+                visit.outcome.cpu = thread_cpu() - cpu_began;
+                if visit.outcome.handshake_at.is_some() && visit.outcome.handshake_cpu.is_zero() {
+                    visit.outcome.handshake_cpu = visit.outcome.cpu;
+                }
+            }
+            look(&visit);
+            Ok::<_, Fault>(visit.outcome)
+        };
+        let (client, mut server) = (conclude().unwrap_or_else(Outcome::from), Outcome::default());
+        server.meter.sent = client.meter.received;
+        Attempt { start, outcomes: Sides { client, server } }
+    }
+
+    /// What a target has shown of itself. One RSA key signs under the same scheme as another, so only its chain
+    /// can tell that it is not the `sig` that was asked for.
+    pub fn peer(&self, sig: &str, algorithms: &Catalogue) -> Option<Result<Peer, Ending>> {
+        let presented = presented_tiers(&self.visitor.presented()?, algorithms);
+        Some(match sig.is_empty() || presented[0] == sig {
+            true => Ok(Peer { presented, ..Peer::default() }),
+            false => Err(Ending::failed(format!("the server's key is {}, and {sig} was asked for", presented[0]))),
+        })
+    }
+}
+
+/// The key algorithm of each certificate.
+pub(crate) fn presented_tiers(chain: &[Vec<u8>], algorithms: &Catalogue) -> Vec<String> {
+    let key = |der: &Vec<u8>| Certificate::from_der(der).map(|certificate| certificate.info(algorithms).key_algorithm);
+    chain.iter().map(|der| key(der).unwrap_or_else(|_| "unknown".into())).collect()
+}
+
+pub(crate) fn request(method: &str, host: &str, path: &str) -> String {
+    format!("{method} {path} HTTP/1.1\r\nHost: {host}\r\nUser-Agent: pqshake\r\nConnection: close\r\n\r\n")
+}
+
+/// Of several addresses, the first that accepts TCP. The look-up is no part of any time.
+pub(crate) fn resolve(target: &Target) -> Result<SocketAddr, String> {
+    let unknown = |error| format!("cannot look up {}: {error}; check the name", target.host);
+    let all: Vec<_> = (target.host.as_str(), target.port).to_socket_addrs().map_err(unknown)?.collect();
+    let accepts =
+        |address: &&SocketAddr| all.len() > 1 && TcpStream::connect_timeout(address, ADDRESS_PATIENCE).is_ok();
+    all.iter().find(accepts).or(all.first()).copied().ok_or_else(|| format!("{} has no address", target.host))
+}

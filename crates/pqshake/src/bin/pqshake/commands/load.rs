@@ -1,0 +1,71 @@
+//! `load`: the capacity of a server.
+
+use clap::{ArgMatches, Command};
+use pqshake_measure::chains::Chains;
+use pqshake_measure::plan::{Request, load_spec, plan};
+use pqshake_measure::settings::{Layer, Section};
+use pqshake_results::{Aim, Plan};
+
+use super::session::Session;
+use crate::failure::Failure;
+use crate::flags;
+
+const EXAMPLES: &str = "\
+Load only servers that are yours, or that you may test. With a URL, --cert and --key are the client's
+certificate, and --ca holds the roots to trust.
+
+Examples:
+  pqshake load --server nginx
+  pqshake load --server apache --kex P-256,FrodoKEM-640-AES --response 1KiB,10KiB,100KiB
+  pqshake load --server nginx --like chain.pem --sig ECDSA-P256,ML-DSA-65 --size-for 50000
+  pqshake load https://localhost:8443/ --ca ca.pem --rate 1000 --server-pid 4242
+  pqshake load localhost:8443 --insecure --objective p99:20ms";
+
+const NO_SERVER: &str = "there is no server to load; give its URL, or start one with --server builtin, nginx or apache";
+
+pub fn describe() -> Command {
+    Command::new("load")
+        .about("Measure a server's capacity and its latency under load")
+        .args(flags::args_before_an_argument(|key| match key.section {
+            Section::Sampling | Section::Run => ["baseline", "timeout", "seed"].contains(&key.name),
+            _ => !["stack", "client-stack", "upload", "details"].contains(&key.name),
+        }))
+        .mut_arg("target", flags::as_the_argument)
+        .mut_arg("kex", |arg| arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768]"))
+        .mut_arg("server-stack", |arg| arg.help("The built-in server's library [default: rustls]"))
+        .mut_arg("impl", |arg| arg.help("The built-in server's code: portable, optimized, or a provider's name"))
+        .mut_arg("requests", |arg| arg.help("1 for a GET, 0 for a handshake alone [default: 1, and 0 for HOST:PORT]"))
+        .mut_arg("response", |arg| arg.help("The size of a started server's page [default: 1KiB]"))
+        .mut_arg("timeout", |arg| arg.help("Limit on a whole connection [default: 10s, more on slow paths]"))
+        .after_help(EXAMPLES)
+}
+
+pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
+    let given = flags::layer(matches)?;
+    let session = Session::of("load", &given)?;
+    let (catalogue, variables) = (flags::catalogue(&given)?, flags::variables(&[]));
+    let mut chains = Chains::new(catalogue.clone());
+    let asked = |seed| {
+        let settings = with_defaults(variables.fill(&given)?)?;
+        let request = Request { study: None, steps: &[], flags: &settings, variables: &variables };
+        let plan = plan(request, &catalogue, &mut chains, seed)?;
+        Ok((Plan { aim: Aim::Load(load_spec(&settings, plan.cells.len())?), ..plan }, variables.notices()))
+    };
+    if given.switch("dry-run")? {
+        return session.dry_run(asked);
+    }
+    let store = session.open(flags::say_what(&given), asked)?;
+    session.complete(store, chains)
+}
+
+fn with_defaults(mut settings: Layer) -> Result<Layer, Failure> {
+    if settings.has("target") {
+        flags::default(&mut settings, "kex", "X25519MLKEM768", &[])?;
+        return Ok(settings);
+    }
+    if !settings.has("server") {
+        return Err(Failure::input(NO_SERVER));
+    }
+    flags::default(&mut settings, "response", "1KiB", &[])?;
+    Ok(settings)
+}

@@ -1,0 +1,64 @@
+//! `probe`: what a server supports.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use pqshake_measure::chains::Chains;
+use pqshake_measure::plan::{positive_seconds, target};
+use pqshake_measure::probe::{Question, probe};
+use pqshake_report as report;
+use pqshake_tls::pki;
+
+use super::new_file::NewFile;
+use crate::failure::Failure;
+use crate::{console, flags};
+
+const DEFAULT_TIMEOUT_S: f64 = 5.0;
+
+const EXAMPLES: &str = "\
+It makes one connection for each group and signature that the server accepts, and about seven more.
+
+Examples:
+  pqshake probe localhost:8443 --ca ca.pem
+  pqshake probe localhost:8443 --save-chain chain.pem && pqshake run --like chain.pem";
+
+pub fn describe() -> Command {
+    let save = Arg::new("save-chain").long("save-chain").value_name("FILE").value_parser(value_parser!(PathBuf));
+    let keys = ["target", "server-name", "cert", "key", "ca", "provider", "timeout", "format"];
+    Command::new("probe")
+        .about("List what a server supports, and what a browser gets from it")
+        .args(flags::args_before_an_argument(|key| keys.contains(&key.name)))
+        .mut_arg("target", |arg| {
+            let arg = flags::as_the_argument(arg).required(true).value_name("HOST[:PORT]");
+            arg.help("The server; the port is 443 by default")
+        })
+        .mut_arg("cert", |arg| arg.help("The client's certificate, for a server that wants one"))
+        .mut_arg("ca", |arg| arg.help("The roots to trust [default: the system's]"))
+        .mut_arg("timeout", |arg| arg.help("Limit on each connection [default: 5s]").help_heading("Server"))
+        .arg(save.help("Write the server's chain as PEM, for --like").help_heading("Output"))
+        .after_help(EXAMPLES)
+}
+
+pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
+    let settings = flags::layer(matches)?;
+    let (format, algorithms) = (flags::format(&settings)?, &flags::catalogue(&settings)?);
+    let file = NewFile::of(matches, "save-chain")?;
+    let mut chains = Chains::new(algorithms.clone());
+    let target = &target(settings.first("target").expect("it is required"), &settings, &mut chains)?;
+    let own = settings.has("cert").then(|| chains.own(&settings.paths("cert"), &settings.paths("key"), &[]));
+    let own = own.transpose().map_err(|error| Failure::input(format!("--cert: {error}")))?;
+    let timeout = Duration::from_secs_f64(settings.one("timeout", positive_seconds)?.unwrap_or(DEFAULT_TIMEOUT_S));
+
+    let (environment, roots) =
+        (console::environment(0, Vec::new()), &chains.roots(&target.ca).map_err(Failure::input)?);
+    let question = Question { target, roots, identity: own.as_ref().map(|own| &own.chain), algorithms, timeout };
+    let (found, chain) = probe(&question).map_err(|cause| {
+        Failure::failed(format!("{} completed no handshake: {cause}", target.authority(&target.host)))
+    })?;
+    if format.is_for_scripts() {
+        found.warnings.iter().for_each(|warning| console::say("warning", warning));
+    }
+    console::show(format, &environment, std::slice::from_ref(&found), &|| report::probe::page(&found))?;
+    file.map_or(Ok(()), |file| file.write("chain", pki::certificates_pem(&chain).as_bytes()))
+}

@@ -1,0 +1,41 @@
+//! A few plain sentences on what a load test means.
+
+use pqshake_results::Status;
+use pqshake_results::summary::LoadResult;
+use pqshake_results::units::figure;
+
+use crate::conditions::Conditions;
+
+/// Past this, sentences are no quicker to read than the tables.
+const MOST_SENTENCES: usize = 8;
+
+pub(super) fn of(results: &[LoadResult], conditions: &Conditions) -> Vec<String> {
+    let mut findings = Vec::new();
+    for (index, result) in results.iter().enumerate().filter(|(_, result)| result.status == Status::Ok) {
+        let name = conditions.name(index, &result.cell);
+        findings.extend(cores(result).map(|clause| format!("{name} {clause}.")));
+        if let Some((objective, rate)) = result.objective.zip(result.objective_per_s) {
+            let (percentile, ms, rate) = (objective.percentile, objective.ms, figure(rate));
+            findings.push(format!("{name} keeps p{percentile} within {ms} ms up to {rate} handshakes a second."));
+        }
+    }
+    if findings.len() > MOST_SENTENCES {
+        findings.splice(MOST_SENTENCES.., ["The tables above have the other cells.".into()]);
+    }
+    findings
+}
+
+fn cores(result: &LoadResult) -> Option<String> {
+    let (cores, rate) = (figure(result.cores_needed?), figure(result.size_for_per_s));
+    let need = format!("would need {cores} cores for {rate} handshakes a second");
+    let versus = result.vs_baseline.as_ref().filter(|_| !result.is_baseline);
+    let Some((extra, ci)) = versus.and_then(|versus| Some((versus.extra_cores?, versus.server_cpu_ci?))) else {
+        return Some(need);
+    };
+    Some(match ci {
+        [low, high] if low <= 1.0 && 1.0 <= high => format!("{need}, within the noise of the baseline"),
+        _ => {
+            format!("{need}, {} {} than the baseline", figure(extra.abs()), if extra > 0.0 { "more" } else { "fewer" })
+        }
+    })
+}

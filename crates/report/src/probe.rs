@@ -1,0 +1,45 @@
+//! The page of `probe`.
+
+use pqshake_results::units::{count, plural};
+use pqshake_results::{Browser, Probe};
+
+use crate::page::sentence;
+use crate::{Block, Column, Page};
+
+pub fn page(probe: &Probe) -> Page {
+    let mut page = Page::default();
+    let place = if probe.address == probe.server { String::new() } else { format!(" at {}", probe.address) };
+    page.heading(format!("{}{place}, in {}", probe.server, plural(probe.connections.into(), "connection")));
+    let yes_or_no = |answer| if answer { "yes" } else { "no" }.to_owned();
+    let rows = [
+        ("key exchanges", probe.groups.join(", ")),
+        ("signatures", probe.signatures.join(", ")),
+        ("a browser gets", probe.browser.as_ref().map_or("no connection".into(), browser)),
+        ("resumes", yes_or_no(probe.resumes)),
+        ("chain verifies", yes_or_no(probe.trusted)),
+    ];
+    page.table(vec![
+        Column::label("question", &rows, |row| row.0.into()),
+        Column::words("answer", &rows, |row| row.1.clone()),
+    ]);
+    page.table(vec![
+        Column::words("keys in the chain, from the leaf up", &probe.chains, |chain| chain.tiers.join(", ")),
+        Column::figures("bytes", &probe.chains, |chain| Some(count(chain.bytes))),
+    ]);
+    if !probe.warnings.is_empty() {
+        page.blocks.push(Block::Bullets(probe.warnings.iter().map(|warning| sentence(warning)).collect()));
+    }
+    page
+}
+
+fn browser(got: &Browser) -> String {
+    format!(
+        "{} ({}) with {}, {}; it sends {} B and receives {} B",
+        got.kex,
+        if got.quantum_safe { "quantum-safe" } else { "not quantum-safe" },
+        got.chain.sig,
+        if got.retried { "after a retry that costs a round trip" } else { "with no retry" },
+        count(got.bytes.client),
+        count(got.bytes.server)
+    )
+}

@@ -1,0 +1,80 @@
+//! Counts times in memory that does not grow with their number.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Nanoseconds rounded to three significant digits, each with its count.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<(u64, u64)>", into = "Vec<(u64, u64)>")]
+pub struct Histogram(BTreeMap<u64, u64>);
+
+impl Histogram {
+    pub fn add(&mut self, time: Duration) {
+        let ns = time.as_nanos() as u64;
+        let step = 10u64.pow(ns.max(1).ilog10().saturating_sub(2));
+        *self.0.entry((ns + step / 2) / step * step).or_default() += 1;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|(&ns, count)| *self.0.entry(ns).or_default() += count);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.0.values().sum()
+    }
+
+    /// Each time in milliseconds with its count, from the shortest.
+    pub fn counts(&self) -> impl DoubleEndedIterator<Item = (f64, u64)> {
+        self.0.iter().map(|(&ns, &count)| (ns as f64 / 1e6, count))
+    }
+
+    /// The least time, in milliseconds, that the share `p` of all does not pass.
+    pub fn percentile(&self, p: f64) -> Option<f64> {
+        let (rank, mut seen) = ((self.count() as f64 * p).ceil() as u64, 0);
+        self.counts().find_map(|(ms, count)| {
+            seen += count;
+            (seen >= rank).then_some(ms)
+        })
+    }
+}
+
+impl From<Vec<(u64, u64)>> for Histogram {
+    fn from(pairs: Vec<(u64, u64)>) -> Self {
+        Self(pairs.into_iter().collect())
+    }
+}
+
+impl From<Histogram> for Vec<(u64, u64)> {
+    fn from(histogram: Histogram) -> Self {
+        histogram.0.into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn every_percentile_is_within_half_a_percent_after_merging_and_storing(
+            mut times in prop::collection::vec((1..10_000u64, 0..8u32).prop_map(|(ns, tens)| ns * 10u64.pow(tens)), 1..200),
+            p in 0.01..=1.0f64,
+        ) {
+            let mut halves = [Histogram::default(), Histogram::default()];
+            times.iter().enumerate().for_each(|(index, &ns)| halves[index % 2].add(Duration::from_nanos(ns)));
+            let mut all: Histogram = serde_json::from_str(&serde_json::to_string(&halves[0]).unwrap()).unwrap();
+            all.merge(&halves[1]);
+            times.sort_unstable();
+            let exact = times[(times.len() as f64 * p).ceil() as usize - 1] as f64 / 1e6;
+            prop_assert_eq!(all.count(), times.len() as u64);
+            prop_assert!((all.percentile(p).unwrap() / exact - 1.0).abs() <= 0.005);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a load test asks for, and the records that it leaves. They count connections, and keep none.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{FailureCount, Histogram, Sides};
+
+/// Past this many different messages, failures of one phase and cause share a count.
+const MOST_DETAILS: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoadSpec {
+    /// `None` is as many connections as fill the server.
+    pub pace: Option<Pace>,
+    pub objective: Option<Objective>,
+    /// Of each cell's main stretch.
+    pub duration_s: f64,
+    pub threads: Option<usize>,
+    pub server_cores: Option<usize>,
+    /// The first process of a server that the user started.
+    pub server_pid: Option<i32>,
+    pub size_for_per_s: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Pace {
+    /// Each is replaced as it ends.
+    Connections(u32),
+    /// Starts per second, whatever becomes of them.
+    Rate(f64),
+}
+
+/// A limit on a percentile of handshake time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Objective {
+    pub percentile: u8,
+    pub ms: f64,
+}
+
+/// What a run of connections is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stretch {
+    Unloaded,
+    Main,
+    SeventyPercent,
+    /// One step of the search for the rate that meets the objective.
+    Search(u32),
+}
+
+/// Load begins and ends with an idle server, so only the middle gives a rate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Portion {
+    Ramp,
+    Steady,
+    Drain,
+}
+
+/// The connections of one cell that ended within one span of time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Slice {
+    pub cell: usize,
+    /// Steady slices with the same number were taken side by side.
+    pub round: u32,
+    pub elapsed_ms: u64,
+    pub stretch: Stretch,
+    pub portion: Portion,
+    pub pace: Pace,
+    pub wall_ns: u64,
+    pub tally: Tally,
+    pub client: Usage,
+    /// `None` unless its processes were watched.
+    pub server: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub cpu_ns: u64,
+    /// For the client, its threads, unless it has fewer cores.
+    pub cores: usize,
+    /// The server's proportional set size, at the end of a steady run.
+    pub memory_bytes: Option<u64>,
+}
+
+/// Times count from the start, or at a fixed rate from the scheduled start, and are of successes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub handshake_ns: Histogram,
+    pub last_byte_ns: Histogram,
+    /// By how much each start missed its schedule.
+    pub late_start_ns: Histogram,
+    /// The most by which an emulated link delayed a packet of each handshake.
+    pub late_link_ns: Histogram,
+    /// Connections during which the link dropped a packet by accident.
+    pub link_drops: u64,
+    pub resumed: u64,
+    /// TLS bytes up to the client's Finished, summed.
+    pub bytes: Sides<u64>,
+    pub failures: Vec<FailureCount>,
+}
+
+impl Tally {
+    pub fn successes(&self) -> u64 {
+        self.handshake_ns.count()
+    }
+
+    pub fn failed(&self) -> u64 {
+        self.failures.iter().map(|failure| failure.count).sum()
+    }
+
+    pub fn fail(&mut self, new: FailureCount) {
+        let is_full = self.failures.len() >= MOST_DETAILS;
+        let alike = |known: &FailureCount| (known.phase, known.cause) == (new.phase, new.cause);
+        let same = self.failures.iter().position(|known| alike(known) && known.detail == new.detail);
+        match same.or_else(|| self.failures.iter().position(|known| is_full && alike(known))) {
+            Some(index) => self.failures[index].count += new.count,
+            None => self.failures.push(new),
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.handshake_ns.merge(&other.handshake_ns);
+        self.last_byte_ns.merge(&other.last_byte_ns);
+        self.late_start_ns.merge(&other.late_start_ns);
+        self.late_link_ns.merge(&other.late_link_ns);
+        self.link_drops += other.link_drops;
+        self.resumed += other.resumed;
+        self.bytes = Sides::each(|side| self.bytes[side] + other.bytes[side]);
+        other.failures.iter().for_each(|failure| self.fail(failure.clone()));
+    }
+}

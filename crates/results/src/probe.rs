@@ -1,0 +1,43 @@
+//! What `probe` found. These types are the JSON that scripts read.
+
+use pqshake_catalogue::Cipher;
+use serde::Serialize;
+
+use crate::Sides;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Probe {
+    pub server: String,
+    pub address: String,
+    /// In the order in which the server picked them.
+    pub groups: Vec<String>,
+    pub signatures: Vec<String>,
+    /// The one that comes with each signature.
+    pub chains: Vec<PresentedChain>,
+    /// `None` if a browser's offer fails.
+    pub browser: Option<Browser>,
+    pub resumes: bool,
+    /// Whether its chain, name and signature verify.
+    pub trusted: bool,
+    pub connections: u32,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PresentedChain {
+    pub sig: String,
+    /// The key algorithm of each certificate sent.
+    pub tiers: Vec<String>,
+    pub bytes: u64,
+}
+
+/// What an offer of X25519MLKEM768 and X25519 shares, with classical signatures, gets.
+#[derive(Clone, Debug, Serialize)]
+pub struct Browser {
+    pub kex: String,
+    pub quantum_safe: bool,
+    pub cipher: Option<Cipher>,
+    pub retried: bool,
+    pub bytes: Sides<u64>,
+    pub chain: PresentedChain,
+}

@@ -1,0 +1,169 @@
+//! Derives each cell's capacity and latency from its slices.
+
+mod slices;
+mod warnings;
+
+use serde::Serialize;
+
+pub use slices::{Point, Slices};
+pub use warnings::LoadWarning;
+
+use super::{Axes, NOT_SAMPLED, Warning};
+use crate::stats::{Distribution, Interval, compare};
+use crate::{
+    Cause, Cell, Ending, FailureCount, Implementation, LoadSpec, Objective, Pace, Run, Side, Sides, Slice, Status,
+    Stretch, Tally,
+};
+
+/// Counts cover every connection made. Other figures are of the main stretch, unless their name says otherwise.
+#[derive(Clone, Debug, Serialize)]
+pub struct LoadResult {
+    #[serde(skip)]
+    pub cell: Cell,
+    #[serde(flatten)]
+    pub axes: Axes,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub server_software: Option<String>,
+    pub connections: Option<u32>,
+    pub offered_per_s: Option<f64>,
+    pub handshakes: u64,
+    pub resumed_handshakes: u64,
+    pub failures: u64,
+    pub timeouts: u64,
+    pub failure_causes: Vec<FailureCount>,
+    pub rounds: usize,
+    pub handshakes_per_s: Option<f64>,
+    pub handshakes_per_s_ci: Option<Interval>,
+    pub handshake_ms: Option<Distribution>,
+    pub last_byte_ms: Option<Distribution>,
+    pub unloaded_ms: Option<Distribution>,
+    pub at_70_percent_ms: Option<Distribution>,
+    pub at_70_percent_per_s: Option<f64>,
+    pub cpu_us: Sides<Option<f64>>,
+    pub busy_percent: Sides<Option<f64>>,
+    pub cores: Sides<Option<usize>>,
+    pub server_memory_bytes: Option<u64>,
+    pub size_for_per_s: f64,
+    /// Predicted from the server's CPU time, with every core fully busy.
+    pub cores_needed: Option<f64>,
+    pub bytes: Option<Sides<u64>>,
+    pub is_baseline: bool,
+    pub vs_baseline: Option<LoadVsBaseline>,
+    pub objective: Option<Objective>,
+    /// The highest rate of the curve that meets the objective.
+    pub objective_per_s: Option<f64>,
+    pub curve: Vec<Point>,
+    pub implementations: Vec<Implementation>,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<Warning>,
+}
+
+/// `ratio` and `ci` are of handshakes per second.
+#[derive(Clone, Debug, Serialize)]
+pub struct LoadVsBaseline {
+    /// The baseline's index among the results.
+    pub cell: usize,
+    pub kex: String,
+    pub sig: Option<String>,
+    pub ratio: f64,
+    pub ci: Option<Interval>,
+    pub server_cpu_ratio: Option<f64>,
+    pub server_cpu_ci: Option<Interval>,
+    pub extra_cores: Option<f64>,
+}
+
+/// One result for each cell, in the order of the plan.
+pub fn load(run: &Run, spec: &LoadSpec) -> Vec<LoadResult> {
+    (0..run.cells.len()).map(|index| of_cell(run, spec, index)).collect()
+}
+
+fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
+    let (data, cell, baseline) = (&run.cells[index], run.cell(index), run.header.plan.cells[index].baseline);
+    let stretch = |stretch| Slices::of(&data.slices, stretch);
+    let (main, seventy) = (stretch(Stretch::Main), stretch(Stretch::SeventyPercent));
+    let (all, of_main) = (Slices(data.slices.iter().collect()).tally(), main.tally());
+    let ending = data.ending.clone().or_else(|| failed(&all, &main));
+    let step = |step| stretch(Stretch::Search(step)).point(spec.objective?);
+    let mut curve: Vec<_> = (0..).map_while(step).collect();
+    curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
+    let peer = data.peer.as_deref().cloned().unwrap_or_default();
+    let timeouts = all.failures.iter().filter(|failure| failure.cause == Cause::Timeout);
+
+    let mut result = LoadResult {
+        axes: Axes::of(&cell),
+        status: ending.as_ref().map_or(Status::Ok, |ending| ending.status),
+        reason: ending.map(|ending| ending.reason),
+        server_software: peer.software,
+        connections: if let Some(Pace::Connections(count)) = main.pace() { Some(count) } else { None },
+        offered_per_s: main.offered(),
+        handshakes: all.successes(),
+        resumed_handshakes: all.resumed,
+        failures: all.failed(),
+        timeouts: timeouts.map(|failure| failure.count).sum(),
+        failure_causes: all.failures.clone(),
+        rounds: main.steady().count(),
+        handshakes_per_s: main.rate(),
+        handshakes_per_s_ci: main.rate_interval(),
+        handshake_ms: main.handshake_ms(),
+        last_byte_ms: main.times(|tally| &tally.last_byte_ns),
+        unloaded_ms: stretch(Stretch::Unloaded).handshake_ms(),
+        at_70_percent_ms: seventy.handshake_ms(),
+        at_70_percent_per_s: seventy.offered(),
+        cpu_us: Sides::each(|side| main.cpu_us(side)),
+        busy_percent: Sides::each(|side| main.busy_percent(side)),
+        cores: Sides::each(|side| main.cores(side)),
+        server_memory_bytes: main.0.iter().filter_map(|slice| slice.server?.memory_bytes).max(),
+        size_for_per_s: spec.size_for_per_s,
+        cores_needed: main.cpu_us(Side::Server).map(|us| us * spec.size_for_per_s / 1e6),
+        bytes: Sides::try_each(|side| of_main.bytes[side].checked_div(of_main.successes())),
+        is_baseline: baseline == Some(index),
+        vs_baseline: baseline.and_then(|baseline| versus(run, spec, &main, baseline)),
+        objective: spec.objective,
+        objective_per_s: curve.iter().rfind(|point| point.meets_objective).map(|point| point.offered_per_s),
+        curve,
+        implementations: peer.implementations,
+        assumptions: peer.assumptions,
+        warnings: Vec::new(),
+        cell,
+    };
+    result.warnings = warnings::of(run, index, &result);
+    result
+}
+
+/// Steps past the server's limit are meant to fail, so only the main stretch is judged by its share.
+fn failed(all: &Tally, main: &Slices) -> Option<Ending> {
+    let sentence = |tally: &Tally, failure: &FailureCount| failure.sentence(tally.successes() + tally.failed());
+    let mismatch = all.failures.iter().find(|failure| failure.cause == Cause::Mismatch);
+    if let Some(worst) = mismatch.or(all.failures.first().filter(|_| main.0.is_empty())) {
+        return Some(Ending::failed(sentence(all, worst)));
+    }
+    let tally = main.tally();
+    let Some(worst) = tally.failures.first() else {
+        return (tally.successes() == 0).then(|| Ending::failed(NOT_SAMPLED));
+    };
+    let has_attempts = |slice: &&Slice| slice.tally.successes() + slice.tally.failed() > 0;
+    let went_silent = main.steady().rfind(has_attempts).is_some_and(|last| last.tally.successes() == 0);
+    if went_silent && tally.successes() > 0 && worst.cause != Cause::ClientLimit {
+        return Some(Ending::failed(format!("the server stopped answering; {}", sentence(&tally, worst))));
+    }
+    (tally.failed() >= tally.successes()).then(|| Ending::failed(sentence(&tally, worst)))
+}
+
+fn versus(run: &Run, spec: &LoadSpec, own: &Slices, baseline: usize) -> Option<LoadVsBaseline> {
+    let (base, pair) = (Slices::of(&run.cells[baseline].slices, Stretch::Main), Axes::of(&run.cell(baseline)));
+    let rate = compare(&own.rates(), &base.rates())?;
+    let cost = |slice: &Slice| Some(slice.server?.cpu_ns as f64 / slice.tally.successes() as f64);
+    let cpu = compare(&own.by_round(cost), &base.by_round(cost));
+    let extra_us = own.cpu_us(Side::Server).zip(base.cpu_us(Side::Server)).map(|(own, base)| own - base);
+    Some(LoadVsBaseline {
+        cell: baseline,
+        kex: pair.kex,
+        sig: pair.sig,
+        ratio: rate.ratio,
+        ci: rate.ratio_ci,
+        server_cpu_ratio: cpu.as_ref().map(|cpu| cpu.ratio),
+        server_cpu_ci: cpu.and_then(|cpu| cpu.ratio_ci),
+        extra_cores: extra_us.map(|us| us * spec.size_for_per_s / 1e6),
+    })
+}

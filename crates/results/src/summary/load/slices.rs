@@ -1,0 +1,154 @@
+//! The arithmetic from slices to single figures. The load test steers by it too.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use crate::stats::{Distribution, Interval, Round, describe, mean_interval};
+use crate::{Histogram, Objective, Pace, Portion, Side, Slice, Stretch, Tally, Usage};
+
+/// With more attempts than this, every nth in the order of time taken stands for its neighbours.
+const MOST_VALUES: u64 = 200_000;
+
+/// A server keeps up while it completes this share of what it is offered, less what chance explains.
+const KEEPING_UP: f64 = 0.97;
+
+/// The slices of one stretch of one cell, in the order taken.
+pub struct Slices<'a>(pub Vec<&'a Slice>);
+
+/// One step of the search.
+#[derive(Clone, Debug, Serialize)]
+pub struct Point {
+    pub offered_per_s: f64,
+    pub handshakes_per_s: Option<f64>,
+    pub handshake_ms: Option<Distribution>,
+    pub failures: u64,
+    pub server_busy_percent: Option<f64>,
+    pub meets_objective: bool,
+}
+
+impl<'a> Slices<'a> {
+    pub fn of(all: &'a [Slice], stretch: Stretch) -> Self {
+        Self(all.iter().filter(|slice| slice.stretch == stretch).collect())
+    }
+
+    pub fn pace(&self) -> Option<Pace> {
+        Some(self.0.first()?.pace)
+    }
+
+    pub fn offered(&self) -> Option<f64> {
+        if let Pace::Rate(rate) = self.pace()? { Some(rate) } else { None }
+    }
+
+    pub fn steady(&self) -> impl DoubleEndedIterator<Item = &'a Slice> {
+        self.0.iter().copied().filter(|slice| slice.portion == Portion::Steady)
+    }
+
+    /// With the commonest failure first.
+    pub fn tally(&self) -> Tally {
+        let mut sum = Tally::default();
+        self.0.iter().for_each(|slice| sum.merge(&slice.tally));
+        sum.failures.sort_by_key(|failure| Reverse(failure.count));
+        sum
+    }
+
+    fn steady_s(&self) -> f64 {
+        self.steady().map(|slice| slice.wall_ns as f64 / 1e9).sum()
+    }
+
+    /// Successes over wall time.
+    pub fn rate(&self) -> Option<f64> {
+        let successes: u64 = self.steady().map(|slice| slice.tally.successes()).sum();
+        (successes > 0).then(|| successes as f64 / self.steady_s())
+    }
+
+    pub fn rate_interval(&self) -> Option<Interval> {
+        let rates: Vec<_> = self.rates().iter().map(|round| round.values[0]).collect();
+        mean_interval(self.rate()?, &rates).map(|[low, high]| [low.max(0.0), high])
+    }
+
+    pub fn rates(&self) -> Vec<Round> {
+        self.by_round(|slice| Some(slice.tally.successes() as f64 * 1e9 / slice.wall_ns as f64))
+    }
+
+    pub fn by_round(&self, value: impl Fn(&Slice) -> Option<f64>) -> Vec<Round> {
+        let round = |slice: &Slice| Some(Round { number: slice.round, repeat: 0, values: vec![value(slice)?] });
+        self.steady().filter_map(round).collect()
+    }
+
+    /// For each success, from an idle side to an idle side, so that no connection is counted in part.
+    pub fn cpu_us(&self, side: Side) -> Option<f64> {
+        let ns: u64 = self.0.iter().map(|slice| Some(usage(slice, side)?.cpu_ns)).sum::<Option<_>>()?;
+        let successes: u64 = self.0.iter().map(|slice| slice.tally.successes()).sum();
+        (successes > 0).then(|| ns as f64 / 1e3 / successes as f64)
+    }
+
+    pub fn cores(&self, side: Side) -> Option<usize> {
+        Some(usage(self.0.first()?, side)?.cores)
+    }
+
+    pub fn busy_percent(&self, side: Side) -> Option<f64> {
+        let ns: u64 = self.steady().map(|slice| Some(usage(slice, side)?.cpu_ns)).sum::<Option<_>>()?;
+        let core_s = self.steady_s() * self.cores(side)? as f64;
+        (core_s > 0.0).then(|| ns as f64 / 1e7 / core_s)
+    }
+
+    /// Failures rank as slowest. A ramp to a number of connections is left out, being less loaded.
+    pub fn times(&self, of: fn(&Tally) -> &Histogram) -> Option<Distribution> {
+        let counted = |slice: &&&Slice| slice.portion != Portion::Ramp || self.offered().is_some();
+        let slices = || self.0.iter().filter(counted);
+        let attempts: u64 = slices().map(|slice| of(&slice.tally).count() + slice.tally.failed()).sum();
+        let (step, mut seen) = (attempts.div_ceil(MOST_VALUES).max(1), 0);
+        let mut rounds: Vec<Round> = Vec::new();
+        for slice in slices() {
+            if rounds.last().is_none_or(|round| round.number != slice.round) {
+                rounds.push(Round { number: slice.round, repeat: 0, values: Vec::new() });
+            }
+            let values = &mut rounds.last_mut()?.values;
+            for (ms, count) in of(&slice.tally).counts().chain([(f64::INFINITY, slice.tally.failed())]) {
+                values.extend(std::iter::repeat_n(ms, ((seen + count) / step - seen / step) as usize));
+                seen += count;
+            }
+        }
+        rounds.retain(|round| !round.values.is_empty());
+        let thinned = describe(&rounds)?;
+        let all = || slices().flat_map(|slice| of(&slice.tally).counts()).map(|(ms, _)| ms);
+        Some(Distribution {
+            min: all().fold(thinned.min, f64::min),
+            max: all().fold(thinned.max, f64::max),
+            outliers: thinned.outliers.map(|count| count * step as usize),
+            ..thinned
+        })
+    }
+
+    pub fn handshake_ms(&self) -> Option<Distribution> {
+        self.times(|tally| &tally.handshake_ns)
+    }
+
+    pub fn point(&self, objective: Objective) -> Option<Point> {
+        let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.tally().failed());
+        let reached = handshake_ms.as_ref().and_then(|ms| {
+            let percentile = match objective.percentile {
+                50 => ms.median,
+                95 => ms.p95,
+                _ => ms.p99,
+            };
+            // With too few attempts for the percentile, all of them must be in time.
+            percentile.or((failures == 0).then_some(ms.max))
+        });
+        let (offered, done) = (offered_per_s * self.steady_s(), self.rate().unwrap_or(0.0) * self.steady_s());
+        let keeps_up = done >= KEEPING_UP * offered - 2.0 * offered.min(100.0).sqrt();
+        Some(Point {
+            offered_per_s,
+            handshakes_per_s: self.rate(),
+            failures,
+            server_busy_percent: self.busy_percent(Side::Server),
+            meets_objective: keeps_up && reached.is_some_and(|ms| ms <= objective.ms),
+            handshake_ms,
+        })
+    }
+}
+
+fn usage(slice: &Slice, side: Side) -> Option<Usage> {
+    if side == Side::Client { Some(slice.client) } else { slice.server }
+}

@@ -1,0 +1,151 @@
+//! rustls's configuration for a visitor, and what a visitor trusts.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pqshake_catalogue::{About, Kex, Sig};
+use pqshake_crypto::Code;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::verify_server_name;
+use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, PeerIncompatible, SignatureScheme};
+
+use super::connection::{Connection, Peer};
+use super::context::{algorithms, client, identity, provider};
+use super::mailbox::{self, PEER_SCHEME};
+use super::verifier::Verifier;
+use super::{Rustls, aws_lc};
+use crate::endpoint::Names;
+use crate::{Context, Endpoint, Error, Stack, Ticket, Trust, VisitorConfig};
+
+/// A cluster may present several chains. Any further ones are validated each time.
+const MOST_CHAINS: usize = 16;
+
+/// TLS 1.3 has these for certificates alone, and strict servers send no chain that needs one unasked.
+const OF_CERTIFICATES: [SignatureScheme; 3] =
+    [SignatureScheme::RSA_PKCS1_SHA256, SignatureScheme::RSA_PKCS1_SHA384, SignatureScheme::RSA_PKCS1_SHA512];
+
+pub struct Visitor {
+    config: Arc<ClientConfig>,
+    name: ServerName<'static>,
+    names: Arc<Names>,
+    gate: Arc<Gate>,
+}
+
+impl Visitor {
+    pub fn new(config: &VisitorConfig) -> Result<Self, Error> {
+        let (mut offered, mut of_both) = (Vec::new(), config.sigs.clone());
+        let schemes = config.sigs.iter().map(|sig| SignatureScheme::from(sig.about.code_point));
+        for scheme in schemes.chain(OF_CERTIFICATES) {
+            offered.extend((!offered.contains(&scheme)).then_some(scheme));
+        }
+        of_both.extend(&config.issuers);
+        let algorithms = || algorithms(&config.sigs, &of_both, None);
+        let (verifier, pinned) = match config.trust {
+            Trust::Blind => (None, Vec::new()),
+            Trust::Roots(roots) => (Some(Verifier::of_roots(roots, algorithms()?)), roots.into()),
+            Trust::Chain(chain) => (Some(Verifier::new(chain, algorithms()?)?), Vec::new()),
+        };
+        let gate = Arc::new(Gate { verifier, pinned, offered, once: config.validates_once, passed: Mutex::default() });
+        let identity = config.identity.map(|chain| identity(chain, None)).transpose()?;
+        let provider = provider(&config.groups, config.ciphers, None)?;
+        Ok(Self {
+            config: Arc::new(client(provider, gate.clone(), identity, config.key_shares)?),
+            name: server_name(config.name)?,
+            names: Arc::new(Names::new(&config.groups, &config.sigs)),
+            gate,
+        })
+    }
+
+    /// The first chain that it accepted, as DER and as sent.
+    pub fn presented(&self) -> Option<Vec<Vec<u8>>> {
+        self.gate.passed.lock().unwrap_or_else(PoisonError::into_inner).first().cloned()
+    }
+
+    pub fn exchanges(kex: &Kex) -> bool {
+        Rustls.kem(kex, None).is_ok()
+    }
+
+    /// Whether it can check signatures of this kind.
+    pub fn verifies(sig: &Sig) -> bool {
+        Rustls.signature(sig, None).is_ok()
+    }
+}
+
+pub(crate) fn server_name(name: &str) -> Result<ServerName<'static>, Error> {
+    name.to_owned().try_into().map_err(|_| Error::Unsupported(format!("{name:?} is not a host name or an address")))
+}
+
+impl Context for Visitor {
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+        mailbox::offer(ticket);
+        let tls = ClientConnection::new(self.config.clone(), self.name.clone())?.into();
+        Ok(Box::new(Connection::new(tls, self.names.clone(), Peer::Visited)))
+    }
+
+    fn code(&self, _: &About) -> Code {
+        aws_lc::code()
+    }
+}
+
+#[derive(Debug)]
+struct Gate {
+    /// `None` lets all pass.
+    verifier: Option<Verifier>,
+    pinned: Vec<Vec<u8>>,
+    offered: Vec<SignatureScheme>,
+    once: bool,
+    passed: Mutex<Vec<Vec<Vec<u8>>>>,
+}
+
+impl ServerCertVerifier for Gate {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        intermediates: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        let chain = || std::iter::once(leaf).chain(intermediates).map(|der| der.as_ref());
+        let passed = || self.passed.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_known = passed().iter().any(|known| known.iter().map(Vec::as_slice).eq(chain()));
+        match self.verifier.as_ref().filter(|_| !(self.once && is_known)) {
+            Some(_) if self.pinned.iter().any(|root| **root == **leaf) => {
+                verify_server_name(&ParsedCertificate::try_from(leaf)?, name)?;
+            }
+            Some(verifier) => verifier.verify_server_cert(leaf, intermediates, name, ocsp, now).map(drop)?,
+            None => {}
+        }
+        if !is_known && passed().len() < MOST_CHAINS {
+            passed().push(chain().map(Vec::from).collect());
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _: &[u8],
+        _: &CertificateDer<'_>,
+        _: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Err(PeerIncompatible::Tls12NotOffered.into())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        PEER_SCHEME.set(Some(signature.scheme));
+        match &self.verifier {
+            Some(verifier) => ServerCertVerifier::verify_tls13_signature(verifier, message, leaf, signature),
+            None => Ok(HandshakeSignatureValid::assertion()),
+        }
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.offered.clone()
+    }
+}

@@ -1,0 +1,42 @@
+//! A client for servers whose chain is not known beforehand. It runs on rustls, the fastest stack here.
+
+use pqshake_catalogue::{Cipher, Kex, Sig};
+
+use crate::Error;
+use crate::pki::Chain;
+
+pub struct VisitorConfig<'a> {
+    pub groups: Vec<&'a Kex>,
+    /// It sends a key share for this many of the first groups, which may be none.
+    pub key_shares: usize,
+    pub ciphers: &'a [Cipher],
+    /// The server may sign the handshake with these.
+    pub sigs: Vec<&'a Sig>,
+    /// The server's chain may be signed with these too.
+    pub issuers: Vec<&'a Sig>,
+    pub identity: Option<&'a Chain>,
+    /// A host name or an address.
+    pub name: &'a str,
+    pub trust: Trust<'a>,
+    /// A chain that was validated is not validated again. Each handshake's own signature is still checked.
+    pub validates_once: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Trust<'a> {
+    /// No chain, name or signature is checked.
+    Blind,
+    /// As DER. A server may also present one of them as its leaf.
+    Roots(&'a [Vec<u8>]),
+    /// The one that the server was given.
+    Chain(&'a Chain),
+}
+
+/// As DER.
+pub fn system_roots() -> Vec<Vec<u8>> {
+    rustls_native_certs::load_native_certs().certs.iter().map(|root| root.to_vec()).collect()
+}
+
+pub fn check_name(name: &str) -> Result<(), Error> {
+    crate::rustls::server_name(name).map(drop)
+}
