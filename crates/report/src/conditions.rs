@@ -86,7 +86,7 @@ fn facets(cell: &Cell) -> Vec<Facet> {
     all.extend(path_facets(&cell.network));
     let stack = match &cell.server {
         None => Axes::of(cell).stack,
-        Some(Server::Builtin) => format!("built-in server on {}", cell.stacks.server),
+        Some(Server::Builtin) => format!("builtin on {}", cell.stacks.server),
         Some(Server::Target(target)) if cell.requests > 0 => target.authority(&target.host) + &target.path,
         Some(server) => server.to_string(),
     };

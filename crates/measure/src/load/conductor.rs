@@ -31,8 +31,10 @@ const LEAST_RAMP_S: f64 = 0.03;
 const MOST_SLICES: usize = 20;
 /// A server that is not watched gets this many connections from each thread.
 const CONNECTIONS_A_THREAD: usize = 32;
-/// A watched one gets work for this long beyond what is on its way, so that it never waits for the client.
-const BACKLOG_MS: f64 = 6.0;
+/// A watched one gets this many for each core beyond those on their way, so that it never waits for the client,
+/// but work for no less and no more than these times.
+const BACKLOG: f64 = 12.0;
+const BACKLOG_MS: [f64; 2] = [6.0, 50.0];
 const MOST_CONNECTIONS: f64 = 4000.0;
 
 #[derive(Serialize, Deserialize)]
@@ -158,7 +160,7 @@ impl Conductor<'_> {
         if cell.has_ended {
             return Ok(());
         }
-        let (ramp_s, length_s) = cell.timing(stretch, length_s);
+        let (ramp_s, length_s) = cell.timing(stretch, pace, length_s);
         let (ramp, length) = (Duration::from_secs_f64(ramp_s), Duration::from_secs_f64(length_s));
         let (rounds, seed) = (self.next_round..self.next_round + slices, self.random.next_u64());
         let taken = Burst { stretch, pace, ramp, length, rounds, seed }.run(&cell.subject, self.tell)?;
@@ -203,7 +205,7 @@ impl Loaded {
     fn main_pace(&self, spec: &LoadSpec) -> Pace {
         let enough = match self.unloaded_ms() {
             (Some(length), Some(cpu)) => {
-                let a_core = (2.0 * length + BACKLOG_MS) / cpu;
+                let a_core = (2.0 * length + (BACKLOG * cpu).clamp(BACKLOG_MS[0], BACKLOG_MS[1])) / cpu;
                 (a_core * self.subject.cores.server as f64).ceil().min(MOST_CONNECTIONS) as u32
             }
             _ => (CONNECTIONS_A_THREAD * self.subject.threads) as u32,
@@ -212,11 +214,13 @@ impl Loaded {
     }
 
     /// The ramp, and the length with that. A slow cell gets longer than was asked, to have a steady part at all.
-    fn timing(&self, stretch: Stretch, length_s: f64) -> (f64, f64) {
+    fn timing(&self, stretch: Stretch, pace: Pace, length_s: f64) -> (f64, f64) {
         match self.unloaded_ms() {
             (Some(connection), cpu) => {
-                let ramp_s = LEAST_RAMP_S.max(2.0 * connection / 1e3);
-                (ramp_s, length_s.max(3.0 * ramp_s + 10.0 * cpu.unwrap_or(0.0) / 1e3))
+                let open = if let Pace::Connections(count) = pace { f64::from(count) } else { 1.0 };
+                let queue = cpu.map_or(0.0, |cpu| open * cpu / self.subject.cores.server as f64);
+                let ramp_s = LEAST_RAMP_S.max(queue.max(2.0 * connection) / 1e3);
+                (ramp_s, length_s.max(4.0 * ramp_s))
             }
             (None, _) => {
                 let rtt_s = self.job.cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3);

@@ -32,6 +32,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Below the ports that clients are given.
 const PORTS: std::ops::Range<u16> = 10_000..32_000;
 
+/// How lines of a log begin that repeat another, or that say nothing of the cause.
+const NEEDLESS: [&str; 3] = ["nginx: [", "AH01882", "AH02312"];
+/// What nginx and Apache say when their OpenSSL refuses a group, a certificate or a key.
+const OF_ALGORITHMS: [&str; 5] = ["SSL_CTX_set1_", "SSL_CTX_use_", "Cmd Groups", "AH02562", "AH02564"];
 const OLD_OPENSSL: &str = "ML-KEM, ML-DSA and other new signatures need OpenSSL 3.5 or later; name a build that has it \
                            with --server-binary, or its libraries with --server-openssl";
 
@@ -104,13 +108,12 @@ impl Started {
 
     fn refusal(&self) -> Ending {
         let log = self.log().replace(&format!("{}/", self.group.folder().display()), "");
-        let mut lines: Vec<_> = log.lines().filter(|line| !line.starts_with("nginx: ")).take(4).collect();
+        let mut lines: Vec<_> =
+            log.lines().filter(|line| !NEEDLESS.iter().any(|start| line.starts_with(start))).collect();
         lines.dedup();
+        lines.truncate(3);
         let (name, said) = (self.peer.software.as_ref().unwrap_or(&self.name), lines.join(" "));
-        match ["SSL_CTX_set1_", "SSL_CTX_use_", "\"Groups ", "AH02562", "AH02564"]
-            .iter()
-            .any(|mark| said.contains(mark))
-        {
+        match OF_ALGORITHMS.iter().any(|mark| said.contains(mark)) {
             true => Ending::unsupported(format!("{name} refused these algorithms. {OLD_OPENSSL}. It said: {said}")),
             false => Ending::failed(format!(
                 "{name} did not start; check --server-binary and --server-config. It said: {said}"

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use pqshake_catalogue::{About, Source};
+use pqshake_crypto::Code;
 use pqshake_results::{Ending, Peer};
 
 use super::Layout;
@@ -23,8 +24,15 @@ pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -
         modules.push(ours()?);
         // The module holds the code that the built-in provider does.
         let context = super::builtin::settings(layout, "openssl").context().map_err(crate::trial::refusal)?;
-        peer.implementations
-            .extend(all.iter().filter(|about| about.is_ours()).map(|about| implementation(about, context.code(about))));
+        for about in all.iter().filter(|about| about.is_ours()) {
+            let code = context.code(about);
+            let parts = code
+                .name
+                .split(" + ")
+                .map(|part| if part.starts_with("OpenSSL") { "the server's OpenSSL" } else { part });
+            let name = format!("{}, through pqshake's provider", Vec::from_iter(parts).join(" + "));
+            peer.implementations.push(implementation(about, Code { name, ..code }));
+        }
         peer.implementations.dedup();
     }
     if !modules.is_empty() {

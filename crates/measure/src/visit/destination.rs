@@ -7,7 +7,7 @@ use mio::{Events, Poll, Token};
 use pqshake_catalogue::Catalogue;
 use pqshake_results::{Ending, Handshake, Offer, Peer, Phase, Sides, Target};
 use pqshake_tls::pki::Certificate;
-use pqshake_tls::{Trust, Visitor, VisitorConfig};
+use pqshake_tls::{Context, Trust, Visitor, VisitorConfig};
 
 use super::{Tickets, Visit, faults};
 use crate::connection::{Attempt, Fault, Outcome, RECORD_BYTES, Wanted, offer, thread_cpu};
@@ -68,10 +68,13 @@ impl Destination {
             trust: if cell.insecure { Trust::Blind } else { chain.map_or(Trust::Roots(&job.roots), Trust::Chain) },
             validates_once,
         });
+        let visitor = visitor.map_err(refusal)?;
+        // The first key share also seeds the random generator, which takes many times a handshake.
+        visitor.endpoint(None).map_err(refusal)?;
         let rtt = Duration::from_secs_f64(cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3));
         Ok(Self {
             address,
-            visitor: visitor.map_err(refusal)?,
+            visitor,
             wanted: Some(wanted),
             request: (cell.requests > 0).then(|| request("GET", if host.is_empty() { name } else { &host }, path)),
             tickets: Tickets::new(cell.resumed_share()),

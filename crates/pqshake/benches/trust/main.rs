@@ -1,6 +1,7 @@
 //! Shows how far pqshake's figures can be trusted. `cargo bench --bench trust -- NAME...` picks parts.
 
 mod bare;
+mod generator;
 mod intervals;
 mod networks;
 mod overhead;
@@ -8,6 +9,9 @@ mod overhead;
 mod pipes;
 mod primitives;
 mod scaling;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/cli/servers.rs"]
+mod servers;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support.rs"]
 mod support;
@@ -21,6 +25,8 @@ const PARTS: &[(&str, fn())] = &[
     ("primitives", primitives::against_bare_loops),
     ("loss", networks::published_loss_table),
     ("overlap", networks::overlap),
+    ("generator", generator::against_s_time_and_wrk),
+    ("server", generator::builtin_against_nginx),
 ];
 
 fn main() {

@@ -12,6 +12,15 @@ pub fn openssl() -> Option<PathBuf> {
     )
 }
 
+/// A folder with nginx, wrk, curl and openssl in `bin`, and their libssl in `lib`.
+pub fn web() -> Option<PathBuf> {
+    needed(env::var_os("PQSHAKE_WEB").map(PathBuf::from), "PQSHAKE_WEB must name a folder with nginx on OpenSSL 3.5")
+}
+
+pub fn apache() -> Option<PathBuf> {
+    needed(Some(PathBuf::from("/usr/sbin/apache2")).filter(|path| path.exists()), "Apache must be installed")
+}
+
 pub fn corpus() -> Option<PathBuf> {
     needed(env::var_os("PQSHAKE_CORPUS").map(PathBuf::from), "PQSHAKE_CORPUS must name the corpus")
 }

@@ -2,7 +2,6 @@
 
 use std::net::{TcpListener, TcpStream};
 use std::path::Path;
-use std::process::Child;
 use std::time::Duration;
 
 use pqshake_catalogue::{Catalogue, Cipher};
@@ -11,6 +10,7 @@ use pqshake_tls::{Config, Context, KeyLog, Role};
 use socket2::SockRef;
 
 use crate::support::Folder;
+pub use crate::support::Running;
 
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -43,15 +43,6 @@ impl Settings<'_> {
             key_log: self.key_log,
         };
         pqshake_tls::stack(self.stack).unwrap().configure(&config).unwrap()
-    }
-}
-
-/// Ends a process even if its test fails.
-pub struct Running(pub Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }
 

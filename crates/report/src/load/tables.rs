@@ -26,6 +26,7 @@ pub(super) fn capacity(rows: &[LoadResult], notes: &Notes) -> Vec<Column> {
     let cores =
         format!("cores for\n{}/s", figure(rows.first().map_or(0.0, |row| row.size_for_per_s)).trim_end_matches(".0"));
     vec![
+        Column::figures("offered\nper s", rows, |row| row.offered_per_s.map(figure)),
         Column::figures("per s", rows, |row| match row.status {
             Status::Ok => row.handshakes_per_s.map(figure),
             other => Some(other.name().into()),

@@ -31,7 +31,9 @@ pub fn describe() -> Command {
             _ => !["stack", "client-stack", "upload", "details"].contains(&key.name),
         }))
         .mut_arg("target", flags::as_the_argument)
-        .mut_arg("kex", |arg| arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768]"))
+        .mut_arg("kex", |arg| {
+            arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768; with --server alone, the ladder]")
+        })
         .mut_arg("server-stack", |arg| arg.help("The built-in server's library [default: rustls]"))
         .mut_arg("impl", |arg| arg.help("The built-in server's code: portable, optimized, or a provider's name"))
         .mut_arg("requests", |arg| arg.help("1 for a GET, 0 for a handshake alone [default: 1, and 0 for HOST:PORT]"))

@@ -1,0 +1,92 @@
+//! Servers that a test starts itself, each on a loopback port of its own.
+
+use std::io::{BufRead, BufReader};
+use std::net::{TcpListener, TcpStream};
+use std::path::Path;
+use std::process::Stdio;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+
+use crate::support::{Folder, PQSHAKE, Running, wait_until};
+
+/// Its chain is in its folder.
+pub struct Server {
+    process: Running,
+    pub folder: Folder,
+    pub port: u16,
+}
+
+impl Server {
+    pub fn builtin(words: &str) -> Self {
+        let folder = Folder::new();
+        let listen = if words.contains("--listen") { "" } else { "--listen 127.0.0.1:0" };
+        let command = folder.command(PQSHAKE, &format!("serve --out . {listen} {words}"));
+        Self::announced(command, folder)
+    }
+
+    /// For a command that prints its URL.
+    pub fn announced(mut command: std::process::Command, folder: Folder) -> Self {
+        let mut process = Running(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let url = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { port: url.trim_end_matches('/').rsplit(':').next().unwrap().parse().unwrap(), process, folder }
+    }
+
+    /// One process, with an ECDSA chain and a page of 1 KiB. A second chain, of RSA, is in `rsa`.
+    pub fn nginx(web: &Path, directives: &str) -> Self {
+        let folder = Folder::new();
+        folder.pqshake("certs new --sig ECDSA-P256 --out .").exits(0);
+        folder.pqshake("certs new --sig RSA-2048 --out rsa").exits(0);
+        folder.write("index.html", [b'.'; 1024]);
+        let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path t;"));
+        // Another test may take the port first, and nginx then ends.
+        for _ in 0..5 {
+            let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            let site = format!("listen 127.0.0.1:{port} ssl backlog=4096; root .; ssl_certificate chain.pem;");
+            let server = format!("server {{ {site} ssl_certificate_key key.pem; {directives} }}");
+            let http =
+                format!("{} access_log off; log_format tls '$ssl_curve $ssl_session_reused';", temporary.concat());
+            let events = "events { worker_connections 4096; }";
+            folder.write(
+                "nginx.conf",
+                format!("daemon off; master_process off; user daemon; pid pid; {events} http {{ {http} {server} }}"),
+            );
+            let mut command = folder.command(web.join("bin/nginx"), "-c nginx.conf -e error.log -p");
+            let mut process = Running(command.arg(folder.path("")).stderr(Stdio::null()).spawn().unwrap());
+            wait_until(|| folder.path("pid").exists() || process.0.try_wait().unwrap().is_some());
+            if folder.path("pid").exists() {
+                return Self { process, folder, port };
+            }
+        }
+        panic!("nginx did not start: {}", folder.read("error.log"));
+    }
+
+    /// Host and port, with the flag that makes its chain verify.
+    pub fn trusted(&self) -> String {
+        format!("localhost:{} --ca ca.pem", self.port)
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("https://127.0.0.1:{}/{path} --ca ca.pem --server-name localhost", self.port)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.0.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.pid() as i32), signal).unwrap();
+    }
+}
+
+/// Gives each connection to `treat`, on a thread of its own, until the tests end.
+pub fn mock(treat: impl Fn(TcpStream) + Clone + Send + 'static) -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for (stream, treat) in listener.incoming().flatten().zip(std::iter::repeat(treat)) {
+            std::thread::spawn(move || treat(stream));
+        }
+    });
+    port
+}
