@@ -22,6 +22,8 @@ use crate::visit::{Destination, Visit};
 const MOST_STARTS: usize = 16;
 /// A start that is still not made this long after the end of its burst never will be.
 const GRACE: Duration = Duration::from_secs(1);
+/// Reading the CPU time is a system call, so it is done only this often.
+const ACCOUNTING: Duration = Duration::from_millis(1);
 const TOO_SLOW: &str =
     "the client's CPU could not start connections at this rate; lower it, or add --threads and cores";
 
@@ -78,12 +80,15 @@ impl<'a> Generator<'a> {
         let (open, deadlines, lingering) = Default::default();
         let (poll, scratch) = (Poll::new()?, vec![0; RECORD_BYTES]);
         let mut generator = Self { shift, account, arrivals, poll, open, deadlines, lingering, scratch };
-        let (mut events, mut cpu) = (Events::with_capacity(256), thread_cpu());
+        let (mut events, mut cpu, mut accounted) = (Events::with_capacity(256), thread_cpu(), Instant::now());
         loop {
             generator.launch();
             let until = generator.tidy();
-            let before = std::mem::replace(&mut cpu, thread_cpu());
-            lock(account).cpu += cpu - before;
+            if until.is_none() || accounted.elapsed() > ACCOUNTING {
+                let before = std::mem::replace(&mut cpu, thread_cpu());
+                lock(account).cpu += cpu - before;
+                accounted = Instant::now();
+            }
             let Some(until) = until else { return Ok(()) };
             let mut wait = until.saturating_duration_since(Instant::now());
             if generator.arrivals.is_scheduled() && !wait.is_zero() {

@@ -171,8 +171,11 @@ impl<'a> Visit<'a> {
 }
 
 fn connect(server: SocketAddr, own: Option<SocketAddr>) -> io::Result<TcpStream> {
-    let socket = Socket::new(Domain::for_address(server), Type::STREAM, None)?;
-    socket.set_nonblocking(true)?;
+    #[cfg(target_os = "linux")]
+    let socket = Socket::new(Domain::for_address(server), Type::STREAM.nonblocking(), None)?;
+    #[cfg(not(target_os = "linux"))]
+    let socket = Socket::new(Domain::for_address(server), Type::STREAM, None)
+        .and_then(|socket| socket.set_nonblocking(true).map(|()| socket))?;
     socket.set_tcp_nodelay(true)?;
     // Closing then resets the connection, which leaves no port in TIME_WAIT at either end.
     socket.set_linger(Some(Duration::ZERO))?;

@@ -48,33 +48,44 @@ fn count_before(ran: &Ran, words: &str) -> f64 {
 }
 
 pub fn against_s_time_and_wrk() {
-    println!("Handshakes for each second of client CPU time, median of {ROUNDS} alternating rounds (target: 2)");
+    println!(
+        "Handshakes for each second of client CPU time, median of {ROUNDS} alternating rounds (target: 2, in full handshakes)"
+    );
     let web = web();
-    let nginx = Server::nginx(&web, &format!("ssl_ecdh_curve X25519MLKEM768; ssl_conf_command Ciphersuites {CIPHER};"));
-    let sections = "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n[c]\nGroups = X25519MLKEM768\n";
-    nginx.folder.write("client.cnf", sections);
-    let address = format!("127.0.0.1:{}", nginx.port);
-    let ours = |words: String| Client {
-        program: PQSHAKE.into(),
-        words: format!("load {words} --connections 16 --threads 1 --duration {SECONDS}s --format json"),
-        count: |ran| number(&ran.results()[0], "handshakes"),
-    };
-    let s_time = Client {
+    let s_time = |address: &str| Client {
         program: web.join("bin/openssl"),
         words: format!("s_time -connect {address} -new -verify 3 -CAfile ca.pem -time {}", SECONDS - 1),
         count: |ran| count_before(ran, " connections in "),
     };
-    let wrk = Client {
+    let wrk = |address: &str| Client {
         program: web.join("bin/wrk"),
         words: format!("-t1 -c16 -d{SECONDS}s -H 'Connection: close' https://{address}/"),
         count: |ran| count_before(ran, " requests in "),
     };
-    let verifying = ours(format!("{address} --ca ca.pem --server-name localhost"));
-    for (name, own, peer) in
-        [("s_time", verifying, s_time), ("wrk", ours(format!("https://{address}/ --insecure")), wrk)]
-    {
-        let rounds = (0..ROUNDS).map(|_| [&own, &peer].map(|client| client.per_cpu_second(&nginx.folder)));
-        show(name, &rounds.collect::<Vec<_>>());
+    // wrk resumes whenever a server lets it, and does not say so.
+    let contests: [(_, _, _, &dyn Fn(&str) -> Client); 3] = [
+        ("s_time", "off", "--requests 0 --ca ca.pem --server-name localhost", &s_time),
+        ("wrk", "off", "--insecure", &wrk),
+        ("wrk, both resuming", "on", "--insecure --resumed 100%", &wrk),
+    ];
+    for (name, tickets, flags, peer) in contests {
+        let algorithms = format!("ssl_ecdh_curve X25519MLKEM768; ssl_conf_command Ciphersuites {CIPHER};");
+        let nginx = Server::nginx(&web, &format!("{algorithms} ssl_session_tickets {tickets};"));
+        let sections = "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n[c]\n";
+        nginx.folder.write("client.cnf", format!("{sections}Groups = X25519MLKEM768\n"));
+        let address = format!("127.0.0.1:{}", nginx.port);
+        let own = Client {
+            program: PQSHAKE.into(),
+            words: format!(
+                "load https://{address}/ {flags} --connections 16 --threads 1 --duration {SECONDS}s --format json"
+            ),
+            count: |ran| number(&ran.results()[0], "handshakes"),
+        };
+        let clients = [own, peer(&address)];
+        show(
+            name,
+            &Vec::from_iter((0..ROUNDS).map(|_| clients.each_ref().map(|client| client.per_cpu_second(&nginx.folder)))),
+        );
     }
 }
 
