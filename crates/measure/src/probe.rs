@@ -152,9 +152,13 @@ impl<'a> Prober<'a> {
     /// Some servers hold their tickets back until they have something to answer.
     fn resumes(&mut self, kex: &'a Kex) -> bool {
         let Ok(mut destination) = self.destination(&self.offer(vec![kex], 1)) else { return false };
-        destination.request = Some(request("HEAD", &self.question.target.host_header(), &self.question.target.path));
         destination.tickets = Tickets::new(100.0);
         let _ = self.visit(&destination);
+        if destination.tickets.are_lacking() {
+            destination.request =
+                Some(request("HEAD", &self.question.target.host_header(), &self.question.target.path));
+            let _ = self.visit(&destination);
+        }
         !destination.tickets.are_lacking() && self.visit(&destination).is_ok_and(|seen| seen.scheme.is_none())
     }
 

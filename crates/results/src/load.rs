@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FailureCount, Histogram, Sides};
+use crate::{Cause, FailureCount, Histogram, Phase, Sides};
 
 /// Past this many different messages, failures of one phase and cause share a count.
 const MOST_DETAILS: usize = 16;
@@ -107,6 +107,12 @@ impl Tally {
 
     pub fn failed(&self) -> u64 {
         self.failures.iter().map(|failure| failure.count).sum()
+    }
+
+    /// A handshake that was not the one asked for. A server may decline some tickets, but not all.
+    pub fn mismatch(&self) -> Option<&FailureCount> {
+        let counts = |failure: &&FailureCount| failure.phase != Phase::Ticket || self.resumed == 0;
+        self.failures.iter().filter(counts).find(|failure| failure.cause == Cause::Mismatch)
     }
 
     pub fn fail(&mut self, new: FailureCount) {

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use pqshake_results::summary::Slices;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Pace, Portion, Slice, Stretch, Tally, Usage};
 
@@ -20,6 +21,8 @@ const TICK: Duration = Duration::from_millis(500);
 /// A burst is called off after this many failures in a row, once they have lasted this long.
 const HOPELESS_FAILURES: u64 = 20;
 const HOPELESS_TIME: Duration = Duration::from_secs(2);
+/// Fewer failures than this at the end of a burst may be a lossy path's.
+const SILENCE: u64 = 3;
 
 pub(super) struct Burst {
     pub stretch: Stretch,
@@ -50,9 +53,15 @@ struct Ledger<'a> {
     failures_since: u64,
 }
 
+pub(super) struct Taken {
+    pub slices: Vec<Slice>,
+    /// Whether it ended in nothing but failures.
+    pub went_silent: bool,
+}
+
 impl Burst {
     /// Each slice is also told as it ends.
-    pub fn run(&self, subject: &Subject, tell: Tell) -> io::Result<Vec<Slice>> {
+    pub fn run(&self, subject: &Subject, tell: Tell) -> io::Result<Taken> {
         let threads = match self.pace {
             Pace::Connections(count) => subject.threads.min(count as usize),
             Pace::Rate(_) => subject.threads,
@@ -100,7 +109,10 @@ impl Burst {
         ledger.gather();
         let round = slices.last().map_or(self.rounds.start, |last| last.round);
         slices.push(ledger.cut(Portion::Drain, round, subject.cpu_when_idle(), tell)?);
-        Ok(slices)
+        let ending = Slices(slices.iter().rev().take(2).collect()).tally();
+        let least = if let Pace::Connections(count) = self.pace { SILENCE.min(count.into()) } else { SILENCE };
+        let was_called_off = shift.is_called_off.load(Ordering::Relaxed);
+        Ok(Taken { went_silent: was_called_off || (ending.successes() == 0 && ending.failed() >= least), slices })
     }
 }
 

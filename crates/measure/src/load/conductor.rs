@@ -8,17 +8,20 @@ use std::time::Duration;
 use pqshake_catalogue::Catalogue;
 use pqshake_link::{End, Link};
 use pqshake_results::stats::MIN_ROUNDS;
-use pqshake_results::summary::Slices;
-use pqshake_results::{Cause, Cell, Ending, LoadSpec, Pace, Peer, Portion, Record, Side, Slice, Stretch};
+use pqshake_results::summary::{Point, Slices};
+use pqshake_results::{
+    Cause, Cell, Ending, LoadSpec, Pace, Peer, Portion, Record, Server, Side, Slice, Stretch, Tally,
+};
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
-use super::burst::{Burst, Tell};
+use super::burst::{Burst, Taken, Tell};
 use super::cores::Cores;
 use super::search;
 use super::subject::{Site, Subject};
+use crate::servers::APACHE_PROCESSES;
 use crate::worker::{Hello, Job, Reply};
 
 /// The length of each other stretch, as a share of the main one's.
@@ -138,9 +141,8 @@ impl Conductor<'_> {
             self.alone(cell, Stretch::SeventyPercent, Pace::Rate(0.7 * capacity), SEVENTY_PERCENT)?;
         }
         while let Some(objective) = self.spec.objective.filter(|_| !cell.has_ended) {
-            let point = |step| Slices::of(&cell.slices, Stretch::Search(step)).point(objective);
-            let tried: Vec<_> =
-                (0..).map_while(point).map(|point| (point.offered_per_s, point.meets_objective)).collect();
+            let points = Point::all(&cell.slices, objective);
+            let tried: Vec<_> = points.iter().map(|point| (point.offered_per_s, point.meets_objective)).collect();
             let Some(rate) = search::next_rate(capacity, &tried) else { break };
             self.alone(cell, Stretch::Search(tried.len() as u32), Pace::Rate(rate), SEARCH_STEP)?;
         }
@@ -161,18 +163,26 @@ impl Conductor<'_> {
             return Ok(());
         }
         let (ramp_s, length_s) = cell.timing(stretch, pace, length_s);
+        // A whole number of starts must make up the rate.
+        let length_s = if let Pace::Rate(rate) = pace { (rate * length_s).round().max(1.0) / rate } else { length_s };
         let (ramp, length) = (Duration::from_secs_f64(ramp_s), Duration::from_secs_f64(length_s));
         let (rounds, seed) = (self.next_round..self.next_round + slices, self.random.next_u64());
-        let taken = Burst { stretch, pace, ramp, length, rounds, seed }.run(&cell.subject, self.tell)?;
+        let Taken { slices: taken, went_silent } =
+            Burst { stretch, pace, ramp, length, rounds, seed }.run(&cell.subject, self.tell)?;
 
         let (index, tally) = (cell.job.index, Slices(taken.iter().collect()).tally());
-        let with = |cause| tally.failures.iter().find(|failure| failure.cause == cause);
+        cell.slices.extend(taken);
+        let (so_far, too_large) = (
+            Slices(cell.slices.iter().collect()).tally(),
+            tally.failures.iter().find(|failure| failure.cause == Cause::StackLimit),
+        );
         let shown = match cell.job.cell.target() {
             Some(_) => cell.subject.destination.peer(&cell.job.cell.sig, self.algorithms),
             None => Some(Ok(Peer::default())),
         };
         let mut ending = cell.subject.started.as_mut().and_then(|started| started.ending());
-        ending = ending.or(with(Cause::StackLimit).map(|failure| Ending::unsupported(&failure.detail)));
+        ending = ending.or(too_large.map(|failure| Ending::unsupported(&failure.detail)));
+        ending = ending.or(silence(stretch, &tally).filter(|_| went_silent && so_far.successes() > 0));
         match shown {
             Some(Err(wrong)) => ending = Some(wrong),
             Some(Ok(Peer { presented, .. })) if let Some(peer) = cell.peer.take() => {
@@ -180,13 +190,22 @@ impl Conductor<'_> {
             }
             _ => {}
         }
-        let went_silent = taken.iter().rev().filter(|slice| slice.portion != Portion::Drain).take(1).all(|last| {
-            last.tally.successes() == 0 && last.tally.failed() > 0 && !matches!(stretch, Stretch::Search(_))
-        });
-        cell.has_ended = ending.is_some() || with(Cause::Mismatch).is_some() || tally.successes() == 0 || went_silent;
-        cell.slices.extend(taken);
+        cell.has_ended = ending.is_some() || so_far.mismatch().is_some() || tally.successes() == 0;
         ending.map_or(Ok(()), |ending| (self.tell)(Reply::Record(Record::Ended { cell: index, ending })))
     }
+}
+
+/// What to make of a burst that ended in failures, on a server that has answered before.
+fn silence(stretch: Stretch, tally: &Tally) -> Option<Ending> {
+    let worst = tally.failures.first().filter(|worst| ![Cause::ClientLimit, Cause::Mismatch].contains(&worst.cause))?;
+    let is_excused = match stretch {
+        // The main stretch will show more.
+        Stretch::Unloaded => true,
+        Stretch::Search(_) => worst.cause == Cause::Timeout && tally.successes() > 0,
+        _ => false,
+    };
+    let failures = worst.sentence(tally.successes() + tally.failed());
+    (!is_excused).then(|| Ending::failed(format!("the server stopped answering; {failures}")))
 }
 
 impl Loaded {
@@ -206,7 +225,11 @@ impl Loaded {
         let enough = match self.unloaded_ms() {
             (Some(length), Some(cpu)) => {
                 let a_core = (2.0 * length + (BACKLOG * cpu).clamp(BACKLOG_MS[0], BACKLOG_MS[1])) / cpu;
-                (a_core * self.subject.cores.server as f64).ceil().min(MOST_CONNECTIONS) as u32
+                let most = match self.job.cell.server {
+                    Some(Server::Apache(_)) => APACHE_PROCESSES as f64,
+                    _ => MOST_CONNECTIONS,
+                };
+                (a_core * self.subject.cores.server as f64).ceil().min(most) as u32
             }
             _ => (CONNECTIONS_A_THREAD * self.subject.threads) as u32,
         };
@@ -220,7 +243,7 @@ impl Loaded {
                 let open = if let Pace::Connections(count) = pace { f64::from(count) } else { 1.0 };
                 let queue = cpu.map_or(0.0, |cpu| open * cpu / self.subject.cores.server as f64);
                 let ramp_s = LEAST_RAMP_S.max(queue.max(2.0 * connection) / 1e3);
-                (ramp_s, length_s.max(4.0 * ramp_s))
+                (ramp_s, length_s.max(4.0 * ramp_s).max(8.0 * queue / 1e3))
             }
             (None, _) => {
                 let rtt_s = self.job.cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3);

@@ -14,7 +14,7 @@ const MODULE_FOLDERS: [&str; 5] =
 const MODULES: [&str; 6] = ["mpm_prefork", "unixd", "log_config", "authz_core", "socache_shmcb", "ssl"];
 
 /// Apache's own limit on its processes. A connection takes one for as long as it is open.
-const MOST_PROCESSES: usize = 256;
+pub(crate) const MOST_PROCESSES: usize = 256;
 const PROCESSES_A_CORE: usize = 32;
 
 pub(super) fn command(layout: &Layout, program: &Program, _: &mut Peer) -> io::Result<Command> {

@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 use pqshake_results::{Ending, Peer, Program, Server};
 use pqshake_tls::pki::{self, Chain};
 
+pub(crate) use apache::MOST_PROCESSES as APACHE_PROCESSES;
 pub use builtin::{COMMAND, serve};
 
 use crate::worker::Job;
@@ -36,8 +37,8 @@ const PORTS: std::ops::Range<u16> = 10_000..32_000;
 const NEEDLESS: [&str; 3] = ["nginx: [", "AH01882", "AH02312"];
 /// What nginx and Apache say when their OpenSSL refuses a group, a certificate or a key.
 const OF_ALGORITHMS: [&str; 5] = ["SSL_CTX_set1_", "SSL_CTX_use_", "Cmd Groups", "AH02562", "AH02564"];
-const OLD_OPENSSL: &str = "ML-KEM, ML-DSA and other new signatures need OpenSSL 3.5 or later; name a build that has it \
-                           with --server-binary, or its libraries with --server-openssl";
+const OLD_OPENSSL: &str = "ML-KEM and ML-DSA need OpenSSL 3.5 or later, and SLH-DSA 4.1; name such a build with \
+                           --server-binary, or its libraries with --server-openssl";
 
 pub(crate) struct Order<'a> {
     pub job: &'a Job,

@@ -34,14 +34,15 @@ fn config(layout: &Layout, program: &Program, build: &str) -> String {
     let has_module = |name: &&str| !build.contains(&format!("--without-http_{name}_module"));
     let modules = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].into_iter().filter(has_module);
     let folders: String = modules.map(|name| format!("{name}_temp_path {name};")).collect();
-    let logs = program
-        .config
-        .iter()
-        .flat_map(|text| text.lines())
-        .any(|line| line.split('#').next().is_some_and(|code| code.contains("access_log")));
-    let log = only_if(!logs, "access_log off;");
+    let user_has = |directive| {
+        let mut lines = program.config.iter().flat_map(|text| text.lines());
+        lines.any(|line| line.split('#').next().is_some_and(|code| code.contains(directive)))
+    };
+    let log = only_if(!user_has("access_log"), "access_log off;");
     let demand = format!("ssl_verify_client on; ssl_verify_depth 64; ssl_client_certificate {CLIENT_ROOT_FILE};");
     let (mutual, group) = (only_if(job.client_chain.is_some(), &demand), &job.kex.about.tls_name);
+    // nginx applies these commands after its other directives, and the last one holds.
+    let last_word = only_if(user_has("ssl_conf_command"), &format!("ssl_conf_command Groups {group};"));
     format!(
         "daemon off; pid {PID_FILE}; error_log {LOG_FILE}; {user}
 worker_processes {workers};
@@ -49,6 +50,7 @@ events {{ worker_connections 8192; }}
 http {{
     {folders} {log}
     include user.conf;
+    {last_word}
     server {{
         listen {address} ssl backlog=4096 {};
         root pages;

@@ -35,14 +35,14 @@ pub(super) fn of_tls(phase: Phase, error: &Error) -> Fault {
 }
 
 /// Adds what only the course of the connection shows.
-pub(super) fn in_context(mut fault: Fault, outcome: &Outcome) -> Fault {
+pub(super) fn in_context(mut fault: Fault, outcome: &Outcome, has_answered_others: bool) -> Fault {
     // A server's verdict on the client's Finished comes after it.
     if fault.cause == Cause::Protocol && outcome.first_byte_at.is_none() {
         fault.phase = Phase::Handshake;
     }
     let (sent, is_unanswered) = (outcome.meter.sent, fault.phase == Phase::Handshake && outcome.meter.received == 0);
     let segments = sent.div_ceil(PathSpec::default().segment_bytes());
-    if is_unanswered && segments > 1 {
+    if is_unanswered && segments > 1 && !has_answered_others {
         fault.detail += &format!(
             ", with no answer to a ClientHello of {} B, {segments} segments at an MTU of 1500; if --kex X25519 gets \
              one, something drops hellos of several segments",

@@ -92,7 +92,13 @@ impl<'a> Visit<'a> {
     }
 
     fn fail(&mut self, fault: Fault) {
-        self.outcome.fault = Some(faults::in_context(fault, &self.outcome));
+        let destination = self.destination;
+        self.endpoint
+            .as_mut()
+            .and_then(|endpoint| endpoint.take_ticket())
+            .into_iter()
+            .for_each(|ticket| destination.tickets.keep(ticket));
+        self.outcome.fault = Some(faults::in_context(fault, &self.outcome, destination.visitor.presented().is_some()));
         self.state = State::Over;
     }
 
@@ -121,7 +127,9 @@ impl<'a> Visit<'a> {
                 (outcome.handshake_sent, outcome.handshake_received) = (meter.sent, meter.received);
                 let retried = dissect::is_retry(&meter.first_received);
                 if let Some(wanted) = &destination.wanted {
-                    let verdict = wanted.check_visit(&endpoint.negotiated(), self.resumes, retried);
+                    let got = endpoint.negotiated();
+                    let phase = if self.resumes && !got.resumed { Phase::Ticket } else { phase };
+                    let verdict = wanted.check_visit(&got, self.resumes, retried);
                     verdict.map_err(|detail| Fault::new(phase, Cause::Mismatch, detail))?;
                 }
                 self.state = match &destination.request {

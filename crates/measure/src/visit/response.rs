@@ -6,18 +6,21 @@ use crate::connection::{Fault, MOST_HEAD_BYTES, MOST_HEADERS, content_length};
 
 pub(super) struct Response {
     has_body: bool,
-    head: Vec<u8>,
+    /// What has come of a head, or of a chunk's size.
+    unread: Vec<u8>,
     body: Option<Body>,
 }
 
 enum Body {
     Left(u64),
+    /// So many bytes come before the next chunk's size.
+    Chunked(u64),
     UntilClose,
 }
 
 impl Response {
     pub fn to(request: &str) -> Self {
-        Self { has_body: !request.starts_with("HEAD "), head: Vec::new(), body: None }
+        Self { has_body: !request.starts_with("HEAD "), unread: Vec::new(), body: None }
     }
 
     /// Whether the server's close would complete it.
@@ -28,38 +31,65 @@ impl Response {
     /// Whether it is now whole.
     pub fn take(&mut self, bytes: &[u8]) -> Result<bool, Fault> {
         let mut arrived = bytes.len();
-        if self.body.is_none() {
-            self.head.extend(bytes);
+        if let None | Some(Body::Chunked(_)) = self.body {
+            self.unread.extend(bytes);
             while self.body.is_none() && self.take_head()? {}
-            arrived = self.head.len();
+            while self.take_chunk()? {}
+            arrived = self.unread.len();
         }
         let Some(Body::Left(left)) = &mut self.body else { return Ok(false) };
         *left = left.saturating_sub(arrived as u64);
         Ok(*left == 0)
     }
 
+    /// Whether the size of another chunk was whole. A line's end follows each.
+    fn take_chunk(&mut self) -> Result<bool, Fault> {
+        let Some(Body::Chunked(left)) = &mut self.body else { return Ok(false) };
+        *left -= self.unread.drain(..self.unread.len().min(*left as usize)).len() as u64;
+        let (length, size) = match httparse::parse_chunk_size(&self.unread) {
+            Ok(httparse::Status::Complete(chunk)) => chunk,
+            Ok(_) if self.unread.len() <= MOST_HEAD_BYTES => return Ok(false),
+            _ => return Err(not_http("a chunk has no size")),
+        };
+        self.unread.drain(..length);
+        self.body = Some(if size == 0 { Body::Left(2) } else { Body::Chunked(size.saturating_add(2)) });
+        Ok(true)
+    }
+
     /// Whether a head was whole. An interim one is dropped.
     fn take_head(&mut self) -> Result<bool, Fault> {
-        let fault = |cause, detail| Fault::new(Phase::Response, cause, detail);
-        let not_http = |why: String| {
-            fault(Cause::Protocol, format!("the answer is not HTTP/1.1 ({why}); --requests 0 makes handshakes alone"))
+        let is_chunked = |header: &httparse::Header| {
+            header.name.eq_ignore_ascii_case("transfer-encoding")
+                && header.value.to_ascii_lowercase().ends_with(b"chunked")
         };
         let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
         let mut response = httparse::Response::new(&mut headers);
-        let length = match response.parse(&self.head).map_err(|error| not_http(error.to_string()))? {
+        let length = match response.parse(&self.unread).map_err(not_http)? {
             httparse::Status::Complete(length) => length,
-            _ if self.head.len() > MOST_HEAD_BYTES => return Err(not_http("its head has no end".into())),
+            _ if self.unread.len() > MOST_HEAD_BYTES => return Err(not_http("its head has no end")),
             _ => return Ok(false),
         };
         self.body = match response.code.unwrap_or_default() {
             ..200 => None,
-            status @ 400.. => return Err(fault(Cause::Http, format!("the server answered with status {status}"))),
+            status @ 400.. => {
+                return Err(Fault::new(
+                    Phase::Response,
+                    Cause::Http,
+                    format!("the server answered with status {status}"),
+                ));
+            }
             status if !self.has_body || [204, 304].contains(&status) => Some(Body::Left(0)),
+            _ if response.headers.iter().any(is_chunked) => Some(Body::Chunked(0)),
             _ => Some(content_length(response.headers).map_or(Body::UntilClose, Body::Left)),
         };
-        self.head.drain(..length);
+        self.unread.drain(..length);
         Ok(true)
     }
+}
+
+fn not_http(why: impl std::fmt::Display) -> Fault {
+    let detail = format!("the answer is not HTTP/1.1 ({why}); --requests 0 makes handshakes alone");
+    Fault::new(Phase::Response, Cause::Protocol, detail)
 }
 
 #[cfg(test)]
@@ -67,11 +97,16 @@ proptest::proptest! {
     #![proptest_config(crate::testing::seeded())]
 
     #[test]
-    fn a_response_is_whole_with_its_last_byte_and_no_sooner(body in 0..300usize, piece in 1..400usize, hints: bool) {
+    fn a_response_is_whole_with_its_last_byte_and_no_sooner(body in 0..300usize, piece in 1..400usize, hints: bool, chunked: bool) {
         let interim = if hints { "HTTP/1.1 103 Early Hints\r\n\r\n" } else { "" };
-        let text = format!("{interim}HTTP/1.1 200 OK\r\ncontent-LENGTH: {body}\r\n\r\n{}", "x".repeat(body));
+        let rest = match chunked {
+            true => format!("Transfer-Encoding: Chunked\r\n\r\n{}0\r\n\r\n", "b\r\n0\r\n\r\nxxxxxx\r\n".repeat(body % 9)),
+            false => format!("content-LENGTH: {body}\r\n\r\n{}", "x".repeat(body)),
+        };
+        let text = format!("{interim}HTTP/1.1 200 OK\r\n{rest}");
         let mut response = Response::to("GET /");
         let whole: Vec<_> = text.as_bytes().chunks(piece).map(|bytes| response.take(bytes).ok().unwrap()).collect();
+        proptest::prop_assert!(!response.may_end());
         proptest::prop_assert_eq!(whole.iter().position(|&whole| whole), Some(whole.len() - 1));
     }
 }

@@ -98,6 +98,17 @@ fn a_server_that_dies_ends_the_run_early_with_the_results_so_far() {
 }
 
 #[test]
+fn a_server_that_freezes_for_good_fails_the_cell() {
+    let server = Server::builtin("");
+    let words = format!("{} --connections 2 --duration 6s --timeout 5s", server.url(""));
+    let child = under_way(&server.folder, &words, is_steady);
+    server.signal(Signal::SIGSTOP);
+    let ran = Ran::from(child.wait_with_output().unwrap());
+    server.signal(Signal::SIGCONT);
+    assert_says(ran.exits(1).err, "the server stopped answering");
+}
+
+#[test]
 fn a_lack_of_descriptors_ports_or_cpu_is_named_as_the_clients_limit() {
     let (folder, port) = (Folder::new(), mock(drain));
     let words = "--insecure --connections 100 --duration 500ms --timeout 1s --format json";

@@ -84,8 +84,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     let (main, seventy) = (stretch(Stretch::Main), stretch(Stretch::SeventyPercent));
     let (all, of_main) = (Slices(data.slices.iter().collect()).tally(), main.tally());
     let ending = data.ending.clone().or_else(|| failed(&all, &main));
-    let step = |step| stretch(Stretch::Search(step)).point(spec.objective?);
-    let mut curve: Vec<_> = (0..).map_while(step).collect();
+    let mut curve = spec.objective.map(|objective| Point::all(&data.slices, objective)).unwrap_or_default();
     curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
     let peer = data.peer.as_deref().cloned().unwrap_or_default();
     let timeouts = all.failures.iter().filter(|failure| failure.cause == Cause::Timeout);
@@ -134,19 +133,13 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
 /// Steps past the server's limit are meant to fail, so only the main stretch is judged by its share.
 fn failed(all: &Tally, main: &Slices) -> Option<Ending> {
     let sentence = |tally: &Tally, failure: &FailureCount| failure.sentence(tally.successes() + tally.failed());
-    let mismatch = all.failures.iter().find(|failure| failure.cause == Cause::Mismatch);
-    if let Some(worst) = mismatch.or(all.failures.first().filter(|_| main.0.is_empty())) {
+    if let Some(worst) = all.mismatch().or(all.failures.first().filter(|_| main.0.is_empty())) {
         return Some(Ending::failed(sentence(all, worst)));
     }
     let tally = main.tally();
     let Some(worst) = tally.failures.first() else {
         return (tally.successes() == 0).then(|| Ending::failed(NOT_SAMPLED));
     };
-    let has_attempts = |slice: &&Slice| slice.tally.successes() + slice.tally.failed() > 0;
-    let went_silent = main.steady().rfind(has_attempts).is_some_and(|last| last.tally.successes() == 0);
-    if went_silent && tally.successes() > 0 && worst.cause != Cause::ClientLimit {
-        return Some(Ending::failed(format!("the server stopped answering; {}", sentence(&tally, worst))));
-    }
     (tally.failed() >= tally.successes()).then(|| Ending::failed(sentence(&tally, worst)))
 }
 

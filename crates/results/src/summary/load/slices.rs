@@ -27,6 +27,19 @@ pub struct Point {
     pub meets_objective: bool,
 }
 
+impl Point {
+    /// The finished steps, in the order taken. One that was interrupted counts from where it was begun again.
+    pub fn all(slices: &[Slice], objective: Objective) -> Vec<Self> {
+        let point = |step| {
+            let mut own = Slices::of(slices, Stretch::Search(step)).0;
+            own.drain(..own.iter().rposition(|slice| slice.portion == Portion::Ramp)?);
+            own.last().filter(|last| last.portion == Portion::Drain)?;
+            Slices(own).point(objective)
+        };
+        (0..).map_while(point).collect()
+    }
+}
+
 impl<'a> Slices<'a> {
     pub fn of(all: &'a [Slice], stretch: Stretch) -> Self {
         Self(all.iter().filter(|slice| slice.stretch == stretch).collect())
@@ -125,7 +138,13 @@ impl<'a> Slices<'a> {
         self.times(|tally| &tally.handshake_ns)
     }
 
-    pub fn point(&self, objective: Objective) -> Option<Point> {
+    /// Whether the server completes what it is offered at a fixed rate.
+    pub fn keeps_up(&self) -> Option<bool> {
+        let (offered, done) = (self.offered()? * self.steady_s(), self.rate().unwrap_or(0.0) * self.steady_s());
+        Some(done >= KEEPING_UP * offered - 2.0 * offered.min(100.0).sqrt())
+    }
+
+    fn point(&self, objective: Objective) -> Option<Point> {
         let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.tally().failed());
         let reached = handshake_ms.as_ref().and_then(|ms| {
             let percentile = match objective.percentile {
@@ -136,14 +155,12 @@ impl<'a> Slices<'a> {
             // With too few attempts for the percentile, all of them must be in time.
             percentile.or((failures == 0).then_some(ms.max))
         });
-        let (offered, done) = (offered_per_s * self.steady_s(), self.rate().unwrap_or(0.0) * self.steady_s());
-        let keeps_up = done >= KEEPING_UP * offered - 2.0 * offered.min(100.0).sqrt();
         Some(Point {
             offered_per_s,
             handshakes_per_s: self.rate(),
             failures,
             server_busy_percent: self.busy_percent(Side::Server),
-            meets_objective: keeps_up && reached.is_some_and(|ms| ms <= objective.ms),
+            meets_objective: self.keeps_up()? && reached.is_some_and(|ms| ms <= objective.ms),
             handshake_ms,
         })
     }

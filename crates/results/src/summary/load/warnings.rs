@@ -22,6 +22,7 @@ pub enum LoadWarning {
     UnwatchedServer,
     FullClient,
     LateStarts,
+    FallingBehind,
     Resumed { asked: f64, reached: f64 },
     NoRateMeetsObjective,
 }
@@ -36,7 +37,7 @@ impl fmt::Display for LoadWarning {
                 if *client_is_full {
                     "The client's CPU was the limit: give it more cores"
                 } else {
-                    "Raise --connections, or correct --server-cores"
+                    "Raise --connections or the server's own limit on them, or correct --server-cores"
                 }
             ),
             Self::UnwatchedServer => f.write_str(
@@ -48,9 +49,13 @@ impl fmt::Display for LoadWarning {
                 "the client started connections late, and that wait is part of the times at a fixed rate; stop \
                  other work, or add --threads",
             ),
+            Self::FallingBehind => f.write_str(
+                "fewer handshakes were completed than offered, so the times grow with the length of the load; lower \
+                 --rate",
+            ),
             Self::Resumed { asked, reached } => write!(
                 f,
-                "{}% of the handshakes resumed, not {asked}%, since the others had no ticket yet; raise --duration",
+                "{}% of the handshakes resumed, not {asked}%, for lack of tickets that the server took; raise --duration",
                 figure(*reached)
             ),
             Self::NoRateMeetsObjective => f.write_str("no rate that was tried meets the objective; see the curve"),
@@ -71,6 +76,9 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
         .extend(result.implementations.iter().flat_map(|code| of_code(code, result.cell.implementation.as_deref())));
     warnings.extend(of_the_machine(run));
     warnings.extend([limit(result), resumption(result)].into_iter().flatten().map(Warning::Load));
+    if Slices::of(&run.cells[index].slices, Stretch::Main).keeps_up() == Some(false) {
+        warnings.push(Warning::Load(LoadWarning::FallingBehind));
+    }
     if !result.curve.is_empty() && result.objective_per_s.is_none() {
         warnings.push(Warning::Load(LoadWarning::NoRateMeetsObjective));
     }
