@@ -27,7 +27,7 @@ const PATH_FACETS: usize = 8;
 /// What a set of cells has in common, and what tells each from the others.
 pub(crate) struct Conditions {
     pub common: String,
-    own: Vec<String>,
+    pub own: Vec<String>,
 }
 
 impl Conditions {
@@ -63,11 +63,24 @@ impl Conditions {
 
     /// The name of the `index`th of these cells in a sentence.
     pub fn name(&self, index: usize, cell: &Cell) -> String {
-        let pair = format!("{} + {}", kex(cell), cell.sig);
-        match (pair.trim_end_matches(" + "), self.own[index].as_str()) {
-            (pair, "") => pair.into(),
-            (pair, own) => format!("{pair} ({own})"),
+        match self.own[index].as_str() {
+            "" => pair(cell),
+            own => format!("{} ({own})", pair(cell)),
         }
+    }
+}
+
+pub(crate) fn pair(cell: &Cell) -> String {
+    format!("{} + {}", kex(cell), cell.sig).trim_end_matches(" + ").into()
+}
+
+/// Its network's name, or the values of one that has none.
+pub(crate) fn path(cell: &Cell) -> String {
+    let values = path_facets(&cell.network).into_iter().filter(|facet| !facet.usual).map(|facet| facet.words);
+    match cell.network.name() {
+        "custom" => format!("a path with {}", Vec::from_iter(values).join(", ")),
+        "real" => "the real path".into(),
+        name => name.into(),
     }
 }
 
@@ -77,12 +90,15 @@ pub(crate) fn marked(name: &str, standing: Option<Standing>) -> String {
 }
 
 /// No broken algorithm is a signature.
-fn kex(cell: &Cell) -> String {
+pub(crate) fn kex(cell: &Cell) -> String {
     marked(&cell.kex, Some(cell.standing))
 }
 
 fn facets(cell: &Cell) -> Vec<Facet> {
-    let mut all = vec![facet(cell.target().is_some(), cell.network.name())];
+    let mut all = vec![facet(
+        cell.network == Network::Real,
+        if cell.network == Network::Real { "" } else { cell.network.name() },
+    )];
     all.extend(path_facets(&cell.network));
     let stack = match &cell.server {
         None => Axes::of(cell).stack,

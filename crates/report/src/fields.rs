@@ -1,7 +1,7 @@
 //! The columns of the CSV of stored results. They are the same whatever was measured, and new ones go last.
 
 /// Each entry is a path in the JSON, then the fields under it that become columns.
-type Fields = &'static [(&'static str, &'static str)];
+pub(crate) type Fields = &'static [(&'static str, &'static str)];
 
 pub(crate) const HANDSHAKES: Fields = &[
     ("", "step kex sig stack client_stack server_stack transport handshake mutual offer cipher"),
@@ -78,6 +78,15 @@ pub(crate) const MEMORY: Fields = &[
 
 pub(crate) const LEAKS: Fields =
     &[("", SUBJECT), ("", "contrast verdict t fixed_median_us random_median_us resolution_ns varies_by_design")];
+
+pub(crate) const CHANGES: Fields = &[
+    ("", "kex sig stack handshake mutual offer cipher requests response_bytes server algorithm operation impl"),
+    ("network", "name rtt_ms loss_percent"),
+    ("", "status_before status_after regression"),
+    ("changes", "figure before after ratio is_over_limit ci"),
+];
+
+pub(crate) const ADVICE: Fields = &[("", "kex sig name verdict rank cost reasons remedies")];
 
 const SUBJECT: &str =
     "algorithm standing revision stack impl implementation optimized borrowed operation status reason samples warnings";

@@ -1,11 +1,17 @@
-//! Tables, exports and findings. It reads results and measures nothing.
+//! Tables, exports, figures, the HTML report, comparison and advice. It reads results and measures nothing.
 //!
 //! Internal to pqshake: this API changes without notice.
 
+pub mod advice;
+mod chart;
+mod comparison;
 mod conditions;
+mod environment;
 pub mod explain;
 mod fields;
+pub mod figures;
 mod format;
+mod html;
 pub mod listing;
 mod load;
 mod memory;
@@ -15,8 +21,14 @@ pub mod plan;
 mod primitives;
 pub mod probe;
 mod run;
+mod source;
 mod stored;
+mod tables;
 
+pub use comparison::Comparison;
 pub use format::{Format, Output, plain};
+pub use html::html;
 pub use page::{Block, Column, Page, Table};
+pub use source::{Source, write_merged};
 pub use stored::Summary;
+pub use tables::latex;

@@ -14,11 +14,12 @@ pub struct Listing {
     pub algorithms: Catalogue,
     pub stacks: Vec<StackBuild>,
     pub networks: Vec<Network>,
-    pub studies: Vec<StudyEntry>,
+    pub studies: Vec<Titled>,
+    pub policies: Vec<Titled>,
 }
 
 #[derive(Serialize)]
-pub struct StudyEntry {
+pub struct Titled {
     pub name: String,
     pub title: Option<String>,
 }
@@ -30,7 +31,8 @@ pub enum Entry<'a> {
     Sig(&'a Sig),
     Stack(&'a StackBuild),
     Network(NetworkAxes),
-    Study(&'a StudyEntry),
+    Study(&'a Titled),
+    Policy(&'a Titled),
 }
 
 impl Listing {
@@ -40,6 +42,7 @@ impl Listing {
         entries.extend(self.stacks.iter().map(Entry::Stack));
         entries.extend(self.networks.iter().map(NetworkAxes::of).map(Entry::Network));
         entries.extend(self.studies.iter().map(Entry::Study));
+        entries.extend(self.policies.iter().map(Entry::Policy));
         entries
     }
 
@@ -59,10 +62,12 @@ impl Listing {
             Column::label("version", &self.stacks, |stack| stack.version.clone()),
             Column::label("build", &self.stacks, |stack| if stack.vendored { "vendored" } else { "your own" }.into()),
         ];
-        let studies = vec![
-            Column::label("name", &self.studies, |study| study.name.clone()),
-            Column::words("title", &self.studies, |study| study.title.clone().unwrap_or_default()),
-        ];
+        let titled = |rows: &[Titled]| {
+            vec![
+                Column::label("name", rows, |row| row.name.clone()),
+                Column::words("title", rows, |row| row.title.clone().unwrap_or_default()),
+            ]
+        };
 
         let mut page = Page::default();
         for (heading, columns) in [
@@ -70,7 +75,8 @@ impl Listing {
             ("Signatures (--sig)", algorithms(sigs.iter().map(|sig| &sig.about).collect(), sig_sizes)),
             ("Stacks (--stack)", stacks),
             ("Networks (--network)", networks(&self.networks)),
-            ("Studies (pqshake run NAME)", studies),
+            ("Studies (pqshake run NAME)", titled(&self.studies)),
+            ("Policies (pqshake advise --policy NAME)", titled(&self.policies)),
         ] {
             if !columns[0].cells.is_empty() {
                 page.heading(heading);

@@ -41,3 +41,19 @@ pub(crate) fn draw(page: &mut Page, results: &[MemoryResult]) {
         plural(samples as u64, "handshake")
     ));
 }
+
+pub(crate) fn findings(results: &[MemoryResult]) -> Vec<String> {
+    let conditions = Conditions::of(&Vec::from_iter(results.iter().map(|result| &result.cell)));
+    let range = |side: Side| {
+        let heaps = || {
+            results.iter().enumerate().filter_map(|(index, result)| Some((result.sides[side]?.heap_peak_bytes, index)))
+        };
+        let with = |(bytes, index): (u64, usize)| {
+            format!("{} B with {}", count(bytes), conditions.name(index, &results[index].cell))
+        };
+        let (least, most) = heaps().min().zip(heaps().max())?;
+        let range = if least == most { with(least) } else { format!("from {} to {}", with(least), with(most)) };
+        Some(format!("The {}'s peak heap is {range}.", side.name()))
+    };
+    Side::BOTH.into_iter().filter_map(range).collect()
+}

@@ -56,6 +56,13 @@ fn of_result(
         Warning::Short(Shortfall::Precision { wanted_percent, .. }) => {
             format!("missed its precision of ±{wanted_percent}%; raise --budget")
         }
+        // Scripts get each cell's own figure.
+        Warning::LateLink { figure, .. } => {
+            format!("the emulated link ran late, which spoils the {figure}; stop other work, or limit --bandwidth")
+        }
+        Warning::Overlap { figure, .. } => {
+            format!("overlapping handshakes delayed each other, which spoils the {figure}; add --sequential")
+        }
         other => other.to_string(),
     });
     let borrowed = implementations.iter().filter(|code| code.borrowed);

@@ -13,6 +13,8 @@ pub enum Block {
     Bullets(Vec<String>),
     /// Numbered from 1, as tables refer to them.
     Notes(Vec<String>),
+    /// To be copied, so never wrapped.
+    Lines(Vec<String>),
 }
 
 impl Page {
@@ -22,6 +24,13 @@ impl Page {
 
     pub fn text(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Text(text.into()));
+    }
+
+    pub(crate) fn conclude(&mut self, findings: Vec<String>) {
+        if !findings.is_empty() {
+            self.heading("What it means");
+            self.blocks.push(Block::Bullets(findings));
+        }
     }
 
     /// A column with nothing in it is left out.
@@ -66,6 +75,10 @@ pub(crate) enum Role {
 impl Column {
     pub fn label<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
         Self { title: title.into(), role: Role::Label, cells: rows.iter().map(cell).collect() }
+    }
+
+    pub(crate) fn title_line(&self) -> String {
+        self.title.replace('\n', " ").trim().into()
     }
 
     pub fn words<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {

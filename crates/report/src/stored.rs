@@ -6,9 +6,12 @@ use std::io::{self, Write};
 use pqshake_results::summary::{self, CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Aim, Run, Side, Status};
+use serde_json::Value;
 
+use crate::advice::{Evidence, conclusion};
+use crate::fields::Fields;
 use crate::notes::{Noted, Notes};
-use crate::{Format, Output, Page, fields, load, memory, primitives, run};
+use crate::{Block, Format, Output, Page, fields, load, memory, primitives, run};
 
 #[derive(Clone, Debug)]
 pub enum Summary {
@@ -17,6 +20,19 @@ pub enum Summary {
     Leaks(Vec<LeakResult>),
     Memory(Vec<MemoryResult>),
     Load(Vec<LoadResult>),
+}
+
+/// Does the same to results of any kind, with the columns of their CSV.
+macro_rules! with_results {
+    ($summary:expr, |$results:ident, $fields:ident| $action:expr) => {
+        match ($summary, [fields::HANDSHAKES, fields::PRIMITIVES, fields::LEAKS, fields::MEMORY, fields::LOAD]) {
+            (Summary::Handshakes($results), [$fields, ..]) => $action,
+            (Summary::Primitives($results), [_, $fields, ..]) => $action,
+            (Summary::Leaks($results), [_, _, $fields, ..]) => $action,
+            (Summary::Memory($results), [.., $fields, _]) => $action,
+            (Summary::Load($results), [.., $fields]) => $action,
+        }
+    };
 }
 
 impl Summary {
@@ -55,38 +71,65 @@ impl Summary {
         Notes::of(self.each()).texts
     }
 
-    /// `run` is the one that this summarises.
-    pub fn write(&self, run: &Run, format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
-        let environment = &run.header.environment;
-        let page = &|| {
-            let mut page = Page::default();
-            page.text(introduction(run));
-            match self {
-                Self::Handshakes(results) => run::draw(&mut page, run, results, details),
-                Self::Primitives(results) => primitives::speed::draw(&mut page, results, details),
-                Self::Leaks(results) => primitives::leaks::draw(&mut page, results),
-                Self::Memory(results) => memory::draw(&mut page, results),
-                Self::Load(results) => load::draw(&mut page, results),
-            }
-            page
-        };
+    /// The one that measures such results.
+    pub fn command(&self) -> &'static str {
+        match self {
+            Self::Handshakes(_) => "run",
+            Self::Primitives(_) => "primitives",
+            Self::Leaks(_) => "timing",
+            Self::Memory(_) => "memory",
+            Self::Load(_) => "load",
+        }
+    }
+
+    /// Here and below, `run` is the one that this summarises.
+    pub(crate) fn evidence<'a>(&'a self, run: &'a Run) -> Evidence<'a> {
+        Evidence { environment: &run.header.environment, algorithms: &run.header.plan.algorithms, summary: self }
+    }
+
+    pub(crate) fn findings(&self, run: &Run) -> Vec<String> {
         match self {
             Self::Handshakes(results) => {
-                Output { environment, results, columns: fields::of(fields::HANDSHAKES), page }.write(format, out)
+                run::findings(run, results).into_iter().chain(conclusion(self.evidence(run))).collect()
             }
-            Self::Primitives(results) => {
-                Output { environment, results, columns: fields::of(fields::PRIMITIVES), page }.write(format, out)
-            }
-            Self::Leaks(results) => {
-                Output { environment, results, columns: fields::of(fields::LEAKS), page }.write(format, out)
-            }
-            Self::Memory(results) => {
-                Output { environment, results, columns: fields::of(fields::MEMORY), page }.write(format, out)
-            }
-            Self::Load(results) => {
-                Output { environment, results, columns: fields::of(fields::LOAD), page }.write(format, out)
-            }
+            Self::Primitives(results) => primitives::findings::of(results),
+            Self::Leaks(results) => primitives::leaks::findings(results),
+            Self::Memory(results) => memory::findings(results),
+            Self::Load(results) => load::findings(results),
         }
+    }
+
+    pub(crate) fn tables(&self, run: &Run, details: bool) -> Page {
+        let mut page = Page::default();
+        match self {
+            Self::Handshakes(results) => run::draw(&mut page, run, results, details),
+            Self::Primitives(results) => primitives::speed::draw(&mut page, results, details),
+            Self::Leaks(results) => primitives::leaks::draw(&mut page, results),
+            Self::Memory(results) => memory::draw(&mut page, results),
+            Self::Load(results) => load::draw(&mut page, results),
+        }
+        page
+    }
+
+    pub(crate) fn page(&self, run: &Run, details: bool) -> Page {
+        let mut page = self.tables(run, details);
+        page.blocks.insert(0, Block::Text(introduction(run)));
+        page.conclude(self.findings(run));
+        page
+    }
+
+    /// The results as JSON, and the columns of their CSV.
+    pub(crate) fn records(&self) -> serde_json::Result<(Vec<Value>, Fields)> {
+        with_results!(self, |results, fields| Ok((
+            results.iter().map(serde_json::to_value).collect::<Result<_, _>>()?,
+            fields
+        )))
+    }
+
+    pub fn write(&self, run: &Run, format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
+        let (environment, page) = (&run.header.environment, &|| self.page(run, details));
+        with_results!(self, |results, own| Output { environment, results, columns: fields::of(own), page }
+            .write(format, out))
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Explanation {
 }
 
 /// Packets that one side sent for one reason.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flight {
     pub sender: Side,
     pub wait: Wait,
@@ -42,7 +42,7 @@ pub enum Wait {
     Retransmission,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PacketLine {
     pub sent_ms: f64,
     /// `None` if it was lost, or still on its way at the end.

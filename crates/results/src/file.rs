@@ -69,7 +69,12 @@ fn parse(file: &File, path: &Path) -> Result<Parsed, FileError> {
         {
             return Err(FileError::Newer { path: path.into(), format });
         }
-        match (serde_json::from_slice(text), &mut parsed.run) {
+        // Read as any record, a line is first copied whole, and these are nearly all of a file.
+        let record = match text.starts_with(br#"{"kind":"samples","#) {
+            true => serde_json::from_slice(text).map(Record::Samples),
+            false => serde_json::from_slice(text),
+        };
+        match (record, &mut parsed.run) {
             (Err(_), _) if text.is_empty() => {}
             (Err(error), _) if error.is_eof() && !bytes.ends_with(b"\n") => break,
             (Err(error), _) => return Err(damaged(error.to_string())),

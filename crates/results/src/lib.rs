@@ -12,6 +12,7 @@ mod load;
 mod plan;
 mod primitive;
 mod probe;
+pub mod quantities;
 mod record;
 mod run;
 mod sample;

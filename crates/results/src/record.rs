@@ -4,7 +4,7 @@ use pqshake_catalogue::{Kind, Standing};
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
-use crate::{Calls, Environment, Footprint, Peer, Plan, PrimitiveTrial, Sample, Side, Sides, Slice};
+use crate::{Calls, Environment, Flight, Footprint, Peer, Plan, PrimitiveTrial, Sample, Side, Sides, Slice};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -18,6 +18,11 @@ pub enum Record {
     Peer {
         cell: usize,
         peer: Box<Peer>,
+    },
+    /// The packets of one untimed connection.
+    Timeline {
+        cell: usize,
+        flights: Vec<Flight>,
     },
     Samples(Batch),
     Slice(Box<Slice>),

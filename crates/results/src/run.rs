@@ -1,7 +1,8 @@
 //! The records of one run, gathered by cell.
 
 use crate::{
-    Batch, Cell, Ending, Environment, Footprint, Header, Peer, PrimitiveData, Record, Sample, Sides, Slice, Trial,
+    Batch, Cell, Ending, Environment, Flight, Footprint, Header, Peer, PrimitiveData, Record, Sample, Sides, Slice,
+    Trial,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +27,7 @@ pub struct CellData {
     pub batches: Vec<Batch>,
     pub footprints: Vec<Sides<Footprint>>,
     pub slices: Vec<Slice>,
+    pub timeline: Vec<Flight>,
 }
 
 impl CellData {
@@ -55,6 +57,7 @@ impl Run {
             Record::Run(_) => return Err("a second run starts here".into()),
             Record::Trial { cell, trial } => self.cell_mut(cell)?.trial = Some(trial),
             Record::Peer { cell, peer } => self.cell_mut(cell)?.peer = Some(peer),
+            Record::Timeline { cell, flights } => self.cell_mut(cell)?.timeline = flights,
             Record::Slice(slice) => {
                 self.reach(slice.round, slice.elapsed_ms);
                 self.cell_mut(slice.cell)?.slices.push(*slice);

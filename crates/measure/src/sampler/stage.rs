@@ -6,7 +6,11 @@ use pqshake_results::{Aim, Ending, Record};
 
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped};
+use crate::pace::Load;
 use crate::worker::{Order, Prepared, Reply, Worker, WorkerError};
+
+const MOST_TRACED: std::time::Duration = std::time::Duration::from_secs(1);
+const MOST_TRACED_BYTES: u64 = 128 << 10;
 
 /// The cell and the round of each order that the worker has not finished.
 pub(super) type InFlight = VecDeque<(usize, u32)>;
@@ -64,6 +68,7 @@ impl Sampler<'_> {
         if self.run.header.plan.aim == Aim::Memory {
             return self.weigh(&mut worker, &Vec::from_iter(loads.into_keys()), stage, in_flight);
         }
+        self.trace(&mut worker, &loads, in_flight)?;
         let mut schedule = Schedule::new(self.run, stage, &loads);
         while let Some((round, batches)) = schedule.next_round(self.run, stage.clock.elapsed()) {
             let left = schedule.left(stage.clock.elapsed()) + stage.later;
@@ -78,6 +83,34 @@ impl Sampler<'_> {
         while !in_flight.is_empty() {
             self.take_reply(&mut worker, stage, in_flight, &mut schedule)?;
         }
+        Ok(())
+    }
+
+    /// Keeps the packets of one connection for the report: if there is one, of the first cell that waits for its window.
+    fn trace(
+        &mut self,
+        worker: &mut Worker,
+        loads: &BTreeMap<usize, Load>,
+        in_flight: &mut InFlight,
+    ) -> Result<(), Stopped> {
+        let (plan, data) = (&self.run.header.plan, &self.run.cells);
+        let is_plain = |&(&cell, load): &(&usize, &Load)| {
+            plan.cells[cell].cell.network.path().is_some_and(|path| !path.is_lossy()) && load.connection <= MOST_TRACED
+        };
+        let fits = |&cell: &usize| data[cell].trial.as_ref().is_none_or(|trial| trial.predicted.excess_bytes.is_none());
+        let is_due = data.iter().all(|data| data.timeline.is_empty());
+        let chosen = loads
+            .iter()
+            .filter(is_plain)
+            .map(|(&cell, _)| cell)
+            .filter(|&cell| plan.cells[cell].cell.body_bytes() <= MOST_TRACED_BYTES);
+        let Some(cell) = chosen.min_by_key(fits).filter(|_| is_due) else { return Ok(()) };
+        in_flight.push_back((cell, 0));
+        worker.send(&Order::Explain { cell, capture: false })?;
+        if let Reply::Explained(Ok(explained)) = worker.receive()? {
+            self.record(Record::Timeline { cell, flights: explained.explanation.flights })?;
+        }
+        in_flight.clear();
         Ok(())
     }
 

@@ -5,10 +5,10 @@
 mod keys;
 mod layer;
 mod study;
-pub mod units;
 mod variables;
 
 pub use keys::{KEYS, Key, Section, Takes};
 pub use layer::{InputError, Layer, Origin, Value};
+pub use pqshake_results::quantities as units;
 pub use study::{BUILT_IN_STUDIES, Step, Study};
 pub use variables::Variables;

@@ -8,6 +8,7 @@ mod overhead;
 #[path = "../../tests/algorithms/pipes.rs"]
 mod pipes;
 mod primitives;
+mod reports;
 mod scaling;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/servers.rs"]
@@ -27,6 +28,8 @@ const PARTS: &[(&str, fn())] = &[
     ("overlap", networks::overlap),
     ("generator", generator::against_s_time_and_wrk),
     ("server", generator::builtin_against_nginx),
+    ("gate", reports::gate),
+    ("report", reports::large),
 ];
 
 fn main() {

@@ -2,8 +2,11 @@
 //!
 //! None of them limits a time from above: they must hold on a busy machine.
 
+mod advise;
+mod browser;
 mod capture;
 mod chains;
+mod compare;
 mod corpus;
 mod faults;
 mod handshakes;
@@ -18,6 +21,7 @@ mod peer;
 mod primitives;
 mod probe;
 mod providers;
+mod reports;
 mod serve;
 mod servers;
 mod stacks;

@@ -45,6 +45,18 @@ impl Folder {
         command
     }
 
+    /// Stores a copy of a run in which `alter` has seen every record.
+    pub fn copy_run(&self, from: &str, to: &str, mut alter: impl FnMut(&mut Value)) {
+        let line = |line| {
+            let mut record: Value = serde_json::from_str(line).unwrap();
+            alter(&mut record);
+            format!("{record}\n")
+        };
+        let text = self.read(&format!("{from}/results.jsonl"));
+        std::fs::create_dir_all(self.path(to)).unwrap();
+        self.write(&format!("{to}/results.jsonl"), text.lines().map(line).collect::<String>());
+    }
+
     pub fn pqshake(&self, words: &str) -> Ran {
         Ran::of(&mut self.command(PQSHAKE, words))
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::conditions::Conditions;
 use crate::page::sentence;
-use crate::{Block, Column, Page};
+use crate::{Column, Page};
 
 /// Times, packets and round trips are of this one connection, and unknown without an emulated path.
 #[derive(Serialize)]
@@ -80,8 +80,7 @@ pub fn page(explanation: &Explanation) -> Page {
         page.heading("Timeline");
         timeline::draw(&mut page, result.flights);
     }
-    page.heading("What it means");
-    page.blocks.push(Block::Bullets(summary(&result).iter().map(|clause| sentence(clause)).collect()));
+    page.conclude(summary(&result).iter().map(|clause| sentence(clause)).collect());
     page
 }
 

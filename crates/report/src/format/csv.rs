@@ -9,7 +9,7 @@ use super::plain;
 
 /// A column's path has dots between its steps, and its name has underscores. `low` and `high` step
 /// into an interval, and any other name into each item of a list.
-pub(super) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut dyn Write) -> io::Result<()> {
     let rows = || results.iter().map(serde_json::to_value);
     let mut paths = columns.to_vec();
     if paths.is_empty() {

@@ -10,6 +10,7 @@ pub(super) fn draw(page: &Page) -> String {
         Block::Text(text) => escape(text),
         Block::Table(table) => lines(table_lines(table)),
         Block::Bullets(items) => lines(items.iter().map(|item| format!("- {}", escape(item))).collect()),
+        Block::Lines(all) => lines(all.iter().map(|line| format!("    {}", plain(line))).collect()),
         Block::Notes(notes) => lines(notes.iter().zip(1..).map(|(note, n)| format!("{n}. {}", escape(note))).collect()),
     };
     page.blocks.iter().map(block).collect::<Vec<_>>().join("\n\n") + "\n"
@@ -17,7 +18,7 @@ pub(super) fn draw(page: &Page) -> String {
 
 fn table_lines(table: &Table) -> Vec<String> {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let titles = table.columns.iter().map(|column| column.title.replace('\n', " ").trim().into());
+    let titles = table.columns.iter().map(|column| column.title_line());
     let rules = table.columns.iter().map(|column| if column.role == Role::Figures { "---:" } else { "---" }.into());
     let rows = table.rows().map(|row| line(row.map(escape).collect()));
     [line(titles.collect()), line(rules.collect())].into_iter().chain(rows).collect()

@@ -1,6 +1,7 @@
 //! The output formats. In each of them, text from users and servers stays text.
 
-mod csv;
+pub(crate) mod csv;
+pub(crate) mod latex;
 mod markdown;
 mod terminal;
 
@@ -46,10 +47,22 @@ pub struct Output<'a, T> {
 
 impl<T: Serialize> Output<'_, T> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        self.write_with(&[], format, out)
+    }
+
+    /// `environments` are those of the runs that the results come from, where there can be several.
+    pub(crate) fn write_with(
+        &self,
+        environments: &[&Environment],
+        format: Format,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
         #[derive(Serialize)]
         struct Document<'a, T> {
             format: u32,
             environment: &'a Environment,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            environments: &'a [&'a Environment],
             results: &'a [T],
         }
 
@@ -58,7 +71,12 @@ impl<T: Serialize> Output<'_, T> {
             Format::Markdown => out.write_all(markdown::draw(&(self.page)()).as_bytes()),
             Format::Csv => csv::write(self.results, &self.columns, out),
             Format::Json => {
-                let document = Document { format: JSON_FORMAT, environment: self.environment, results: self.results };
+                let document = Document {
+                    format: JSON_FORMAT,
+                    environment: self.environment,
+                    environments,
+                    results: self.results,
+                };
                 serde_json::to_writer_pretty(&mut *out, &document)?;
                 writeln!(out)
             }
@@ -68,7 +86,9 @@ impl<T: Serialize> Output<'_, T> {
 
 /// Spells out the characters that would command a terminal, break a line or turn its direction.
 pub fn plain(text: &str) -> String {
-    let acts = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let acts = |c: char| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
     text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 

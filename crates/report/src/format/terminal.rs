@@ -18,6 +18,7 @@ pub(super) fn draw(page: &Page) -> String {
         Block::Text(text) => paragraph("", text),
         Block::Table(table) => fitted(table),
         Block::Bullets(items) => list(items, |_| "- ".into()),
+        Block::Lines(lines) => lines.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n"),
         Block::Notes(notes) => list(notes, |n| format!("[{n}] ")),
     };
     page.blocks.iter().map(block).collect::<Vec<_>>().join("\n\n") + "\n"

@@ -5,9 +5,9 @@ mod tables;
 
 use pqshake_results::summary::LoadResult;
 
+use crate::Page;
 use crate::conditions::Conditions;
 use crate::notes::Notes;
-use crate::{Block, Page};
 
 pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
     let cells: Vec<_> = results.iter().map(|result| &result.cell).collect();
@@ -25,11 +25,10 @@ pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
     }
     notes.draw(page);
     page.text(method(results));
-    let findings = findings::of(results, &conditions);
-    if !findings.is_empty() {
-        page.heading("What it means");
-        page.blocks.push(Block::Bullets(findings));
-    }
+}
+
+pub(crate) fn findings(results: &[LoadResult]) -> Vec<String> {
+    findings::of(results, &Conditions::of(&Vec::from_iter(results.iter().map(|result| &result.cell))))
 }
 
 fn method(results: &[LoadResult]) -> String {

@@ -7,7 +7,7 @@ use pqshake_results::{Contrast, Operation, Status};
 use super::labels;
 use crate::conditions::marked;
 use crate::notes::Notes;
-use crate::{Block, Column, Page};
+use crate::{Column, Page};
 
 pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
     let subjects: Vec<_> = results.iter().map(|result| &result.subject).collect();
@@ -30,11 +30,10 @@ pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
          past ±10 the two differ. The test cannot tell whether a difference comes from secret or from public data, and \
          finding none holds only for this build, this machine and these inputs.",
     );
-    let findings: Vec<_> = results.iter().filter(|result| result.subject.status == Status::Ok).map(finding).collect();
-    if !findings.is_empty() {
-        page.heading("What it means");
-        page.blocks.push(Block::Bullets(findings));
-    }
+}
+
+pub(crate) fn findings(results: &[LeakResult]) -> Vec<String> {
+    results.iter().filter(|result| result.subject.status == Status::Ok).map(finding).collect()
 }
 
 fn inputs(result: &LeakResult) -> &'static str {

@@ -1,5 +1,6 @@
 //! The pages of `primitives` and `timing`.
 
+pub(crate) mod findings;
 pub(crate) mod leaks;
 pub(crate) mod speed;
 

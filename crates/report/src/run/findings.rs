@@ -29,7 +29,9 @@ pub(super) fn of(sections: &[Section], algorithms: &Catalogue) -> Vec<String> {
 fn place(section: &Section, sections: &[Section]) -> String {
     let name = |section: &Section| section.rows[0].axes.network.name.clone();
     let is_enough = sections.iter().filter(|other| name(other) == name(section)).count() == 1
-        && section.rows.iter().all(|row| row.axes.network.name == name(section) && row.axes.network.name != "custom");
+        && section.rows.iter().all(|row| {
+            row.axes.network.name == name(section) && !["custom", "real"].contains(&&*row.axes.network.name)
+        });
     if is_enough { name(section) } else { section.heading() }
 }
 
@@ -83,15 +85,20 @@ fn comparisons(section: &Section, algorithms: &Catalogue) -> Vec<String> {
 }
 
 fn cost(change: &Change) -> String {
-    let (ms, percent) = (figure(change.ms.abs()), 100.0 * (change.ratio - 1.0).abs());
-    let share = match change.ratio {
-        2.0.. => format!("{}× the time", figure(change.ratio)),
-        _ => format!("{percent:.*}%", usize::from(percent < 9.95)),
+    let in_percent = |ratio: f64| {
+        let percent = 100.0 * (ratio - 1.0);
+        format!("{percent:+.*}%", usize::from(percent.abs() < 9.95))
     };
-    let mut parts = vec![match change.ci {
-        Some([low, high]) if low <= 1.0 && 1.0 <= high => "makes no measurable difference in time".into(),
+    let share = |ratio: f64| if change.ratio < 2.0 { in_percent(ratio) } else { format!("{}×", figure(ratio)) };
+    let (ms, own) = (figure(change.ms.abs()), share(change.ratio));
+    let mut parts = vec![match change.ci.map(|ci| (ci, ci.map(share).join(" to "))) {
+        Some(([low, high], ends)) if low <= 1.0 && 1.0 <= high => {
+            format!("differs in time only inside the noise ({own}, interval {ends})")
+        }
+        Some((_, ends)) => {
+            format!("{} {ms} ms ({own}, interval {ends})", if change.ratio > 1.0 { "adds" } else { "saves" })
+        }
         None => format!("differs by {} ms in too few rounds to tell that from noise", figure(change.ms)),
-        Some(_) => format!("{} {ms} ms ({share})", if change.ratio > 1.0 { "adds" } else { "saves" }),
     }];
     let versus = change.row.vs_baseline.as_ref();
     if let Some(cpu) = versus.and_then(|versus| versus.cpu_ratio).filter(|_| !change.row.axes.network.emulated) {
@@ -109,12 +116,16 @@ fn range(section: &Section) -> Vec<String> {
     let first_byte = section.leads_with_first_byte();
     let time = |(index, row): (usize, &&CellResult)| {
         let times = if first_byte { &row.first_byte_ms } else { &row.handshake_ms };
-        Some((times.as_ref().filter(|_| row.status == Status::Ok)?.median?, index))
+        let times = times.as_ref().filter(|_| row.status == Status::Ok)?;
+        Some((times.median?, times.ci, index))
     };
     let mut times: Vec<_> = section.rows.iter().enumerate().filter_map(time).collect();
     times.sort_by(|a, b| a.0.total_cmp(&b.0));
     let what = if first_byte { "The first byte" } else { "A handshake" };
-    let with = |(ms, index): (f64, usize)| format!("{} ms with {}", figure(ms), section.name(index));
+    let with = |(ms, ci, index): (f64, Option<[f64; 2]>, usize)| {
+        let ends = ci.map(|ci| format!(" (interval {})", ci.map(figure).join(" to "))).unwrap_or_default();
+        format!("{} ms{ends} with {}", figure(ms), section.name(index))
+    };
     match times[..] {
         [] => Vec::new(),
         [only] => vec![format!("{what} takes {}.", with(only))],

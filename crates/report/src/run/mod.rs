@@ -11,8 +11,8 @@ use pqshake_results::summary::CellResult;
 
 pub(crate) use tables::{margin, median, times_over};
 
+use crate::Page;
 use crate::notes::Notes;
-use crate::{Block, Page};
 
 /// `results` are those of `run`.
 pub(crate) fn draw(page: &mut Page, run: &Run, results: &[CellResult], details: bool) {
@@ -27,11 +27,10 @@ pub(crate) fn draw(page: &mut Page, run: &Run, results: &[CellResult], details: 
     stacks::draw(page, results);
     notes.draw(page);
     page.text(method(run, results));
-    let findings = findings::of(&sections, &run.header.plan.algorithms);
-    if !findings.is_empty() {
-        page.heading("What it means");
-        page.blocks.push(Block::Bullets(findings));
-    }
+}
+
+pub(crate) fn findings(run: &Run, results: &[CellResult]) -> Vec<String> {
+    findings::of(&section::split(&run.header.plan, results), &run.header.plan.algorithms)
 }
 
 fn method(run: &Run, results: &[CellResult]) -> String {

@@ -5,13 +5,19 @@
 mod bootstrap;
 mod comparison;
 mod distribution;
+mod drift;
 mod interval;
 mod leak;
 
 pub use comparison::{Comparison, compare};
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
+pub use drift::{Level, Statistic};
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};
+
 pub use leak::{Difference, largest_difference};
+
+/// A figure, with its interval if it has one.
+pub type Estimate = (f64, Option<Interval>);
 
 /// The values of one cell in one round.
 #[derive(Clone, Debug)]

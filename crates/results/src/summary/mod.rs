@@ -1,6 +1,7 @@
 //! Derives each cell's result from the records of a run. These types are the JSON that scripts read.
 
 mod axes;
+mod change;
 mod figures;
 mod leak;
 mod load;
@@ -12,6 +13,7 @@ mod warnings;
 use serde::Serialize;
 
 pub use axes::{Axes, NetworkAxes};
+pub use change::{Change, Changed, changes};
 pub use figures::{PathFigures, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
 pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, Slices, load};

@@ -81,7 +81,7 @@ impl Subject {
     }
 }
 
-fn microseconds(data: &PrimitiveData) -> Vec<Round> {
+pub(super) fn microseconds(data: &PrimitiveData) -> Vec<Round> {
     let values = |ns: &[u64]| ns.iter().map(|&ns| ns as f64 / 1e3).collect();
     data.rounds
         .iter()

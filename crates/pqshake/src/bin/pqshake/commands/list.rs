@@ -3,20 +3,21 @@
 use std::path::Path;
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_catalogue::choose;
+use pqshake_catalogue::{Catalogue, choose};
 use pqshake_measure::plan::built_in_networks;
 use pqshake_measure::settings::{BUILT_IN_STUDIES, Study};
-use pqshake_report::listing::{Listing, StudyEntry};
+use pqshake_report::advice::{BUILT_IN_POLICIES, Policy};
+use pqshake_report::listing::{Listing, Titled};
 
 use crate::failure::Failure;
 use crate::{console, flags};
 
 pub fn describe() -> Command {
-    let topics = ["algorithms", "stacks", "networks", "studies"];
+    let topics = ["algorithms", "stacks", "networks", "studies", "policies"];
     Command::new("list")
-        .about("List algorithms, stacks, networks and studies")
+        .about("List algorithms, stacks, networks, studies and policies")
         .arg(Arg::new("WHAT").value_parser(topics).ignore_case(true).help("Only these"))
-        .arg(Arg::new("NAME").help("Print this study, to edit"))
+        .arg(Arg::new("NAME").help("Print this study or policy, to edit"))
         .args(flags::args(|key| ["provider", "format"].contains(&key.name)))
         .after_help("Examples:\n  pqshake list networks\n  pqshake list studies ladder > study.toml")
 }
@@ -26,10 +27,16 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let format = flags::format(&settings)?;
     let wants = |topic: &str| matches.get_one::<String>("WHAT").is_none_or(|what| what.eq_ignore_ascii_case(topic));
     if let Some(name) = matches.get_one::<String>("NAME") {
-        if !wants("studies") {
-            return Err(Failure::input(format!("only a study can be printed by name; leave out {name:?}")));
-        }
-        let text = choose("study", name, BUILT_IN_STUDIES.iter().copied()).map_err(Failure::input)?;
+        let (what, all) = match () {
+            () if wants("studies") => ("study", BUILT_IN_STUDIES),
+            () if wants("policies") => ("policy", BUILT_IN_POLICIES),
+            () => {
+                return Err(Failure::input(format!(
+                    "only a study or a policy can be printed by name; leave out {name:?}"
+                )));
+            }
+        };
+        let text = choose(what, name, all.iter().copied()).map_err(Failure::input)?;
         return console::print(|out| out.write_all(text.as_bytes()));
     }
 
@@ -45,7 +52,11 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         listing.networks = built_in_networks();
     }
     for &(name, text) in BUILT_IN_STUDIES.iter().filter(|_| wants("studies")) {
-        listing.studies.push(StudyEntry { name: name.into(), title: Study::parse(text, Path::new(name))?.title });
+        listing.studies.push(Titled { name: name.into(), title: Study::parse(text, Path::new(name))?.title });
+    }
+    for &(name, text) in BUILT_IN_POLICIES.iter().filter(|_| wants("policies")) {
+        let title = Policy::parse(text, &Catalogue::builtin()).map_err(Failure::failed)?.title;
+        listing.policies.push(Titled { name: name.into(), title });
     }
     console::show(format, &environment, &listing.entries(), &|| listing.page())
 }

@@ -1,6 +1,8 @@
 //! The commands. Each describes its own arguments, and acts on them.
 
+mod advise;
 mod certs;
+mod compare;
 mod explain;
 mod list;
 mod load;
@@ -8,10 +10,12 @@ mod memory;
 mod new_file;
 mod primitives;
 mod probe;
+mod report;
 mod run;
 mod serve;
 mod session;
 mod store;
+mod stored;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
@@ -29,10 +33,11 @@ Examples:
   pqshake memory                        Call stack and heap, on every TLS library
   pqshake load --server nginx           How many more cores do I need?
   pqshake probe localhost:8443          What does this server support?
+  pqshake advise pqshake-results        Which should I deploy?
   pqshake list                          What the flags can name
 
-Exit status: 0 done, 1 a cell failed or nothing could be measured, 2 bad usage or input,
-130 interrupted.";
+Exit status: 0 done, 1 a cell or a gate failed or nothing could be measured, 2 bad usage or
+input, 130 interrupted.";
 
 pub fn describe() -> Command {
     let completions = Command::new("completions")
@@ -55,6 +60,9 @@ pub fn describe() -> Command {
             load::describe(),
             serve::describe(),
             probe::describe(),
+            report::describe(),
+            compare::describe(),
+            advise::describe(),
             list::describe(),
             certs::describe(),
             completions,
@@ -71,6 +79,9 @@ pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
         ("load", matches) => load::act(matches),
         ("serve", matches) => serve::act(matches),
         ("probe", matches) => probe::act(matches),
+        ("report", matches) => report::act(matches),
+        ("compare", matches) => compare::act(matches),
+        ("advise", matches) => advise::act(matches),
         ("list", matches) => list::act(matches),
         ("certs", matches) => certs::act(matches),
         (_, matches) => {

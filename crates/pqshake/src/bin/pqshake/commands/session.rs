@@ -9,12 +9,13 @@ use pqshake_measure::providers;
 use pqshake_measure::sampler::{Sampler, Stopped};
 use pqshake_measure::settings::{Layer, Value};
 use pqshake_measure::worker::{Interrupt, WorkerError};
-use pqshake_report::{self as report, Format, Summary};
+use pqshake_report::{self as report, Format, Source};
 use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Status};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 use super::store::{Planned, Store};
+use super::stored::save_report;
 use crate::failure::Failure;
 use crate::{console, flags};
 
@@ -71,17 +72,19 @@ impl Session {
             false => Sampler { run, writer, chains, interrupt, progress: &mut console::progress_bar() }.complete(),
         };
 
-        let summary = Summary::of(&store.run);
+        let sources = Source::all(vec![(store.folder, store.run)]);
+        let Source { folder, run, summary, .. } = &sources[0];
         if self.format.is_for_scripts() {
             summary.notes().into_iter().for_each(|note| console::say("warning", note));
         }
-        console::say("samples", store.folder.join(FILE_NAME).display());
-        console::print(|out| summary.write(&store.run, self.format, self.details, out))?;
+        console::say("samples", folder.join(FILE_NAME).display());
+        let reported = save_report(&sources, folder);
+        console::print(|out| summary.write(run, self.format, self.details, out))?;
 
-        let folder = console::quoted(store.folder.as_ref());
+        let folder = console::quoted(folder.as_ref());
         let resumption = format!("`pqshake {} --resume --out {folder}` completes the run", self.command);
         match sampled {
-            Ok(()) => verdict(&summary.statuses()),
+            Ok(()) => verdict(&summary.statuses()).and(reported),
             Err(Stopped::Worker(WorkerError::Interrupted)) => Err(Failure::interrupted(resumption)),
             Err(error) => Err(Failure::failed(format!(
                 "{error}. Every finished round is kept; once that is put right, {resumption}"

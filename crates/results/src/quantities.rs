@@ -76,6 +76,11 @@ pub fn percent(text: &str) -> Result<f64, String> {
     if percent <= 100.0 { Ok(percent) } else { Err(format!("{text:?} is over 100%")) }
 }
 
+/// A percentage that may pass 100.
+pub fn increase(text: &str) -> Result<f64, String> {
+    quantity(text, SHARE)
+}
+
 pub fn whole<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
     text: &str,
     range: RangeInclusive<T>,
@@ -117,6 +122,7 @@ fn quantity(text: &str, units: Units) -> Result<f64, String> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -130,7 +136,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
         #[test]
         fn a_time_is_the_same_in_every_unit(us in 0..100_000_000u64) {
@@ -141,7 +147,7 @@ mod tests {
 
         #[test]
         fn a_size_is_read_as_it_is_printed(bytes in (0..100u64, 0..21u32).prop_map(|(count, shift)| count << shift)) {
-            prop_assert_eq!(size(&pqshake_results::units::size(bytes).replace(',', "")), Ok(bytes));
+            prop_assert_eq!(size(&crate::units::size(bytes).replace(',', "")), Ok(bytes));
         }
 
         #[test]

@@ -1,0 +1,58 @@
+//! `report`: shows stored results again, and draws them.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+use pqshake_measure::settings::Value;
+use pqshake_report::{Source, figures, latex, write_merged};
+use pqshake_results::units::plural;
+
+use super::stored::{self, save};
+use crate::failure::Failure;
+use crate::{console, flags};
+
+const EXAMPLES: &str = "\
+Examples:
+  pqshake report pqshake-results/today
+  pqshake report laptop server arm --out side-by-side
+  pqshake report pqshake-results/today --figures paper/figures";
+
+pub fn describe() -> Command {
+    let figures = Arg::new("figures").long("figures").value_name("DIR").value_parser(value_parser!(PathBuf));
+    Command::new("report")
+        .about("Print stored results, and write their report.html")
+        .arg(stored::folders())
+        .args(flags::args(|key| ["out", "format", "details"].contains(&key.name)))
+        .mut_arg("out", |arg| {
+            arg.help("Where report.html goes [default: the run's folder, or for several runs this one]")
+        })
+        .arg(figures.help("Also save each figure as SVG with its CSV, and each table as LaTeX").help_heading("Output"))
+        .after_help(EXAMPLES)
+}
+
+pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
+    let settings = flags::layer(matches)?;
+    let (format, details) = (flags::format(&settings)?, settings.switch("details")?);
+    let sources = stored::sources(matches)?;
+    console::print(|out| write_merged(&sources, format, details, out))?;
+    let usual = if let [only] = &sources[..] { only.folder.clone() } else { PathBuf::new() };
+    stored::save_report(&sources, &settings.first("out").map_or(usual, Value::path))?;
+    matches.get_one::<PathBuf>("figures").map_or(Ok(()), |folder| save_figures(&sources, folder))
+}
+
+fn save_figures(sources: &[Source], folder: &Path) -> Result<(), Failure> {
+    let (figures, tables) = (figures::of(sources), latex(sources));
+    for figure in &figures {
+        let mut data = Vec::new();
+        figure.write_csv(&mut data).map_err(Failure::failed)?;
+        save(&folder.join(format!("{}.csv", figure.name)), &data)?;
+        save(&folder.join(format!("{}.svg", figure.name)), figure.svg().as_bytes())?;
+    }
+    tables
+        .iter()
+        .zip(1..)
+        .try_for_each(|(table, number)| save(&folder.join(format!("table-{number}.tex")), table.as_bytes()))?;
+    let (figures, tables) = (plural(figures.len() as u64, "figure"), plural(tables.len() as u64, "table"));
+    console::say("figures", format!("{figures} and {tables} in {}", folder.display()));
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! `advise` and its policies.
+
+use serde_json::Value;
+
+use crate::outside;
+use crate::servers::Server;
+use crate::support::{Folder, Ran, assert_says};
+
+fn verdicts(advice: &[Value]) -> Vec<&str> {
+    advice.iter().map(|own| own["verdict"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn single_packet_goes_by_the_measured_sizes_in_tls_and_outside_it() {
+    let (folder, names) = (Folder::new(), "ML-KEM-512,ML-KEM-768,ML-KEM-1024,HQC-128,HQC-192,HQC-256");
+    folder.results(&format!("run --kex {names} --samples 1 --out tls"));
+    folder.results(&format!("primitives {} --samples 1 --out alone", names.replace(',', " ")));
+    for run in ["tls", "alone"] {
+        let advice = folder.results(&format!("advise {run} --policy single-packet"));
+        assert_eq!(verdicts(&advice), ["pass", "pass", "fail", "fail", "fail", "fail"]);
+        assert_says(&advice[1]["reasons"], "the key is 1,184 B and the ciphertext 1,088 B");
+        assert_says(&advice[2]["reasons"], "the key is 1,568 B and the ciphertext 1,568 B");
+    }
+}
+
+#[test]
+fn cnsa2_wants_ml_kem_1024_alone_with_ml_dsa_87_and_aes_256() {
+    let folder = Folder::new();
+    let cells = "--kex ML-KEM-1024,SecP384r1MLKEM1024 --sig ML-DSA-65,ML-DSA-87 --cipher aes128,aes256";
+    folder.results(&format!("run {cells} --samples 1 --out o"));
+    let mut advice = folder.results("advise o --policy CNSA2");
+    advice.retain(|own| own["verdict"] != "fail");
+    assert_eq!(verdicts(&advice), ["pass"]);
+    assert_eq!([&advice[0]["kex"], &advice[0]["sig"]], ["ML-KEM-1024", "ML-DSA-87"]);
+    assert_says(&advice[0]["config"]["nginx"], "TLS_AES_256_GCM_SHA384");
+}
+
+#[test]
+fn broken_and_retired_algorithms_fail_any_policy() {
+    let folder = Folder::new();
+    folder.results("run --kex SIKE-p434,Kyber-768,ML-KEM-768 --samples 1 --out o");
+    folder.write("any.toml", "min-level = 1");
+    let advice = folder.results("advise o --policy any.toml");
+    assert_eq!(verdicts(&advice), ["fail", "fail", "pass"]);
+    assert_says(&advice[0]["reasons"], "is broken, and is never recommended");
+}
+
+#[test]
+fn the_commands_that_come_with_unknown_make_it_known() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519MLKEM768 --samples 1 --out pqshake-results/first");
+    let rules = "no-extra-round-trip = true\nmax-cpu = \"10s\"\n";
+    folder.write("ours.toml", format!("{rules}max-memory = \"10MB\""));
+    let advice = folder.results("advise pqshake-results --policy ours.toml");
+    assert_eq!(verdicts(&advice), ["unknown"]);
+    for command in advice[0]["checks"].as_array().unwrap().iter().filter_map(|check| check["command"].as_str()) {
+        folder.results(&format!("{} --samples 6", command.strip_prefix("pqshake ").unwrap()));
+    }
+    assert_eq!(verdicts(&folder.results("advise pqshake-results --policy ours.toml")), ["pass"]);
+
+    for (rule, verdict) in [
+        ("max-memory = \"1kB\"", "fail"),
+        ("max-latency = \"20ms\"", "fail"),
+        ("min-level = 5", "fail"),
+        ("hybrid = \"forbidden\"", "fail"),
+        ("quantum-safe = \"sig\"", "fail"),
+        ("architectures = [\"s390x\"]", "unknown"),
+        ("timing-test = true", "unknown"),
+    ] {
+        folder.write("ours.toml", format!("{rules}{rule}"));
+        assert_eq!(verdicts(&folder.results("advise pqshake-results --policy ours.toml")), [verdict], "{rule}");
+    }
+}
+
+#[test]
+fn an_extra_round_trip_fails_and_gets_the_remedies_that_were_measured() {
+    let folder = Folder::new();
+    let axes = "--rtt 200ms --initcwnd 10,20 --handshake full,resumed --intermediates 0,1";
+    folder.results(&format!("run --sig ML-DSA-65 {axes} --samples 6 --out o"));
+    let advice = folder.results("advise o");
+    assert_eq!(verdicts(&advice), ["pass", "fail"]);
+    assert_says(&advice[1]["reasons"], "it takes 3 round trips");
+    for remedy in ["a resumed handshake takes 2 round trips", "an initial window of 20 takes 2", "a shorter chain"] {
+        assert_says(&advice[1]["remedies"], remedy);
+    }
+}
+
+#[test]
+fn a_policy_reads_the_same_however_it_was_saved_and_a_bad_one_names_its_line() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519,X25519MLKEM768 --samples 1 --out o");
+    folder.write("printed.toml", folder.pqshake("list policies web").exits(0).out);
+    assert_eq!(folder.results("advise o --policy printed.toml"), folder.results("advise o"));
+    folder.write("clean.toml", "hybrid = \"required\"\nkex = [\"X25519MLKEM768\"]\n");
+    folder.write("saved.toml", "\u{feff} Hybrid = \" Required \" \r\nKEX = \"x25519_mlkem768\"\r\n");
+    assert_eq!(folder.results("advise o --policy saved.toml"), folder.results("advise o --policy clean.toml"));
+    for (text, words) in [
+        ("min-level = 1\nmax-latenzy = \"1ms\"", "line 2: unknown key \"max-latenzy\""),
+        ("max-latency = 100", "100ms"),
+        ("hybrid = required", "not valid TOML"),
+        ("title = \"none\"", "the policy has no rule"),
+    ] {
+        folder.write("bad.toml", text);
+        assert_says(folder.refusal("advise o --policy bad.toml"), words);
+    }
+    assert_says(folder.refusal("advise o --policy wbe"), "web");
+}
+
+#[test]
+fn nginx_takes_the_printed_lines_and_negotiates_what_was_advised() {
+    let (Some(web), folder) = (outside::web(), Folder::new()) else { return };
+    folder.results("run --kex X25519,SecP256r1MLKEM768 --cipher chacha20 --rtt 100ms --samples 6 --out o");
+    folder.write("strict.toml", "hybrid = \"required\"");
+    let served = |policy: &str| {
+        let page = folder.pqshake(&format!("advise o --policy {policy}")).exits(0).out;
+        let lines: Vec<_> = page.lines().filter(|line| line.trim_start().starts_with("ssl_")).collect();
+        Server::nginx(&web, &lines.join("\n"))
+    };
+    let visit = |server: &Server, groups: &str| {
+        let words = format!("s_client -connect 127.0.0.1:{} -groups {groups} -brief", server.port);
+        Ran::of(&mut folder.command(web.join("bin/openssl"), &words))
+    };
+    let (lenient, strict) = (served("web"), served("strict.toml"));
+    for server in [&lenient, &strict] {
+        assert_says(visit(server, "X25519:SecP256r1MLKEM768").exits(0).err, "group: SecP256r1MLKEM768");
+    }
+    assert_says(visit(&lenient, "X25519").exits(0).err, "Peer Temp Key: X25519");
+    visit(&strict, "X25519").exits(1);
+    assert_says(visit(&strict, "SecP256r1MLKEM768").err, "TLS_CHACHA20_POLY1305_SHA256");
+}

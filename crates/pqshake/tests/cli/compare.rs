@@ -1,0 +1,66 @@
+//! `compare`, on copies of one run whose samples are set by the test.
+
+use serde_json::Value;
+
+use crate::support::{Folder, assert_says, number};
+
+/// Gives every time of a cell and round the value of `ns`.
+fn store(folder: &Folder, name: &str, ns: impl Fn(f64, f64) -> f64) {
+    folder.copy_run("o", name, |record| {
+        if record["kind"] == "samples" {
+            let ns = Value::from(ns(number(record, "cell"), number(record, "round")) as u64);
+            for sample in record["samples"].as_array_mut().unwrap() {
+                sample["handshake_ns"] = ns.clone();
+                (sample["cpu_ns"]["client"], sample["cpu_ns"]["server"]) = (ns.clone(), ns.clone());
+            }
+        }
+    });
+}
+
+fn measured() -> Folder {
+    let folder = Folder::new();
+    folder.results("run --kex X25519,P-256 --samples 60 --out o");
+    store(&folder, "even", |_, _| 1e6);
+    folder
+}
+
+#[test]
+fn the_gate_fails_for_a_clear_regression_and_for_nothing_else() {
+    let folder = measured();
+    store(&folder, "slower", |cell, _| 1e6 + cell * 2e5);
+    let results = folder.pqshake("compare even slower --fail-above 5% --format json").exits(1).results();
+    assert_eq!([&results[0]["regression"], &results[1]["regression"]], [false, true]);
+    let [low, ratio, high] = ["ci/0", "ratio", "ci/1"].map(|path| number(&results[1]["changes"][0], path));
+    assert!(low < 1.2 && (ratio - 1.2).abs() < 1e-9 && high > 1.2);
+
+    for words in ["even slower", "even slower --fail-above 25%", "slower even --fail-above 5%", "o o --fail-above 0%"] {
+        folder.pqshake(&format!("compare {words}")).exits(0);
+    }
+    // As slow at its best, but drifting so much that another run could differ by that.
+    store(&folder, "drifting", |_, round| 1.2e6 * (1.0 + round));
+    let ran = folder.pqshake("compare even drifting --fail-above 5% --format json");
+    assert_eq!(ran.results()[0]["changes"][1]["is_over_limit"], false);
+}
+
+#[test]
+fn a_cell_that_broke_fails_the_gate_and_other_environments_are_listed() {
+    let folder = measured();
+    folder.copy_run("even", "other", |record| match record["kind"].as_str().unwrap() {
+        "run" => record["environment"]["cpu"] = "Another CPU".into(),
+        "complete" => {
+            *record = serde_json::json!({"kind": "ended", "cell": 1, "ending": {"status": "failed", "reason": "no"}})
+        }
+        _ => {}
+    });
+    let ran = folder.pqshake("compare even other --fail-above 5%").exits(1);
+    assert_says(&ran.out, "Another CPU");
+    assert_says(&ran.out, "ok failed regression");
+}
+
+#[test]
+fn runs_with_no_cell_in_common_and_a_bad_limit_are_refused() {
+    let folder = measured();
+    folder.results("run --kex X448 --samples 1 --out other");
+    assert_says(folder.refusal("compare o other"), "the runs share no cell");
+    assert_says(folder.refusal("compare o o --fail-above 5"), "5%");
+}

@@ -1,0 +1,126 @@
+//! Judges a configuration by the rules that its algorithms alone decide.
+
+use pqshake_catalogue::{About, Catalogue, Kind, Standing};
+use serde::Serialize;
+
+use super::configuration::{Configuration, Evidence, about};
+use super::policy::{Role, Rule};
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Unknown,
+    Fail,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    pub verdict: Verdict,
+    pub reason: String,
+    /// What measures the figure that is lacking.
+    pub command: Option<String>,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Unknown => "unknown",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+impl Check {
+    pub(super) fn of(passes: bool, reason: String) -> Self {
+        Self { verdict: if passes { Verdict::Pass } else { Verdict::Fail }, reason, command: None }
+    }
+
+    pub(super) fn unknown(reason: impl Into<String>, command: Option<String>) -> Self {
+        Self { verdict: Verdict::Unknown, reason: reason.into(), command }
+    }
+
+    pub(super) fn sentence(&self) -> String {
+        self.command
+            .as_ref()
+            .map_or(self.reason.clone(), |command| format!("{}; measure it with `{command}`", self.reason))
+    }
+}
+
+pub(super) struct Judge<'a> {
+    pub runs: &'a [Evidence<'a>],
+    pub known: &'a [&'a Catalogue],
+    pub own: &'a Configuration<'a>,
+}
+
+impl Judge<'_> {
+    pub fn checks(&self, rules: &[Rule]) -> Vec<Check> {
+        let is_dead = |name: &&str| about(self.known, name).is_some_and(|about| about.standing >= Standing::Retired);
+        let never = |about: &About| {
+            Check::of(false, format!("{} is {}, and is never recommended", about.name, about.standing.name()))
+        };
+        let mut checks: Vec<_> =
+            self.own.names().filter(is_dead).filter_map(|name| about(self.known, name)).map(never).collect();
+        checks.extend(self.works());
+        checks.extend(rules.iter().map(|rule| self.check(rule)));
+        checks
+    }
+
+    fn check(&self, rule: &Rule) -> Check {
+        let both = [Role::Kex, Role::Sig];
+        match rule {
+            Rule::MinLevel(least) => self.each(&both, |own| {
+                Check::of(
+                    own.level >= *least,
+                    format!("{} has level {}, and {least} is the least", own.name, own.level),
+                )
+            }),
+            Rule::Standing(worst) => self.each(&both, |own| match own.standing {
+                Standing::Unknown => Check::unknown(format!("the standing of {} is not known", own.name), None),
+                standing if standing <= *worst => Check::of(true, format!("{} is {}", own.name, standing.name())),
+                standing => Check::of(
+                    false,
+                    format!("{} is {}, and must be at least {}", own.name, standing.name(), worst.name()),
+                ),
+            }),
+            Rule::QuantumSafe(role) => self.of_kind(*role, "quantum-safe", |kind| kind != Kind::Classical, true),
+            Rule::Hybrid(wanted) => self.of_kind(Role::Kex, "a hybrid", |kind| kind == Kind::Hybrid, *wanted),
+            Rule::Among(role, names) => self.each(&[*role], |own| match names.contains(&own.name) {
+                true => Check::of(true, format!("{} is allowed", own.name)),
+                false => Check::of(false, format!("{} is not {}", own.name, names.join(" or "))),
+            }),
+            Rule::Ciphers(allowed) => match self.own.cell.map(|cell| cell.cipher) {
+                Some(own) => Check::of(
+                    allowed.contains(&own),
+                    format!("{} is {}allowed", own.name(), if allowed.contains(&own) { "" } else { "not " }),
+                ),
+                None => Check::unknown("it was not measured in TLS", Some(self.own.command("run", ""))),
+            },
+            measured => self.measured(measured),
+        }
+    }
+
+    fn of_kind(&self, role: Role, words: &str, has: fn(Kind) -> bool, wanted: bool) -> Check {
+        self.each(&[role], |own| match own.kind {
+            Kind::Unknown => Check::unknown(format!("its provider does not say whether {} is {words}", own.name), None),
+            kind => Check::of(
+                has(kind) == wanted,
+                format!("{} is {}{words}", own.name, if has(kind) { "" } else { "not " }),
+            ),
+        })
+    }
+
+    /// The worst among the algorithms in these roles.
+    fn each(&self, roles: &[Role], check: impl Fn(&About) -> Check) -> Check {
+        let names = roles.iter().flat_map(|&role| self.own.of_role(role));
+        let checks = names.map(|name| {
+            about(self.known, name).map_or(Check::unknown(format!("the algorithm {name} is not known"), None), &check)
+        });
+        let lacking = if roles == [Role::Kex] { "key exchange" } else { "signature" };
+        let unpaired =
+            || Check::unknown(format!("it was not measured with a {lacking}"), Some(self.own.command("run", "")));
+        checks.rev().max_by_key(|check| check.verdict).unwrap_or_else(unpaired)
+    }
+}

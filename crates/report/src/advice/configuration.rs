@@ -1,0 +1,195 @@
+//! A configuration: algorithms, chain and library, with all that the runs show of it.
+
+use std::collections::HashMap;
+
+use pqshake_catalogue::{About, Catalogue};
+use pqshake_results::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_results::{Cell, ChainOrigin, Environment, Handshake, Network, PathSpec, Status};
+
+use super::policy::Role;
+use crate::Summary;
+use crate::conditions::{Conditions, pair};
+
+/// One run.
+#[derive(Clone, Copy)]
+pub(crate) struct Evidence<'a> {
+    pub environment: &'a Environment,
+    pub algorithms: &'a Catalogue,
+    pub summary: &'a Summary,
+}
+
+/// Results, each with the index of its run.
+type Found<'a, R> = Vec<(usize, &'a R)>;
+
+#[derive(Default)]
+pub(super) struct Configuration<'a> {
+    pub name: String,
+    /// `None` for an algorithm that was timed only outside TLS.
+    pub cell: Option<&'a Cell>,
+    pub kex: Option<&'a str>,
+    /// From the leaf up.
+    pub sigs: Vec<&'a str>,
+    pub cells: Found<'a, CellResult>,
+    pub memory: Found<'a, MemoryResult>,
+    pub loads: Found<'a, LoadResult>,
+    /// Of any of its algorithms.
+    pub primitives: Found<'a, PrimitiveResult>,
+    pub leaks: Found<'a, LeakResult>,
+}
+
+/// The cell without what is no choice of the operator's.
+fn choices(cell: &Cell) -> Cell {
+    let (step, network, handshake, offer) = (None, Network::Real, Handshake::Full, pqshake_results::Offer::Single);
+    let (requests, response_bytes, upload_bytes, insecure, resumed_percent) = (1, 0, 0, false, None);
+    Cell {
+        step,
+        network,
+        handshake,
+        offer,
+        requests,
+        response_bytes,
+        upload_bytes,
+        insecure,
+        resumed_percent,
+        ..cell.clone()
+    }
+}
+
+pub(super) fn all<'a>(runs: &[Evidence<'a>]) -> Vec<Configuration<'a>> {
+    let (mut all, mut places) = (Vec::<Configuration>::new(), HashMap::new());
+    let mut place = |all: &mut Vec<Configuration<'a>>, cell: &'a Cell| {
+        *places.entry(format!("{:?}", choices(cell))).or_insert_with(|| {
+            let chains = std::iter::once(&cell.chain).chain(&cell.client_chain);
+            let sigs = chains.flat_map(|chain| &chain.tiers).map(String::as_str).collect();
+            all.push(Configuration { cell: Some(cell), kex: Some(&cell.kex), sigs, ..Configuration::default() });
+            all.len() - 1
+        })
+    };
+    let (mut primitives, mut leaks) = (Vec::new(), Vec::new());
+    for (index, run) in runs.iter().enumerate() {
+        macro_rules! file_under {
+            ($field:ident, $results:expr) => {
+                for result in $results {
+                    let place = place(&mut all, &result.cell);
+                    all[place].$field.push((index, result));
+                }
+            };
+        }
+        match run.summary {
+            Summary::Handshakes(results) => file_under!(cells, results),
+            Summary::Memory(results) => file_under!(memory, results),
+            Summary::Load(results) => file_under!(loads, results),
+            Summary::Primitives(results) => primitives.extend(results.iter().map(|result| (index, result))),
+            Summary::Leaks(results) => leaks.extend(results.iter().map(|result| (index, result))),
+        }
+    }
+    let cells: Vec<_> = all.iter().filter_map(|own| own.cell).map(choices).collect();
+    let conditions = Conditions::of(&Vec::from_iter(&cells));
+    all.iter_mut().zip(&cells).enumerate().for_each(|(index, (own, cell))| own.name = conditions.name(index, cell));
+
+    let subjects = primitives
+        .iter()
+        .map(|(run, own)| (*run, &own.subject))
+        .chain(leaks.iter().map(|(run, own)| (*run, &own.subject)));
+    for (run, name) in subjects.map(|(run, subject)| (run, subject.algorithm.as_str())) {
+        if !all.iter().any(|own| own.names().any(|used| used == name)) {
+            let is_kex = runs[run].algorithms.key_exchanges.iter().any(|kex| kex.about.name == name);
+            let (kex, sigs) = if is_kex { (Some(name), Vec::new()) } else { (None, vec![name]) };
+            all.push(Configuration { name: name.into(), kex, sigs, ..Configuration::default() });
+        }
+    }
+    for own in &mut all {
+        let names: Vec<_> = own.names().collect();
+        own.primitives =
+            primitives.iter().copied().filter(|(_, result)| names.contains(&&*result.subject.algorithm)).collect();
+        own.leaks = leaks.iter().copied().filter(|(_, result)| names.contains(&&*result.subject.algorithm)).collect();
+    }
+    all
+}
+
+impl<'a> Configuration<'a> {
+    pub fn of_role(&self, role: Role) -> Vec<&'a str> {
+        let mut names = if role == Role::Kex { Vec::from_iter(self.kex) } else { self.sigs.clone() };
+        names.dedup();
+        names
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.of_role(Role::Kex).into_iter().chain(self.of_role(Role::Sig))
+    }
+
+    /// The cells that it is judged by. A resumed handshake or a larger window is a remedy, and a forced retry an
+    /// experiment, unless there is nothing else.
+    pub fn judged(&self) -> Found<'a, CellResult> {
+        let window = |result: &CellResult| result.cell.network.path().map_or(0, |path| path.initcwnd_segments);
+        let distance = |result: &CellResult| {
+            let is_beside_a_smaller = |(_, other): &(usize, &CellResult)| (1..window(result)).contains(&window(other));
+            let is_widened =
+                window(result) > PathSpec::default().initcwnd_segments && self.cells.iter().any(is_beside_a_smaller);
+            (result.cell.handshake != Handshake::Full, is_widened)
+        };
+        let ok = || self.cells.iter().copied().filter(|(_, result)| result.status == Status::Ok);
+        let least = ok().map(|(_, result)| distance(result)).min();
+        ok().filter(|(_, result)| Some(distance(result)) == least).collect()
+    }
+
+    /// A command that measures it, with `more` flags.
+    pub fn command(&self, command: &str, more: &str) -> String {
+        let mut words = vec!["pqshake".to_owned(), command.into()];
+        let mut add = |flag: &str, values: &[&str]| words.extend([format!("--{flag}"), values.join(",")]);
+        self.kex.inspect(|kex| add("kex", &[kex]));
+        let path = |files: &[std::path::PathBuf]| {
+            files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(",")
+        };
+        match self.cell.map(|cell| &cell.chain.origin) {
+            Some(ChainOrigin::Own { cert, key, ca, .. }) => {
+                [("cert", cert), ("key", key), ("ca", ca)]
+                    .iter()
+                    .filter(|own| !own.1.is_empty())
+                    .for_each(|own| add(own.0, &[&path(own.1)]));
+            }
+            _ => self.sigs.first().into_iter().for_each(|sig| add("sig", &[sig])),
+        }
+        if let Some(cell @ Cell { chain, .. }) = self.cell {
+            match &chain.origin {
+                ChainOrigin::Like { files, .. } => add("like", &[&path(files)]),
+                ChainOrigin::Generated if chain.intermediates != 1 => {
+                    add("intermediates", &[&chain.intermediates.to_string()])
+                }
+                _ => {}
+            }
+            if let (ChainOrigin::Generated | ChainOrigin::Like { .. }, [leaf, between @ .., root]) =
+                (&chain.origin, &chain.tiers[..])
+            {
+                between.iter().any(|tier| tier != leaf).then(|| add("intermediate-sig", &[&between.join("/")]));
+                (root != leaf).then(|| add("root-sig", &[root]));
+                (chain.scts > 0).then(|| add("scts", &[&chain.scts.to_string()]));
+            }
+            cell.client_chain.as_ref().inspect(|client| add("client-sig", &[&client.tiers.join("/")]));
+            (cell.cipher != Default::default()).then(|| add("cipher", &[cell.cipher.spellings()[2]]));
+            cell.implementation.as_ref().inspect(|name| add("impl", &[name]));
+            match [&*cell.stacks.client, &*cell.stacks.server] {
+                ["openssl", "openssl"] | [_, "external"] => {}
+                [client, server] if client == server => add("stack", &[server]),
+                [client, server] => [("client-stack", client), ("server-stack", server)]
+                    .into_iter()
+                    .for_each(|own| add(own.0, &[own.1])),
+            }
+        }
+        quoted(words.iter().map(String::as_str).chain(more.split_whitespace()))
+    }
+
+    /// Its pair, or its one algorithm.
+    pub fn algorithms(&self) -> String {
+        self.cell.map_or(self.name.clone(), pair)
+    }
+}
+
+pub(super) fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    shlex::Quoter::new().allow_nul(true).join(words).expect("NUL is allowed")
+}
+
+/// The runs' own description of it, or else the built-in one.
+pub(super) fn about<'a>(known: &[&'a Catalogue], name: &str) -> Option<&'a About> {
+    known.iter().find_map(|catalogue| catalogue.algorithm_named(name)).map(|algorithm| algorithm.about())
+}

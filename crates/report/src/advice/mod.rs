@@ -1,0 +1,73 @@
+//! Judges each configuration of some runs by a policy, and ranks those that pass.
+
+mod checks;
+mod configuration;
+mod directives;
+mod measured;
+mod page;
+mod policy;
+mod ranking;
+mod remedies;
+
+use std::collections::HashMap;
+
+use pqshake_catalogue::Catalogue;
+use serde::Serialize;
+
+pub use checks::{Check, Verdict};
+pub(crate) use configuration::Evidence;
+pub use directives::Directives;
+pub(crate) use page::conclusion;
+pub use page::write;
+pub use policy::{BUILT_IN_POLICIES, Policy};
+
+use checks::Judge;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Advice {
+    pub kex: Option<String>,
+    pub sig: Option<String>,
+    /// With whatever tells it from the others.
+    pub name: String,
+    pub verdict: Verdict,
+    /// From 1, among those that pass.
+    pub rank: Option<usize>,
+    /// The figure that it was ranked by.
+    pub cost: Option<String>,
+    /// Those that decide the verdict.
+    pub reasons: Vec<String>,
+    pub checks: Vec<Check>,
+    pub remedies: Vec<String>,
+    /// Of those that pass.
+    pub config: Option<Directives>,
+}
+
+/// In the order in which the runs name the configurations.
+pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
+    let (all, built_in) = (configuration::all(runs), Catalogue::builtin());
+    let known: Vec<_> = runs.iter().map(|run| run.algorithms).chain([&built_in]).collect();
+    let mut families: HashMap<_, Vec<_>> = HashMap::new();
+    all.iter().for_each(|own| families.entry(own.algorithms()).or_default().push(own));
+    let judge = |own| {
+        let checks = Judge { runs, known: &known, own }.checks(&policy.rules);
+        let verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Pass);
+        Advice {
+            kex: own.kex.map(String::from),
+            sig: own.sigs.first().map(|&sig| sig.into()),
+            name: own.name.clone(),
+            verdict,
+            rank: None,
+            cost: None,
+            reasons: checks.iter().filter(|check| check.verdict == verdict).map(Check::sentence).collect(),
+            checks,
+            remedies: remedies::of(own, &families[&own.algorithms()]),
+            config: (verdict == Verdict::Pass).then(|| directives::of(own, &known, &policy.fallback)).flatten(),
+        }
+    };
+    let mut advice: Vec<_> = all.iter().map(judge).collect();
+    let passing: Vec<_> = (0..all.len()).filter(|&index| advice[index].verdict == Verdict::Pass).collect();
+    for ((index, cost), rank) in ranking::ranked(&all, &passing).into_iter().zip(1..) {
+        (advice[index].rank, advice[index].cost) = (Some(rank), cost);
+    }
+    advice
+}

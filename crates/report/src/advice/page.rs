@@ -1,0 +1,87 @@
+//! The page of `advise`, and the sentences that it shares with that of a run.
+
+use std::io::{self, Write};
+
+use pqshake_results::units::plural;
+
+use super::{Advice, Evidence, Policy, Verdict, advise};
+use crate::source::write_of_runs;
+use crate::{Block, Column, Format, Output, Page, Source, fields};
+
+const MOST_REMEDIES: usize = 12;
+
+pub fn write(sources: &[Source], name: &str, policy: &Policy, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    let evidence: Vec<_> = sources.iter().map(|source| source.summary.evidence(&source.run)).collect();
+    let results = &advise(&evidence, policy);
+    let (environment, page) = (sources[0].environment(), &|| page(results, name, policy));
+    write_of_runs(sources, Output { environment, results, columns: fields::of(fields::ADVICE), page }, format, out)
+}
+
+/// The advice that closes a run that compares configurations.
+pub(crate) fn conclusion(run: Evidence) -> Option<String> {
+    let all = advise(&[run], &Policy::web());
+    let has_a_chance = all.len() > 1 && all.iter().any(|own| own.verdict != Verdict::Fail);
+    has_a_chance.then(|| format!("By the web policy, {} `pqshake advise` gives the reasons.", summary(&all)))
+}
+
+fn summary(all: &[Advice]) -> String {
+    let with = |verdict| all.iter().filter(move |own| own.verdict == verdict);
+    let [pass, unknown] = [Verdict::Pass, Verdict::Unknown].map(|verdict| with(verdict).count());
+    let open = if unknown > 0 { format!(", and {unknown} cannot be judged yet") } else { String::new() };
+    let verb = if pass == 1 { "passes" } else { "pass" };
+    let counts = format!("{pass} of {} {verb}{open}.", plural(all.len() as u64, "configuration"));
+    match (all.iter().find(|own| own.rank == Some(1)), with(Verdict::Unknown).next()) {
+        (Some(first), _) => {
+            let cost = first.cost.as_ref().map(|cost| format!(", at {cost}")).unwrap_or_default();
+            format!("{counts} The fastest that passes is {}{cost}.", first.name)
+        }
+        (None, Some(open)) => format!("{counts} For {}, {}.", open.name, open.reasons[0]),
+        (None, None) => counts,
+    }
+}
+
+fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
+    let (mut page, mut rows) = (Page::default(), Vec::from_iter(all));
+    rows.sort_by_key(|own| (own.verdict, own.rank));
+    page.heading(format!(
+        "Policy {name}{}",
+        policy.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default()
+    ));
+    page.table(vec![
+        Column::figures("rank", &rows, |own| Some(own.rank?.to_string())),
+        Column::words("configuration", &rows, |own| own.name.clone()),
+        Column::figures("verdict", &rows, |own| Some(own.verdict.name().into())),
+        Column::words("why", &rows, |own| {
+            let reasons =
+                own.checks.iter().filter(|check| check.verdict == own.verdict).map(|check| check.reason.as_str());
+            own.cost.as_deref().into_iter().chain(reasons).collect::<Vec<_>>().join("; ")
+        }),
+    ]);
+    let mut commands = Vec::new();
+    for check in rows.iter().filter(|own| own.verdict == Verdict::Unknown).flat_map(|own| &own.checks) {
+        commands.extend(check.command.clone().filter(|command| !commands.contains(command)));
+    }
+    if !commands.is_empty() {
+        page.heading("To measure what is unknown, run these and add their folders");
+        page.blocks.push(Block::Lines(commands));
+    }
+    let remedies = rows.iter().flat_map(|own| own.remedies.iter().map(|remedy| format!("{}: {remedy}.", own.name)));
+    let remedies: Vec<_> = remedies.take(MOST_REMEDIES).collect();
+    if !remedies.is_empty() {
+        page.heading("Remedies");
+        page.blocks.push(Block::Bullets(remedies));
+    }
+    if let Some((first, lines)) = rows.first().and_then(|first| Some((first, first.config.as_ref()?))) {
+        page.heading(format!("To deploy {}", first.name));
+        page.text(format!("The server needs {}.", lines.needs));
+        for (place, lines) in [
+            ("nginx", &lines.nginx),
+            ("Apache", &lines.apache),
+            ("openssl.cnf, in its system_default section", &lines.openssl),
+        ] {
+            page.blocks.push(Block::Lines(std::iter::once(format!("# {place}")).chain(lines.clone()).collect()));
+        }
+    }
+    page.conclude(vec![summary(all)]);
+    page
+}

@@ -1,0 +1,187 @@
+//! A policy: the rules that a configuration must meet, read from TOML.
+
+use std::time::Duration;
+
+use pqshake_catalogue::{Catalogue, Cipher, Standing, choose};
+use pqshake_results::quantities;
+use toml::de::{DeTable, DeValue};
+
+/// Name and text.
+pub const BUILT_IN_POLICIES: &[(&str, &str)] = &[
+    ("web", include_str!("../../policies/web.toml")),
+    ("cnsa2", include_str!("../../policies/cnsa2.toml")),
+    ("single-packet", include_str!("../../policies/single-packet.toml")),
+];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Policy {
+    pub title: Option<String>,
+    pub(super) rules: Vec<Rule>,
+    /// The TLS names of groups that a server should accept too.
+    pub(super) fallback: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Role {
+    Kex,
+    Sig,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Rule {
+    MinLevel(u8),
+    Standing(Standing),
+    QuantumSafe(Role),
+    Hybrid(bool),
+    Among(Role, Vec<String>),
+    Ciphers(Vec<Cipher>),
+    KeyShareBytes(u64),
+    NoExtraRoundTrip,
+    LatencyMs(f64),
+    TailMs(f64),
+    OverheadPercent(f64),
+    CpuUs(f64),
+    MemoryBytes(u64),
+    Architecture(String),
+    TimingTest,
+}
+
+const KEYS: &str = "title min-level standing quantum-safe hybrid kex sig cipher max-key-share no-extra-round-trip \
+                    max-latency max-p95 max-overhead max-cpu max-memory architectures timing-test fallback";
+
+impl Policy {
+    pub(crate) fn web() -> Self {
+        Self::parse(BUILT_IN_POLICIES[0].1, &Catalogue::builtin()).expect("the built-in policy is valid")
+    }
+
+    /// The error begins with its line.
+    pub fn parse(text: &str, algorithms: &Catalogue) -> Result<Self, String> {
+        let line = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let table = DeTable::parse(text).map_err(|error| {
+            let (line, cause) = (line(error.span().unwrap_or_default().start), error.message().trim_end());
+            format!(
+                "line {line}: {cause}. This is not valid TOML; words need straight quotes, as in max-cpu = \"1ms\"."
+            )
+        })?;
+        let (mut policy, mut seen) = (Self::default(), Vec::new());
+        for (key, value) in table.get_ref() {
+            let mut set = || {
+                let key = choose("key", key.get_ref(), KEYS.split(' ').map(|key| (key, key)))
+                    .map_err(|error| error.to_string())?;
+                if seen.contains(&key) {
+                    return Err(format!("{key} is set twice; remove one"));
+                }
+                seen.push(key);
+                policy.set(key, &words(value.get_ref(), key != "title")?, algorithms)
+            };
+            set().map_err(|error| format!("line {}: {error}", line(key.span().start)))?;
+        }
+        match policy.rules.is_empty() {
+            true => Err("line 1: the policy has no rule; `pqshake list policies web` prints one to start from".into()),
+            false => Ok(policy),
+        }
+    }
+
+    fn set(&mut self, key: &str, words: &[String], algorithms: &Catalogue) -> Result<(), String> {
+        fn each<T, E: ToString>(words: &[String], read: impl Fn(&str) -> Result<T, E>) -> Result<Vec<T>, String> {
+            words.iter().map(|word| read(word).map_err(|error| error.to_string())).collect()
+        }
+        fn one_of<T: Clone>(key: &str, word: &str, all: &[(&'static str, T)]) -> Result<T, String> {
+            choose("value", word, all.iter().cloned()).map_err(|error| format!("{key}: {error}"))
+        }
+        let one =
+            || if let [word] = words { Ok(word.as_str()) } else { Err(format!("{key} takes one value, not a list")) };
+        let ms = || Ok::<_, String>(quantities::duration(one()?, Duration::from_secs(3600))?.as_nanos() as f64 / 1e6);
+        let if_on = |rule| Ok::<_, String>(Vec::from_iter(quantities::switch(one()?)?.then_some(rule)));
+        self.rules.extend(match key {
+            "title" => return one().map(|title| self.title = Some(title.into())),
+            "fallback" => {
+                return each(words, |name| algorithms.kex(name).map(|kex| kex.about.tls_name.clone()))
+                    .map(|all| self.fallback = all);
+            }
+            "min-level" => vec![Rule::MinLevel(quantities::whole(one()?, 1..=5)?)],
+            "standing" => vec![Rule::Standing(one_of(
+                key,
+                one()?,
+                &[("standard", Standing::Standard), ("selected", Standing::Selected)],
+            )?)],
+            "quantum-safe" => {
+                each(words, |word| one_of(key, word, &[("kex", Role::Kex), ("sig", Role::Sig)]).map(Rule::QuantumSafe))?
+            }
+            "hybrid" => {
+                let choices = [("required", Some(true)), ("forbidden", Some(false)), ("allowed", None)];
+                Vec::from_iter(one_of(key, one()?, &choices)?.map(Rule::Hybrid))
+            }
+            "kex" => vec![Rule::Among(
+                Role::Kex,
+                each(words, |name| algorithms.kex(name).map(|kex| kex.about.name.clone()))?,
+            )],
+            "sig" => vec![Rule::Among(
+                Role::Sig,
+                each(words, |name| algorithms.sig(name).map(|sig| sig.about.name.clone()))?,
+            )],
+            "cipher" => vec![Rule::Ciphers(each(words, Cipher::named)?)],
+            "max-key-share" => vec![Rule::KeyShareBytes(quantities::size(one()?)?)],
+            "no-extra-round-trip" => if_on(Rule::NoExtraRoundTrip)?,
+            "max-latency" => vec![Rule::LatencyMs(ms()?)],
+            "max-p95" => vec![Rule::TailMs(ms()?)],
+            "max-overhead" => vec![Rule::OverheadPercent(quantities::increase(one()?)?)],
+            "max-cpu" => vec![Rule::CpuUs(ms()? * 1e3)],
+            "max-memory" => vec![Rule::MemoryBytes(quantities::size(one()?)?)],
+            "architectures" => {
+                each(words, |word| one_of(key, word, ARCHITECTURES).map(|name| Rule::Architecture(name.into())))?
+            }
+            _ => if_on(Rule::TimingTest)?,
+        });
+        Ok(())
+    }
+}
+
+/// Each spelling, with the one that results have.
+const ARCHITECTURES: &[(&str, &str)] = &[
+    ("x86_64", "x86_64"),
+    ("amd64", "x86_64"),
+    ("aarch64", "aarch64"),
+    ("arm64", "aarch64"),
+    ("arm", "arm"),
+    ("x86", "x86"),
+    ("riscv64", "riscv64"),
+    ("powerpc64", "powerpc64"),
+    ("s390x", "s390x"),
+    ("loongarch64", "loongarch64"),
+];
+
+/// A list may also be one text with commas.
+fn words(value: &DeValue, splits: bool) -> Result<Vec<String>, String> {
+    let words = match value {
+        DeValue::String(text) => {
+            text.splitn(if splits { usize::MAX } else { 1 }, ',').map(|word| word.trim().into()).collect()
+        }
+        DeValue::Integer(number) => vec![number.to_string()],
+        DeValue::Float(number) => vec![number.to_string()],
+        DeValue::Boolean(switch) => vec![switch.to_string()],
+        DeValue::Array(items) => {
+            items.iter().map(|item| words(item.get_ref(), splits)).collect::<Result<Vec<_>, _>>()?.concat()
+        }
+        other => return Err(format!("expected text, a number, true or false, and found a TOML {}", other.type_str())),
+    };
+    if words.is_empty() { Err("the list is empty; give a value, or leave it out".into()) } else { Ok(words) }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn any_value_of_any_key_gives_a_policy_or_an_error_with_its_line(
+        key in proptest::sample::select(Vec::from_iter(KEYS.split(' '))),
+        value in r#"\[?("[ ,0-9.e-]{0,5}(ms|%|kB|µ)?"|[0-9]{1,25}|true|\PC{0,6})\]?"#,
+    ) {
+        match Policy::parse(&format!("# ours\n{key} = {value}"), &Catalogue::builtin()) {
+            Ok(policy) => proptest::prop_assert!(!policy.rules.is_empty()),
+            Err(error) => proptest::prop_assert!(error.starts_with("line 2: ") || error.contains("has no rule"), "{}", error),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Each side's bytes by message, against one segment and the first window.
+
+use pqshake_results::summary::CellResult;
+use pqshake_results::units::count;
+use pqshake_results::{Network, Side};
+use serde_json::{Map, Value};
+
+use super::views::grouped;
+use super::{Figure, Item, MOST_ROWS, names, titled};
+use crate::chart::{Chart, Colour, Ink, Mark, Row, Rows, Scale, Shape};
+
+/// The colours of messages, with the names that each stands for. The last takes all others.
+const KINDS: [(&str, Colour); 4] = [
+    ("Hello", Colour::Sky),
+    ("Certificate", Colour::Green),
+    ("CertificateVerify", Colour::Orange),
+    ("other", Colour::Pale),
+];
+
+fn kind(message: &str) -> usize {
+    KINDS.iter().position(|(name, _)| *name == message).unwrap_or(if message.contains("Hello") { 0 } else { 3 })
+}
+
+pub(super) fn key_of(message: &str) -> (String, Ink) {
+    let (name, colour) = KINDS[kind(message)];
+    (name.into(), colour.ink(Shape::Block))
+}
+
+pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
+    // Neither the network nor the machine changes the bytes, so one cell stands for those that send the same.
+    let sent = |cell: &Item<CellResult>| {
+        let own = cell.cell();
+        format!("{:?}", (&own.kex, &own.chain, &own.client_chain, &own.stacks, own.handshake, own.offer, own.cipher))
+    };
+    let path =
+        |cell: &Item<CellResult>| cell.result.predicted.as_ref().map(|own| (own.mtu_bytes, own.initcwnd_segments));
+    let known: Vec<_> = cells.iter().copied().filter(|cell| !cell.result.messages.is_empty()).collect();
+    let mut figures = Vec::new();
+    for side in [Side::Server, Side::Client] {
+        for view in grouped(&known, path) {
+            let distinct: Vec<_> = grouped(&view, sent).iter().map(|same| same[0]).collect();
+            figures.extend(
+                distinct.chunks(MOST_ROWS).map(|cells| draw(cells, side, path(&view[0]).unwrap_or((1500, 10)))),
+            );
+        }
+    }
+    figures
+}
+
+fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Figure {
+    let names = names(cells, |cell| {
+        (cell.network, cell.requests, cell.response_bytes, cell.upload_bytes) = (Network::Real, 1, 0, 0)
+    });
+    let (mut rows, mut data, mut keys, mut most) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for (index, cell) in cells.iter().enumerate() {
+        let (mut marks, mut figures, mut total) = (Vec::new(), Map::new(), 0);
+        for (place, (name, _)) in KINDS.iter().enumerate() {
+            let own =
+                cell.result.messages.iter().filter(|message| message.sender == side && kind(&message.name) == place);
+            let bytes: u64 = own.map(|message| message.bytes).sum();
+            figures.insert(format!("{}_bytes", name.to_lowercase()), bytes.into());
+            if bytes > 0 {
+                marks.push(Mark::Bar([total as f64, (total + bytes) as f64], key_of(name).1));
+                keys.push((place, key_of(name)));
+            }
+            total += bytes;
+        }
+        most = most.max(total);
+        data.push(cell.record(&names.full(index), Value::Object(figures)));
+        rows.push(Row { label: names.full(index), marks, value: count(total), ..Row::default() });
+    }
+    keys.sort_by_key(|(place, _)| *place);
+    let segment = pqshake_results::PathSpec { mtu_bytes: mtu, ..Default::default() }.segment_bytes();
+    let mut guides = vec![(segment, format!("one segment at MTU {mtu}"), Ink::rule(2))];
+    // Far off, it would only squeeze the bars.
+    if side == Side::Server || 4 * most > segment * u64::from(window) {
+        guides.push((segment * u64::from(window), format!("first window of {window}"), Ink::rule(1)));
+    }
+    let lines = guides.iter().map(|(bytes, _, ink)| (*bytes as f64, *ink)).collect();
+    let plot = Rows { axis: "TLS bytes up to Finished".into(), scale: Scale::FromZero, rows, guides: lines };
+    let chart = Chart::new(
+        plot,
+        keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, ink)| (words, ink))),
+    );
+    let caption = "The hellos carry the key shares. A flight that passes the first window waits a round trip, and short \
+                   segments can make it do so a little sooner.";
+    let title = titled(&format!("What the {} sends", side.name()), &names.common);
+    Figure::new(&format!("bytes-of-{}", side.name()), title, caption, chart, data)
+}

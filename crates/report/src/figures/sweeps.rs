@@ -1,0 +1,124 @@
+//! Figures against an axis that was swept: delay, loss, or the size of the response.
+
+use pqshake_results::stats::Estimate;
+use pqshake_results::summary::CellResult;
+use pqshake_results::{Cell, Network};
+use serde_json::json;
+
+use super::views::{Palette, grouped};
+use super::{Figure, Item, names, titled};
+use crate::chart::{Chart, Lines, Scale, Series};
+
+const MOST_SERIES: usize = 8;
+
+struct Sweep {
+    name: &'static str,
+    axis: &'static str,
+    field: &'static str,
+    scale: Scale,
+    /// Takes the axis out of a cell, and returns its value.
+    take: fn(&mut Cell) -> Option<f64>,
+    /// How its default then reads among the conditions.
+    blank: &'static str,
+    measures: &'static [Measure],
+}
+
+struct Measure {
+    name: &'static str,
+    title: &'static str,
+    axis: &'static str,
+    of: fn(&CellResult) -> Option<Estimate>,
+}
+
+#[rustfmt::skip]
+const ON_A_PATH: &[Measure] = &[
+    Measure { name: "median_ms", title: "Median handshake time", axis: "Median in ms",
+        of: |cell| cell.handshake_ms.as_ref().and_then(|ms| Some((ms.median?, ms.ci))) },
+    Measure { name: "p95_ms", title: "Tail of handshake time", axis: "p95 in ms",
+        of: |cell| cell.handshake_ms.as_ref().and_then(|ms| Some((ms.p95?, ms.p95_ci))) },
+    Measure { name: "per_s", title: "Connections per second, one at a time,", axis: "Connections per second",
+        of: |cell| Some((cell.handshakes_per_s?, None)) },
+    Measure { name: "ip_bytes", title: "Bytes on the wire", axis: "IP bytes, both ways",
+        of: |cell| Some((cell.path.ip_bytes?.total() as f64, None)) },
+];
+
+#[rustfmt::skip]
+const OF_A_RESPONSE: &[Measure] = &[
+    Measure { name: "last_byte_ms", title: "Time to the last byte", axis: "Median in ms",
+        of: |cell| cell.last_byte_ms.as_ref().and_then(|ms| Some((ms.median?, ms.ci))) },
+];
+
+#[rustfmt::skip]
+const SWEEPS: &[Sweep] = &[
+    Sweep { name: "delay", axis: "Round-trip time in ms", field: "rtt_ms", scale: Scale::FromZero,
+        take: take_delay, blank: "0 ms RTT", measures: ON_A_PATH },
+    Sweep { name: "loss", axis: "Packet loss in percent", field: "loss_percent", scale: Scale::FromZero,
+        take: take_loss, blank: "", measures: ON_A_PATH },
+    Sweep { name: "response size", axis: "Response size", field: "response_bytes", scale: Scale::Sizes,
+        take: |cell| Some(std::mem::take(&mut cell.response_bytes) as f64), blank: "", measures: OF_A_RESPONSE },
+];
+
+fn take_delay(cell: &mut Cell) -> Option<f64> {
+    let Network::Emulated { path, .. } = &mut cell.network else { return None };
+    Some(std::mem::take(&mut path.rtt_ms))
+}
+
+/// That of the direction that loses more.
+fn take_loss(cell: &mut Cell) -> Option<f64> {
+    let Network::Emulated { path, .. } = &mut cell.network else { return None };
+    Some(std::mem::take(&mut path.loss_down_percent).max(std::mem::take(&mut path.loss_up_percent)))
+}
+
+/// A result, where it lies on the axis, and its cell without that.
+type Place<'a> = (Item<'a, CellResult>, f64, Cell);
+
+pub(super) fn of(cells: &[Item<CellResult>], palette: &Palette) -> Vec<Figure> {
+    let mut figures = Vec::new();
+    for sweep in SWEEPS {
+        let place = |item: &Item<'_, CellResult>| {
+            let mut cell = item.cell().clone();
+            (sweep.take)(&mut cell).map(|x| (x, cell))
+        };
+        let places: Vec<Place> =
+            cells.iter().filter_map(|item| place(item).map(|(x, cell)| (*item, x, cell))).collect();
+        let mut series = grouped(&places, |(item, _, cell)| format!("{} {cell:?}", item.source.label));
+        series.iter_mut().for_each(|points| points.sort_by(|a, b| a.1.total_cmp(&b.1)));
+        series.retain(|points| points[0].1 < points[points.len() - 1].1);
+        let views = grouped(&series, |points| super::views::setting(&points[0].2));
+        for measure in sweep.measures {
+            let chunks = views.iter().flat_map(|view| view.chunks(MOST_SERIES));
+            figures.extend(chunks.filter_map(|series| draw(sweep, measure, series, palette)));
+        }
+    }
+    figures
+}
+
+fn draw(sweep: &Sweep, measure: &Measure, all: &[Vec<Place>], palette: &Palette) -> Option<Figure> {
+    let firsts: Vec<_> = all.iter().map(|points| points[0].0).collect();
+    let names = names(&firsts, |cell| _ = (sweep.take)(cell));
+    let (mut series, mut data, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (places, ink)) in all.iter().zip(palette.lines(&firsts)).enumerate() {
+        let mut points = Vec::new();
+        for (item, x, _) in places {
+            let Some((y, ci)) = (measure.of)(item.result) else { continue };
+            let [low, high] = [0, 1].map(|end| ci.map(|ci| ci[end]));
+            data.push(
+                item.record(
+                    &names.full(index),
+                    json!({sweep.field: x, measure.name: y, "ci_low": low, "ci_high": high}),
+                ),
+            );
+            points.push(([*x, y], ci));
+        }
+        keys.extend(points.first().map(|_| (names.full(index), ink)));
+        series.push(Series { ink, points });
+    }
+    let common: Vec<_> = names.common.split(", ").filter(|&words| words != sweep.blank && words != "custom").collect();
+    let title = titled(&format!("{} against {}", measure.title, sweep.name), &common.join(", "));
+    let axes = [(sweep.axis.into(), sweep.scale), (measure.axis.into(), Scale::Fitting)];
+    let name = format!("{}-by-{}", measure.name, sweep.name).replace([' ', '_'], "-");
+    let caption =
+        "Upright lines are 95% intervals, where the samples give one. A figure with too few samples is left out.";
+    let is_drawn = series.iter().any(|series| series.points.len() > 1);
+    is_drawn.then(|| Figure::new(&name, title, caption, Chart::new(Lines { axes, series }, keys), data))
+}

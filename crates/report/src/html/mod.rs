@@ -1,0 +1,119 @@
+//! `report.html`: one file that needs no network.
+
+mod runs;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::chart::{NARROW, WIDE};
+use crate::figures::{self, Figure};
+use crate::page::{Block, Role, Table};
+use crate::{Source, Summary, plain, tables};
+
+/// Of one kind, the page shows so many figures, and `report --figures` saves all.
+const MOST_OF_A_KIND: usize = 6;
+
+/// Whatever text found its way in could still load nothing.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+pub fn html(sources: &[Source]) -> String {
+    let titles: Vec<_> = sources.iter().filter_map(|source| source.run.header.plan.title.as_deref()).collect();
+    let title =
+        plain(if let ([title], 1) = (&titles[..], sources.len()) { title } else { "What post-quantum TLS costs" });
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (title) }
+                nav { a href="#figures" { "Figures" } a href="#results" { "Results and warnings" } a href="#runs" { "Runs" } }
+                h2 { "Findings" }
+                @for source in sources { (findings(source, sources.len() > 1)) }
+                h2 #figures { "Figures" }
+                (gallery(&figures::of(sources)))
+                h2 #results { "Results and warnings" }
+                label { "Filter " input #filter type="search" placeholder="such as: ML-DSA 4g"; }
+                @for one in &tables::page(sources).blocks { (block(one)) }
+                h2 #runs { "Runs" }
+                @for source in sources { (runs::describe(source)) }
+                script { (PreEscaped(include_str!("tables.js"))) }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn findings(source: &Source, is_one_of_several: bool) -> Markup {
+    let mut sentences = source.summary.findings(&source.run);
+    sentences.extend(shortcomings(&source.summary, source.run.complete));
+    html! {
+        @if is_one_of_several { h3 { (plain(&source.label)) ": " (source.summary.command()) } }
+        ul.findings { @for sentence in sentences { li { (plain(&sentence)) } } }
+    }
+}
+
+fn shortcomings(summary: &Summary, is_complete: bool) -> Vec<String> {
+    let statuses = summary.statuses();
+    let lacking = statuses.iter().filter(|(status, _)| *status != pqshake_results::Status::Ok).count();
+    let warnings = pqshake_results::units::plural(summary.notes().len() as u64, "note");
+    let sentences = [
+        (!is_complete).then(|| "The run is not complete; --resume completes it.".into()),
+        (lacking > 0).then(|| format!("{lacking} of the {} results failed or are unsupported.", statuses.len())),
+        (!summary.notes().is_empty())
+            .then(|| format!("Read the {warnings} below the table before you rely on a figure.")),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+fn gallery(figures: &[Figure]) -> Markup {
+    let kind = |figure: &Figure| figure.name.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_owned();
+    html! {
+        @if figures.is_empty() { p { "These results have nothing to draw." } }
+        @for same in figures.chunk_by(|a, b| kind(a) == kind(b)) {
+            @for one in same.iter().take(MOST_OF_A_KIND) {
+                figure id=(one.name) {
+                    figcaption { strong { (plain(&one.title)) } " " (one.caption) }
+                    @for (class, width) in [("wide", WIDE), ("narrow", NARROW)] {
+                        div class=(class) role="img" aria-label=(plain(&one.title)) { (PreEscaped(one.chart.svg(width))) }
+                    }
+                }
+            }
+            @if same.len() > MOST_OF_A_KIND {
+                p { (same.len() - MOST_OF_A_KIND) " more like this are not shown; " code { "pqshake report --figures" } " saves all." }
+            }
+        }
+    }
+}
+
+fn block(block: &Block) -> Markup {
+    html! {
+        @match block {
+            Block::Heading(text) => h3 { (plain(text)) },
+            Block::Text(text) => p { (plain(text)) },
+            Block::Table(own) => (table(own)),
+            Block::Bullets(items) => ul { @for item in items { li { (plain(item)) } } },
+            Block::Notes(items) => ol.notes { @for item in items { li { (plain(item)) } } },
+            Block::Lines(lines) => pre { @for line in lines { (plain(line)) "\n" } },
+        }
+    }
+}
+
+fn table(table: &Table) -> Markup {
+    let class = |index: usize| (table.columns[index].role == Role::Figures).then_some("n");
+    html! {
+        div.scroll tabindex="0" { table.results {
+            thead { tr { @for (index, column) in table.columns.iter().enumerate() {
+                th scope="col" class=[class(index)] { button type="button" { (column.title_line()) } }
+            } } }
+            tbody { @for row in table.rows() {
+                tr { @for (index, cell) in row.enumerate() { td class=[class(index)] { (plain(cell)) } } }
+            } }
+        } }
+    }
+}

@@ -1,0 +1,19 @@
+//! What produced each run, and how to repeat it.
+
+use maud::{Markup, html};
+
+use crate::environment::facts;
+use crate::{Source, plain};
+
+pub(super) fn describe(source: &Source) -> Markup {
+    let (environment, plan) = (source.environment(), &source.run.header.plan);
+    let lacks_seed = !environment.command.contains("--seed") && plan.aim != pqshake_results::Aim::Memory;
+    let seed = if lacks_seed { format!(" --seed {}", plan.seed) } else { String::new() };
+    html! {
+        h3 { (plain(&source.label)) }
+        p { "Begun " (plain(&environment.started)) ". To repeat it, with another " code { "--out" } " if it names one:" }
+        pre { (plain(&environment.command)) (seed) }
+        @for notice in &environment.notices { p { "It " (plain(notice)) "." } }
+        dl { @for (name, value) in facts(environment) { dt { (plain(&name)) } dd { (plain(&value)) } } }
+    }
+}

@@ -1,0 +1,90 @@
+//! The tables of a report, for its page and for LaTeX.
+
+use pqshake_results::stats::Distribution;
+use pqshake_results::summary::CellResult;
+use pqshake_results::units::{count, figure};
+use pqshake_results::{Network, Status};
+
+use crate::conditions::kex;
+use crate::figures::{Item, names};
+use crate::notes::Notes;
+use crate::run::{margin, times_over};
+use crate::{Block, Column, Page, Source, Summary, format};
+
+/// The handshakes of all runs share one table. Other results keep those of their own page.
+pub(crate) fn page(sources: &[Source]) -> Page {
+    let (mut page, cells) = (Page::default(), Item::every(sources, |source| source.summary.cells()));
+    if !cells.is_empty() {
+        handshakes(&mut page, &cells);
+    }
+    for source in sources.iter().filter(|source| !matches!(source.summary, Summary::Handshakes(_))) {
+        page.heading(format!("{}: {}", source.label, source.summary.command()));
+        page.blocks.extend(source.summary.tables(&source.run, false).blocks);
+    }
+    page
+}
+
+/// One file for each table, with the notes that it refers to.
+pub fn latex(sources: &[Source]) -> Vec<String> {
+    let (blocks, mut heading, mut files) = (page(sources).blocks, "", Vec::new());
+    for (index, block) in blocks.iter().enumerate() {
+        match block {
+            Block::Heading(text) => heading = text,
+            Block::Table(table) => {
+                let notes = blocks[index..]
+                    .iter()
+                    .find_map(|block| if let Block::Notes(notes) = block { Some(&notes[..]) } else { None });
+                files.push(format::latex::draw(heading, table, notes.unwrap_or_default()));
+            }
+            _ => {}
+        }
+    }
+    files
+}
+
+fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
+    // The network has a column of its own, so that the filter finds it.
+    let networks: Vec<_> = rows.iter().map(|row| row.cell().network.name()).collect();
+    let is_named = |network: &Network| !matches!(network, Network::Emulated { .. });
+    let names = names(rows, |cell| match &mut cell.network {
+        Network::Emulated { name, .. } => name.clear(),
+        other if is_named(other) => *other = Network::Real,
+        _ => {}
+    });
+    let notes = Notes::of(rows.iter().map(|row| row.result));
+    let column =
+        |title, cell: &dyn Fn(&CellResult) -> Option<String>| Column::figures(title, rows, |row| cell(row.result));
+    let time =
+        |pick: fn(&Distribution) -> Option<f64>| move |row: &CellResult| pick(row.handshake_ms.as_ref()?).map(figure);
+    let is_answered = |row: &&CellResult| row.axes.mutual || row.cell.body_bytes() > 0 || row.cell.requests > 1;
+    page.heading(if names.common.is_empty() { "Handshakes".into() } else { format!("Handshakes: {}", names.common) });
+    page.table(vec![
+        Column::label("step", rows, |row| row.cell().step.clone().unwrap_or_default()),
+        Column::label("key exchange", rows, |row| kex(row.cell())),
+        Column::label("signature", rows, |row| row.cell().sig.clone()),
+        Column::label("network", &networks, |name| (*name).into()),
+        Column::label("with", &names.own, String::clone),
+        column("median\nms", &|row| {
+            if row.status == Status::Ok { time(|ms| ms.median)(row) } else { Some(row.status.name().into()) }
+        }),
+        column("95%\ninterval", &|row| row.handshake_ms.as_ref().and_then(|ms| margin(ms.median?, ms.ci))),
+        column("vs baseline", &|row| {
+            let versus = row.vs_baseline.as_ref().filter(|_| row.status == Status::Ok)?;
+            Some(if row.is_baseline { "baseline".into() } else { times_over(versus.ratio, versus.ci) })
+        }),
+        column("p95\nms", &time(|ms| ms.p95)),
+        column("last\nbyte ms", &|row| Some(row).filter(is_answered)?.last_byte_ms.as_ref()?.median.map(figure)),
+        column("round\ntrips", &|row| Some(row.round_trips?.to_string())),
+        column("client\nCPU µs", &|row| row.cpu_us?.client.map(figure)),
+        column("server\nCPU µs", &|row| row.cpu_us?.server.map(figure)),
+        column("client\nbytes", &|row| Some(count(row.bytes?.client))),
+        column("server\nbytes", &|row| Some(count(row.bytes?.server))),
+        column("failed", &|row| (row.failures > 0).then(|| count(row.failures))),
+        column("notes", &|row| Some(notes.marks([row]))),
+    ]);
+    notes.draw(page);
+    page.text(
+        "Times run from connect to the client's Finished, and bytes are TLS bytes up to there. Each interval describes \
+         one run, and no figure pools the samples of several.",
+    );
+}

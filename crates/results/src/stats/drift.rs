@@ -1,0 +1,89 @@
+//! A figure of one run, and how far it would move in another run.
+//!
+//! An interval within a run says nothing of that: whole runs are slowed by other work, and by where the
+//! scheduler puts their threads. So the run's own drift, from stretch to stretch, stands in for it.
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::{Interval, MIN_ROUNDS, Round, deviation, finite, quantile, sorted};
+
+const STRETCHES: usize = MIN_ROUNDS;
+
+/// Disturbance only ever adds time, so this quantile moves least.
+const BEST: f64 = 0.02;
+/// Its drift is made of these shares of its own deviation between stretches and of its distance from the
+/// median, and of a least drift. They were fitted to identical runs on a shared machine.
+const BEST_DRIFT: [f64; 3] = [0.35, 0.1, 0.015];
+
+/// The chance of any false alarm among all the figures of a comparison.
+const FALSE_ALARM: f64 = 0.05;
+const Z_95: f64 = 1.96;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Statistic {
+    /// With the least drift to allow for.
+    Median(f64),
+    Best,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Level {
+    pub value: f64,
+    /// A standard deviation of its logarithm. `None` with too few rounds.
+    pub drift: Option<f64>,
+}
+
+impl Level {
+    pub fn of(rounds: &[Round], statistic: Statistic) -> Option<Self> {
+        let pooled = |rounds: &[Round]| sorted(rounds.iter().flat_map(|round| round.values.iter().copied()));
+        let (p, all) = (if statistic == Statistic::Best { BEST } else { 0.5 }, pooled(rounds));
+        let value = finite(quantile(&all, p)?).filter(|&value| value > 0.0)?;
+        let drift = || {
+            let stretch = |index| &rounds[index * rounds.len() / STRETCHES..(index + 1) * rounds.len() / STRETCHES];
+            let logs: Option<Vec<_>> =
+                (0..STRETCHES).map(|index| Some(quantile(&pooled(stretch(index)), p)?.ln())).collect();
+            let between = deviation(&logs?)?;
+            finite(match statistic {
+                Statistic::Median(least) => between.hypot(least),
+                Statistic::Best => {
+                    let distance = (quantile(&all, 0.5)? / value).ln();
+                    (BEST_DRIFT[0] * between).hypot(BEST_DRIFT[1] * distance).hypot(BEST_DRIFT[2])
+                }
+            })
+        };
+        Some(Self { value, drift: drift() })
+    }
+
+    /// The interval of its ratio to `earlier`. That for one figure is 95%, and it widens with their number.
+    pub fn ratio_interval(self, earlier: Self, figures: usize) -> Option<Interval> {
+        let z = Normal::standard().inverse_cdf(1.0 - FALSE_ALARM / figures.max(1) as f64).max(Z_95);
+        let half = z * self.drift?.hypot(earlier.drift?);
+        Some([-half, half].map(|step| self.value / earlier.value * step.exp()))
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn an_interval_is_centred_on_the_true_factor_and_widens_with_more_figures(
+        values in proptest::collection::vec(proptest::collection::vec(1.0..3.0f64, 1..9), 1..30),
+        factor in 0.5..2.0f64,
+    ) {
+        let scaled = |by: f64| {
+            let round = |(own, number): (&Vec<f64>, u32)| Round { number, repeat: 0, values: own.iter().map(|value| value * by).collect() };
+            Vec::from_iter(values.iter().zip(0..).map(round))
+        };
+        for statistic in [Statistic::Best, Statistic::Median(0.01)] {
+            let [before, after] = [1.0, factor].map(|by| Level::of(&scaled(by), statistic).unwrap());
+            let intervals = after.ratio_interval(before, 1).zip(after.ratio_interval(before, 100));
+            proptest::prop_assert_eq!(intervals.is_some(), values.len() >= MIN_ROUNDS);
+            if let Some(([low, high], [lower, _])) = intervals {
+                proptest::prop_assert!(lower < low && low < factor && ((low * high).sqrt() / factor - 1.0).abs() < 1e-9);
+            }
+        }
+    }
+}

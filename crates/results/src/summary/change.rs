@@ -1,0 +1,156 @@
+//! What changed from one run to another.
+
+use std::collections::{HashMap, VecDeque};
+
+use serde::Serialize;
+
+use super::figures::timing;
+use super::primitive::microseconds;
+use super::{Axes, Slices};
+use crate::stats::{Interval, Level, Round, Statistic};
+use crate::{Aim, Cell, ChainOrigin, Footprint, Primitive, Run, Sample, Side, Slice, Status, Stretch};
+
+/// The least drift of a median that the CPU decides, of one that an emulated path does, and of a size.
+const OF_WORK: Statistic = Statistic::Median(0.06);
+const OF_A_PATH: Statistic = Statistic::Median(0.01);
+const OF_A_SIZE: Statistic = Statistic::Median(0.005);
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Changed {
+    /// One of the two.
+    #[serde(skip)]
+    pub cell: Option<Cell>,
+    #[serde(flatten)]
+    pub axes: Option<Axes>,
+    #[serde(flatten)]
+    pub primitive: Option<Primitive>,
+    pub status_before: Status,
+    pub status_after: Status,
+    /// Less is better in each.
+    pub changes: Vec<Change>,
+    /// `None` without a limit.
+    pub regression: Option<bool>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    /// With its unit, as a field's name has.
+    pub figure: &'static str,
+    pub before: f64,
+    pub after: f64,
+    pub ratio: f64,
+    pub ci: Option<Interval>,
+    pub is_over_limit: bool,
+    #[serde(skip)]
+    levels: [Level; 2],
+}
+
+/// One for each cell or primitive that both have, in the order of the later plan. `statuses` are those of each run's
+/// results, and `limit` is the greatest ratio that is no regression.
+pub fn changes(runs: [&Run; 2], statuses: [&[Status]; 2], limit: Option<f64>) -> Vec<Changed> {
+    let mut earlier: HashMap<String, VecDeque<usize>> = HashMap::new();
+    identities(runs[0])
+        .into_iter()
+        .enumerate()
+        .for_each(|(index, key)| earlier.entry(key).or_default().push_back(index));
+    let mut all = Vec::new();
+    for (index, key) in identities(runs[1]).iter().enumerate() {
+        let Some(before) = earlier.get_mut(key).and_then(VecDeque::pop_front) else { continue };
+        let (status_before, status_after) = (statuses[0][before], statuses[1][index]);
+        let change = |((figure, a), (other, b)): ((_, Option<Level>), (_, Option<Level>))| {
+            let levels = [a?, b.filter(|_| figure == other && [status_before, status_after] == [Status::Ok; 2])?];
+            let [before, after] = levels.map(|level| level.value);
+            let ci = levels[1].ratio_interval(levels[0], 1);
+            Some(Change { figure, before, after, ratio: after / before, ci, is_over_limit: false, levels })
+        };
+        let cell = (index < runs[1].cells.len()).then(|| runs[1].cell(index));
+        all.push(Changed {
+            axes: cell.as_ref().map(Axes::of),
+            cell,
+            primitive: runs[1].header.plan.primitives.get(index).cloned(),
+            status_before,
+            status_after,
+            changes: levels(runs[0], before).into_iter().zip(levels(runs[1], index)).filter_map(change).collect(),
+            regression: None,
+        });
+    }
+    let figures = all.iter().map(|changed| changed.changes.len()).sum();
+    for (changed, limit) in all.iter_mut().zip(limit.into_iter().cycle()) {
+        for change in &mut changed.changes {
+            change.is_over_limit =
+                change.levels[1].ratio_interval(change.levels[0], figures).is_some_and(|[low, _]| low > limit);
+        }
+        let broke = changed.status_before == Status::Ok && changed.status_after != Status::Ok;
+        changed.regression = Some(broke || changed.changes.iter().any(|change| change.is_over_limit));
+    }
+    all
+}
+
+/// Where a file lies on a machine is no part of what was measured.
+fn identities(run: &Run) -> Vec<String> {
+    let plan = &run.header.plan;
+    let pace = if let Aim::Load(spec) = &plan.aim { spec.pace } else { None };
+    let of_cell = |mut cell: Cell| {
+        for chain in std::iter::once(&mut cell.chain).chain(&mut cell.client_chain) {
+            match &mut chain.origin {
+                ChainOrigin::Like { files, .. } => files.clear(),
+                ChainOrigin::Own { cert, key, ca, .. } => [cert, key, ca].into_iter().for_each(Vec::clear),
+                ChainOrigin::Generated | ChainOrigin::Presented => {}
+            }
+        }
+        let server = cell.server.take().map(|server| server.to_string());
+        format!("{:?}", (std::mem::discriminant(&plan.aim), pace, server, Cell { step: None, ..cell }))
+    };
+    let primitives = plan.primitives.iter().map(|own| format!("{:?}", Primitive { samples: 0, ..own.clone() }));
+    plan.cells.iter().map(|planned| of_cell(planned.cell.clone())).chain(primitives).collect()
+}
+
+fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
+    let level = |figure, rounds: Vec<Round>, statistic| (figure, Level::of(&rounds, statistic));
+    let (Some(data), Some(planned)) = (run.cells.get(index), run.header.plan.cells.get(index)) else {
+        let times = || microseconds(&run.primitives[index]);
+        return vec![level("time_us", times(), OF_WORK), level("best_time_us", times(), Statistic::Best)];
+    };
+    let (cell, is_emulated) = (&planned.cell, planned.cell.network.path().is_some());
+    match run.header.plan.aim {
+        Aim::Time => {
+            let median = if is_emulated { OF_A_PATH } else { OF_WORK };
+            let mut all = vec![level("handshake_ms", timing(data, |sample| sample.handshake_ns), median)];
+            if cell.requests > 0 && (cell.body_bytes() > 0 || cell.client_chain.is_some()) {
+                all.push(level("last_byte_ms", timing(data, |sample| sample.last_byte_ns), median));
+            }
+            if !is_emulated && cell.server.is_none() {
+                let cpu = |sample: &Sample| sample.failure.is_none().then(|| sample.cpu_ns.total());
+                all.push(level("best_cpu_ms", timing(data, cpu), Statistic::Best));
+            }
+            all
+        }
+        Aim::Memory => {
+            let size = |figure, side: Side, of: fn(&Footprint) -> u64| {
+                let round = |(sides, number): (&crate::Sides<Footprint>, u32)| Round {
+                    number,
+                    repeat: 0,
+                    values: vec![of(&sides[side]) as f64],
+                };
+                level(figure, data.footprints.iter().zip(0..).map(round).collect(), OF_A_SIZE)
+            };
+            vec![
+                size("client_heap_peak_bytes", Side::Client, |own| own.heap_peak_bytes),
+                size("client_stack_bytes", Side::Client, |own| own.stack_bytes),
+                size("server_heap_peak_bytes", Side::Server, |own| own.heap_peak_bytes),
+                size("server_stack_bytes", Side::Server, |own| own.stack_bytes),
+            ]
+        }
+        Aim::Load(_) => {
+            let main = Slices::of(&data.slices, Stretch::Main);
+            let each = |slice: &Slice, ns: u64| ns as f64 / 1e3 / slice.tally.successes() as f64;
+            let pace = match main.offered() {
+                Some(_) => {
+                    level("handshake_ms", main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)), OF_WORK)
+                }
+                None => level("us_per_handshake", main.by_round(|slice| Some(each(slice, slice.wall_ns))), OF_WORK),
+            };
+            vec![pace, level("server_cpu_us", main.by_round(|slice| Some(each(slice, slice.server?.cpu_ns))), OF_WORK)]
+        }
+    }
+}
