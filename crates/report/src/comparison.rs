@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pqshake_results::summary::{Change, Changed, changes};
+use pqshake_results::summary::{Change, Changed, NOT_SAMPLED, changes};
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Cell, Status};
 
@@ -19,8 +19,9 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     pub fn of(sources: &'a [Source; 2], limit_percent: Option<f64>) -> Self {
+        let sampled = |(status, reason): (Status, Option<&str>)| (reason != Some(NOT_SAMPLED)).then_some(status);
         let statuses =
-            sources.each_ref().map(|source| Vec::from_iter(source.summary.statuses().iter().map(|own| own.0)));
+            sources.each_ref().map(|source| Vec::from_iter(source.summary.statuses().into_iter().map(sampled)));
         let limit = limit_percent.map(|percent| 1.0 + percent / 100.0);
         let results =
             changes(sources.each_ref().map(|source| &source.run), statuses.each_ref().map(Vec::as_slice), limit);
@@ -29,6 +30,11 @@ impl<'a> Comparison<'a> {
 
     pub fn regressions(&self) -> usize {
         self.results.iter().filter(|result| result.regression == Some(true)).count()
+    }
+
+    /// Whether any figure has an interval, without which the gate could not fail.
+    pub fn has_evidence(&self) -> bool {
+        self.results.iter().flat_map(|result| &result.changes).any(|change| change.ci.is_some())
     }
 
     /// Each fact that differs, as it was and as it is.
@@ -56,7 +62,7 @@ impl<'a> Comparison<'a> {
             let (folder, alone) = (source.folder.display(), source.summary.statuses().len() - self.results.len());
             gaps.extend(
                 (alone > 0)
-                    .then(|| format!("{folder} has {} that the other run lacks", plural(alone as u64, "result"))),
+                    .then(|| format!("{folder} has {} with no measured counterpart", plural(alone as u64, "result"))),
             );
             gaps.extend((!source.run.complete).then(|| format!("{folder} is not complete")));
         }

@@ -63,10 +63,11 @@ pub fn against_s_time_and_wrk() {
         count: |ran| count_before(ran, " requests in "),
     };
     // wrk resumes whenever a server lets it, and does not say so.
-    let contests: [(_, _, _, &dyn Fn(&str) -> Client); 3] = [
-        ("s_time", "off", "--requests 0 --ca ca.pem --server-name localhost", &s_time),
-        ("wrk", "off", "--insecure", &wrk),
-        ("wrk, both resuming", "on", "--insecure --resumed 100%", &wrk),
+    let [s_time, wrk]: [&dyn Fn(&str) -> Client; 2] = [&s_time, &wrk];
+    let contests = [
+        ("s_time", "off", "--requests 0 --ca ca.pem --server-name localhost", s_time),
+        ("wrk", "off", "--insecure", wrk),
+        ("wrk, both resuming", "on", "--insecure --resumed 100%", wrk),
     ];
     for (name, tickets, flags, peer) in contests {
         let algorithms = format!("ssl_ecdh_curve X25519MLKEM768; ssl_conf_command Ciphersuites {CIPHER};");

@@ -86,6 +86,46 @@ fn an_extra_round_trip_fails_and_gets_the_remedies_that_were_measured() {
 }
 
 #[test]
+fn web_passes_nothing_on_evidence_that_leaves_out_a_chain_or_a_browser() {
+    let folder = Folder::new();
+    let judged = |name: &str, words: &str| {
+        folder.results(&format!("run {words} --rtt 100ms --samples 2 --out {name}"));
+        folder.results(&format!("advise {name}"))
+    };
+    assert_eq!(verdicts(&judged("resumed", "--sig ML-DSA-87 --handshake resumed")), ["unknown"]);
+    assert_says(&judged("wide", "--sig ML-DSA-87 --initcwnd 40")[0]["config"]["needs"], "initial window at 40");
+    assert_eq!(verdicts(&judged("group", "--kex SecP256r1MLKEM768")), ["fail"]);
+    let mutual = judged("mutual", "--sig ECDSA-P256 --client-sig ECDSA-P256,ML-DSA-87");
+    assert_eq!(verdicts(&mutual), ["pass", "fail"]);
+    assert_says(&mutual[1]["reasons"], "the client's last flight");
+    let both = judged("both", "--sig ECDSA-P256 --mutual=true,false");
+    assert_eq!([&both[0]["rank"], &both[1]["rank"]], [2, 1]);
+}
+
+#[test]
+fn a_limit_is_judged_on_each_path_against_a_classical_baseline_and_by_the_code_that_ran() {
+    let folder = Folder::new();
+    folder
+        .results("run --kex Kyber-768 --sig Falcon-512 --impl portable --rtt 30ms --mtu 1400 --samples 2 --out all/a");
+    let check = |rule: &str| {
+        folder.write("ours.toml", rule);
+        folder.results("advise all --policy ours.toml")[0]["checks"].as_array().unwrap().last().unwrap().clone()
+    };
+    assert_eq!(check("max-overhead = \"10%\"")["verdict"], "unknown");
+    let tail = "max-p95 = \"50ms\"";
+    let command = check(tail)["command"].as_str().unwrap().replace("pqshake ", "");
+    assert_says(&command, "--rtt 30ms --mtu 1400");
+    folder.results("run --kex Kyber-768 --sig Falcon-512 --impl portable --samples 200 --out all/b");
+    assert_eq!(check(tail)["verdict"], "unknown");
+    folder.results(&format!("{command} --out all/c"));
+    assert_eq!(check(tail)["verdict"], "fail");
+
+    folder.results("timing Kyber-768 Falcon-512 --stack rustls --samples 100 --out all/d");
+    assert_says(&check("timing-test = true")["command"], "timing Kyber-768 --stack openssl --impl portable");
+    assert_says(&check("timing-test = true")["reason"], "had no timing test");
+}
+
+#[test]
 fn a_policy_reads_the_same_however_it_was_saved_and_a_bad_one_names_its_line() {
     let folder = Folder::new();
     folder.results("run --kex X25519,X25519MLKEM768 --samples 1 --out o");
@@ -98,6 +138,7 @@ fn a_policy_reads_the_same_however_it_was_saved_and_a_bad_one_names_its_line() {
         ("min-level = 1\nmax-latenzy = \"1ms\"", "line 2: unknown key \"max-latenzy\""),
         ("max-latency = 100", "100ms"),
         ("hybrid = required", "not valid TOML"),
+        ("min-level = 1\nfallback = \"Kyber-768\"", "Kyber-768 is retired"),
         ("title = \"none\"", "the policy has no rule"),
     ] {
         folder.write("bad.toml", text);
@@ -111,6 +152,7 @@ fn nginx_takes_the_printed_lines_and_negotiates_what_was_advised() {
     let (Some(web), folder) = (outside::web(), Folder::new()) else { return };
     folder.results("run --kex X25519,SecP256r1MLKEM768 --cipher chacha20 --rtt 100ms --samples 6 --out o");
     folder.write("strict.toml", "hybrid = \"required\"");
+    folder.write("lenient.toml", "hybrid = \"required\"\nfallback = [\"X25519\"]");
     let served = |policy: &str| {
         let page = folder.pqshake(&format!("advise o --policy {policy}")).exits(0).out;
         let lines: Vec<_> = page.lines().filter(|line| line.trim_start().starts_with("ssl_")).collect();
@@ -120,7 +162,7 @@ fn nginx_takes_the_printed_lines_and_negotiates_what_was_advised() {
         let words = format!("s_client -connect 127.0.0.1:{} -groups {groups} -brief", server.port);
         Ran::of(&mut folder.command(web.join("bin/openssl"), &words))
     };
-    let (lenient, strict) = (served("web"), served("strict.toml"));
+    let (lenient, strict) = (served("lenient.toml"), served("strict.toml"));
     for server in [&lenient, &strict] {
         assert_says(visit(server, "X25519:SecP256r1MLKEM768").exits(0).err, "group: SecP256r1MLKEM768");
     }

@@ -61,6 +61,12 @@ fn a_cell_that_broke_fails_the_gate_and_other_environments_are_listed() {
 fn runs_with_no_cell_in_common_and_a_bad_limit_are_refused() {
     let folder = measured();
     folder.results("run --kex X448 --samples 1 --out other");
-    assert_says(folder.refusal("compare o other"), "the runs share no cell");
+    assert_says(folder.refusal("compare o other"), "the runs share no measured cell");
+    folder.write("other/results.jsonl", format!("{}\n", folder.read("o/results.jsonl").lines().next().unwrap()));
+    for words in ["compare o other --fail-above 5%", "compare other o --fail-above 5%"] {
+        assert_says(folder.refusal(words), "share no measured cell");
+    }
+    folder.results("run --kex X25519 --samples 2 --out short");
+    assert_says(folder.pqshake("compare o short --fail-above 5%").exits(1).err, "the gate can tell nothing");
     assert_says(folder.refusal("compare o o --fail-above 5"), "5%");
 }

@@ -53,10 +53,11 @@ pub(super) struct Judge<'a> {
     pub runs: &'a [Evidence<'a>],
     pub known: &'a [&'a Catalogue],
     pub own: &'a Configuration<'a>,
+    pub rules: &'a [Rule],
 }
 
 impl Judge<'_> {
-    pub fn checks(&self, rules: &[Rule]) -> Vec<Check> {
+    pub fn checks(&self) -> Vec<Check> {
         let is_dead = |name: &&str| about(self.known, name).is_some_and(|about| about.standing >= Standing::Retired);
         let never = |about: &About| {
             Check::of(false, format!("{} is {}, and is never recommended", about.name, about.standing.name()))
@@ -64,7 +65,7 @@ impl Judge<'_> {
         let mut checks: Vec<_> =
             self.own.names().filter(is_dead).filter_map(|name| about(self.known, name)).map(never).collect();
         checks.extend(self.works());
-        checks.extend(rules.iter().map(|rule| self.check(rule)));
+        checks.extend(self.rules.iter().map(|rule| self.check(rule)));
         checks
     }
 
@@ -96,10 +97,21 @@ impl Judge<'_> {
                     allowed.contains(&own),
                     format!("{} is {}allowed", own.name(), if allowed.contains(&own) { "" } else { "not " }),
                 ),
-                None => Check::unknown("it was not measured in TLS", Some(self.own.command("run", ""))),
+                None => Check::unknown("it was not measured in TLS", self.run("")),
             },
             measured => self.measured(measured),
         }
+    }
+
+    /// An algorithm that has not been in TLS gets the partners that the policy asks for.
+    pub fn run(&self, more: &str) -> Option<String> {
+        let partner = |rule: &Rule| match rule {
+            Rule::Among(Role::Kex, names) if self.own.kex.is_none() => Some(format!("--kex {} ", names[0])),
+            Rule::Among(Role::Sig, names) if self.own.sigs.is_empty() => Some(format!("--sig {} ", names[0])),
+            Rule::Ciphers(all) if self.own.cell.is_none() => Some(format!("--cipher {} ", all[0].spellings()[2])),
+            _ => None,
+        };
+        self.own.command("run", &(self.rules.iter().filter_map(partner).collect::<String>() + more))
     }
 
     fn of_kind(&self, role: Role, words: &str, has: fn(Kind) -> bool, wanted: bool) -> Check {
@@ -119,8 +131,7 @@ impl Judge<'_> {
             about(self.known, name).map_or(Check::unknown(format!("the algorithm {name} is not known"), None), &check)
         });
         let lacking = if roles == [Role::Kex] { "key exchange" } else { "signature" };
-        let unpaired =
-            || Check::unknown(format!("it was not measured with a {lacking}"), Some(self.own.command("run", "")));
+        let unpaired = || Check::unknown(format!("it was not measured with a {lacking}"), self.run(""));
         checks.rev().max_by_key(|check| check.verdict).unwrap_or_else(unpaired)
     }
 }

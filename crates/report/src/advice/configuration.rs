@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pqshake_catalogue::{About, Catalogue};
 use pqshake_results::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
-use pqshake_results::{Cell, ChainOrigin, Environment, Handshake, Network, PathSpec, Status};
+use pqshake_results::{Cell, Environment, Handshake, Network, PathSpec, Status};
 
 use super::policy::Role;
 use crate::Summary;
@@ -118,65 +118,19 @@ impl<'a> Configuration<'a> {
         self.of_role(Role::Kex).into_iter().chain(self.of_role(Role::Sig))
     }
 
-    /// The cells that it is judged by. A resumed handshake or a larger window is a remedy, and a forced retry an
-    /// experiment, unless there is nothing else.
+    /// The full handshakes that it is judged by. A larger window is a remedy, unless there is no other.
     pub fn judged(&self) -> Found<'a, CellResult> {
-        let window = |result: &CellResult| result.cell.network.path().map_or(0, |path| path.initcwnd_segments);
-        let distance = |result: &CellResult| {
-            let is_beside_a_smaller = |(_, other): &(usize, &CellResult)| (1..window(result)).contains(&window(other));
-            let is_widened =
-                window(result) > PathSpec::default().initcwnd_segments && self.cells.iter().any(is_beside_a_smaller);
-            (result.cell.handshake != Handshake::Full, is_widened)
-        };
-        let ok = || self.cells.iter().copied().filter(|(_, result)| result.status == Status::Ok);
-        let least = ok().map(|(_, result)| distance(result)).min();
-        ok().filter(|(_, result)| Some(distance(result)) == least).collect()
+        let mut all = self.cells.clone();
+        all.retain(|(_, result)| result.status == Status::Ok && result.cell.handshake == Handshake::Full);
+        let least = all.iter().filter_map(|(_, result)| window(result)).min();
+        all.retain(|(_, result)| window(result) <= least.max(Some(PathSpec::default().initcwnd_segments)));
+        all
     }
 
-    /// A command that measures it, with `more` flags.
-    pub fn command(&self, command: &str, more: &str) -> String {
-        let mut words = vec!["pqshake".to_owned(), command.into()];
-        let mut add = |flag: &str, values: &[&str]| words.extend([format!("--{flag}"), values.join(",")]);
-        self.kex.inspect(|kex| add("kex", &[kex]));
-        let path = |files: &[std::path::PathBuf]| {
-            files.iter().map(|file| file.display().to_string()).collect::<Vec<_>>().join(",")
-        };
-        match self.cell.map(|cell| &cell.chain.origin) {
-            Some(ChainOrigin::Own { cert, key, ca, .. }) => {
-                [("cert", cert), ("key", key), ("ca", ca)]
-                    .iter()
-                    .filter(|own| !own.1.is_empty())
-                    .for_each(|own| add(own.0, &[&path(own.1)]));
-            }
-            _ => self.sigs.first().into_iter().for_each(|sig| add("sig", &[sig])),
-        }
-        if let Some(cell @ Cell { chain, .. }) = self.cell {
-            match &chain.origin {
-                ChainOrigin::Like { files, .. } => add("like", &[&path(files)]),
-                ChainOrigin::Generated if chain.intermediates != 1 => {
-                    add("intermediates", &[&chain.intermediates.to_string()])
-                }
-                _ => {}
-            }
-            if let (ChainOrigin::Generated | ChainOrigin::Like { .. }, [leaf, between @ .., root]) =
-                (&chain.origin, &chain.tiers[..])
-            {
-                between.iter().any(|tier| tier != leaf).then(|| add("intermediate-sig", &[&between.join("/")]));
-                (root != leaf).then(|| add("root-sig", &[root]));
-                (chain.scts > 0).then(|| add("scts", &[&chain.scts.to_string()]));
-            }
-            cell.client_chain.as_ref().inspect(|client| add("client-sig", &[&client.tiers.join("/")]));
-            (cell.cipher != Default::default()).then(|| add("cipher", &[cell.cipher.spellings()[2]]));
-            cell.implementation.as_ref().inspect(|name| add("impl", &[name]));
-            match [&*cell.stacks.client, &*cell.stacks.server] {
-                ["openssl", "openssl"] | [_, "external"] => {}
-                [client, server] if client == server => add("stack", &[server]),
-                [client, server] => [("client-stack", client), ("server-stack", server)]
-                    .into_iter()
-                    .for_each(|own| add(own.0, &[own.1])),
-            }
-        }
-        quoted(words.iter().map(String::as_str).chain(more.split_whitespace()))
+    /// The initial window that it was judged with, if that is larger than usual.
+    pub fn wide_window(&self) -> Option<u32> {
+        let widest = self.judged().iter().filter_map(|(_, result)| window(result)).max();
+        widest.filter(|&segments| segments > PathSpec::default().initcwnd_segments)
     }
 
     /// Its pair, or its one algorithm.
@@ -185,8 +139,8 @@ impl<'a> Configuration<'a> {
     }
 }
 
-pub(super) fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    shlex::Quoter::new().allow_nul(true).join(words).expect("NUL is allowed")
+fn window(result: &CellResult) -> Option<u32> {
+    Some(result.cell.network.path()?.initcwnd_segments)
 }
 
 /// The runs' own description of it, or else the built-in one.

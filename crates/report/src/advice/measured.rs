@@ -1,20 +1,26 @@
 //! Judges a configuration by the rules that need a measurement. Of several, the worst counts.
 
-use pqshake_results::stats::{Estimate, Interval};
-use pqshake_results::summary::{self, CellResult};
+use pqshake_results::stats::Estimate;
+use pqshake_results::summary::CellResult;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Side, Sides, Status};
+use pqshake_results::{Handshake, Message, Side, Sides, Status};
 
-use super::checks::{Check, Judge};
-use super::configuration::quoted;
+use super::checks::{Check, Judge, Verdict};
+use super::commands::{network_flags, quoted};
+use super::configuration::about;
 use super::policy::Rule;
 use crate::conditions::path;
+use crate::figures::lead;
 
 /// TCP's, and TLS's own.
 pub(super) const USUAL_ROUND_TRIPS: u32 = 2;
 
-/// A figure with its interval, and where it was measured.
-type Figure = (f64, Option<Interval>, String);
+struct Figure {
+    estimate: Option<Estimate>,
+    place: String,
+    /// What measures it there.
+    command: Option<String>,
+}
 
 impl Judge<'_> {
     /// Whatever the policy, a configuration must have been seen to work.
@@ -36,62 +42,45 @@ impl Judge<'_> {
         match all.iter().find(|(status, _, failures)| *status == Status::Failed && *failures > 0) {
             Some((_, why, _)) => Some(Check::of(false, format!("it failed: {}", reason(why)))),
             None if all.iter().any(|(status, ..)| *status == Status::Ok) => None,
-            None => Some(Check::unknown(
-                format!("it has no result: {}", reason(all.first()?.1)),
-                Some(own.command("run", "")),
-            )),
+            None => Some(Check::unknown(format!("it has no result: {}", reason(all.first()?.1)), self.run(""))),
         }
     }
 
     pub fn measured(&self, rule: &Rule) -> Check {
-        let (own, cells) = (self.own, self.own.judged());
-        let of_cells = |pick: &dyn Fn(&CellResult) -> Option<Estimate>| -> Vec<Figure> {
-            let figure = |(_, cell): &(usize, &CellResult)| {
-                pick(cell).map(|(value, ci)| (value, ci, format!("on {}", path(&cell.cell))))
-            };
-            cells.iter().filter_map(figure).collect()
-        };
-        let run = |more| own.command("run", more);
+        let own = self.own;
+        let time = if own.cell.is_some_and(|cell| cell.client_chain.is_some()) { "first byte" } else { "handshake" };
+        let exact = |value, place| Figure { estimate: Some((value, None)), place, command: None };
         match rule {
             Rule::KeyShareBytes(most) => self.key_share(*most),
             Rule::NoExtraRoundTrip => self.round_trips(),
             Rule::LatencyMs(most) => {
-                let figures = of_cells(&|cell| cell.handshake_ms.as_ref().and_then(|ms| Some((ms.median?, ms.ci))));
-                limit("the median handshake", " ms", *most, figures, run(""))
+                let figures = self.on_each_path("", |cell| lead(cell).1.and_then(|ms| Some((ms.median?, ms.ci))));
+                limit(&format!("the median {time}"), " ms", *most, figures, self.run(""))
             }
             Rule::TailMs(most) => {
-                let figures = of_cells(&|cell| cell.handshake_ms.as_ref().and_then(|ms| Some((ms.p95?, ms.p95_ci))));
-                limit("p95 of the handshake", " ms", *most, figures, run("--samples 200"))
+                let enough = "--samples 200";
+                let figures = self.on_each_path(enough, |cell| lead(cell).1.and_then(|ms| Some((ms.p95?, ms.p95_ci))));
+                limit(&format!("p95 of the {time}"), " ms", *most, figures, self.run(enough))
             }
-            Rule::OverheadPercent(most) => {
-                let added = |ratio: f64| 100.0 * (ratio - 1.0);
-                let figures = of_cells(&|cell| {
-                    cell.vs_baseline.as_ref().map(|own| (added(own.ratio), own.ci.map(|ci| ci.map(added))))
-                });
-                limit("the time added to the baseline's", "%", *most, figures, run("--baseline X25519+ECDSA-P256"))
-            }
+            Rule::OverheadPercent(most) => self.overhead(*most),
             Rule::CpuUs(most) => {
                 // On an emulated path, caches are cold.
-                let mut figures =
-                    of_cells(&|cell| Some((cell.cpu_us?.server.filter(|_| !cell.axes.network.emulated)?, None)));
-                figures.extend(
-                    own.loads.iter().filter_map(|(_, load)| Some((load.cpu_us.server?, None, "under load".into()))),
-                );
-                limit("the server's CPU time", " µs", *most, figures, run(""))
+                let cells = own.judged().into_iter().filter(|(_, cell)| !cell.axes.network.emulated);
+                let alone =
+                    cells.filter_map(|(_, cell)| Some(exact(cell.cpu_us?.server?, format!("on {}", path(&cell.cell)))));
+                let loaded =
+                    own.loads.iter().filter_map(|(_, load)| Some(exact(load.cpu_us.server?, "under load".into())));
+                limit("the server's CPU time", " µs", *most, alone.chain(loaded).collect(), self.run(""))
             }
             Rule::MemoryBytes(most) => {
                 let of = |side: Side| {
-                    own.memory.iter().filter_map(move |(_, result)| result.sides[side]).map(move |own| {
-                        ((own.heap_peak_bytes + own.stack_bytes) as f64, None, format!("on the {}", side.name()))
+                    let full = own.memory.iter().filter(|(_, result)| result.cell.handshake == Handshake::Full);
+                    full.filter_map(move |(_, result)| result.sides[side]).map(move |own| {
+                        exact((own.heap_peak_bytes + own.stack_bytes) as f64, format!("on the {}", side.name()))
                     })
                 };
-                limit(
-                    "the peak heap with the call stack",
-                    " B",
-                    *most as f64,
-                    Side::BOTH.into_iter().flat_map(of).collect(),
-                    own.command("memory", ""),
-                )
+                let figures = Side::BOTH.into_iter().flat_map(of).collect();
+                limit("the peak heap with the call stack", " B", *most as f64, figures, own.command("memory", ""))
             }
             Rule::Architecture(name) => self.architecture(name),
             _ => self.timing(),
@@ -114,8 +103,8 @@ impl Judge<'_> {
                 Some(Sides { client: sizes.public_key_bytes, server: sizes.ciphertext_bytes? })
             });
         let Some(Sides { client, server }) = in_tls.or(alone) else {
-            let command = if kex.is_empty() { own.command("run", "") } else { quoted(["pqshake", "primitives", kex]) };
-            return Check::unknown("its key share was not measured", Some(command));
+            let command = if kex.is_empty() { self.run("") } else { Some(quoted(["pqshake", "primitives", kex])) };
+            return Check::unknown("its key share was not measured", command);
         };
         let (key, ciphertext, limit) = (count(client), count(server), count(most));
         Check::of(
@@ -126,6 +115,9 @@ impl Judge<'_> {
 
     fn round_trips(&self) -> Check {
         let cells = self.own.judged();
+        if let Some(check) = cells.iter().find_map(|(_, cell)| client_overflow(cell)) {
+            return check;
+        }
         let counted = cells
             .iter()
             .filter(|(_, cell)| cell.axes.network.emulated)
@@ -140,8 +132,8 @@ impl Judge<'_> {
         let predicted = cells.iter().filter_map(|(_, cell)| Some(cell.predicted.as_ref()?.round_trips)).max();
         let prediction = predicted.map(|trips| format!(", and {trips} are predicted")).unwrap_or_default();
         Check::unknown(
-            format!("its round trips were not counted{prediction}"),
-            Some(self.own.command("run", "--network 4g")),
+            format!("the round trips of a full handshake were not counted{prediction}"),
+            self.run("--network 4g"),
         )
     }
 
@@ -158,68 +150,68 @@ impl Judge<'_> {
         };
         match in_tls || own.names().all(alone) {
             true => Check::of(true, format!("it was measured on {name}")),
-            false => {
-                Check::unknown(format!("it was not measured on a machine with {name}"), Some(own.command("run", "")))
-            }
+            false => Check::unknown(format!("it was not measured on a machine with {name}"), self.run("")),
         }
     }
 
-    /// Of the algorithms that hold a secret during a handshake.
-    fn timing(&self) -> Check {
-        let own = self.own;
-        let of = |name: &str| {
-            let is_own_code =
-                |stack: &String| own.cell.is_none_or(|cell| [stack, "external"].contains(&&*cell.stacks.server));
-            let tests = own
-                .leaks
-                .iter()
-                .map(|(_, test)| test)
-                .filter(|test| test.subject.algorithm == name && is_own_code(&test.subject.stack));
-            let check = |test: &summary::LeakResult| {
-                let t = test.t.map(|t| format!(", with t = {t:.1}")).unwrap_or_default();
-                let reason = format!(
-                    "the timing test of {name} says \"{}\" after {}{t}",
-                    test.verdict.name(),
-                    plural(test.subject.samples, "call")
-                );
-                match test.verdict {
-                    summary::Verdict::NoLeakFound => Check::of(true, reason),
-                    summary::Verdict::LeakFound => Check::of(false, reason),
-                    summary::Verdict::VariesByDesign => Check::unknown(reason + ", so it cannot tell", None),
-                    summary::Verdict::Inconclusive => Check::unknown(reason, Some(self.timing_command(name))),
-                }
-            };
-            let untested = || Check::unknown(format!("{name} had no timing test"), Some(self.timing_command(name)));
-            tests.map(|test| check(test)).max_by_key(|check| check.verdict).unwrap_or_else(untested)
+    /// `pick` has `None` for a cell with too few samples, which `more` flags would give.
+    fn on_each_path(&self, more: &str, pick: impl Fn(&CellResult) -> Option<Estimate>) -> Vec<Figure> {
+        let figure = |(_, cell): (usize, &CellResult)| Figure {
+            estimate: pick(cell),
+            place: format!("on {}", path(&cell.cell)),
+            command: self.run(&format!("{} {more}", network_flags(&cell.cell.network))),
         };
-        own.kex
-            .into_iter()
-            .chain(own.sigs.first().copied())
-            .map(of)
-            .rev()
-            .max_by_key(|check| check.verdict)
-            .expect("it has an algorithm")
+        self.own.judged().into_iter().map(figure).collect()
     }
 
-    fn timing_command(&self, name: &str) -> String {
-        let stack =
-            self.own.cell.map(|cell| &*cell.stacks.server).filter(|stack| !["openssl", "external"].contains(stack));
-        quoted(["pqshake", "timing", name].into_iter().chain(stack.into_iter().flat_map(|stack| ["--stack", stack])))
+    fn overhead(&self, most: f64) -> Check {
+        const BASELINE: &str = "--baseline X25519+ECDSA-P256";
+        let is_classical = |name: &String| about(self.known, name).is_some_and(|about| !about.is_quantum_safe());
+        let figures = self.on_each_path(BASELINE, |cell| {
+            let versus =
+                cell.vs_baseline.as_ref().filter(|versus| [&versus.kex, &versus.sig].into_iter().all(is_classical))?;
+            let first_byte =
+                versus.first_byte_ratio.filter(|_| cell.axes.mutual).map(|own| (own, versus.first_byte_ci));
+            let ((ratio, ci), added) = (first_byte.unwrap_or((versus.ratio, versus.ci)), |ratio| 100.0 * (ratio - 1.0));
+            Some((added(ratio), ci.map(|ci| ci.map(added))))
+        });
+        limit("the time added to a classical baseline's", "%", most, figures, self.run(BASELINE))
     }
 }
 
-/// A figure whose interval holds the limit decides nothing.
-fn limit(what: &str, unit: &str, most: f64, figures: Vec<Figure>, command: String) -> Check {
-    let check = |(value, ci, place): Figure| {
+/// Round trips are counted up to the client's Finished, so they leave out the wait for its own certificates.
+fn client_overflow(cell: &CellResult) -> Option<Check> {
+    let path = cell.cell.network.path().filter(|_| cell.axes.mutual)?;
+    let is_last_flight = |message: &&Message| message.sender == Side::Client && message.name != "ClientHello";
+    let flight: u64 = cell.messages.iter().filter(is_last_flight).map(|message| message.bytes).sum();
+    let window = path.segment_bytes() * u64::from(path.initcwnd_segments);
+    let reason = format!(
+        "the client's last flight of {} B passes its initial window of {} B, which costs a round trip",
+        count(flight),
+        count(window)
+    );
+    (flight > window).then(|| Check::of(false, reason))
+}
+
+/// A figure whose interval holds the limit decides nothing, and gives way to one from the same place that does.
+fn limit(what: &str, unit: &str, most: f64, figures: Vec<Figure>, command: Option<String>) -> Check {
+    let check = |Figure { estimate, place, command }: &Figure| {
+        let Some((value, ci)) = *estimate else {
+            return Check::unknown(format!("{what} is not known {place}"), command.clone());
+        };
         let reason = format!("{what} is {}{unit} {place}, and {}{unit} is the most", figure(value), figure(most));
         match ci.filter(|&[low, high]| low <= most && most < high) {
-            Some([low, high]) => {
-                let reason = format!("{reason}, but its interval is {} to {}", figure(low), figure(high));
-                (Check::unknown(reason, Some(format!("{command} --budget 60s"))), value)
-            }
-            None => (Check::of(value <= most, reason), value),
+            Some([low, high]) => Check::unknown(
+                format!("{reason}, but its interval is {} to {}", figure(low), figure(high)),
+                command.as_ref().map(|command| format!("{command} --precision 0.1% --budget 60s")),
+            ),
+            None => Check::of(value <= most, reason),
         }
     };
-    let worst = figures.into_iter().map(check).max_by(|a, b| a.0.verdict.cmp(&b.0.verdict).then(a.1.total_cmp(&b.1)));
-    worst.map_or_else(|| Check::unknown(format!("{what} was not measured"), Some(command.clone())), |(check, _)| check)
+    let all: Vec<_> = figures.iter().map(|own| (check(own), own)).collect();
+    let is_settled = |place| all.iter().any(|(check, own)| own.place == place && check.verdict != Verdict::Unknown);
+    let counted = all.iter().filter(|(check, own)| check.verdict != Verdict::Unknown || !is_settled(&*own.place));
+    let value = |own: &Figure| own.estimate.map_or(0.0, |own| own.0);
+    let worst = counted.max_by(|a, b| a.0.verdict.cmp(&b.0.verdict).then(value(a.1).total_cmp(&value(b.1))));
+    worst.map_or_else(|| Check::unknown(format!("{what} was not measured"), command), |(check, _)| check.clone())
 }

@@ -1,6 +1,7 @@
 //! Judges each configuration of some runs by a policy, and ranks those that pass.
 
 mod checks;
+mod commands;
 mod configuration;
 mod directives;
 mod measured;
@@ -8,6 +9,7 @@ mod page;
 mod policy;
 mod ranking;
 mod remedies;
+mod timing;
 
 use std::collections::HashMap;
 
@@ -30,7 +32,7 @@ pub struct Advice {
     /// With whatever tells it from the others.
     pub name: String,
     pub verdict: Verdict,
-    /// From 1, among those that pass.
+    /// From 1, among those that pass and were timed side by side.
     pub rank: Option<usize>,
     /// The figure that it was ranked by.
     pub cost: Option<String>,
@@ -49,7 +51,7 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
     let mut families: HashMap<_, Vec<_>> = HashMap::new();
     all.iter().for_each(|own| families.entry(own.algorithms()).or_default().push(own));
     let judge = |own| {
-        let checks = Judge { runs, known: &known, own }.checks(&policy.rules);
+        let checks = Judge { runs, known: &known, own, rules: &policy.rules }.checks();
         let verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Pass);
         Advice {
             kex: own.kex.map(String::from),
@@ -67,7 +69,7 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
     let mut advice: Vec<_> = all.iter().map(judge).collect();
     let passing: Vec<_> = (0..all.len()).filter(|&index| advice[index].verdict == Verdict::Pass).collect();
     for ((index, cost), rank) in ranking::ranked(&all, &passing).into_iter().zip(1..) {
-        (advice[index].rank, advice[index].cost) = (Some(rank), cost);
+        (advice[index].rank, advice[index].cost) = (Some(rank), Some(cost));
     }
     advice
 }

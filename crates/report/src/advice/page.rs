@@ -32,8 +32,10 @@ fn summary(all: &[Advice]) -> String {
     let counts = format!("{pass} of {} {verb}{open}.", plural(all.len() as u64, "configuration"));
     match (all.iter().find(|own| own.rank == Some(1)), with(Verdict::Unknown).next()) {
         (Some(first), _) => {
-            let cost = first.cost.as_ref().map(|cost| format!(", at {cost}")).unwrap_or_default();
-            format!("{counts} The fastest that passes is {}{cost}.", first.name)
+            let (ranked, cost) = (all.iter().filter_map(|own| own.rank).count(), first.cost.as_deref().unwrap_or("-"));
+            let among =
+                if ranked < pass { format!("of the {ranked} timed side by side") } else { "that passes".into() };
+            format!("{counts} The fastest {among} is {}, at {cost}.", first.name)
         }
         (None, Some(open)) => format!("{counts} For {}, {}.", open.name, open.reasons[0]),
         (None, None) => counts,
@@ -42,7 +44,7 @@ fn summary(all: &[Advice]) -> String {
 
 fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
     let (mut page, mut rows) = (Page::default(), Vec::from_iter(all));
-    rows.sort_by_key(|own| (own.verdict, own.rank));
+    rows.sort_by_key(|own| (own.verdict, own.rank.is_none(), own.rank));
     page.heading(format!(
         "Policy {name}{}",
         policy.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default()

@@ -96,8 +96,11 @@ impl Policy {
         self.rules.extend(match key {
             "title" => return one().map(|title| self.title = Some(title.into())),
             "fallback" => {
-                return each(words, |name| algorithms.kex(name).map(|kex| kex.about.tls_name.clone()))
-                    .map(|all| self.fallback = all);
+                let standard = |name: &str| match &algorithms.kex(name).map_err(|error| error.to_string())?.about {
+                    about if about.standing == Standing::Standard => Ok(about.tls_name.clone()),
+                    about => Err(format!("{} is {}; fall back to a standard group", about.name, about.standing.name())),
+                };
+                return each(words, standard).map(|all| self.fallback = all);
             }
             "min-level" => vec![Rule::MinLevel(quantities::whole(one()?, 1..=5)?)],
             "standing" => vec![Rule::Standing(one_of(

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use pqshake_results::Operation;
 use pqshake_results::units::figure;
+use pqshake_results::{Cell, Operation};
 
 use super::configuration::Configuration;
 use crate::conditions::path;
-use crate::figures::setting;
+use crate::figures::{lead, setting};
 
-/// The `chosen` from the fastest, each with its figure. Those that were not measured there come last.
-pub(super) fn ranked(all: &[Configuration], chosen: &[usize]) -> Vec<(usize, Option<String>)> {
+/// The `chosen` from the fastest, each with its figure. Those that were not measured there are left out.
+pub(super) fn ranked(all: &[Configuration], chosen: &[usize]) -> Vec<(usize, String)> {
     // By run and setting, since times from elsewhere do not compare.
     let mut places: BTreeMap<(usize, String), BTreeMap<usize, (f64, String)>> = BTreeMap::new();
     for &index in chosen {
@@ -18,13 +18,14 @@ pub(super) fn ranked(all: &[Configuration], chosen: &[usize]) -> Vec<(usize, Opt
         let mut note =
             |run, place, ms: f64, words| places.entry((run, place)).or_default().entry(index).or_insert((ms, words)).0;
         for (run, cell) in own.judged() {
-            let Some(ms) = cell.handshake_ms.as_ref().and_then(|ms| ms.median) else { continue };
-            note(run, setting(&cell.cell), ms, format!("{} ms on {}", figure(ms), path(&cell.cell)));
+            let Some(ms) = lead(cell).1.and_then(|ms| ms.median) else { continue };
+            let until = if cell.axes.mutual && cell.axes.requests > 0 { " to the first byte" } else { "" };
+            note(run, place(&cell.cell), ms, format!("{} ms{until} on {}", figure(ms), path(&cell.cell)));
         }
         for (run, load) in &own.loads {
             load.cpu_us
                 .server
-                .map(|us| note(*run, setting(&load.cell), us / 1e3, format!("{} µs of the server's CPU", figure(us))));
+                .map(|us| note(*run, place(&load.cell), us / 1e3, format!("{} µs of the server's CPU", figure(us))));
         }
         for (run, result) in own
             .primitives
@@ -39,8 +40,12 @@ pub(super) fn ranked(all: &[Configuration], chosen: &[usize]) -> Vec<(usize, Opt
     // Of places that hold as many, the slowest is where users would feel it.
     let weight = |times: &BTreeMap<_, (f64, _)>| (times.len(), times.values().map(|own| own.0).sum::<f64>().to_bits());
     let times = places.into_values().max_by_key(weight).unwrap_or_default();
-    let (mut order, ms) = (chosen.to_vec(), |index| times.get(index).map_or(f64::INFINITY, |own| own.0));
-    let keys: BTreeMap<_, _> = chosen.iter().map(|index| (*index, ms(index))).collect();
-    order.sort_by(|a, b| keys[a].total_cmp(&keys[b]));
-    order.into_iter().map(|index| (index, times.get(&index).map(|own| own.1.clone()))).collect()
+    let mut order = Vec::from_iter(times);
+    order.sort_by(|a, b| a.1.0.total_cmp(&b.1.0));
+    order.into_iter().map(|(index, (_, words))| (index, words)).collect()
+}
+
+/// Its setting without what the operator chooses.
+fn place(cell: &Cell) -> String {
+    setting(&Cell { cipher: Default::default(), client_chain: None, server: None, ..cell.clone() })
 }

@@ -15,6 +15,7 @@ use std::io::{self, Write};
 
 use serde_json::Value;
 
+pub(crate) use boxes::lead;
 pub(crate) use views::{Item, names, setting};
 
 use crate::chart::{Chart, WIDE};

@@ -46,8 +46,8 @@ pub struct Change {
 }
 
 /// One for each cell or primitive that both have, in the order of the later plan. `statuses` are those of each run's
-/// results, and `limit` is the greatest ratio that is no regression.
-pub fn changes(runs: [&Run; 2], statuses: [&[Status]; 2], limit: Option<f64>) -> Vec<Changed> {
+/// results, with `None` for one that was never sampled, and `limit` is the greatest ratio that is no regression.
+pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<f64>) -> Vec<Changed> {
     let mut earlier: HashMap<String, VecDeque<usize>> = HashMap::new();
     identities(runs[0])
         .into_iter()
@@ -56,7 +56,7 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Status]; 2], limit: Option<f64>) ->
     let mut all = Vec::new();
     for (index, key) in identities(runs[1]).iter().enumerate() {
         let Some(before) = earlier.get_mut(key).and_then(VecDeque::pop_front) else { continue };
-        let (status_before, status_after) = (statuses[0][before], statuses[1][index]);
+        let Some((status_before, status_after)) = statuses[0][before].zip(statuses[1][index]) else { continue };
         let change = |((figure, a), (other, b)): ((_, Option<Level>), (_, Option<Level>))| {
             let levels = [a?, b.filter(|_| figure == other && [status_before, status_after] == [Status::Ok; 2])?];
             let [before, after] = levels.map(|level| level.value);

@@ -28,7 +28,7 @@ use crate::{
 };
 use figures::timing;
 
-const NOT_SAMPLED: &str = "the run ended before this cell was sampled";
+pub const NOT_SAMPLED: &str = "the run ended before this cell was sampled";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CellResult {

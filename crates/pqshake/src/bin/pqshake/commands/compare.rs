@@ -38,7 +38,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let comparison = Comparison::of(sources[..].try_into().expect("there are two"), limit);
     if comparison.results.is_empty() {
         return Err(Failure::input(
-            "the runs share no cell; measure both with the same command, or see them side by side with `pqshake report`",
+            "the runs share no measured cell; measure both with the same command, or see them side by side with `pqshake report`",
         ));
     }
     if format.is_for_scripts() {
@@ -48,6 +48,9 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     match limit.zip(Some(comparison.regressions()).filter(|&count| count > 0)) {
         Some((limit, count)) => {
             Err(Failure::failed(format!("{} broke or got worse by over {limit}%", plural(count as u64, "result"))))
+        }
+        None if limit.is_some() && !comparison.has_evidence() => {
+            Err(Failure::failed("no figure has an interval, so the gate can tell nothing; sample for longer"))
         }
         None => Ok(()),
     }
