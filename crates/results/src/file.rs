@@ -1,17 +1,21 @@
 //! Reads and appends to `results.jsonl`.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::{Record, Run};
+use crate::{Batch, Record, Run};
 
 pub const FILE_NAME: &str = "results.jsonl";
 
 /// The version of the file format that this build writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
+
+/// The lines of about this much are parsed side by side.
+const PIECE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
@@ -45,38 +49,64 @@ struct Parsed {
     ends_in_newline: bool,
 }
 
-fn parse(file: &File, path: &Path) -> Result<Parsed, FileError> {
-    #[derive(Deserialize)]
-    struct Version {
-        format: u32,
-    }
+fn text(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}
 
+fn record(text: &[u8]) -> serde_json::Result<Record> {
+    // Read as any record, a line is first copied whole, and these are nearly all of a file.
+    match text.starts_with(br#"{"kind":"samples","#) {
+        true => serde_json::from_slice(text).map(|mut batch: Batch| {
+            batch.samples.shrink_to_fit();
+            Record::Samples(batch)
+        }),
+        false => serde_json::from_slice(text),
+    }
+}
+
+fn parse(file: &File, path: &Path) -> Result<Parsed, FileError> {
     let mut parsed = Parsed { run: None, whole_bytes: 0, ends_in_newline: true };
-    let mut reader = BufReader::new(file);
-    let mut bytes = Vec::new();
-    for line in 1.. {
-        bytes.clear();
-        let length =
-            reader.read_until(b'\n', &mut bytes).map_err(|source| FileError::Read { path: path.into(), source })?;
-        if length == 0 {
-            break;
+    let (mut reader, mut numbers) = (BufReader::with_capacity(PIECE_BYTES as usize, file), 1..);
+    loop {
+        let mut piece = Vec::new();
+        let read = (&mut reader).take(PIECE_BYTES).read_to_end(&mut piece);
+        let read = read.and_then(|_| reader.read_until(b'\n', &mut piece));
+        read.map_err(|source| FileError::Read { path: path.into(), source })?;
+        if piece.is_empty() {
+            return Ok(parsed);
         }
-        let damaged = |reason| FileError::Damaged { path: path.into(), line, reason };
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-        if parsed.run.is_none()
+        let lines = piece.par_split_inclusive(|&byte| byte == b'\n');
+        let lines: Vec<_> = lines.map(|line| (line, record(text(line)))).collect();
+        lines
+            .into_iter()
+            .zip(&mut numbers)
+            .try_for_each(|((bytes, record), line)| parsed.add(bytes, record, path, line))?;
+    }
+}
+
+impl Parsed {
+    fn add(
+        &mut self,
+        bytes: &[u8],
+        record: serde_json::Result<Record>,
+        path: &Path,
+        line: usize,
+    ) -> Result<(), FileError> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+
+        let (text, damaged) = (text(bytes), |reason| FileError::Damaged { path: path.into(), line, reason });
+        if self.run.is_none()
             && let Ok(Version { format }) = serde_json::from_slice(text)
             && format > FORMAT
         {
             return Err(FileError::Newer { path: path.into(), format });
         }
-        // Read as any record, a line is first copied whole, and these are nearly all of a file.
-        let record = match text.starts_with(br#"{"kind":"samples","#) {
-            true => serde_json::from_slice(text).map(Record::Samples),
-            false => serde_json::from_slice(text),
-        };
-        match (record, &mut parsed.run) {
+        match (record, &mut self.run) {
             (Err(_), _) if text.is_empty() => {}
-            (Err(error), _) if error.is_eof() && !bytes.ends_with(b"\n") => break,
+            (Err(error), _) if error.is_eof() && !bytes.ends_with(b"\n") => return Ok(()),
             (Err(error), _) => return Err(damaged(error.to_string())),
             (Ok(record), Some(run)) => run.add(record).map_err(damaged)?,
             (Ok(Record::Run(header)), None) => {
@@ -84,14 +114,14 @@ fn parse(file: &File, path: &Path) -> Result<Parsed, FileError> {
                 if cells.iter().any(|cell| cell.baseline >= Some(cells.len())) {
                     return Err(damaged("a baseline is not in the plan".into()));
                 }
-                parsed.run = Some(Run::new(*header));
+                self.run = Some(Run::new(*header));
             }
             (Ok(_), None) => return Err(damaged("the first record must describe the run".into())),
         }
-        parsed.whole_bytes += length as u64;
-        parsed.ends_in_newline = bytes.ends_with(b"\n");
+        self.whole_bytes += bytes.len() as u64;
+        self.ends_in_newline = bytes.ends_with(b"\n");
+        Ok(())
     }
-    Ok(parsed)
 }
 
 /// The one writer of a results file. It holds a lock that ends with the process.

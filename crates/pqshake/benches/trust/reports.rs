@@ -3,41 +3,42 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use pqshake_results::stats::median;
+use pqshake_results::stats::sorted;
 use serde_json::Value;
 
-use crate::support::{Folder, PQSHAKE, Ran, number};
+use crate::support::{Folder, number};
 
 const PAIRS: usize = 20;
 
-/// Hides BMI2 and ADX from OpenSSL on x86-64, which really slows its curves.
-const SLOWER_CODE: (&str, &str) = ("OPENSSL_ia32cap", ":~0x80100");
+/// The cells whose times are made 20% longer, in the second run of a pair.
+const SLOWED: [(&str, &[u64]); 3] =
+    [("identical", &[]), ("one cell 20% slower", &[2]), ("all 20% slower", &[0, 1, 2, 3])];
 
 pub fn gate() {
     println!("compare --fail-above 5%, {PAIRS} pairs of runs (target: 1 false alarm, and 20% is caught)");
-    let cells = "run --kex X25519,X25519MLKEM768 --sig ECDSA-P256,ML-DSA-44 --precision 0.0001% --budget 5s";
-    let (mut alarms, mut ratios) = ([0; 3], [Vec::new(), Vec::new(), Vec::new()]);
+    let cells = "run --kex X25519,X25519MLKEM768 --sig ECDSA-P256,ML-DSA-44 --precision 0.0001% --budget 10s";
+    let (mut alarms, mut ratios) = ([0; SLOWED.len()], Vec::new());
     for _ in 0..PAIRS {
         let folder = Folder::new();
-        folder.results(&format!("{cells} --out before"));
-        folder.results(&format!("{cells} --out same"));
-        Ran::of(folder.command(PQSHAKE, &format!("{cells} --out slower")).envs([SLOWER_CODE])).exits(0);
-        folder.copy_run("same", "stretched", |record| {
-            for sample in record.get_mut("samples").and_then(Value::as_array_mut).into_iter().flatten() {
-                for path in ["/handshake_ns", "/cpu_ns/client", "/cpu_ns/server"] {
-                    *sample.pointer_mut(path).unwrap() = ((1.2 * number(sample, &path[1..])) as u64).into();
+        let [before, after] = ["before", "after"].map(|name| folder.results(&format!("{cells} --out {name}")));
+        ratios.push(number(&after[0], "handshake_ms/median") / number(&before[0], "handshake_ms/median"));
+        for (alarms, (_, slowed)) in alarms.iter_mut().zip(SLOWED) {
+            folder.copy_run("after", "slowed", |record| {
+                if record["kind"] == "samples" && slowed.contains(&record["cell"].as_u64().unwrap()) {
+                    record["samples"].as_array_mut().unwrap().iter_mut().for_each(slow_down);
                 }
-            }
-        });
-        for (index, name) in ["same", "stretched", "slower"].into_iter().enumerate() {
-            let ran = folder.pqshake(&format!("compare before {name} --fail-above 5% --format json"));
-            alarms[index] += usize::from(ran.status == Some(1));
-            ratios[index].push(number(&ran.results()[0], "changes/1/ratio"));
+            });
+            *alarms += usize::from(folder.pqshake("compare before slowed --fail-above 5%").status == Some(1));
         }
     }
-    for (index, what) in ["identical", "every time 20% longer", "without BMI2 and ADX"].into_iter().enumerate() {
-        let ratio = median(ratios[index].iter().copied()).unwrap();
-        println!("  {what}: {} alarms; the first cell's CPU time was {ratio:.3} times as long", alarms[index]);
+    SLOWED.iter().zip(alarms).for_each(|((what, _), alarms)| println!("  {what}: {alarms} alarms"));
+    let ratios = sorted(ratios);
+    println!("  the first cell's median in identical runs: {:.2} to {:.2} times", ratios[0], ratios[PAIRS - 1]);
+}
+
+fn slow_down(sample: &mut Value) {
+    for path in ["/handshake_ns", "/cpu_ns/client", "/cpu_ns/server"] {
+        *sample.pointer_mut(path).unwrap() = ((1.2 * number(sample, &path[1..])) as u64).into();
     }
 }
 

@@ -1,5 +1,7 @@
 //! Intervals for pooled quantiles, by resampling whole rounds.
 
+use std::sync::OnceLock;
+
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::distribution::{ContinuousCDF, Normal};
@@ -8,50 +10,45 @@ use super::interval::{Interval, MIN_ROUNDS, student};
 use super::{Round, finite, quantile, sorted};
 
 const RESAMPLES: usize = 1000;
+/// Beyond this many, neighbouring rounds are resampled together.
+const MOST_BLOCKS: usize = 64;
 
-/// All values in order, each with the index of its round.
+/// How often each block is drawn.
+type Resample = [u8; MOST_BLOCKS];
+
+/// All values in order, each with the index of its block of rounds.
 pub(super) struct Pool {
     pub values: Vec<f64>,
     owners: Vec<usize>,
-    sizes: Vec<u64>,
+    sizes: Vec<u32>,
 }
 
 impl Pool {
     pub fn new(rounds: &[Round]) -> Self {
+        let blocks = rounds.len().min(MOST_BLOCKS);
         let mut owned: Vec<(f64, usize)> = rounds
             .iter()
             .enumerate()
-            .flat_map(|(index, round)| round.values.iter().map(move |&value| (value, index)))
+            .flat_map(|(index, round)| round.values.iter().map(move |&value| (value, index * blocks / rounds.len())))
             .collect();
         owned.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (values, owners) = owned.into_iter().unzip();
-        Self { values, owners, sizes: rounds.iter().map(|round| round.values.len() as u64).collect() }
+        let (values, owners): (_, Vec<_>) = owned.into_iter().unzip();
+        Self { values, sizes: counts(&owners, blocks), owners }
     }
 
     /// A percentile interval, expanded by Student's t because a plain one is too narrow for few
-    /// rounds. The generator is fixed, so the same records always give the same interval.
+    /// rounds.
     pub fn interval(&self, p: f64) -> Option<Interval> {
         let rounds = self.sizes.len();
         let estimate = finite(quantile(&self.values, p)?).filter(|_| rounds >= MIN_ROUNDS)?;
 
         // Each resample's quantile lies near the pooled one, so the search starts there.
         let pivot = (self.values.len() as f64 * p) as usize;
-        let mut below_pivot = vec![0; rounds];
-        for &owner in &self.owners[..pivot] {
-            below_pivot[owner] += 1;
-        }
-        let mut random = ChaCha8Rng::seed_from_u64(0);
-        let mut weights = vec![0; rounds];
-        let resampled = sorted((0..RESAMPLES).map(|_| {
-            weights.fill(0);
-            let (mut total, mut below) = (0, 0);
-            for _ in 0..rounds {
-                let drawn = random.random_range(0..rounds as u32) as usize;
-                weights[drawn] += 1;
-                total += self.sizes[drawn];
-                below += below_pivot[drawn];
-            }
-            self.value_of_rank(((total as f64 * p).ceil() as u64).max(1), &weights, pivot, below)
+        let below_pivot = counts(&self.owners[..pivot], rounds);
+        let resampled = sorted(resamples(rounds).iter().map(|weights| {
+            let weighted = |counts: &[u32]| counts.iter().zip(weights).map(|(&count, &by)| count * u32::from(by)).sum();
+            let total: u32 = weighted(&self.sizes);
+            self.value_of_rank(((f64::from(total) * p).ceil() as u32).max(1), weights, pivot, weighted(&below_pivot))
         }));
 
         let stretch = (rounds as f64 / (rounds as f64 - 1.0)).sqrt();
@@ -61,17 +58,38 @@ impl Pool {
         Some([low.min(estimate), high.max(estimate)])
     }
 
-    /// The `rank`th smallest value when each counts as often as its round's weight. `below` is the
+    /// The `rank`th smallest value when each counts as often as its block's weight. `below` is the
     /// weight of the values before `index`.
-    fn value_of_rank(&self, rank: u64, weights: &[u64], mut index: usize, mut below: u64) -> f64 {
+    fn value_of_rank(&self, rank: u32, weights: &Resample, mut index: usize, mut below: u32) -> f64 {
+        let weight = |index: usize| u32::from(weights[self.owners[index]]);
         while below >= rank {
             index -= 1;
-            below -= weights[self.owners[index]];
+            below -= weight(index);
         }
-        while index + 1 < self.values.len() && below + weights[self.owners[index]] < rank {
-            below += weights[self.owners[index]];
+        while index + 1 < self.values.len() && below + weight(index) < rank {
+            below += weight(index);
             index += 1;
         }
         self.values[index]
     }
+}
+
+fn counts(owners: &[usize], blocks: usize) -> Vec<u32> {
+    let mut counts = vec![0; blocks];
+    owners.iter().for_each(|&owner| counts[owner] += 1);
+    counts
+}
+
+/// They are fixed, so the same records always give the same interval.
+fn resamples(blocks: usize) -> &'static [Resample] {
+    static ALL: [OnceLock<Vec<Resample>>; MOST_BLOCKS] = [const { OnceLock::new() }; MOST_BLOCKS];
+    ALL[blocks - 1].get_or_init(|| {
+        let mut random = ChaCha8Rng::seed_from_u64(0);
+        let resample = |_| {
+            let mut weights = [0; MOST_BLOCKS];
+            (0..blocks).for_each(|_| weights[random.random_range(0..blocks as u32) as usize] += 1);
+            weights
+        };
+        (0..RESAMPLES).map(resample).collect()
+    })
 }

@@ -7,13 +7,16 @@ use serde::Serialize;
 use super::figures::timing;
 use super::primitive::microseconds;
 use super::{Axes, Slices};
-use crate::stats::{Interval, Level, Round, Statistic};
+use crate::stats::{Interval, Level, Round, Statistic, median};
 use crate::{Aim, Cell, ChainOrigin, Footprint, Primitive, Run, Sample, Side, Slice, Status, Stretch};
 
 /// The least drift of a median that the CPU decides, of one that an emulated path does, and of a size.
 const OF_WORK: Statistic = Statistic::Median(0.06);
 const OF_A_PATH: Statistic = Statistic::Median(0.01);
 const OF_A_SIZE: Statistic = Statistic::Median(0.005);
+
+/// A slower machine slows the baseline too, so this shows smaller changes than a time does.
+const RELATIVE: &str = "cpu_vs_baseline";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Changed {
@@ -48,17 +51,17 @@ pub struct Change {
 /// One for each cell or primitive that both have, in the order of the later plan. `statuses` are those of each run's
 /// results, with `None` for one that was never sampled, and `limit` is the greatest ratio that is no regression.
 pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<f64>) -> Vec<Changed> {
-    let mut earlier: HashMap<String, VecDeque<usize>> = HashMap::new();
-    identities(runs[0])
-        .into_iter()
-        .enumerate()
-        .for_each(|(index, key)| earlier.entry(key).or_default().push_back(index));
+    let keys = runs.map(identities);
+    let baseline = |run: usize, index: usize| Some(&keys[run][runs[run].header.plan.cells.get(index)?.baseline?]);
+    let mut earlier: HashMap<&String, VecDeque<usize>> = HashMap::new();
+    keys[0].iter().enumerate().for_each(|(index, key)| earlier.entry(key).or_default().push_back(index));
     let mut all = Vec::new();
-    for (index, key) in identities(runs[1]).iter().enumerate() {
+    for (index, key) in keys[1].iter().enumerate() {
         let Some(before) = earlier.get_mut(key).and_then(VecDeque::pop_front) else { continue };
         let Some((status_before, status_after)) = statuses[0][before].zip(statuses[1][index]) else { continue };
         let change = |((figure, a), (other, b)): ((_, Option<Level>), (_, Option<Level>))| {
-            let levels = [a?, b.filter(|_| figure == other && [status_before, status_after] == [Status::Ok; 2])?];
+            let is_alike = figure == other && (figure != RELATIVE || baseline(0, before) == baseline(1, index));
+            let levels = [a?, b.filter(|_| is_alike && [status_before, status_after] == [Status::Ok; 2])?];
             let [before, after] = levels.map(|level| level.value);
             let ci = levels[1].ratio_interval(levels[0], 1);
             Some(Change { figure, before, after, ratio: after / before, ci, is_over_limit: false, levels })
@@ -76,9 +79,11 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<
     }
     let figures = all.iter().map(|changed| changed.changes.len()).sum();
     for (changed, limit) in all.iter_mut().zip(limit.into_iter().cycle()) {
+        // A baseline that got faster is no regression of the others.
+        let seems_worse = changed.changes.iter().any(|change| change.figure != RELATIVE && change.ratio > limit);
         for change in &mut changed.changes {
-            change.is_over_limit =
-                change.levels[1].ratio_interval(change.levels[0], figures).is_some_and(|[low, _]| low > limit);
+            let interval = change.levels[1].ratio_interval(change.levels[0], figures);
+            change.is_over_limit = seems_worse && interval.is_some_and(|[low, _]| low > limit);
         }
         let broke = changed.status_before == Status::Ok && changed.status_after != Status::Ok;
         changed.regression = Some(broke || changed.changes.iter().any(|change| change.is_over_limit));
@@ -105,6 +110,15 @@ fn identities(run: &Run) -> Vec<String> {
     plan.cells.iter().map(|planned| of_cell(planned.cell.clone())).chain(primitives).collect()
 }
 
+/// The ratio of the medians in each round that both have.
+fn paired(own: &[Round], baseline: &[Round]) -> Vec<Round> {
+    let centre = |round: &Round| median(round.values.iter().copied()).filter(|value| value.is_finite());
+    let base: HashMap<_, _> = baseline.iter().filter_map(|round| Some((round.number, centre(round)?))).collect();
+    own.iter()
+        .filter_map(|round| Some(Round { values: vec![centre(round)? / base.get(&round.number)?], ..*round }))
+        .collect()
+}
+
 fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
     let level = |figure, rounds: Vec<Round>, statistic| (figure, Level::of(&rounds, statistic));
     let (Some(data), Some(planned)) = (run.cells.get(index), run.header.plan.cells.get(index)) else {
@@ -122,6 +136,10 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
             if !is_emulated && cell.server.is_none() {
                 let cpu = |sample: &Sample| sample.failure.is_none().then(|| sample.cpu_ns.total());
                 all.push(level("best_cpu_ms", timing(data, cpu), Statistic::Best));
+                if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
+                    let ratios = paired(&timing(data, cpu), &timing(&run.cells[baseline], cpu));
+                    all.push(level(RELATIVE, ratios, Statistic::Paired));
+                }
             }
             all
         }

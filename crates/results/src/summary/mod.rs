@@ -10,6 +10,7 @@ mod precision;
 mod primitive;
 mod warnings;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 pub use axes::{Axes, NetworkAxes};
@@ -28,7 +29,7 @@ use crate::{
 };
 use figures::timing;
 
-pub const NOT_SAMPLED: &str = "the run ended before this cell was sampled";
+pub const NOT_SAMPLED: &str = "the run ended before this was sampled";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CellResult {
@@ -77,7 +78,7 @@ pub fn summarize(run: &Run) -> Vec<CellResult> {
             leads[baseline] |= run.cells[index].successes().next().is_some();
         }
     }
-    leads.into_iter().enumerate().map(|(index, leads)| summarize_cell(run, index, leads)).collect()
+    leads.into_par_iter().enumerate().map(|(index, leads)| summarize_cell(run, index, leads)).collect()
 }
 
 fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {

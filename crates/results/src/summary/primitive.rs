@@ -57,7 +57,7 @@ impl Subject {
         let (primitive, data) = (&run.header.plan.primitives[index], &run.primitives[index]);
         let about = run.header.plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about());
         let code = data.trial.as_ref().map(|trial| &trial.implementation);
-        let unsampled = || (data.calls() == 0).then(|| Ending::failed("the run ended before this was sampled"));
+        let unsampled = || (data.calls() == 0).then(|| Ending::failed(super::NOT_SAMPLED));
         let ending = data.ending.clone().or_else(unsampled);
         let mut warnings = warnings::of_the_build(run);
         warnings.extend(about.and_then(|about| warnings::broken(about.standing)));
