@@ -54,7 +54,16 @@ fn findings(source: &Source, is_one_of_several: bool) -> Markup {
     sentences.extend(shortcomings(&source.summary, source.run.complete));
     html! {
         @if is_one_of_several { h3 { (plain(&source.label)) ": " (source.summary.command()) } }
-        ul.findings { @for sentence in sentences { li { (plain(&sentence)) } } }
+        ul.findings { @for sentence in sentences { li { (prose(&sentence)) } } }
+    }
+}
+
+/// What stands between backticks is a command or a flag.
+fn prose(text: &str) -> Markup {
+    html! {
+        @for (index, part) in plain(text).split('`').enumerate() {
+            @if index % 2 == 1 { code { (part) } } @else { (part) }
+        }
     }
 }
 
@@ -78,7 +87,7 @@ fn gallery(figures: &[Figure]) -> Markup {
         @for same in figures.chunk_by(|a, b| kind(a) == kind(b)) {
             @for one in same.iter().take(MOST_OF_A_KIND) {
                 figure id=(one.name) {
-                    figcaption { strong { (plain(&one.title)) } " " (one.caption) }
+                    figcaption { strong { (plain(&one.title)) } " " (prose(&one.caption)) }
                     @for (class, width) in [("wide", WIDE), ("narrow", NARROW)] {
                         div class=(class) role="img" aria-label=(plain(&one.title)) { (PreEscaped(one.chart.svg(width))) }
                     }

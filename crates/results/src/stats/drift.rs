@@ -13,7 +13,7 @@ const STRETCHES: usize = MIN_ROUNDS;
 const BEST: f64 = 0.02;
 /// Its drift is made of these shares of its own deviation between stretches and of its distance from the
 /// median, and of a least drift. They were fitted to identical runs on a shared machine.
-const BEST_DRIFT: [f64; 3] = [0.35, 0.1, 0.015];
+const BEST_DRIFT: [f64; 3] = [0.4, 0.2, 0.015];
 /// That of a paired median, of this share of its deviation between stretches and a least drift.
 const PAIRED_DRIFT: [f64; 2] = [0.5, 0.015];
 
