@@ -14,8 +14,6 @@ const BEST: f64 = 0.02;
 /// Its drift is made of these shares of its own deviation between stretches and of its distance from the
 /// median, and of a least drift. They were fitted to identical runs on a shared machine.
 const BEST_DRIFT: [f64; 3] = [0.4, 0.2, 0.015];
-/// That of a paired median, of this share of its deviation between stretches and a least drift.
-const PAIRED_DRIFT: [f64; 2] = [0.5, 0.015];
 
 /// The chance of any false alarm among all the figures of a comparison.
 const FALSE_ALARM: f64 = 0.05;
@@ -23,11 +21,12 @@ const Z_95: f64 = 1.96;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Statistic {
-    /// With the least drift to allow for.
-    Median(f64),
+    /// Its drift is made of a share of its deviation between stretches, and of a least drift.
+    Median {
+        share: f64,
+        least: f64,
+    },
     Best,
-    /// The median of ratios to another cell in the same rounds.
-    Paired,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,8 +47,7 @@ impl Level {
                 (0..STRETCHES).map(|index| Some(quantile(&pooled(stretch(index)), p)?.ln())).collect();
             let between = deviation(&logs?)?;
             finite(match statistic {
-                Statistic::Median(least) => between.hypot(least),
-                Statistic::Paired => (PAIRED_DRIFT[0] * between).hypot(PAIRED_DRIFT[1]),
+                Statistic::Median { share, least } => (share * between).hypot(least),
                 Statistic::Best => {
                     let distance = (quantile(&all, 0.5)? / value).ln();
                     (BEST_DRIFT[0] * between).hypot(BEST_DRIFT[1] * distance).hypot(BEST_DRIFT[2])
@@ -82,7 +80,7 @@ proptest::proptest! {
             let round = |(own, number): (&Vec<f64>, u32)| Round { number, repeat: 0, values: own.iter().map(|value| value * by).collect() };
             Vec::from_iter(values.iter().zip(0..).map(round))
         };
-        for statistic in [Statistic::Best, Statistic::Paired, Statistic::Median(0.01)] {
+        for statistic in [Statistic::Best, Statistic::Median { share: 1.0, least: 0.01 }] {
             let [before, after] = [1.0, factor].map(|by| Level::of(&scaled(by), statistic).unwrap());
             let intervals = after.ratio_interval(before, 1).zip(after.ratio_interval(before, 100));
             proptest::prop_assert_eq!(intervals.is_some(), values.len() >= MIN_ROUNDS);

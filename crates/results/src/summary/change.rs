@@ -10,13 +10,17 @@ use super::{Axes, Slices};
 use crate::stats::{Interval, Level, Round, Statistic, median};
 use crate::{Aim, Cell, ChainOrigin, Footprint, Primitive, Run, Sample, Side, Slice, Status, Stretch};
 
-/// The least drift of a median that the CPU decides, of one that an emulated path does, and of a size.
-const OF_WORK: Statistic = Statistic::Median(0.06);
-const OF_A_PATH: Statistic = Statistic::Median(0.01);
-const OF_A_SIZE: Statistic = Statistic::Median(0.005);
+/// The drift of a wall time that the CPU decides, of one that an emulated path does, and of a size.
+const OF_WORK: Statistic = Statistic::Median { share: 1.0, least: 0.06 };
+const OF_A_PATH: Statistic = Statistic::Median { share: 1.0, least: 0.01 };
+const OF_A_SIZE: Statistic = Statistic::Median { share: 1.0, least: 0.005 };
+/// That of a CPU time, and of its ratio to the baseline's, as fitted to identical runs on a shared machine.
+const OF_CPU: Statistic = Statistic::Median { share: 0.7, least: 0.02 };
+const OF_A_RATIO: Statistic = Statistic::Median { share: 0.5, least: 0.015 };
 
 /// A slower machine slows the baseline too, so this shows smaller changes than a time does.
 const RELATIVE: &str = "cpu_vs_baseline";
+const CPU: &str = "cpu_ms";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Changed {
@@ -79,8 +83,9 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<
     }
     let figures = all.iter().map(|changed| changed.changes.len()).sum();
     for (changed, limit) in all.iter_mut().zip(limit.into_iter().cycle()) {
-        // A baseline that got faster is no regression of the others.
-        let seems_worse = changed.changes.iter().any(|change| change.figure != RELATIVE && change.ratio > limit);
+        // The two keenest figures need a witness: a baseline that got faster is no regression of the others.
+        let seems_worse =
+            changed.changes.iter().any(|change| ![CPU, RELATIVE].contains(&change.figure) && change.ratio > limit);
         for change in &mut changed.changes {
             let interval = change.levels[1].ratio_interval(change.levels[0], figures);
             change.is_over_limit = seems_worse && interval.is_some_and(|[low, _]| low > limit);
@@ -136,9 +141,10 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
             if !is_emulated && cell.server.is_none() {
                 let cpu = |sample: &Sample| sample.failure.is_none().then(|| sample.cpu_ns.total());
                 all.push(level("best_cpu_ms", timing(data, cpu), Statistic::Best));
+                all.push(level(CPU, timing(data, cpu), OF_CPU));
                 if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
                     let ratios = paired(&timing(data, cpu), &timing(&run.cells[baseline], cpu));
-                    all.push(level(RELATIVE, ratios, Statistic::Paired));
+                    all.push(level(RELATIVE, ratios, OF_A_RATIO));
                 }
             }
             all
