@@ -25,12 +25,27 @@ pub enum Summary {
 /// Does the same to results of any kind, with the columns of their CSV.
 macro_rules! with_results {
     ($summary:expr, |$results:ident, $fields:ident| $action:expr) => {
-        match ($summary, [fields::HANDSHAKES, fields::PRIMITIVES, fields::LEAKS, fields::MEMORY, fields::LOAD]) {
-            (Summary::Handshakes($results), [$fields, ..]) => $action,
-            (Summary::Primitives($results), [_, $fields, ..]) => $action,
-            (Summary::Leaks($results), [_, _, $fields, ..]) => $action,
-            (Summary::Memory($results), [.., $fields, _]) => $action,
-            (Summary::Load($results), [.., $fields]) => $action,
+        match $summary {
+            Summary::Handshakes($results) => {
+                let $fields = fields::HANDSHAKES;
+                $action
+            }
+            Summary::Primitives($results) => {
+                let $fields = fields::PRIMITIVES;
+                $action
+            }
+            Summary::Leaks($results) => {
+                let $fields = fields::LEAKS;
+                $action
+            }
+            Summary::Memory($results) => {
+                let $fields = fields::MEMORY;
+                $action
+            }
+            Summary::Load($results) => {
+                let $fields = fields::LOAD;
+                $action
+            }
         }
     };
 }

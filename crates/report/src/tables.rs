@@ -45,11 +45,9 @@ pub fn latex(sources: &[Source]) -> Vec<String> {
 fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
     // The network has a column of its own, so that the filter finds it.
     let networks: Vec<_> = rows.iter().map(|row| row.cell().network.name()).collect();
-    let is_named = |network: &Network| !matches!(network, Network::Emulated { .. });
     let names = names(rows, |cell| match &mut cell.network {
         Network::Emulated { name, .. } => name.clear(),
-        other if is_named(other) => *other = Network::Real,
-        _ => {}
+        other => *other = Network::Real,
     });
     let notes = Notes::of(rows.iter().map(|row| row.result));
     let column =

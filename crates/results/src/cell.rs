@@ -43,6 +43,9 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// In place of the name of a stack that pqshake does not link.
+    pub const EXTERNAL: &str = "external";
+
     /// The bodies of all requests and responses on one connection.
     pub fn body_bytes(&self) -> u64 {
         u64::from(self.requests) * (self.response_bytes + self.upload_bytes)

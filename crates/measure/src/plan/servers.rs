@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use pqshake_catalogue::{choose, fold};
-use pqshake_results::{ChainSpec, Program, Server, Sides};
+use pqshake_results::{Cell, ChainSpec, Program, Server, Sides};
 use pqshake_tls::text_file;
 
 use super::axes::multiply;
 use super::networks::path_keys;
 use super::{Planner, target};
 use crate::settings::{InputError, Layer, Value, units};
-
-/// In place of the name of a stack that pqshake does not link.
-const EXTERNAL: &str = "external";
 
 const OF_A_PROGRAM: [&str; 3] = ["server-binary", "server-config", "server-openssl"];
 
@@ -35,7 +32,7 @@ impl Remote {
         match self.server {
             None => Sides::each(|_| pqshake_tls::stacks()[0].name()),
             Some(Server::Builtin) => Sides::each(|_| "rustls"),
-            Some(_) => Sides { client: "rustls", server: EXTERNAL },
+            Some(_) => Sides { client: "rustls", server: Cell::EXTERNAL },
         }
     }
 }

@@ -94,17 +94,17 @@ impl Sampler<'_> {
         in_flight: &mut InFlight,
     ) -> Result<(), Stopped> {
         let (plan, data) = (&self.run.header.plan, &self.run.cells);
-        let is_plain = |&(&cell, load): &(&usize, &Load)| {
-            plan.cells[cell].cell.network.path().is_some_and(|path| !path.is_lossy()) && load.connection <= MOST_TRACED
+        if data.iter().any(|data| !data.timeline.is_empty()) {
+            return Ok(());
+        }
+        let is_plain = |&(&index, load): &(&usize, &Load)| {
+            let cell = &plan.cells[index].cell;
+            cell.network.path().is_some_and(|path| !path.is_lossy())
+                && load.connection <= MOST_TRACED
+                && cell.body_bytes() <= MOST_TRACED_BYTES
         };
         let fits = |&cell: &usize| data[cell].trial.as_ref().is_none_or(|trial| trial.predicted.excess_bytes.is_none());
-        let is_due = data.iter().all(|data| data.timeline.is_empty());
-        let chosen = loads
-            .iter()
-            .filter(is_plain)
-            .map(|(&cell, _)| cell)
-            .filter(|&cell| plan.cells[cell].cell.body_bytes() <= MOST_TRACED_BYTES);
-        let Some(cell) = chosen.min_by_key(fits).filter(|_| is_due) else { return Ok(()) };
+        let Some(cell) = loads.iter().filter(is_plain).map(|(&cell, _)| cell).min_by_key(fits) else { return Ok(()) };
         in_flight.push_back((cell, 0));
         worker.send(&Order::Explain { cell, capture: false })?;
         if let Reply::Explained(Ok(explained)) = worker.receive()? {

@@ -58,7 +58,7 @@ impl Configuration<'_> {
             (cell.cipher != Default::default()).then(|| add("cipher", &[cell.cipher.spellings()[2]]));
             cell.implementation.as_ref().inspect(|name| add("impl", &[name]));
             match [&*cell.stacks.client, &*cell.stacks.server] {
-                ["openssl", "openssl"] | [_, "external"] => {}
+                ["openssl", "openssl"] | [_, Cell::EXTERNAL] => {}
                 [client, server] if client == server => add("stack", &[server]),
                 [client, server] => [("client-stack", client), ("server-stack", server)]
                     .into_iter()

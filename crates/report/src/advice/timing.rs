@@ -1,8 +1,8 @@
 //! Judges a configuration by the timing tests of the code that holds its secrets.
 
-use pqshake_results::Side;
 use pqshake_results::summary::{LeakResult, Verdict};
 use pqshake_results::units::plural;
+use pqshake_results::{Cell, Side};
 
 use super::checks::{Check, Judge};
 use super::commands::quoted;
@@ -23,7 +23,7 @@ impl Judge<'_> {
 
     fn timing_of(&self, name: &str, side: Side) -> Check {
         let own = self.own;
-        let stack = own.cell.map(|cell| &*cell.stacks[side]).filter(|&stack| stack != "external");
+        let stack = own.cell.map(|cell| &*cell.stacks[side]).filter(|&stack| stack != Cell::EXTERNAL);
         let mut words = vec!["pqshake", "timing", name];
         words.extend(stack.iter().flat_map(|stack| ["--stack", stack]));
         words.extend(own.cell.and_then(|cell| cell.implementation.as_deref()).iter().flat_map(|own| ["--impl", own]));

@@ -6,11 +6,9 @@ use pqshake_results::units::figure;
 use serde_json::json;
 
 use super::views::Palette;
-use super::{Figure, Item, MOST_ROWS, names, titled};
+use super::{Figure, Item, MOST_ROWS, MOST_SERIES, names, titled};
 use crate::chart::{Chart, Lines, Mark, Row, Rows, Scale, Series, Shape};
 use crate::{Source, Summary};
-
-const MOST_SERIES: usize = 8;
 
 pub(super) fn of(sources: &[Source], palette: &Palette) -> Vec<Figure> {
     let cells = Item::all(sources, |source| if let Summary::Load(results) = &source.summary { results } else { &[] });

@@ -24,6 +24,8 @@ use views::Palette;
 
 /// A chart of rows shows at most this many, and goes on in another figure.
 const MOST_ROWS: usize = 48;
+/// The same for a chart of lines.
+const MOST_SERIES: usize = 8;
 
 pub struct Figure {
     /// Fit for a file, and unique in its set.

@@ -6,10 +6,8 @@ use pqshake_results::{Cell, Network};
 use serde_json::json;
 
 use super::views::{Palette, grouped};
-use super::{Figure, Item, names, titled};
+use super::{Figure, Item, MOST_SERIES, names, titled};
 use crate::chart::{Chart, Lines, Scale, Series};
-
-const MOST_SERIES: usize = 8;
 
 struct Sweep {
     name: &'static str,

@@ -70,12 +70,12 @@ fn prose(text: &str) -> Markup {
 fn shortcomings(summary: &Summary, is_complete: bool) -> Vec<String> {
     let statuses = summary.statuses();
     let lacking = statuses.iter().filter(|(status, _)| *status != pqshake_results::Status::Ok).count();
-    let warnings = pqshake_results::units::plural(summary.notes().len() as u64, "note");
+    let notes = summary.notes().len() as u64;
+    let warnings = pqshake_results::units::plural(notes, "note");
     let sentences = [
         (!is_complete).then(|| "The run is not complete; --resume completes it.".into()),
         (lacking > 0).then(|| format!("{lacking} of the {} results failed or are unsupported.", statuses.len())),
-        (!summary.notes().is_empty())
-            .then(|| format!("Read the {warnings} below the table before you rely on a figure.")),
+        (notes > 0).then(|| format!("Read the {warnings} below the table before you rely on a figure.")),
     ];
     sentences.into_iter().flatten().collect()
 }

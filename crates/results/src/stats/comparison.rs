@@ -13,15 +13,26 @@ pub struct Comparison {
     pub difference_ci: Option<Interval>,
 }
 
+/// Each round that the two share, with the median of either.
+fn side_by_side<'a>(cell: &'a [Round], baseline: &[Round]) -> impl Iterator<Item = (&'a Round, f64, f64)> + use<'a> {
+    let centre = |round: &Round| median(round.values.iter().copied());
+    let base: HashMap<u32, f64> = baseline.iter().filter_map(|round| Some((round.number, centre(round)?))).collect();
+    cell.iter().filter_map(move |round| Some((round, centre(round)?, *base.get(&round.number)?)))
+}
+
+/// The ratio of the medians in each round where both have one.
+pub fn ratios(cell: &[Round], baseline: &[Round]) -> Vec<Round> {
+    let ratio =
+        |(round, own, base): (&Round, _, _)| Some(Round { values: vec![finite(own)? / finite(base)?], ..*round });
+    side_by_side(cell, baseline).filter_map(ratio).collect()
+}
+
 /// Takes both medians in each round that the two share, and then the median of the rounds' ratios
 /// and differences. Drift that hits both alike cancels. `None` if no round gives a ratio.
 pub fn compare(cell: &[Round], baseline: &[Round]) -> Option<Comparison> {
-    let centre = |round: &Round| median(round.values.iter().copied());
-    let base: HashMap<u32, f64> = baseline.iter().filter_map(|round| Some((round.number, centre(round)?))).collect();
     // A round that failed on both sides favours neither.
-    let pairs: Vec<(u32, f64, f64)> = cell
-        .iter()
-        .filter_map(|round| Some((round.repeat, centre(round)?, *base.get(&round.number)?)))
+    let pairs: Vec<(u32, f64, f64)> = side_by_side(cell, baseline)
+        .map(|(round, own, base)| (round.repeat, own, base))
         .filter(|(_, own, base)| own.is_finite() || base.is_finite())
         .collect();
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::figures::timing;
 use super::primitive::microseconds;
 use super::{Axes, Slices};
-use crate::stats::{Interval, Level, Round, Statistic, median};
+use crate::stats::{Interval, Level, Round, Statistic, ratios};
 use crate::{Aim, Cell, ChainOrigin, Footprint, Primitive, Run, Sample, Side, Slice, Status, Stretch};
 
 /// The drift of a wall time that the CPU decides, of one that an emulated path does, and of a size.
@@ -115,36 +115,26 @@ fn identities(run: &Run) -> Vec<String> {
     plan.cells.iter().map(|planned| of_cell(planned.cell.clone())).chain(primitives).collect()
 }
 
-/// The ratio of the medians in each round that both have.
-fn paired(own: &[Round], baseline: &[Round]) -> Vec<Round> {
-    let centre = |round: &Round| median(round.values.iter().copied()).filter(|value| value.is_finite());
-    let base: HashMap<_, _> = baseline.iter().filter_map(|round| Some((round.number, centre(round)?))).collect();
-    own.iter()
-        .filter_map(|round| Some(Round { values: vec![centre(round)? / base.get(&round.number)?], ..*round }))
-        .collect()
-}
-
 fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
-    let level = |figure, rounds: Vec<Round>, statistic| (figure, Level::of(&rounds, statistic));
+    let level = |figure, rounds: &[Round], statistic| (figure, Level::of(rounds, statistic));
     let (Some(data), Some(planned)) = (run.cells.get(index), run.header.plan.cells.get(index)) else {
-        let times = || microseconds(&run.primitives[index]);
-        return vec![level("time_us", times(), OF_WORK), level("best_time_us", times(), Statistic::Best)];
+        let times = microseconds(&run.primitives[index]);
+        return vec![level("time_us", &times, OF_WORK), level("best_time_us", &times, Statistic::Best)];
     };
     let (cell, is_emulated) = (&planned.cell, planned.cell.network.path().is_some());
     match run.header.plan.aim {
         Aim::Time => {
             let median = if is_emulated { OF_A_PATH } else { OF_WORK };
-            let mut all = vec![level("handshake_ms", timing(data, |sample| sample.handshake_ns), median)];
+            let mut all = vec![level("handshake_ms", &timing(data, |sample| sample.handshake_ns), median)];
             if cell.requests > 0 && (cell.body_bytes() > 0 || cell.client_chain.is_some()) {
-                all.push(level("last_byte_ms", timing(data, |sample| sample.last_byte_ns), median));
+                all.push(level("last_byte_ms", &timing(data, |sample| sample.last_byte_ns), median));
             }
             if !is_emulated && cell.server.is_none() {
                 let cpu = |sample: &Sample| sample.failure.is_none().then(|| sample.cpu_ns.total());
-                all.push(level("best_cpu_ms", timing(data, cpu), Statistic::Best));
-                all.push(level(CPU, timing(data, cpu), OF_CPU));
+                let own = timing(data, cpu);
+                all.extend([level("best_cpu_ms", &own, Statistic::Best), level(CPU, &own, OF_CPU)]);
                 if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
-                    let ratios = paired(&timing(data, cpu), &timing(&run.cells[baseline], cpu));
-                    all.push(level(RELATIVE, ratios, OF_A_RATIO));
+                    all.push(level(RELATIVE, &ratios(&own, &timing(&run.cells[baseline], cpu)), OF_A_RATIO));
                 }
             }
             all
@@ -156,7 +146,7 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
                     repeat: 0,
                     values: vec![of(&sides[side]) as f64],
                 };
-                level(figure, data.footprints.iter().zip(0..).map(round).collect(), OF_A_SIZE)
+                level(figure, &Vec::from_iter(data.footprints.iter().zip(0..).map(round)), OF_A_SIZE)
             };
             vec![
                 size("client_heap_peak_bytes", Side::Client, |own| own.heap_peak_bytes),
@@ -170,11 +160,11 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
             let each = |slice: &Slice, ns: u64| ns as f64 / 1e3 / slice.tally.successes() as f64;
             let pace = match main.offered() {
                 Some(_) => {
-                    level("handshake_ms", main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)), OF_WORK)
+                    level("handshake_ms", &main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)), OF_WORK)
                 }
-                None => level("us_per_handshake", main.by_round(|slice| Some(each(slice, slice.wall_ns))), OF_WORK),
+                None => level("us_per_handshake", &main.by_round(|slice| Some(each(slice, slice.wall_ns))), OF_WORK),
             };
-            vec![pace, level("server_cpu_us", main.by_round(|slice| Some(each(slice, slice.server?.cpu_ns))), OF_WORK)]
+            vec![pace, level("server_cpu_us", &main.by_round(|slice| Some(each(slice, slice.server?.cpu_ns))), OF_WORK)]
         }
     }
 }

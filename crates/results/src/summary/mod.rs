@@ -98,11 +98,7 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         reason: ending.map(|ending| ending.reason),
         samples,
         failures: data.attempts() - samples,
-        timeouts: failure_causes
-            .iter()
-            .filter(|failure| failure.cause == Cause::Timeout)
-            .map(|failure| failure.count)
-            .sum(),
+        timeouts: timeouts(&failure_causes),
         failure_causes,
         rounds: data.batches.len(),
         handshake_ms: distribution(|sample| sample.handshake_ns),
@@ -131,6 +127,10 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
     };
     result.warnings = warnings::of(run, index, leads, &result);
     result
+}
+
+fn timeouts(causes: &[FailureCount]) -> u64 {
+    causes.iter().filter(|failure| failure.cause == Cause::Timeout).map(|failure| failure.count).sum()
 }
 
 /// A cell has failed if any handshake was not the one asked for, or if the median attempt failed.

@@ -8,11 +8,11 @@ use serde::Serialize;
 pub use slices::{Point, Slices};
 pub use warnings::LoadWarning;
 
-use super::{Axes, NOT_SAMPLED, Warning};
+use super::{Axes, NOT_SAMPLED, Warning, timeouts};
 use crate::stats::{Distribution, Interval, compare};
 use crate::{
-    Cause, Cell, Ending, FailureCount, Implementation, LoadSpec, Objective, Pace, Run, Side, Sides, Slice, Status,
-    Stretch, Tally,
+    Cell, Ending, FailureCount, Implementation, LoadSpec, Objective, Pace, Run, Side, Sides, Slice, Status, Stretch,
+    Tally,
 };
 
 /// Counts cover every connection made. Other figures are of the main stretch, unless their name says otherwise.
@@ -87,7 +87,6 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     let mut curve = spec.objective.map(|objective| Point::all(&data.slices, objective)).unwrap_or_default();
     curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
     let peer = data.peer.as_deref().cloned().unwrap_or_default();
-    let timeouts = all.failures.iter().filter(|failure| failure.cause == Cause::Timeout);
 
     let mut result = LoadResult {
         axes: Axes::of(&cell),
@@ -99,7 +98,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         handshakes: all.successes(),
         resumed_handshakes: all.resumed,
         failures: all.failed(),
-        timeouts: timeouts.map(|failure| failure.count).sum(),
+        timeouts: timeouts(&all.failures),
         failure_causes: all.failures.clone(),
         rounds: main.steady().count(),
         handshakes_per_s: main.rate(),

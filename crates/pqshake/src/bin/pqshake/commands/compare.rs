@@ -45,13 +45,12 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         comparison.notes().into_iter().for_each(|note| console::say("note", note));
     }
     console::print(|out| comparison.write(format, out))?;
-    match limit.zip(Some(comparison.regressions()).filter(|&count| count > 0)) {
-        Some((limit, count)) => {
+    let Some(limit) = limit else { return Ok(()) };
+    match comparison.regressions() {
+        0 if comparison.has_evidence() => Ok(()),
+        0 => Err(Failure::failed("no figure has an interval, so the gate can tell nothing; sample for longer")),
+        count => {
             Err(Failure::failed(format!("{} broke or got worse by over {limit}%", plural(count as u64, "result"))))
         }
-        None if limit.is_some() && !comparison.has_evidence() => {
-            Err(Failure::failed("no figure has an interval, so the gate can tell nothing; sample for longer"))
-        }
-        None => Ok(()),
     }
 }

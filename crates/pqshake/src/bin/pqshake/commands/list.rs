@@ -27,14 +27,12 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let format = flags::format(&settings)?;
     let wants = |topic: &str| matches.get_one::<String>("WHAT").is_none_or(|what| what.eq_ignore_ascii_case(topic));
     if let Some(name) = matches.get_one::<String>("NAME") {
-        let (what, all) = match () {
-            () if wants("studies") => ("study", BUILT_IN_STUDIES),
-            () if wants("policies") => ("policy", BUILT_IN_POLICIES),
-            () => {
-                return Err(Failure::input(format!(
-                    "only a study or a policy can be printed by name; leave out {name:?}"
-                )));
-            }
+        let (what, all) = if wants("studies") {
+            ("study", BUILT_IN_STUDIES)
+        } else if wants("policies") {
+            ("policy", BUILT_IN_POLICIES)
+        } else {
+            return Err(Failure::input(format!("only a study or a policy can be printed by name; leave out {name:?}")));
         };
         let text = choose(what, name, all.iter().copied()).map_err(Failure::input)?;
         return console::print(|out| out.write_all(text.as_bytes()));
