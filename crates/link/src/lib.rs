@@ -1,5 +1,5 @@
-//! An emulated path between two anonymous network namespaces, with the kernel's own TCP at both
-//! ends. It needs no privileges, and knows nothing of TLS.
+//! An emulated path between two anonymous network namespaces, with the kernel's own TCP and UDP at
+//! both ends. It needs no privileges, and knows nothing of TLS.
 //!
 //! Internal to pqshake: this API changes without notice.
 

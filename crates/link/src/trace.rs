@@ -25,7 +25,7 @@ pub struct Packet {
     pub delivered: Option<Instant>,
     pub ip_bytes: u64,
     pub syn: bool,
-    /// Its payload's place in the sender's stream.
+    /// Its payload's place in the sender's stream, or among its datagrams.
     pub stream: Range<u64>,
     /// Empty unless the flow was captured.
     pub data: Vec<u8>,
@@ -51,6 +51,8 @@ pub enum Trigger {
     Prompt,
     /// It was written earlier, and an acknowledgement let it go.
     Window,
+    /// It was written earlier, and a QUIC server had sent all that it may to an address that is not validated.
+    Amplification,
     /// It was written earlier, and a timer let it go.
     Pacing,
     /// It was sent before.
@@ -93,6 +95,15 @@ impl Trace {
 
     /// One entry for each packet. `writes` are by end, in order.
     pub fn sendings(&self, writes: [&[Write]; 2]) -> Vec<Sending> {
+        self.count_crossings(|_, packet, end| end.infer(packet, writes[packet.sender as usize]))
+    }
+
+    /// The same for datagrams, of which only their senders know why they left. `triggers` has one for each.
+    pub fn datagram_sendings(&self, triggers: &[Trigger]) -> Vec<Sending> {
+        self.count_crossings(|index, _, _| triggers[index])
+    }
+
+    fn count_crossings(&self, trigger: impl Fn(usize, &Packet, &Knowledge) -> Trigger) -> Vec<Sending> {
         let mut ends = [Knowledge::default(), Knowledge::default()];
         let mut sendings: Vec<Sending> = Vec::with_capacity(self.packets.len());
         for packet in &self.packets {
@@ -110,7 +121,7 @@ impl Trace {
                 }
                 end.cursor += 1;
             }
-            sendings.push(end.send(packet, writes[packet.sender as usize]));
+            sendings.push(end.send(packet, trigger(sendings.len(), packet, end)));
         }
         sendings
     }
@@ -152,19 +163,22 @@ impl Trace {
 }
 
 impl Knowledge {
-    fn send(&mut self, packet: &Packet, writes: &[Write]) -> Sending {
-        if packet.is_bare_ack() {
-            return Sending { trigger: Trigger::Prompt, crossings: self.kernel_crossings + 1 };
-        }
+    fn infer(&self, packet: &Packet, writes: &[Write]) -> Trigger {
         let written =
             writes.get(writes.partition_point(|write| write.end <= packet.stream.start)).filter(|_| !packet.syn);
         let repeated = if packet.syn { self.sent_syn } else { packet.stream.start < self.sent_bytes };
-        let trigger = match (written, self.heard_at) {
+        match (written, self.heard_at) {
             _ if repeated => Trigger::Retransmission,
             (Some(write), Some(heard)) if heard > write.began && packet.entered < heard + PROMPT => Trigger::Window,
             (Some(write), _) if packet.entered > write.began + PROMPT => Trigger::Pacing,
             _ => Trigger::Prompt,
-        };
+        }
+    }
+
+    fn send(&mut self, packet: &Packet, trigger: Trigger) -> Sending {
+        if packet.is_bare_ack() {
+            return Sending { trigger: Trigger::Prompt, crossings: self.kernel_crossings + 1 };
+        }
         let heard = if trigger == Trigger::Prompt { self.application_crossings } else { self.kernel_crossings };
         self.sent_syn |= packet.syn;
         self.sent_bytes = self.sent_bytes.max(packet.stream.end);

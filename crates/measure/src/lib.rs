@@ -3,6 +3,7 @@
 //! Internal to pqshake: this API changes without notice.
 
 pub mod chains;
+mod channel;
 mod connection;
 pub mod environment;
 pub mod explain;
@@ -24,5 +25,6 @@ mod testing;
 mod transcript;
 mod trial;
 mod visit;
+mod web;
 mod wire;
 pub mod worker;

@@ -6,19 +6,24 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use http::Method;
 use pqshake_catalogue::{About, Catalogue, Cipher, Kex, Sig};
-use pqshake_results::{Browser, Cause, Phase, PresentedChain, Probe, Sides, Target};
+use pqshake_results::{
+    Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, QuicSpec, Side, Sides, Target, Transport, Validation,
+};
 use pqshake_tls::pki::Chain;
-use pqshake_tls::{Trust, Visitor, VisitorConfig, dissect};
+use pqshake_tls::{Trust, Visitor, VisitorConfig};
 
+use crate::channel::quic;
 use crate::connection::{BROWSER_GROUPS, BROWSER_SHARES, Fault};
-use crate::visit::{Destination, Tickets, presented_tiers, request, resolve};
+use crate::visit::{Destination, Tickets, presented_tiers, requests, resolve};
 
 /// Some servers read only so many entries of a list.
 const MOST_IN_A_LIST: usize = 64;
 
 pub struct Question<'a> {
     pub target: &'a Target,
+    pub transport: Transport,
     pub roots: &'a [Vec<u8>],
     pub identity: Option<&'a Chain>,
     pub algorithms: &'a Catalogue,
@@ -31,6 +36,7 @@ struct Prober<'a> {
     groups: Vec<&'a Kex>,
     sigs: Vec<&'a Sig>,
     connections: u32,
+    has_sent_retry: bool,
     warnings: Vec<String>,
 }
 
@@ -41,6 +47,8 @@ struct Seen<'a> {
     /// `None` if it resumed.
     scheme: Option<u16>,
     retried: bool,
+    early: bool,
+    http: Http,
     bytes: Sides<u64>,
     chain: Vec<Vec<u8>>,
 }
@@ -50,10 +58,11 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let algorithms = question.algorithms;
     let mut prober = Prober {
         question,
-        address: resolve(question.target)?,
+        address: resolve(question.target, question.transport)?,
         groups: distinct(&algorithms.key_exchanges, |kex| &kex.about),
         sigs: distinct(&algorithms.signatures, |sig| &sig.about),
         connections: 0,
+        has_sent_retry: false,
         warnings: Vec::new(),
     };
     prober.groups.retain(|kex| Visitor::exchanges(kex));
@@ -61,7 +70,7 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let smallest = *groups.iter().min_by_key(|kex| kex.client_share_bytes).expect("there is one");
     let signatures = prober.accepted_signatures(smallest);
     let browser = prober.browse();
-    let (resumes, untrusted) = (prober.resumes(smallest), prober.untrusted(smallest));
+    let (resumed, untrusted) = (prober.resumes(smallest), prober.untrusted(smallest));
     let chain = browser.as_ref().map(|seen| &seen.chain).or(signatures.first()).cloned().unwrap_or_default();
     let describe = |chain: &Vec<Vec<u8>>| {
         let tiers = presented_tiers(chain, algorithms);
@@ -70,6 +79,7 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let probe = Probe {
         server: question.target.authority(&question.target.host),
         address: prober.address.to_string(),
+        transport: question.transport,
         groups: groups.iter().map(|kex| kex.about.name.clone()).collect(),
         signatures: signatures.iter().map(|chain| describe(chain).sig).collect(),
         chains: signatures.iter().map(describe).collect(),
@@ -78,10 +88,13 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
             quantum_safe: seen.kex.about.is_quantum_safe(),
             cipher: seen.cipher,
             retried: seen.retried,
+            http: seen.http,
             bytes: seen.bytes,
             chain: describe(&seen.chain),
         }),
-        resumes,
+        resumes: resumed.is_some(),
+        early_data: resumed.is_some_and(|seen| seen.early),
+        sends_retry: (question.transport == Transport::Quic).then_some(prober.has_sent_retry),
         trusted: untrusted.is_none(),
         connections: prober.connections,
         warnings: prober.warnings.into_iter().chain(untrusted).collect(),
@@ -145,21 +158,28 @@ impl<'a> Prober<'a> {
     fn browse(&mut self) -> Option<Seen<'a>> {
         let groups = BROWSER_GROUPS.iter().filter_map(|name| self.question.algorithms.kex(name).ok()).collect();
         let mut config = self.offer(groups, BROWSER_SHARES);
+        if self.question.transport == Transport::Tcp {
+            config.alpn = vec![Http::Two.alpn(), Http::One.alpn()];
+        }
         config.sigs.retain(|sig| !sig.about.is_quantum_safe());
         self.connect(&config).inspect_err(|fault| self.warn(format!("a browser's offer fails: {}", fault.detail))).ok()
     }
 
-    /// Some servers hold their tickets back until they have something to answer.
-    fn resumes(&mut self, kex: &'a Kex) -> bool {
-        let Ok(mut destination) = self.destination(&self.offer(vec![kex], 1)) else { return false };
+    /// A resumed handshake that offered 0-RTT. Some servers hold their tickets back until they have something to answer.
+    fn resumes(&mut self, kex: &'a Kex) -> Option<Seen<'a>> {
+        let mut destination = self.destination(&VisitorConfig { early_data: true, ..self.offer(vec![kex], 1) }).ok()?;
         destination.tickets = Tickets::new(100.0);
         let _ = self.visit(&destination);
         if destination.tickets.are_lacking() {
-            destination.request =
-                Some(request("HEAD", &self.question.target.host_header(), &self.question.target.path));
+            destination.requests =
+                requests(Method::HEAD, self.question.target.host_header(), &self.question.target.path, 1);
             let _ = self.visit(&destination);
+            destination.requests = None;
         }
-        !destination.tickets.are_lacking() && self.visit(&destination).is_ok_and(|seen| seen.scheme.is_none())
+        (!destination.tickets.are_lacking())
+            .then(|| self.visit(&destination))?
+            .ok()
+            .filter(|seen| seen.scheme.is_none())
     }
 
     /// Why its chain does not verify.
@@ -180,13 +200,27 @@ impl<'a> Prober<'a> {
             name: &self.question.target.name,
             trust: Trust::Blind,
             validates_once: false,
+            alpn: self.question.transport.usual_http().alone(),
+            early_data: false,
         }
     }
 
     fn destination(&self, config: &VisitorConfig) -> Result<Destination, Fault> {
-        let visitor = Visitor::new(config).map_err(|error| Fault::of_tls(Phase::Connect, &error))?;
-        let (address, timeout) = (self.address, self.question.timeout);
-        Ok(Destination { address, visitor, wanted: None, request: None, tickets: Tickets::new(0.0), timeout })
+        let failed = |error| Fault::of_tls(Phase::Connect, &error);
+        let (visitor, transport) = (Visitor::new(config).map_err(failed)?, self.question.transport);
+        let quic =
+            || quic::Settings::new(&visitor, Side::Client, &QuicSpec::on(&PathSpec::default()), Validation::None);
+        Ok(Destination {
+            address: self.address,
+            quic: (transport == Transport::Quic).then(quic).transpose().map_err(failed)?,
+            visitor,
+            wanted: None,
+            requests: None,
+            http: transport.usual_http(),
+            is_early: config.early_data,
+            tickets: Tickets::new(0.0),
+            timeout: self.question.timeout,
+        })
     }
 
     fn connect(&mut self, config: &VisitorConfig) -> Result<Seen<'a>, Fault> {
@@ -197,9 +231,13 @@ impl<'a> Prober<'a> {
         self.connections += 1;
         let (algorithms, mut seen) = (self.question.algorithms, None);
         let attempt = destination.visit(|visit| {
-            let Some(got) = visit.outcome.handshake_at.and(visit.endpoint.as_ref()).map(|end| end.negotiated()) else {
+            let Some(shown) =
+                visit.outcome.handshake_at.and(visit.channel.as_ref()).map(|end| end.seen(&visit.outcome))
+            else {
                 return;
             };
+            let got = shown.negotiated;
+            self.has_sent_retry |= shown.validation == Validation::Retry;
             let known = |name| algorithms.sig(name).ok().map(|sig| sig.about.code_point);
             let scheme = got.peer_signature.and_then(known);
             seen =
@@ -208,7 +246,9 @@ impl<'a> Prober<'a> {
                         kex,
                         cipher: got.cipher.and_then(|name| Cipher::named(name).ok()),
                         scheme,
-                        retried: dissect::is_retry(&visit.outcome.meter.first_received),
+                        retried: shown.retried,
+                        early: got.early,
+                        http: Http::ALL.into_iter().find(|http| Some(http.alpn()) == got.alpn).unwrap_or_default(),
                         bytes: Sides { client: visit.outcome.handshake_sent, server: visit.outcome.handshake_received },
                         chain: destination.visitor.presented().unwrap_or_default(),
                     },

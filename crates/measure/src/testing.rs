@@ -24,6 +24,8 @@ pub fn cell() -> Cell {
         chain: ChainSpec { origin: ChainOrigin::Generated, tiers: Vec::new(), intermediates: 1, scts: 0 },
         client_chain: None,
         transport: Transport::Tcp,
+        http: Default::default(),
+        validation: Default::default(),
         handshake: Handshake::Full,
         offer: Offer::Single,
         cipher: Cipher::default(),

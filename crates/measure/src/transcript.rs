@@ -1,6 +1,7 @@
 //! The messages of one recorded handshake, and what fills each.
 
-use pqshake_results::{Message, Part, Side, Sides};
+use pqshake_link::Trigger;
+use pqshake_results::{Message, Part, Side, Sides, Transport};
 use pqshake_tls::Role;
 use pqshake_tls::dissect::{self, Content, DissectError};
 use pqshake_tls::pki::Certificate;
@@ -13,6 +14,7 @@ pub(crate) struct Transcript {
     pub ticket_bytes: u64,
     /// The sizes of the writes of the last ClientHello, and of the server's answer to it.
     pub flights: Sides<Vec<u64>>,
+    pub amplification_wait: bool,
     /// In each side's CertificateVerify.
     pub signature_bytes: Sides<Option<u64>>,
 }
@@ -21,7 +23,11 @@ impl Transcript {
     /// The attempt must have kept its bytes.
     pub fn of(attempt: &Attempt, materials: &Materials, key_log: &str) -> Result<Self, DissectError> {
         let dissected = |side, role| {
-            dissect::messages(&attempt.outcomes[side].meter.recorded, role, materials.cell.cipher, key_log)
+            let recorded = &attempt.outcomes[side].meter.recorded;
+            match materials.cell.transport {
+                Transport::Tcp => dissect::messages(recorded, role, materials.cell.cipher, key_log),
+                Transport::Quic => Ok(dissect::bare_messages(recorded)),
+            }
         };
         let sent =
             Sides { client: dissected(Side::Client, Role::Client)?, server: dissected(Side::Server, Role::Server)? };
@@ -63,6 +69,8 @@ impl Transcript {
             messages: timed.into_iter().map(|(_, message)| message).collect(),
             ticket_bytes: attempt.outcomes.server.handshake_sent - attempt.outcomes.client.handshake_received,
             flights,
+            amplification_wait: (attempt.outcomes.server.datagrams.iter())
+                .any(|datagram| datagram.trigger == Trigger::Amplification && !datagram.messages.is_empty()),
             signature_bytes: Sides::each(|side| {
                 sent[side].iter().flat_map(|message| &message.contents).find_map(signature)
             }),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pqshake_catalogue::About;
 use pqshake_crypto::Code;
 use pqshake_results::units::count;
-use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, Side, Sides, Trial};
+use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, Network, Side, Sides, Trial};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{Error, KeyLog, Stack};
 
@@ -31,7 +31,10 @@ pub(crate) struct Rehearsal {
 
 impl Rehearsal {
     pub fn new(materials: &Materials, memory: &mut Memory) -> Result<Self, Ending> {
-        let materials = &Materials { cell: Cell { requests: 0, ..materials.cell.clone() }, ..materials.clone() };
+        let materials = &Materials {
+            cell: Cell { requests: 0, network: Network::Memory, ..materials.cell.clone() },
+            ..materials.clone()
+        };
         let key_log = KeyLog::default();
         let logged = primed(materials, Some(&key_log), memory)?;
         let mut tries = 0;
@@ -117,7 +120,8 @@ pub(crate) fn describe(transcript: &Transcript, materials: &Materials, setup: &S
         messages: transcript.messages.clone(),
         ticket_bytes: transcript.ticket_bytes,
         retried,
-        predicted: predict(&transcript.flights, retried, &cell.network.path().cloned().unwrap_or_default()),
+        amplification_wait: transcript.amplification_wait,
+        predicted: predict(cell, transcript, retried),
         implementations: implementations(materials, setup),
         assumptions: materials.chain.assumptions.clone(),
         warnings,
@@ -131,7 +135,7 @@ fn lifted_limit(message: &Message, receiver: &dyn Stack) -> Option<String> {
 
 fn implementations(materials: &Materials, setup: &Setup) -> Vec<Implementation> {
     let sigs = Side::BOTH.into_iter().rev().filter_map(|side| materials.chain_of(side)).flat_map(Chain::signatures);
-    let sigs = sigs.filter(|_| materials.cell.handshake != Handshake::Resumed);
+    let sigs = sigs.filter(|_| !materials.cell.handshake.resumes());
     let mut found: Vec<Implementation> = Vec::new();
     for about in std::iter::once(&materials.kex.about).chain(sigs.map(|sig| &sig.about)) {
         for used in Side::BOTH.map(|side| implementation(about, setup.code(side, about))) {

@@ -3,10 +3,13 @@
 //! Writes gather until [`Wire::send`], and no read is tried that is known to find nothing.
 
 use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice, Read, Write};
+use std::net::SocketAddr;
+use std::time::Duration;
 
 use mio::event::Event;
 use mio::net::TcpStream;
 use mio::{Interest, Registry, Token};
+use socket2::{Domain, Type};
 
 const READ_BYTES: usize = 16 << 10;
 const RECORD_HEADER_BYTES: usize = 5;
@@ -30,6 +33,18 @@ struct Socket {
 pub(crate) struct Record {
     header: [u8; RECORD_HEADER_BYTES],
     seen: usize,
+}
+
+/// For a client.
+pub(crate) fn tcp_socket(server: SocketAddr) -> io::Result<socket2::Socket> {
+    #[cfg(target_os = "linux")]
+    let socket = socket2::Socket::new(Domain::for_address(server), Type::STREAM.nonblocking(), None)?;
+    #[cfg(not(target_os = "linux"))]
+    let socket = socket2::Socket::new(Domain::for_address(server), Type::STREAM, None)
+        .and_then(|socket| socket.set_nonblocking(true).map(|()| socket))?;
+    socket.set_tcp_nodelay(true)?;
+    // Closing then resets the connection, which leaves no port in TIME_WAIT at either end.
+    socket.set_linger(Some(Duration::ZERO)).map(|()| socket)
 }
 
 impl Wire {

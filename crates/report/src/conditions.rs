@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use pqshake_catalogue::{Cipher, Standing};
 use pqshake_results::summary::Axes;
-use pqshake_results::units::{bit_rate, plural, size};
-use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec, Server};
+use pqshake_results::units::{bit_rate, count, plural, size};
+use pqshake_results::{
+    Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, Offer, PathSpec, QuicSpec, Server, Validation,
+};
 
 use crate::Column;
 
@@ -110,6 +112,7 @@ fn facets(cell: &Cell) -> Vec<Facet> {
     let (mutual, browser) = (cell.client_chain.is_some(), cell.offer == Offer::Browser);
     all.extend([
         facet(stack == "openssl", stack),
+        facet(cell.http == Http::One, protocol(cell)),
         facet(
             cell.implementation.is_none(),
             cell.implementation.as_ref().map_or("default code".into(), |name| format!("{name} code")),
@@ -128,6 +131,35 @@ fn facets(cell: &Cell) -> Vec<Facet> {
     ]);
     all.extend(chain_facets(&cell.chain));
     all
+}
+
+/// The transport and the version of HTTP, of which each implies the other.
+pub(crate) fn protocol(cell: &Cell) -> String {
+    match (cell.http, cell.validation) {
+        (Http::One, _) => "TCP".into(),
+        (Http::Two, _) => "HTTP/2".into(),
+        (Http::Three, Validation::None) => "QUIC".into(),
+        (Http::Three, Validation::Token) => "QUIC with a token".into(),
+        (Http::Three, Validation::Retry) => "QUIC with Retry".into(),
+    }
+}
+
+/// A sentence, if any of these cells runs on QUIC.
+pub(crate) fn quic_settings<'a>(cells: impl Iterator<Item = &'a Axes>) -> Option<String> {
+    let mut specs = cells.filter_map(|axes| axes.quic.as_ref());
+    let first = specs.next()?;
+    let others =
+        if specs.any(|other| other != first) { "; --initcwnd and --cc change that for some cells" } else { "" };
+    Some(format!("{}{others}.", quic(first)))
+}
+
+/// A clause.
+pub(crate) fn quic(spec: &QuicSpec) -> String {
+    let (window, datagram) = (count(spec.initial_window_bytes), count(spec.datagram_bytes));
+    format!(
+        "QUIC has its own congestion control: {}, with an initial window of {window} B, pacing, and datagrams of {datagram} B",
+        spec.cc
+    )
 }
 
 fn authentication(cell: &Cell) -> String {

@@ -31,7 +31,10 @@ pub(crate) const HANDSHAKES: Fields = &[
     ("ip_bytes", SIDES),
     ("", "retransmitted_percent lost_packets_percent link_late_ms assumptions warnings"),
     ("", "standing impl implementations.algorithm implementations.implementation implementations.borrowed"),
-    ("", "server insecure"),
+    ("", "server insecure http validation"),
+    ("quic", QUIC),
+    ("vs_baseline", "last_byte_ratio last_byte_ci.low last_byte_ci.high"),
+    ("predicted", "amplification_limit_bytes"),
 ];
 
 pub(crate) const LOAD: Fields = &[
@@ -55,6 +58,8 @@ pub(crate) const LOAD: Fields = &[
     ("", "server_memory_bytes size_for_per_s cores_needed is_baseline"),
     ("vs_baseline", "kex sig ratio ci.low ci.high server_cpu_ratio server_cpu_ci.low server_cpu_ci.high extra_cores"),
     ("", "objective.percentile objective.ms objective_per_s assumptions warnings"),
+    ("", "http validation"),
+    ("quic", QUIC),
 ];
 
 pub(crate) const PRIMITIVES: Fields = &[
@@ -84,14 +89,16 @@ pub(crate) const CHANGES: Fields = &[
     ("network", "name rtt_ms loss_percent"),
     ("", "status_before status_after regression"),
     ("changes", "figure before after ratio is_over_limit ci"),
+    ("", "transport http validation"),
 ];
 
-pub(crate) const ADVICE: Fields = &[("", "kex sig name verdict rank cost reasons remedies")];
+pub(crate) const ADVICE: Fields = &[("", "kex sig name verdict rank cost reasons remedies break_even.sentence")];
 
 const SUBJECT: &str =
     "algorithm standing revision stack impl implementation optimized borrowed operation status reason samples warnings";
 const DISTRIBUTION: &str = "median ci.low ci.high mean p25 p75 p95 p95_ci.low p95_ci.high p99 min max stddev outliers";
 const FOOTPRINT: &str = "stack_bytes heap_peak_bytes heap_total_bytes heap_idle_bytes allocations frees";
+const QUIC: &str = "datagram_bytes initial_window_bytes cc";
 const SIDES: &str = "client server";
 
 pub(crate) fn of(fields: Fields) -> Vec<String> {

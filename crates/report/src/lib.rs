@@ -20,6 +20,7 @@ mod page;
 pub mod plan;
 mod primitives;
 pub mod probe;
+mod reuse;
 mod run;
 mod source;
 mod stored;

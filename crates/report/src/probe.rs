@@ -6,18 +6,30 @@ use pqshake_results::{Browser, Probe};
 use crate::page::sentence;
 use crate::{Block, Column, Page};
 
-pub fn page(probe: &Probe) -> Page {
+pub fn page(probes: &[Probe]) -> Page {
     let mut page = Page::default();
+    probes.iter().for_each(|probe| draw(&mut page, probe));
+    page
+}
+
+fn draw(page: &mut Page, probe: &Probe) {
     let place = if probe.address == probe.server { String::new() } else { format!(" at {}", probe.address) };
-    page.heading(format!("{}{place}, in {}", probe.server, plural(probe.connections.into(), "connection")));
+    page.heading(format!(
+        "{}{place} on {}, in {}",
+        probe.server,
+        probe.transport.name(),
+        plural(probe.connections.into(), "connection")
+    ));
     let yes_or_no = |answer| if answer { "yes" } else { "no" }.to_owned();
-    let rows = [
+    let mut rows = vec![
         ("key exchanges", probe.groups.join(", ")),
         ("signatures", probe.signatures.join(", ")),
         ("a browser gets", probe.browser.as_ref().map_or("no connection".into(), browser)),
         ("resumes", yes_or_no(probe.resumes)),
+        ("accepts 0-RTT", yes_or_no(probe.early_data)),
         ("chain verifies", yes_or_no(probe.trusted)),
     ];
+    rows.extend(probe.sends_retry.map(|sends| ("sends a Retry", yes_or_no(sends))));
     page.table(vec![
         Column::label("question", &rows, |row| row.0.into()),
         Column::words("answer", &rows, |row| row.1.clone()),
@@ -29,15 +41,15 @@ pub fn page(probe: &Probe) -> Page {
     if !probe.warnings.is_empty() {
         page.blocks.push(Block::Bullets(probe.warnings.iter().map(|warning| sentence(warning)).collect()));
     }
-    page
 }
 
 fn browser(got: &Browser) -> String {
     format!(
-        "{} ({}) with {}, {}; it sends {} B and receives {} B",
+        "{} ({}) with {} and {}, {}; it sends {} B and receives {} B",
         got.kex,
         if got.quantum_safe { "quantum-safe" } else { "not quantum-safe" },
         got.chain.sig,
+        got.http.name(),
         if got.retried { "after a retry that costs a round trip" } else { "with no retry" },
         count(got.bytes.client),
         count(got.bytes.server)

@@ -8,7 +8,7 @@ use pqshake_results::{Network, Status};
 use crate::conditions::kex;
 use crate::figures::{Item, names};
 use crate::notes::Notes;
-use crate::run::{margin, times_over};
+use crate::run::{draw_across, margin, times_over};
 use crate::{Block, Column, Page, Source, Summary, format};
 
 /// The handshakes of all runs share one table. Other results keep those of their own page.
@@ -17,9 +17,16 @@ pub(crate) fn page(sources: &[Source]) -> Page {
     if !cells.is_empty() {
         handshakes(&mut page, &cells);
     }
-    for source in sources.iter().filter(|source| !matches!(source.summary, Summary::Handshakes(_))) {
-        page.heading(format!("{}: {}", source.label, source.summary.command()));
-        page.blocks.extend(source.summary.tables(&source.run, false).blocks);
+    for source in sources {
+        let mut own = Page::default();
+        match &source.summary {
+            Summary::Handshakes(results) => draw_across(&mut own, results),
+            other => own = other.tables(&source.run, false),
+        }
+        if !own.blocks.is_empty() && (sources.len() > 1 || cells.is_empty()) {
+            page.heading(format!("{}: {}", source.label, source.summary.command()));
+        }
+        page.blocks.extend(own.blocks);
     }
     page
 }
@@ -54,7 +61,8 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
         |title, cell: &dyn Fn(&CellResult) -> Option<String>| Column::figures(title, rows, |row| cell(row.result));
     let time =
         |pick: fn(&Distribution) -> Option<f64>| move |row: &CellResult| pick(row.handshake_ms.as_ref()?).map(figure);
-    let is_answered = |row: &&CellResult| row.axes.mutual || row.cell.body_bytes() > 0 || row.cell.requests > 1;
+    let is_answered =
+        |row: &&CellResult| row.cell.is_judged_by_first_byte() || row.cell.body_bytes() > 0 || row.cell.requests > 1;
     page.heading(if names.common.is_empty() { "Handshakes".into() } else { format!("Handshakes: {}", names.common) });
     page.table(vec![
         Column::label("step", rows, |row| row.cell().step.clone().unwrap_or_default()),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pqshake_catalogue::{Cipher, Standing};
 use serde::{Deserialize, Serialize};
 
-use crate::{Server, Sides, Target};
+use crate::{Http, QuicSpec, Server, Sides, Target, Transport, Validation};
 
 /// Algorithms appear by their standard names; the plan that holds the cell describes them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,10 @@ pub struct Cell {
     /// Present in a mutual handshake.
     pub client_chain: Option<ChainSpec>,
     pub transport: Transport,
+    #[serde(default)]
+    pub http: Http,
+    #[serde(default)]
+    pub validation: Validation,
     pub handshake: Handshake,
     pub offer: Offer,
     pub cipher: Cipher,
@@ -55,16 +59,24 @@ impl Cell {
         if let Some(Server::Target(target)) = &self.server { Some(target) } else { None }
     }
 
+    pub fn quic(&self) -> Option<QuicSpec> {
+        (self.transport == Transport::Quic).then(|| QuicSpec::on(&self.network.path().cloned().unwrap_or_default()))
+    }
+
+    /// The round trips that its protocols need whatever the sizes. `retried` is a HelloRetryRequest.
+    pub fn least_round_trips(&self, retried: bool) -> u32 {
+        self.transport.least_round_trips() + u32::from(retried) + u32::from(self.validation == Validation::Retry)
+    }
+
+    /// The client's Finished comes before its chain is checked, and after a request that went early.
+    pub fn is_judged_by_first_byte(&self) -> bool {
+        self.requests > 0 && (self.client_chain.is_some() || self.handshake == Handshake::Early)
+    }
+
     /// The percentage of connections that are to resume.
     pub fn resumed_share(&self) -> f64 {
-        if self.handshake == Handshake::Resumed { 100.0 } else { self.resumed_percent.unwrap_or(0.0) }
+        if self.handshake.resumes() { 100.0 } else { self.resumed_percent.unwrap_or(0.0) }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Transport {
-    Tcp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,14 +86,23 @@ pub enum Handshake {
     Resumed,
     /// With a HelloRetryRequest.
     Retry,
+    /// Resumed, with the first request as 0-RTT data.
+    Early,
 }
 
 impl Handshake {
+    pub const ALL: [Self; 4] = [Self::Full, Self::Resumed, Self::Retry, Self::Early];
+
+    pub fn resumes(self) -> bool {
+        matches!(self, Self::Resumed | Self::Early)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Full => "full",
             Self::Resumed => "resumed",
             Self::Retry => "retry",
+            Self::Early => "early",
         }
     }
 }

@@ -37,6 +37,8 @@ pub enum Wait {
     Cpu,
     /// Acknowledgements, because the congestion window was full.
     Window,
+    /// On QUIC, word from the client, since a server may send only three times what it has received.
+    Amplification,
     Pacing,
     /// The discovery of a loss.
     Retransmission,

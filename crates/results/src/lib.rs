@@ -12,6 +12,7 @@ mod load;
 mod plan;
 mod primitive;
 mod probe;
+mod protocol;
 pub mod quantities;
 mod record;
 mod run;
@@ -22,7 +23,7 @@ pub mod stats;
 pub mod summary;
 pub mod units;
 
-pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec, Transport};
+pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec};
 pub use environment::{Environment, StackBuild};
 pub use explanation::{Explanation, Flight, PacketLine, Wait};
 pub use file::{FILE_NAME, FORMAT, FileError, Writer, read};
@@ -32,6 +33,7 @@ pub use load::{LoadSpec, Objective, Pace, Portion, Slice, Stretch, Tally, Usage}
 pub use plan::{Aim, Goal, Plan, PlannedCell};
 pub use primitive::{Calls, Contrast, Operation, Primitive, PrimitiveData, PrimitiveTrial, Sizes, Timings};
 pub use probe::{Browser, PresentedChain, Probe};
+pub use protocol::{Http, QuicSpec, Transport, Validation};
 pub use record::{Batch, Ending, Header, Implementation, Message, Part, Prediction, Record, Status, Trial};
 pub use run::{CellData, Run};
 pub use sample::{Cause, Failure, FailureCount, PathSample, Phase, Sample};

@@ -3,12 +3,13 @@
 use pqshake_catalogue::Cipher;
 use serde::Serialize;
 
-use crate::Sides;
+use crate::{Http, Sides, Transport};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Probe {
     pub server: String,
     pub address: String,
+    pub transport: Transport,
     /// In the order in which the server picked them.
     pub groups: Vec<String>,
     pub signatures: Vec<String>,
@@ -17,6 +18,10 @@ pub struct Probe {
     /// `None` if a browser's offer fails.
     pub browser: Option<Browser>,
     pub resumes: bool,
+    /// Whether it accepts 0-RTT.
+    pub early_data: bool,
+    /// Whether it validates a new client's address with a Retry; `None` on TCP.
+    pub sends_retry: Option<bool>,
     /// Whether its chain, name and signature verify.
     pub trusted: bool,
     pub connections: u32,
@@ -38,6 +43,8 @@ pub struct Browser {
     pub quantum_safe: bool,
     pub cipher: Option<Cipher>,
     pub retried: bool,
+    /// What it picks by ALPN.
+    pub http: Http,
     pub bytes: Sides<u64>,
     pub chain: PresentedChain,
 }

@@ -4,7 +4,9 @@ use pqshake_catalogue::{Kind, Standing};
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
-use crate::{Calls, Environment, Flight, Footprint, Peer, Plan, PrimitiveTrial, Sample, Side, Sides, Slice};
+use crate::{
+    Calls, Environment, Flight, Footprint, Peer, Plan, PrimitiveTrial, QuicSpec, Sample, Side, Sides, Slice, Transport,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -117,6 +119,9 @@ pub struct Trial {
     pub messages: Vec<Message>,
     pub ticket_bytes: u64,
     pub retried: bool,
+    /// A QUIC server had to wait until the client's address was validated.
+    #[serde(default)]
+    pub amplification_wait: bool,
     pub predicted: Prediction,
     pub implementations: Vec<Implementation>,
     /// What was assumed about the chain.
@@ -129,11 +134,6 @@ impl Trial {
         Sides::each(|side| {
             self.messages.iter().filter(|message| message.sender == side).map(|message| message.bytes).sum()
         })
-    }
-
-    /// The round trips that the protocol itself needs, TCP's own included.
-    pub fn protocol_round_trips(&self) -> u32 {
-        2 + u32::from(self.retried)
     }
 }
 
@@ -169,20 +169,48 @@ pub struct Prediction {
     pub saving_initcwnd_segments: Option<u32>,
     pub initcwnd_segments: u32,
     pub mtu_bytes: u32,
+    /// Set where QUIC's limit of three times what the server received binds before its window does.
+    #[serde(default)]
+    pub amplification_limit_bytes: Option<u64>,
 }
 
 impl Prediction {
-    /// A sentence on the server's flight, if that does not fit the initial window.
-    pub fn overflow(&self) -> Option<String> {
+    /// What bounds the server's first flight.
+    pub fn limit(&self) -> &'static str {
+        if self.amplification_limit_bytes.is_some() { "the amplification limit" } else { "the initial window" }
+    }
+
+    /// A sentence on the server's flight, if that passes its limit.
+    pub fn overflow(&self, transport: Transport) -> Option<String> {
         self.excess_bytes?;
+        if let Some(limit) = self.amplification_limit_bytes {
+            let remedy = match self.flight_segments < self.initcwnd_segments {
+                true => "`--validation token` removes a round trip".into(),
+                false => format!(
+                    "it passes the initial window too, so saving the round trip takes `--validation token --initcwnd {}`",
+                    self.flight_segments + 1
+                ),
+            };
+            return Some(format!(
+                "the server's first flight is {} B, and until the client's address is validated it may send only {} B, \
+                 three times what it received; {remedy}",
+                count(self.flight_bytes),
+                count(limit)
+            ));
+        }
         let over = plural(self.flight_segments.saturating_sub(self.initcwnd_segments).into(), "segment");
         let (bytes, window) = (count(self.flight_bytes), self.initcwnd_segments);
         let remedy =
             self.saving_initcwnd_segments.map(|window| format!("; `--initcwnd {window}` removes a round trip"));
-        Some(format!(
-            "the server's first flight is {bytes} B, {over} over the initial window of {window}{}",
-            remedy.unwrap_or_default()
-        ))
+        let excess = match transport {
+            Transport::Tcp => format!("{over} over the initial window of {window}"),
+            Transport::Quic => format!(
+                "and its {} datagrams do not stay under the initial window of {} B",
+                self.flight_segments,
+                count(u64::from(window) * QuicSpec::DATAGRAM_BYTES)
+            ),
+        };
+        Some(format!("the server's first flight is {bytes} B, {excess}{}", remedy.unwrap_or_default()))
     }
 }
 

@@ -9,6 +9,7 @@ use pqshake_catalogue::{About, Cipher, Kex, Sig};
 use pqshake_crypto::{Built, Code, Kem, Signature};
 
 use crate::pki::Chain;
+use crate::quic::Quic;
 
 pub const PORTABLE: &str = "portable";
 pub const OPTIMIZED: &str = "optimized";
@@ -38,6 +39,11 @@ pub trait Context: Send + Sync {
 
     /// The code that its endpoints run for an algorithm.
     fn code(&self, algorithm: &About) -> Code;
+
+    /// The same settings for QUIC, if they are for HTTP/3.
+    fn quic(&self) -> Result<Quic, Error> {
+        Err(Error::Unsupported("pqshake's QUIC is quinn, which runs on rustls alone; use --stack rustls".into()))
+    }
 }
 
 /// One end of one connection. `Pending` means that the transport would block.
@@ -89,7 +95,14 @@ pub struct Config<'a> {
     /// then our fastest, then a provider's.
     pub implementation: Option<&'a str>,
     pub key_log: Option<KeyLog>,
+    /// The preferred first. With none, the extension is neither sent nor answered.
+    pub alpn: Vec<&'static str>,
+    /// A client with a ticket offers 0-RTT. A server accepts it, and keeps its sessions so that each serves once.
+    pub early_data: bool,
 }
+
+/// Sessions that a server keeps for 0-RTT.
+pub(crate) const MOST_SESSIONS: usize = 16_384;
 
 impl Config<'_> {
     /// The algorithm of each known tier of both chains.
@@ -106,27 +119,37 @@ pub struct Negotiated<'a> {
     /// The scheme with which the peer signed, if it did.
     pub peer_signature: Option<&'a str>,
     pub resumed: bool,
+    pub alpn: Option<&'a str>,
+    /// The server accepted 0-RTT.
+    pub early: bool,
 }
 
 /// Names what a stack reports by its code point.
 pub(crate) struct Names {
     groups: Vec<(u16, String)>,
     peer_signatures: Vec<(u16, String)>,
+    alpn: Vec<&'static str>,
 }
 
 impl Names {
     pub fn of(config: &Config) -> Self {
-        Self::new(&config.groups, config.peer.map(|chain| &chain.sig).as_slice())
+        Self::new(&config.groups, config.peer.map(|chain| &chain.sig).as_slice(), &config.alpn)
     }
 
-    pub fn new(groups: &[&Kex], peer_signatures: &[&Sig]) -> Self {
+    pub fn new(groups: &[&Kex], peer_signatures: &[&Sig], alpn: &[&'static str]) -> Self {
         let named = |about: &About| (about.code_point, about.tls_name.clone());
         Self {
             groups: groups.iter().map(|kex| named(&kex.about)).collect(),
             peer_signatures: peer_signatures.iter().map(|sig| named(&sig.about)).collect(),
+            alpn: alpn.into(),
         }
     }
 
+    pub fn protocol(&self, chosen: Option<&[u8]>) -> Option<&'static str> {
+        self.alpn.iter().copied().find(|name| Some(name.as_bytes()) == chosen)
+    }
+
+    /// With no protocol, and no early data.
     pub fn negotiated(
         &self,
         group: Option<u16>,
@@ -142,6 +165,8 @@ impl Names {
             cipher: Cipher::ALL.into_iter().find(|own| Some(own.code_point()) == cipher).map(Cipher::name),
             peer_signature: scheme.map(|scheme| name(&self.peer_signatures, scheme)),
             resumed,
+            alpn: None,
+            early: false,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Internal to pqshake: this API changes without notice.
 
 pub mod dissect;
+mod early;
 mod endpoint;
 mod openssl;
 pub mod pki;
@@ -18,7 +19,7 @@ pub use endpoint::{
     Build, Config, Context, Endpoint, Error, KeyLog, Negotiated, OPTIMIZED, PORTABLE, Role, Stack, Ticket, Transport,
 };
 
-pub use self::rustls::Visitor;
+pub use self::rustls::{Visitor, quic};
 pub use openssl::{Provider, ProviderError};
 pub use visitor::{Trust, VisitorConfig, check_name, system_roots};
 

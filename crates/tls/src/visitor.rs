@@ -20,6 +20,9 @@ pub struct VisitorConfig<'a> {
     pub trust: Trust<'a>,
     /// A chain that was validated is not validated again. Each handshake's own signature is still checked.
     pub validates_once: bool,
+    /// These two are as in [`crate::Config`].
+    pub alpn: Vec<&'static str>,
+    pub early_data: bool,
 }
 
 #[derive(Clone, Copy)]

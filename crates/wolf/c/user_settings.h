@@ -30,9 +30,11 @@
 /* A chain that comes without its root is trusted from its last intermediate. */
 #define WOLFSSL_ALT_CERT_CHAINS
 #define WOLFSSL_ASN_TEMPLATE
-/* For the key log. A server that is built alone does not link with it. */
+/* For the key log, HTTP/2 and 0-RTT. The minimal builds of one side do without them. */
 #if !defined(NO_WOLFSSL_CLIENT) && !defined(NO_WOLFSSL_SERVER)
 #define HAVE_SECRET_CALLBACK
+#define HAVE_ALPN
+#define WOLFSSL_EARLY_DATA
 #endif
 
 /* Stateless tickets that last two hours, as OpenSSL's do. A client cannot resume without a cache

@@ -56,6 +56,11 @@ impl Connection {
                 Some((name, false)) => succeeded(ffi::wolfSSL_check_domain_name(raw, name.as_ptr()))?,
                 None => {}
             }
+            if !context.alpn.is_empty() {
+                const FAIL_ON_MISMATCH: u8 = 4;
+                let (list, length) = (context.alpn.as_ptr(), context.alpn.len() as u32);
+                succeeded(ffi::wolfSSL_UseALPN(raw, list, length, FAIL_ON_MISMATCH))?;
+            }
             session.into_iter().try_for_each(|session| succeeded(ffi::wolfSSL_set_session(raw, session.0)))?;
             context.shares.iter().try_for_each(|&group| succeeded(ffi::wolfSSL_UseKeyShare(raw, group)))?;
             Ok(connection)
@@ -93,6 +98,33 @@ impl Connection {
     pub fn write(&mut self, stream: &mut dyn Stream, bytes: &[u8]) -> Result<usize, Error> {
         // SAFETY: there are at least as many bytes as stated.
         self.call(stream, |raw| unsafe { ffi::wolfSSL_write(raw, bytes.as_ptr(), capped(bytes)) })
+    }
+
+    /// For a client.
+    pub fn write_early(&mut self, stream: &mut dyn Stream, bytes: &[u8]) -> Result<usize, Error> {
+        let mut written = 0;
+        self.call(stream, |raw| {
+            // SAFETY: there are at least as many bytes as stated.
+            let status = unsafe { ffi::wolfSSL_write_early_data(raw, bytes.as_ptr(), capped(bytes), &mut written) };
+            // This call succeeds with 0 too.
+            if status == 0 { 1 } else { status }
+        })?;
+        Ok(written as usize)
+    }
+
+    pub fn accepted_early_data(&self) -> bool {
+        const ACCEPTED: c_int = 2;
+        // SAFETY: it only reads the connection.
+        unsafe { ffi::wolfSSL_get_early_data_status(self.raw) == ACCEPTED }
+    }
+
+    pub fn alpn(&self) -> Option<&[u8]> {
+        let (mut name, mut length) = (std::ptr::null(), 0);
+        // SAFETY: on success the name is as long as stated, and lives as long as the connection.
+        unsafe {
+            succeeded(ffi::wolfSSL_ALPN_GetProtocol(self.raw, &mut name, &mut length)).ok()?;
+            Some(slice::from_raw_parts(name, length.into()))
+        }
     }
 
     /// Sends close_notify.

@@ -18,6 +18,8 @@ pub struct Context {
     /// With whether it is an address.
     pub(crate) host: Option<(CString, bool)>,
     pub secret_log: Option<SecretLog>,
+    /// Protocols for ALPN, with commas between.
+    pub alpn: String,
 }
 
 // SAFETY: wolfSSL locks what connections change in a context, and the rest changes only through `&mut`.
@@ -36,7 +38,7 @@ impl Context {
         unsafe {
             let method = if is_server { ffi::wolfTLSv1_3_server_method() } else { ffi::wolfTLSv1_3_client_method() };
             let raw = present(ffi::wolfSSL_CTX_new(method))?;
-            let context = Self { raw, shares: Vec::new(), host: None, secret_log: None };
+            let context = Self { raw, shares: Vec::new(), host: None, secret_log: None, alpn: String::new() };
             ffi::wolfSSL_CTX_SetIORecv(raw, connection::receive);
             ffi::wolfSSL_CTX_SetIOSend(raw, connection::send);
             zero(ffi::wolfSSL_CTX_only_dhe_psk(raw)).map(|()| context)

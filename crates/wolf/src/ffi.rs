@@ -71,6 +71,10 @@ unsafe extern "C" {
         argument: *mut c_void,
     ) -> c_int;
     pub fn wolfSSL_get_client_random(connection: Object, random: *mut u8, room: usize) -> usize;
+    pub fn wolfSSL_UseALPN(connection: Object, list: *const u8, length: c_uint, options: u8) -> c_int;
+    pub fn wolfSSL_ALPN_GetProtocol(connection: Object, name: &mut *const u8, length: &mut u16) -> c_int;
+    pub fn wolfSSL_get_early_data_status(connection: Object) -> c_int;
+    pub fn wolfSSL_write_early_data(connection: Object, bytes: *const u8, length: c_int, written: &mut c_int) -> c_int;
     pub fn wolfSSL_negotiate(connection: Object) -> c_int;
     pub fn wolfSSL_shutdown(connection: Object) -> c_int;
     pub fn wolfSSL_read(connection: Object, buffer: *mut u8, room: c_int) -> c_int;

@@ -62,22 +62,29 @@ impl Flows {
     }
 
     pub fn admit(&mut self, sender: End, data: Vec<u8>, entered: Instant) {
-        let Ok(SlicedPacket { transport: Some(TransportSlice::Tcp(tcp)), .. }) = SlicedPacket::from_ip(&data) else {
-            return;
+        let (ports, length, tcp) = match SlicedPacket::from_ip(&data).map(|packet| packet.transport) {
+            Ok(Some(TransportSlice::Tcp(tcp))) => {
+                ([tcp.source_port(), tcp.destination_port()], tcp.payload().len(), Some(tcp))
+            }
+            Ok(Some(TransportSlice::Udp(udp))) => {
+                ([udp.source_port(), udp.destination_port()], udp.payload().len(), None)
+            }
+            _ => return,
         };
-        let port = if sender == End::Client { tcp.source_port() } else { tcp.destination_port() };
+        let (end, port) = (sender as usize, ports[sender as usize]);
         let Some(flow) = self.open.get_mut(&port) else {
             return;
         };
 
-        let end = sender as usize;
-        if tcp.syn() {
-            flow.first_sequence[end] = tcp.sequence_number().wrapping_add(1);
-        }
-        let ahead =
-            tcp.sequence_number().wrapping_sub(flow.first_sequence[end]).wrapping_sub(flow.streamed[end] as u32) as i32;
+        let syn = tcp.as_ref().is_some_and(|tcp| tcp.syn());
+        let ahead = tcp.map_or(0, |tcp| {
+            if syn {
+                flow.first_sequence[end] = tcp.sequence_number().wrapping_add(1);
+            }
+            tcp.sequence_number().wrapping_sub(flow.first_sequence[end]).wrapping_sub(flow.streamed[end] as u32) as i32
+        });
         let start = flow.streamed[end].saturating_add_signed(ahead.into());
-        let stream = start..start + tcp.payload().len() as u64;
+        let stream = start..start + length as u64;
         if !stream.is_empty() {
             flow.streamed[end] = flow.streamed[end].max(stream.end);
         }
@@ -93,7 +100,7 @@ impl Flows {
             due,
             delivered: None,
             ip_bytes: data.len() as u64,
-            syn: tcp.syn(),
+            syn,
             stream,
             data: kept,
         });

@@ -81,6 +81,8 @@ impl Netlink {
             vec![RouteMetric::Mtu(tcp.mtu), RouteMetric::InitCwnd(tcp.initcwnd), RouteMetric::CcAlgo(tcp.cc.clone())];
         route.attributes = vec![
             RouteAttribute::Destination(peer.into()),
+            // A UDP server on every address would answer from the first.
+            RouteAttribute::PrefSource(own.into()),
             RouteAttribute::Oif(index),
             RouteAttribute::Metrics(metrics),
         ];

@@ -14,8 +14,22 @@ const BUFFER_BYTES: usize = 128 << 10;
 
 #[derive(Default)]
 pub(crate) struct Memory {
-    unread: [VecDeque<u8>; 2],
+    unread: [Queue; 2],
     scratch: Scratch,
+}
+
+#[derive(Default)]
+struct Queue {
+    bytes: VecDeque<u8>,
+    /// The length of each datagram among them, unless they are a stream.
+    datagrams: Option<VecDeque<usize>>,
+}
+
+impl Queue {
+    fn reset(&mut self, has_datagrams: bool) {
+        self.bytes.clear();
+        self.datagrams = has_datagrams.then(VecDeque::new);
+    }
 }
 
 impl Memory {
@@ -31,7 +45,7 @@ impl Memory {
     }
 
     pub fn connect(&mut self, setup: &Arc<Setup>, keep: Keep) -> Attempt {
-        self.unread.iter_mut().for_each(VecDeque::clear);
+        self.unread.iter_mut().for_each(|queue| queue.reset(setup.is_quic()));
         let mut sides = Sides::each(|side| Conversation::new(side, setup.clone(), keep));
         let moved = |sides: &Sides<Conversation>| {
             Sides::each(|side| sides[side].outcome.meter.sent + sides[side].outcome.meter.received)
@@ -45,10 +59,18 @@ impl Memory {
             // A side may finish a flight that its peer has refused, which shows the flight's size.
             for (side, unread) in [(Side::Server, to_server), (Side::Client, to_client)] {
                 if sides[side].is_over() {
-                    unread.clear();
+                    unread.reset(setup.is_quic());
                 }
             }
-            if moved(&sides) == before {
+            if moved(&sides) != before && !(sides.client.is_over() && setup.server_lingers()) {
+                continue;
+            }
+            let timers = Sides::try_each(|side| sides[side].wakes_at());
+            if let Some(Sides { client, server }) = timers {
+                std::thread::sleep(client.min(server).saturating_duration_since(Instant::now()));
+            } else if sides.client.is_over() && setup.server_lingers() {
+                sides.server.end(None);
+            } else {
                 for side in Side::BOTH {
                     let fault = Fault::new(sides[side].phase(), Cause::Protocol, "the peer sent nothing more".into());
                     let waiting = !sides[side].is_over();
@@ -61,13 +83,18 @@ impl Memory {
 }
 
 struct Pipes<'a> {
-    incoming: &'a mut VecDeque<u8>,
-    outgoing: &'a mut VecDeque<u8>,
+    incoming: &'a mut Queue,
+    outgoing: &'a mut Queue,
 }
 
 impl Read for Pipes<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.incoming.is_empty() { Err(io::ErrorKind::WouldBlock.into()) } else { self.incoming.read(buffer) }
+        let Queue { bytes, datagrams } = &mut self.incoming;
+        match datagrams.as_mut().and_then(VecDeque::pop_front) {
+            Some(length) => bytes.read_exact(&mut buffer[..length]).map(|()| length),
+            None if bytes.is_empty() => Err(io::ErrorKind::WouldBlock.into()),
+            None => bytes.read(buffer),
+        }
     }
 }
 
@@ -78,10 +105,12 @@ impl Write for Pipes<'_> {
     }
 
     fn write_vectored(&mut self, pieces: &[IoSlice<'_>]) -> io::Result<usize> {
-        if self.outgoing.len() >= BUFFER_BYTES {
-            Err(io::ErrorKind::WouldBlock.into())
-        } else {
-            self.outgoing.write_vectored(pieces)
+        let Queue { bytes, datagrams } = &mut self.outgoing;
+        match datagrams {
+            // QUIC's own windows bound these, and none may be lost.
+            Some(lengths) => bytes.write_vectored(pieces).inspect(|&length| lengths.push_back(length)),
+            None if bytes.len() >= BUFFER_BYTES => Err(io::ErrorKind::WouldBlock.into()),
+            None => bytes.write_vectored(pieces),
         }
     }
 

@@ -27,6 +27,8 @@ pub(crate) struct Meter {
     pub(super) peer_spoke: bool,
     /// Enough to tell a HelloRetryRequest.
     pub first_received: Vec<u8>,
+    /// The place of what it sent ahead of the handshake's end.
+    pub early: std::ops::Range<u64>,
     pub last_write_began: Option<Instant>,
     pub writes: Vec<pqshake_link::Write>,
     pub recorded: Vec<u8>,

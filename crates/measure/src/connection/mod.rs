@@ -1,7 +1,6 @@
 //! One connection of a cell, from the handshake to the last byte, over any transport.
 
 mod conversation;
-mod http;
 pub(crate) mod memory;
 mod meter;
 mod outcome;
@@ -9,7 +8,6 @@ mod setup;
 mod wanted;
 
 pub(crate) use conversation::{Conversation, Scratch, thread_cpu};
-pub(crate) use http::{MOST_HEAD_BYTES, MOST_HEADERS, Message, RECORD_BYTES, Sender, content_length};
 pub(crate) use meter::{Keep, Metered};
 pub(crate) use outcome::{Attempt, Fault, Outcome};
 pub(crate) use setup::{BROWSER_GROUPS, BROWSER_SHARES, Materials, Setup, offer};

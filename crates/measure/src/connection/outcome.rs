@@ -7,18 +7,22 @@ use pqshake_results::{Cause, Failure, Phase, Sample, Side, Sides};
 use pqshake_tls::Error;
 
 use super::meter::Meter;
+use crate::channel::quic::Datagram;
+use crate::web::{Course, Trouble};
 
 #[derive(Default)]
 pub(crate) struct Outcome {
     pub handshake_at: Option<Instant>,
-    pub first_byte_at: Option<Instant>,
-    pub last_byte_at: Option<Instant>,
+    pub course: Course,
     pub handshake_cpu: Duration,
     pub cpu: Duration,
-    /// The meter's counts when the handshake was complete.
+    /// TLS bytes when the handshake was complete.
     pub handshake_sent: u64,
     pub handshake_received: u64,
     pub meter: Meter,
+    /// On QUIC: those that it sent, if the meter keeps writes, and how many it found lost.
+    pub datagrams: Vec<Datagram>,
+    pub lost_datagrams: u64,
     /// How long the handshake waited while its thread served other connections.
     pub queued: Duration,
     pub fault: Option<Fault>,
@@ -46,9 +50,17 @@ impl Fault {
         let cause = match error.raw_os_error().map(nix::errno::Errno::from_raw) {
             Some(EADDRINUSE | EADDRNOTAVAIL | EMFILE | ENFILE | ENOBUFS) => Cause::ClientLimit,
             Some(ETIMEDOUT) => Cause::Timeout,
+            None if error.kind() == io::ErrorKind::TimedOut => Cause::Timeout,
             _ => Cause::Network,
         };
         Self::new(phase, cause, error.to_string())
+    }
+
+    pub fn of_trouble(phase: Phase, trouble: Trouble, of_tls: impl FnOnce(Phase, &Error) -> Self) -> Self {
+        match trouble {
+            Trouble::Tls(error) => of_tls(phase, &error),
+            Trouble::Http(cause, detail) => Self::new(phase, cause, detail),
+        }
     }
 
     pub fn of_tls(phase: Phase, error: &Error) -> Self {
@@ -94,15 +106,17 @@ impl Attempt {
         // A handshake that either side refused has no time. One whose response was late still has.
         let refused = fault.is_some_and(|(_, fault)| fault.phase <= Phase::Handshake);
         let since_start = |at: Option<Instant>| at.filter(|_| !refused).map(|at| ns(at - self.start));
-        let client = &self.outcomes.client;
+        let (client, early) = (&self.outcomes.client, &self.outcomes.server.meter.early);
+        // A stack that reads ahead may have taken an early response with the handshake.
+        let received = if early.is_empty() { client.handshake_received } else { early.start };
         Sample {
             handshake_ns: since_start(client.handshake_at),
             server_ns: since_start(self.outcomes.server.handshake_at),
-            first_byte_ns: since_start(client.first_byte_at),
-            last_byte_ns: since_start(client.last_byte_at),
+            first_byte_ns: since_start(client.course.first_byte_at),
+            last_byte_ns: since_start(client.course.last_byte_at),
             cpu_ns: Sides::each(|side| ns(self.outcomes[side].handshake_cpu)),
             connection_cpu_ns: Sides::each(|side| ns(self.outcomes[side].cpu)),
-            bytes: Sides { client: client.handshake_sent, server: client.handshake_received },
+            bytes: Sides { client: client.handshake_sent, server: received },
             connection_bytes: Sides::each(|side| self.outcomes[side].meter.sent),
             path: None,
             failure: fault.map(|(side, fault)| {

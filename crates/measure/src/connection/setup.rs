@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pqshake_catalogue::{About, Catalogue, Kex};
 use pqshake_crypto::Code;
-use pqshake_results::{Cell, Handshake, Offer, Side, Sides};
+use pqshake_results::{Cell, Handshake, Http, Offer, Side, Sides, Validation};
 use pqshake_tls::pki::Chain;
-use pqshake_tls::{Config, Context, Endpoint, Error, KeyLog, Role, Ticket};
+use pqshake_tls::{Config, Context, Error, KeyLog, Role, Ticket};
 
-use super::http::{self, Message};
 use super::wanted::Wanted;
+use crate::channel::quic::{self, Quic};
+use crate::channel::{Channel, Stream};
+use crate::web::{self, Http2, Message, Pages, Requests, Talk, Turns};
 
 /// The groups that browsers list. They send a key share for the first two.
 pub(crate) const BROWSER_GROUPS: [&str; 4] = ["X25519MLKEM768", "X25519", "P-256", "P-384"];
@@ -32,8 +34,10 @@ pub(crate) struct Materials {
 pub(crate) struct Setup {
     contexts: Sides<Arc<dyn Context>>,
     pub(super) wanted: Wanted,
-    pub(super) requests: u32,
-    pub(super) messages: Sides<Message>,
+    requests: Requests,
+    /// Of HTTP/1.1.
+    messages: Arc<Sides<Message>>,
+    quic: Option<Sides<Arc<quic::Settings>>>,
     /// Of a cell that resumes. Each connection spends the oldest and earns a new one.
     tickets: Option<Arc<Mutex<VecDeque<Ticket>>>>,
 }
@@ -85,6 +89,8 @@ impl Materials {
             peer: self.chain_of(side.peer()),
             implementation: self.cell.implementation.as_deref(),
             key_log: key_log.filter(|_| side == Side::Client).cloned(),
+            alpn: self.cell.http.alone(),
+            early_data: self.cell.handshake == Handshake::Early,
         })
     }
 }
@@ -92,56 +98,99 @@ impl Materials {
 impl Setup {
     pub fn new(materials: &Materials, key_log: Option<&KeyLog>) -> Result<Self, Error> {
         let server = materials.context(Side::Server, key_log)?.into();
-        let setup = Self::with(Sides { client: materials.context(Side::Client, key_log)?.into(), server }, materials);
+        let setup = Self::with(Sides { client: materials.context(Side::Client, key_log)?.into(), server }, materials)?;
         setup.wanted.check_possible(&materials.cell).map(|()| setup)
     }
 
     /// For another cell with the same TLS settings.
-    pub fn for_cell(&self, materials: &Materials) -> Self {
+    pub fn for_cell(&self, materials: &Materials) -> Result<Self, Error> {
         Self::with(self.contexts.clone(), materials)
     }
 
-    fn with(contexts: Sides<Arc<dyn Context>>, materials: &Materials) -> Self {
-        let cell = &materials.cell;
-        Self {
+    fn with(contexts: Sides<Arc<dyn Context>>, materials: &Materials) -> Result<Self, Error> {
+        let (cell, host) = (&materials.cell, materials.chain.host.as_deref().unwrap_or("localhost"));
+        let quic = |side| quic::Settings::of_cell(&*contexts[side], side, cell);
+        Ok(Self {
+            quic: quic(Side::Client)?.zip(quic(Side::Server)?).map(|(client, server)| Sides { client, server }),
             contexts,
             wanted: Wanted {
                 group: materials.kex.about.tls_name.clone(),
                 cipher: cell.cipher,
                 signatures: Sides::each(|side| Some(materials.chain_of(side)?.sig.about.tls_name.clone())),
-                resumed: cell.handshake == Handshake::Resumed,
+                resumed: cell.handshake.resumes(),
                 retried: materials.retries(),
+                early: cell.handshake == Handshake::Early,
+                http: cell.http,
+                validation: cell.validation,
             },
-            requests: cell.requests,
-            messages: http::messages(cell, materials.chain.host.as_deref().unwrap_or("localhost")),
-            tickets: (cell.handshake == Handshake::Resumed).then(Arc::default),
-        }
+            requests: Requests {
+                method: if cell.upload_bytes > 0 { http::Method::POST } else { http::Method::GET },
+                host: web::authority(host),
+                path: "/".into(),
+                count: cell.requests,
+                upload_bytes: cell.upload_bytes,
+                response_bytes: Some(cell.response_bytes),
+            },
+            messages: Arc::new(web::messages(cell, host)),
+            tickets: cell.handshake.resumes().then(Arc::default),
+        })
     }
 
     pub fn code(&self, side: Side, algorithm: &About) -> Code {
         self.contexts[side].code(algorithm)
     }
 
-    /// A full handshake that earns this cell a ticket.
+    pub fn without_requests(&self) -> Self {
+        Self { requests: Requests { count: 0, ..self.requests.clone() }, ..self.clone() }
+    }
+
+    /// A full handshake that earns this cell a ticket and a token.
     pub(super) fn first_visit(&self) -> Self {
-        Self { wanted: Wanted { resumed: false, ..self.wanted.clone() }, requests: 0, ..self.clone() }
+        let validation = Some(self.wanted.validation).filter(|&how| how != Validation::Token).unwrap_or_default();
+        Self { wanted: Wanted { resumed: false, validation, ..self.wanted.clone() }, ..self.without_requests() }
+    }
+
+    pub fn is_quic(&self) -> bool {
+        self.quic.is_some()
+    }
+
+    /// Whether the server goes on until it is told that the client is done.
+    pub fn server_lingers(&self) -> bool {
+        self.is_quic() || self.wanted.http == Http::Two && self.requests.count > 0
     }
 
     pub fn wrapped(&self, wrap: impl Fn(Side, Arc<dyn Context>) -> Arc<dyn Context>) -> Self {
         Self { contexts: Sides::each(|side| wrap(side, self.contexts[side].clone())), ..self.clone() }
     }
 
-    pub(super) fn endpoint(&self, side: Side, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
-        self.contexts[side].endpoint(ticket)
+    pub(super) fn channel(&self, side: Side, ticket: Option<Ticket>) -> Result<Box<dyn Channel>, Error> {
+        let (count, pages) = (self.requests.count, Pages(self.requests.response_bytes.unwrap_or_default()));
+        if let Some(settings) = self.quic.as_ref().map(|quic| quic[side].clone()) {
+            let returns = self.wanted.validation == Validation::Token;
+            return Ok(Box::new(match side {
+                Side::Client => Quic::client(settings, ticket, returns, (count > 0).then(|| self.requests.clone()))?,
+                Side::Server => Quic::server(settings, (count > 0).then_some(pages)),
+            }));
+        }
+        let talk = (count > 0).then(|| -> Box<dyn Talk> {
+            match (self.wanted.http, side) {
+                (Http::One, _) => Box::new(Turns::new(side, self.messages.clone(), count)),
+                (_, Side::Client) => Box::new(Http2::client(self.requests.clone())),
+                (_, Side::Server) => Box::new(Http2::server(pages)),
+            }
+        });
+        let is_early = self.wanted.early && self.wanted.resumed;
+        Ok(Box::new(Stream { side, endpoint: self.contexts[side].endpoint(ticket)?, talk, is_early }))
     }
 
     fn tickets(&self) -> Option<MutexGuard<'_, VecDeque<Ticket>>> {
         Some(self.tickets.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Never true of a cell that does not resume.
+    /// Or fewer tokens. Never true of a cell that needs neither.
     pub fn has_fewer_tickets_than(&self, count: usize) -> bool {
         self.tickets().is_some_and(|tickets| tickets.len() < count)
+            || self.quic.as_ref().is_some_and(|quic| quic.client.has_fewer_tokens_than(count))
     }
 
     pub(super) fn spend_ticket(&self) -> Option<Ticket> {

@@ -5,6 +5,8 @@ use pqshake_results::{Cause, Failure, Phase};
 use pqshake_tls::{Negotiated, Transport};
 use std::task::Poll;
 
+use pqshake_tls::Endpoint;
+
 use super::*;
 use crate::connection::Keep;
 use crate::connection::memory::Memory;
@@ -12,7 +14,7 @@ use crate::testing::{cell, materials};
 
 /// The failure when a cell's checks meet the endpoints of another cell.
 fn failure(asked: Cell, actual: Cell) -> Failure {
-    let setup = Setup::new(&materials(actual), None).unwrap().for_cell(&materials(asked));
+    let setup = Setup::new(&materials(actual), None).unwrap().for_cell(&materials(asked)).unwrap();
     let sample = Memory::default().connect(&Arc::new(setup), Keep::Counts).sample();
     assert_eq!(sample.handshake_ns, None);
     *sample.failure.unwrap()
@@ -100,7 +102,7 @@ fn resumed_cell_fails_when_no_ticket_arrives() {
     let materials = materials(Cell { handshake: Handshake::Resumed, ..cell() });
     let context = |side| materials.context(side, None).unwrap();
     let client: Arc<dyn Context> = Arc::new(Ticketless(context(Side::Client)));
-    let setup = Setup::with(Sides { client, server: context(Side::Server).into() }, &materials);
+    let setup = Setup::with(Sides { client, server: context(Side::Server).into() }, &materials).unwrap();
     let first_visit = Memory::default().prime(&setup, 1).expect_err("there is nothing to resume with");
     assert_eq!(first_visit.sample().failure.unwrap().phase, Phase::Ticket);
 }

@@ -5,12 +5,16 @@ use std::time::{Duration, Instant};
 
 use pqshake_link::{Packet, Sending, Trigger};
 use pqshake_results::units::figure;
-use pqshake_results::{Flight, PacketLine, Side, Sides, Trial, Wait};
+use pqshake_results::{Flight, PacketLine, Side, Sides, Transport, Trial, Wait};
 
+use crate::channel::quic::Datagram;
 use crate::sockets::Ended;
 
 /// A shorter computation is not worth a line of its own.
 const NOTABLE: Duration = Duration::from_millis(1);
+
+/// IPv4's and UDP's.
+const UDP_HEADERS_BYTES: u64 = 28;
 
 /// What is known of one side at a point in the trace.
 #[derive(Default)]
@@ -20,10 +24,11 @@ struct Sender {
     last_data: Option<Instant>,
 }
 
-pub(crate) fn flights(ended: &Ended, trial: &Trial) -> Vec<Flight> {
+pub(crate) fn flights(ended: &Ended, trial: &Trial, transport: Transport) -> Vec<Flight> {
     let packets = ended.trace.as_ref().map_or(&[][..], |trace| &trace.packets);
     let ms = |at: Instant| at.saturating_duration_since(ended.attempt.start).as_secs_f64() * 1e3;
-    let layouts = Sides::each(|side| layout(side, trial));
+    let layouts = Sides::each(|side| layout(side, trial, &ended.attempt.outcomes[side].meter.early));
+    let datagrams = ended.datagrams();
     let mut senders = Sides::<Sender>::default();
     let mut flights: Vec<Flight> = Vec::new();
     for (index, (packet, sending)) in packets.iter().zip(ended.sendings()).enumerate() {
@@ -37,12 +42,17 @@ pub(crate) fn flights(ended: &Ended, trial: &Trial) -> Vec<Flight> {
 
         let latest = &mut sender.latest[usize::from(is_ack)];
         let continues = |(_, began): &(usize, Sending)| {
-            let repeats = |sending: &Sending| sending.trigger == Trigger::Retransmission;
-            began.crossings == sending.crossings && repeats(began) == repeats(&sending) && busy.is_none() && !packet.syn
+            // On TCP the reason is inferred, and holds only for the first packet that it lets go.
+            let kind = |sending: &Sending| {
+                Some(sending.trigger).filter(|&own| own == Trigger::Retransmission || transport == Transport::Quic)
+            };
+            began.crossings == sending.crossings && kind(began) == kind(&sending) && busy.is_none() && !packet.syn
         };
         let flight = latest.filter(continues).map_or_else(
             || {
-                let (wait, reason) = wait(packet, sending, busy, earlier, trial);
+                let (wait, reason) = datagrams[index]
+                    .and_then(|datagram| quic_wait(packet, datagram, earlier, trial))
+                    .unwrap_or_else(|| wait(packet, sending, busy, earlier, trial));
                 flights.push(Flight { sender: side, wait, reason, packets: Vec::new() });
                 latest.insert((flights.len() - 1, sending)).0
             },
@@ -53,8 +63,10 @@ pub(crate) fn flights(ended: &Ended, trial: &Trial) -> Vec<Flight> {
             arrived_ms: packet.delivered.map(ms),
             lost: packet.due.is_none(),
             ip_bytes: packet.ip_bytes,
-            payload_bytes: packet.stream.end - packet.stream.start,
-            carries: carries(packet, side, &layouts[side]),
+            payload_bytes: datagrams[index]
+                .map_or(packet.stream.end - packet.stream.start, |_| packet.ip_bytes - UDP_HEADERS_BYTES),
+            carries: datagrams[index]
+                .map_or_else(|| carries(packet, side, &layouts[side]), |own| holds(own, &layouts[side])),
         });
         if !is_ack {
             sender.last_data = Some(packet.entered);
@@ -68,6 +80,41 @@ fn busy_time(packet: &Packet, earlier: &[Packet], last_sent: Option<Instant>) ->
     let heard = earlier.iter().rev().filter(|other| other.sender != packet.sender && !other.is_bare_ack());
     let heard = heard.filter_map(|other| other.delivered).find(|&at| at <= packet.entered);
     Some(packet.entered - heard.max(last_sent)?).filter(|&time| time >= NOTABLE && !packet.syn)
+}
+
+/// `None` where the words for TCP serve.
+fn quic_wait(packet: &Packet, datagram: &Datagram, earlier: &[Packet], trial: &Trial) -> Option<(Wait, String)> {
+    let side = Side::BOTH[packet.sender as usize];
+    let (name, own) =
+        (side.name(), || earlier.iter().filter(|other| other.sender == packet.sender && !other.is_bare_ack()));
+    let held =
+        own().next_back().map(|last| figure((packet.entered - last.entered).as_secs_f64() * 1e3)).unwrap_or_default();
+    let in_first_flight = side == Side::Server && !datagram.messages.is_empty();
+    let overflow = |amplified: bool| {
+        let applies = in_first_flight && trial.predicted.amplification_limit_bytes.is_some() == amplified;
+        trial.predicted.overflow(Transport::Quic).filter(|_| applies).map(|why| format!(": {why}")).unwrap_or_default()
+    };
+    Some(match datagram.trigger {
+        _ if packet.is_bare_ack() => return None,
+        Trigger::Amplification => {
+            (Wait::Amplification, format!("the amplification limit held the server for {held} ms{}", overflow(true)))
+        }
+        Trigger::Window => {
+            (Wait::Window, format!("the congestion window held the {name} for {held} ms{}", overflow(false)))
+        }
+        Trigger::Pacing => (Wait::Pacing, format!("pacing held the {name} for {held} ms, though its window had room")),
+        Trigger::Retransmission => {
+            let why = if own().any(|other| other.due.is_none()) { "was lost" } else { "went unanswered" };
+            (Wait::Retransmission, format!("a packet {why}, and the {name} sent its data again"))
+        }
+        Trigger::Prompt if earlier.is_empty() => {
+            (Wait::Nothing, "QUIC needs no round trip of its own, so the client begins".into())
+        }
+        Trigger::Prompt if datagram.others == ["Retry"] => {
+            (Wait::Peer, "the server validates the client's address with a Retry, which takes a round trip".into())
+        }
+        Trigger::Prompt => return None,
+    })
 }
 
 fn wait(
@@ -96,9 +143,9 @@ fn wait(
                 ),
             )
         }
-        (Trigger::Window, _) => {
+        (Trigger::Window | Trigger::Amplification, _) => {
             let in_first_flight = side == Side::Server && packet.stream.start < trial.bytes().server;
-            let overflow = trial.predicted.overflow().filter(|_| in_first_flight);
+            let overflow = trial.predicted.overflow(Transport::Tcp).filter(|_| in_first_flight);
             (
                 Wait::Window,
                 overflow.unwrap_or_else(|| {
@@ -118,12 +165,18 @@ fn wait(
 }
 
 /// What lies where in one side's stream.
-fn layout(side: Side, trial: &Trial) -> Vec<(&str, Range<u64>)> {
-    let messages = trial
+fn layout<'a>(side: Side, trial: &'a Trial, early: &Range<u64>) -> Vec<(&'a str, Range<u64>)> {
+    let mut messages: Vec<_> = trial
         .messages
         .iter()
         .filter(|message| message.sender == side)
-        .map(|message| (message.name.as_str(), message.bytes));
+        .map(|message| (message.name.as_str(), message.bytes))
+        .collect();
+    let end_of_early_data = messages.iter().position(|(name, _)| *name == "EndOfEarlyData");
+    let name = if side == Side::Client { "request (0-RTT)" } else { "response" };
+    if !early.is_empty() {
+        messages.insert(end_of_early_data.unwrap_or(messages.len()), (name, early.end - early.start));
+    }
     let after: &[_] = match side {
         Side::Client => &[("request", u64::MAX)],
         Side::Server => &[("NewSessionTicket", trial.ticket_bytes), ("response", u64::MAX)],
@@ -132,7 +185,7 @@ fn layout(side: Side, trial: &Trial) -> Vec<(&str, Range<u64>)> {
         let start = std::mem::replace(offset, offset.saturating_add(bytes));
         Some((name, start..*offset))
     };
-    messages.chain(after.iter().copied()).scan(0, place).collect()
+    messages.into_iter().chain(after.iter().copied()).scan(0, place).collect()
 }
 
 fn carries(packet: &Packet, side: Side, layout: &[(&str, Range<u64>)]) -> Vec<String> {
@@ -140,9 +193,16 @@ fn carries(packet: &Packet, side: Side, layout: &[(&str, Range<u64>)]) -> Vec<St
         _ if packet.is_bare_ack() => vec!["ACK".into()],
         Side::Client if packet.syn => vec!["SYN".into()],
         Side::Server if packet.syn => vec!["SYN-ACK".into()],
-        _ => {
-            let overlaps = |place: &Range<u64>| place.start < packet.stream.end && packet.stream.start < place.end;
-            layout.iter().filter(|(_, place)| overlaps(place)).map(|(name, _)| (*name).into()).collect()
-        }
+        _ => within(std::slice::from_ref(&packet.stream), layout).collect(),
     }
+}
+
+fn holds(datagram: &Datagram, layout: &[(&str, Range<u64>)]) -> Vec<String> {
+    let bare = datagram.is_bare().then_some(if datagram.is_probe { "PING" } else { "ACK" });
+    within(&datagram.messages, layout).chain(datagram.others.iter().copied().chain(bare).map(String::from)).collect()
+}
+
+fn within(pieces: &[Range<u64>], layout: &[(&str, Range<u64>)]) -> impl Iterator<Item = String> {
+    let overlaps = |place: &Range<u64>| pieces.iter().any(|piece| place.start < piece.end && piece.start < place.end);
+    layout.iter().filter(move |(_, place)| overlaps(place)).map(|(name, _)| (*name).into())
 }

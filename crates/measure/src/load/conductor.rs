@@ -181,7 +181,8 @@ impl Conductor<'_> {
             None => Some(Ok(Peer::default())),
         };
         let mut ending = cell.subject.started.as_mut().and_then(|started| started.ending());
-        ending = ending.or(too_large.map(|failure| Ending::unsupported(&failure.detail)));
+        ending = ending
+            .or(too_large.filter(|_| so_far.successes() == 0).map(|failure| Ending::unsupported(&failure.detail)));
         ending = ending.or(silence(stretch, &tally).filter(|_| went_silent && so_far.successes() > 0));
         match shown {
             Some(Err(wrong)) => ending = Some(wrong),

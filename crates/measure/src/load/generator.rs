@@ -1,6 +1,7 @@
 //! One thread of the load generator: starts visits when they are due, drives them, and counts how they end.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -14,9 +15,10 @@ use slab::Slab;
 
 use super::arrivals::Arrivals;
 use super::system;
-use crate::connection::{Fault, Outcome, RECORD_BYTES, thread_cpu};
+use crate::connection::{Fault, Outcome, thread_cpu};
 use crate::sockets::{EMULATED_PORTS, Path, lock};
 use crate::visit::{Destination, Visit};
+use crate::web::RECORD_BYTES;
 
 /// A backlog of starts is worked off in runs of this length, so that open connections are not starved.
 const MOST_STARTS: usize = 16;
@@ -60,6 +62,8 @@ struct Open<'a> {
     since: Instant,
     deadline: Instant,
     port: Option<u16>,
+    /// Its earliest entry among the timers.
+    timer: Option<Instant>,
 }
 
 pub(super) struct Generator<'a> {
@@ -70,6 +74,8 @@ pub(super) struct Generator<'a> {
     open: Slab<Open<'a>>,
     /// In order, and with those of visits that have ended.
     deadlines: VecDeque<(Instant, usize)>,
+    /// QUIC's, and with some that no longer hold.
+    timers: BinaryHeap<Reverse<(Instant, usize)>>,
     /// When the link lets go of a port, and when the handshake from it was over.
     lingering: VecDeque<(Instant, u16, Option<Instant>)>,
     scratch: Vec<u8>,
@@ -77,9 +83,9 @@ pub(super) struct Generator<'a> {
 
 impl<'a> Generator<'a> {
     pub fn run(shift: &'a Shift<'a>, account: &'a Mutex<Account>, arrivals: Arrivals) -> io::Result<()> {
-        let (open, deadlines, lingering) = Default::default();
+        let (open, deadlines, timers, lingering) = Default::default();
         let (poll, scratch) = (Poll::new()?, vec![0; RECORD_BYTES]);
-        let mut generator = Self { shift, account, arrivals, poll, open, deadlines, lingering, scratch };
+        let mut generator = Self { shift, account, arrivals, poll, open, deadlines, timers, lingering, scratch };
         let (mut events, mut cpu, mut accounted) = (Events::with_capacity(256), thread_cpu(), Instant::now());
         loop {
             generator.launch();
@@ -124,7 +130,7 @@ impl<'a> Generator<'a> {
             let (deadline, port) = (now + shift.destination.timeout, own.map(|own| own.port()));
             match Visit::open(shift.destination, own) {
                 Ok(visit) => {
-                    let key = self.open.insert(Open { visit, since, deadline, port });
+                    let key = self.open.insert(Open { visit, since, deadline, port, timer: None });
                     self.deadlines.push_back((deadline, key));
                     self.advance(key, None);
                 }
@@ -134,10 +140,12 @@ impl<'a> Generator<'a> {
     }
 
     fn advance(&mut self, key: usize, event: Option<&mio::event::Event>) {
-        let Some(Open { visit, .. }) = self.open.get_mut(key) else { return };
+        let Some(Open { visit, timer, .. }) = self.open.get_mut(key) else { return };
         visit.advance(event, self.poll.registry(), Token(key), &mut self.scratch);
         if visit.is_over() {
             self.close(key);
+        } else if let Some(at) = visit.wakes_at().filter(|&at| timer.is_none_or(|set| at < set)) {
+            self.timers.push(Reverse((*timer.insert(at), key)));
         }
     }
 
@@ -157,7 +165,7 @@ impl<'a> Generator<'a> {
             return tally.fail(FailureCount { side: Side::Client, phase, cause, detail, count: 1 });
         }
         tally.handshake_ns.add(outcome.handshake_at.expect("it succeeded") - since);
-        outcome.last_byte_at.inspect(|&at| tally.last_byte_ns.add(at - since));
+        outcome.course.last_byte_at.inspect(|&at| tally.last_byte_ns.add(at - since));
         tally.resumed += u64::from(resumed);
         tally.bytes.client += outcome.handshake_sent;
         tally.bytes.server += outcome.handshake_received;
@@ -166,6 +174,17 @@ impl<'a> Generator<'a> {
     /// Does what the clock asks for, and returns when it next will. `None` is when all is done.
     fn tidy(&mut self) -> Option<Instant> {
         let now = Instant::now();
+        while let Some(&Reverse((at, key))) = self.timers.peek() {
+            match self.open.get_mut(key).filter(|open| open.timer == Some(at)) {
+                Some(_) if at > now => break,
+                Some(open) => {
+                    open.timer = None;
+                    self.timers.pop();
+                    self.advance(key, None);
+                }
+                None => drop(self.timers.pop()),
+            }
+        }
         while let Some(&(deadline, key)) = self.deadlines.front() {
             match self.open.get_mut(key).filter(|open| open.deadline == deadline) {
                 Some(_) if deadline > now => break,
@@ -185,7 +204,7 @@ impl<'a> Generator<'a> {
         let next_start = self.arrivals.next().map(|due| self.shift.start + due);
         let (deadline, lingers) =
             (self.deadlines.front().map(|next| next.0), self.lingering.front().map(|next| next.0));
-        [next_start, deadline, lingers].into_iter().flatten().min()
+        [next_start, deadline, lingers, self.timers.peek().map(|next| next.0.0)].into_iter().flatten().min()
     }
 }
 

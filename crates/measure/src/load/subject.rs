@@ -51,12 +51,12 @@ impl Site<'_> {
     pub fn prepare(&self, job: &Job) -> Result<(Subject, Peer), Ending> {
         let emulate = |spec| {
             let link = self.link.clone().map_err(Ending::unsupported)?;
-            let path = Path::new(&link, spec).map_err(Ending::unsupported)?;
+            let path = Path::new(&link, spec, job.cell.transport).map_err(Ending::unsupported)?;
             Ok(Emulation { link, path, linger: Duration::from_secs_f64((spec.rtt_ms + spec.jitter_ms + 20.0) / 1e3) })
         };
         let emulation = job.cell.network.path().map(emulate).transpose()?;
         let (address, started) = match job.cell.target() {
-            Some(target) => (resolve(target).map_err(Ending::failed)?, None),
+            Some(target) => (resolve(target, job.cell.transport).map_err(Ending::failed)?, None),
             None => self.start(job, emulation.as_ref()).map(|started| (started.address, Some(started)))?,
         };
         let mut peer = started.as_ref().map(|started| started.peer.clone()).unwrap_or_default();

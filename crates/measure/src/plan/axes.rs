@@ -5,10 +5,11 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use pqshake_catalogue::{Cipher, Sig, choose};
-use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, Sides, Transport};
+use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, Offer, Sides};
 
 use super::chain_shape::ChainShape;
 use super::pairs::Pair;
+use super::protocols::{Protocol, protocols};
 use super::servers::Remote;
 use super::{Planner, Resolved};
 use crate::settings::{InputError, Layer, units};
@@ -24,7 +25,7 @@ pub(super) struct Conditions {
 pub(super) struct Rest {
     stacks: Sides<&'static str>,
     implementation: Option<String>,
-    transport: Transport,
+    protocol: Protocol,
     handshake: Handshake,
     mutual: bool,
     /// From the leaf up. The last one serves all further tiers, and with none the chain is the server's.
@@ -80,10 +81,12 @@ impl Planner<'_> {
     }
 
     fn rest(&self, table: &Layer, remotes: &[Remote]) -> Result<Vec<Rest>, InputError> {
+        let protocols = protocols(table)?;
+        let has_quic = protocols.iter().any(|protocol| protocol.http == Http::Three);
         let on = |network: &Network, remote: &Remote| Rest {
-            stacks: remote.stacks(),
+            stacks: remote.stacks(has_quic),
             implementation: None,
-            transport: Transport::Tcp,
+            protocol: protocols[0],
             handshake: Handshake::Full,
             mutual: table.has("client-sig"),
             client_sigs: Vec::new(),
@@ -99,7 +102,7 @@ impl Planner<'_> {
         let mut items: Vec<_> =
             networks.iter().flat_map(|network| remotes.iter().map(|remote| on(network, remote))).collect();
         let all = &mut items;
-        let handshakes = [Handshake::Full, Handshake::Resumed, Handshake::Retry].map(|kind| (kind.name(), kind));
+        let handshakes = Handshake::ALL.map(|kind| (kind.name(), kind));
         let offers = [("single", Offer::Single), ("browser", Offer::Browser)];
         let stack = |text: &str| pqshake_tls::stack(text).map(|stack| stack.name());
         if let Some(value) = table.first("stack").filter(|_| table.has("client-stack") && table.has("server-stack")) {
@@ -115,13 +118,8 @@ impl Planner<'_> {
             |text| self.implementations.named(text),
             |rest, name| rest.implementation = Some(name),
         )?;
-        multiply(
-            all,
-            table,
-            "transport",
-            |text| choose("transport", text, [("tcp", Transport::Tcp)]),
-            |rest, value| rest.transport = value,
-        )?;
+        *all =
+            all.iter().flat_map(|rest| protocols.iter().map(|&protocol| Rest { protocol, ..rest.clone() })).collect();
         multiply(
             all,
             table,
@@ -139,11 +137,20 @@ impl Planner<'_> {
             rest.mutual || !table.has("client-sig") || seen.insert(format!("{rest:?}"))
         });
         multiply(all, table, "offer", |text| choose("offer", text, offers), |rest, value| rest.offer = value)?;
+        // A QUIC client must offer this suite, and a target may prefer it to any other.
+        let is_free_to_choose = |rest: &&mut Rest| rest.protocol.http == Http::Three && table.has("target");
+        all.iter_mut().filter(is_free_to_choose).for_each(|rest| rest.cipher = Cipher::Aes128Gcm);
         multiply(all, table, "cipher", Cipher::named, |rest, value| rest.cipher = value)?;
-        let most = if remotes[0].server.is_some() { 1 } else { 100_000 };
-        multiply(all, table, "requests", |text| units::whole(text, 0..=most), |rest, value| rest.requests = value)?;
+        multiply(all, table, "requests", |text| units::whole(text, 0..=100_000), |rest, value| rest.requests = value)?;
         multiply(all, table, "response", units::size, |rest, value| rest.response_bytes = value)?;
         multiply(all, table, "upload", units::size, |rest, value| rest.upload_bytes = value)?;
+        items.retain(|rest| rest.handshake != Handshake::Early || rest.requests > 0);
+        if items.is_empty() {
+            table.refuse(
+                ["handshake"],
+                "early sends a request as 0-RTT, and there is none; add --requests 1, or use resumed",
+            )?;
+        }
         Ok(items)
     }
 
@@ -172,7 +179,9 @@ impl Planner<'_> {
             stacks: Sides::each(|side| rest.stacks[side].into()),
             client_chain,
             chain,
-            transport: rest.transport,
+            transport: rest.protocol.http.transport(),
+            http: rest.protocol.http,
+            validation: rest.protocol.validation,
             handshake: rest.handshake,
             offer: rest.offer,
             cipher: rest.cipher,

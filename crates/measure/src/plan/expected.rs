@@ -68,14 +68,14 @@ pub fn expected(plan: &Plan) -> Expected {
 fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
     let of = |name: &str| costs.get(name).copied().unwrap_or_default();
     let (mut cost_us, mut bytes) = of(&cell.kex);
-    if cell.handshake != Handshake::Resumed {
+    if !cell.handshake.resumes() {
         for chain in std::iter::once(&cell.chain).chain(&cell.client_chain) {
             cost_us += chain.tiers.first().map_or(0, |leaf| of(leaf).0);
             bytes += chain.tiers.iter().map(|name| of(name).1).sum::<u32>();
         }
     }
     let path = cell.network.path().cloned().unwrap_or_default();
-    let round_trips =
-        2 + u32::from(cell.handshake == Handshake::Retry) + crate::predict::extra_round_trips(&[bytes.into()], &path);
+    let round_trips = cell.least_round_trips(cell.handshake == Handshake::Retry)
+        + crate::predict::extra_round_trips(&[bytes.into()], &path);
     Load::of(cell, PROTOCOL_COST + Duration::from_micros(cost_us.into()), bytes.into(), round_trips)
 }

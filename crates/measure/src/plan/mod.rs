@@ -7,6 +7,7 @@ mod expected;
 mod load;
 mod networks;
 mod pairs;
+mod protocols;
 mod servers;
 mod target;
 
@@ -20,6 +21,7 @@ pub use expected::{Expected, expected};
 pub use load::load_spec;
 pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
+pub use protocols::transports;
 pub use target::target;
 
 use crate::chains::Chains;

@@ -27,11 +27,11 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    /// Unless the table says otherwise.
-    pub fn stacks(&self) -> Sides<&'static str> {
+    /// Unless the table says otherwise. Cells on TCP that stand beside QUIC's get its stack, so that they compare.
+    pub fn stacks(&self, beside_quic: bool) -> Sides<&'static str> {
         match self.server {
-            None => Sides::each(|_| pqshake_tls::stacks()[0].name()),
-            Some(Server::Builtin) => Sides::each(|_| "rustls"),
+            None if !beside_quic => Sides::each(|_| pqshake_tls::stacks()[0].name()),
+            None | Some(Server::Builtin) => Sides::each(|_| "rustls"),
             Some(_) => Sides { client: "rustls", server: Cell::EXTERNAL },
         }
     }

@@ -4,9 +4,9 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
-use pqshake_results::{Peer, Program};
+use pqshake_results::{Handshake, Http, Peer, Program};
 
-use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, with_libraries};
+use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, lacks, with_libraries};
 
 /// Where builds keep their modules, counted from the binary's folder.
 const MODULE_FOLDERS: [&str; 5] =
@@ -18,6 +18,10 @@ pub(crate) const MOST_PROCESSES: usize = 256;
 const PROCESSES_A_CORE: usize = 32;
 
 pub(super) fn command(layout: &Layout, program: &Program, _: &mut Peer) -> io::Result<Command> {
+    let cell = &layout.order.job.cell;
+    if cell.http != Http::One || cell.handshake == Handshake::Early {
+        return lacks("Apache with prefork has HTTP/1.1 alone, and no 0-RTT; use nginx or the built-in server");
+    }
     let binary = program.binary.canonicalize()?;
     let folders = MODULE_FOLDERS.map(|folder| binary.with_file_name(folder));
     if let Some(modules) = folders.iter().find(|folder| folder.join("mod_ssl.so").exists()) {
@@ -61,6 +65,7 @@ Listen {address}
 ListenBacklog 4096
 StartServers {first}
 MaxSpareServers {MOST_PROCESSES}
+MaxKeepAliveRequests 0
 DocumentRoot pages
 Include user.conf
 <VirtualHost {address}>

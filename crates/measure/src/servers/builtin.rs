@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::{fs, io};
 
-use pqshake_results::{Ending, Peer};
+use pqshake_results::{Ending, Handshake, Peer, Transport};
 
 use super::{Layout, PID_FILE};
 use crate::service::{Service, Settings};
@@ -28,12 +28,16 @@ pub(super) fn settings(layout: &Layout, stack: &str) -> Settings {
         chain: layout.chain.clone(),
         client_chain: job.client_chain.as_deref().cloned(),
         response_bytes: job.cell.response_bytes,
+        https: vec![job.cell.http],
+        early_data: job.cell.handshake == Handshake::Early,
+        quic: job.cell.quic(),
+        validation: job.cell.validation,
     }
 }
 
 pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, Ending> {
     let settings = settings(layout, &layout.order.job.cell.stacks.server);
-    let context = settings.context().map_err(refusal)?;
+    let context = settings.check().and_then(|()| settings.context(Transport::Tcp)).map_err(refusal)?;
     peer.implementations.extend(
         [&settings.groups[0].about, &settings.chain.sig.about].map(|about| implementation(about, context.code(about))),
     );

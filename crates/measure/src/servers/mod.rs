@@ -133,7 +133,11 @@ impl Layout<'_> {
     ) -> Result<Command, Ending> {
         pki::save(self.chain, self.folder).map_err(Ending::failed)?;
         let broken = |error| Ending::failed(format!("cannot start {}: {error}", program.binary.display()));
-        let mut command = self.write_files().and_then(|()| command(self, program, peer)).map_err(broken)?;
+        let mut command =
+            self.write_files().and_then(|()| command(self, program, peer)).map_err(|error| match error.kind() {
+                io::ErrorKind::Unsupported => Ending::unsupported(error),
+                _ => broken(error),
+            })?;
         module::pass_on(self, &mut command, peer).map(|()| command)
     }
 
@@ -149,6 +153,11 @@ impl Layout<'_> {
             .into_iter()
             .try_for_each(|(path, mode)| fs::set_permissions(self.folder.join(path), PermissionsExt::from_mode(mode)))
     }
+}
+
+/// For what a server cannot do at all.
+fn lacks<T>(what: impl Into<String>) -> io::Result<T> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, what.into()))
 }
 
 fn with_libraries(program: &Program) -> io::Result<Command> {

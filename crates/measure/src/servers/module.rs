@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use pqshake_catalogue::{About, Source};
 use pqshake_crypto::Code;
-use pqshake_results::{Ending, Peer};
+use pqshake_results::{Ending, Peer, Transport};
 
 use super::Layout;
 use crate::trial::implementation;
@@ -23,7 +23,8 @@ pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -
     if all.iter().any(|about| about.is_ours()) {
         modules.push(ours()?);
         // The module holds the code that the built-in provider does.
-        let context = super::builtin::settings(layout, "openssl").context().map_err(crate::trial::refusal)?;
+        let context =
+            super::builtin::settings(layout, "openssl").context(Transport::Tcp).map_err(crate::trial::refusal)?;
         for about in all.iter().filter(|about| about.is_ours()) {
             let code = context.code(about);
             let parts = code

@@ -4,13 +4,25 @@ use std::process::Command;
 use std::{fs, io};
 
 use nix::unistd::Uid;
-use pqshake_results::{Peer, Program};
+use pqshake_results::{Handshake, Http, Peer, Program, Validation};
 
-use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, with_libraries};
+use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, lacks, with_libraries};
+
+/// Its default for the requests of one connection.
+const USUAL_MOST_REQUESTS: u32 = 1000;
 
 pub(super) fn command(layout: &Layout, program: &Program, peer: &mut Peer) -> io::Result<Command> {
     let build = String::from_utf8_lossy(&with_libraries(program)?.arg("-V").output()?.stderr).into_owned();
     peer.software = software(&build);
+    let http = layout.order.job.cell.http;
+    let module = format!("--with-http_v{}_module", http.version());
+    if http != Http::One && !build.contains(&module) {
+        return lacks(format!("this nginx has no {}; name one built {module} with --server-binary", http.name()));
+    }
+    if http == Http::Three {
+        peer.assumptions
+            .push("nginx's QUIC has its own window and congestion control; the results state the client's".into());
+    }
     fs::write(layout.folder.join("user.conf"), program.config.as_deref().unwrap_or_default())?;
     fs::write(layout.folder.join("nginx.conf"), config(layout, program, &build))?;
     let mut command = with_libraries(program)?;
@@ -23,6 +35,10 @@ fn software(build: &str) -> Option<String> {
     let library = build.lines().find_map(|line| line.strip_prefix("built with ")).unwrap_or_default();
     let running = library.rsplit("running with ").next()?.split(' ').take(2);
     Some(std::iter::once(version).chain(running).collect::<Vec<_>>().join(" "))
+}
+
+fn version(build: &str) -> Option<Vec<u32>> {
+    build.split_once("nginx/")?.1.split_whitespace().next()?.split('.').map(|part| part.parse().ok()).collect()
 }
 
 /// The user's directives are at the level above ours, so a cell's own algorithms always win.
@@ -43,6 +59,21 @@ fn config(layout: &Layout, program: &Program, build: &str) -> String {
     let (mutual, group) = (only_if(job.client_chain.is_some(), &demand), &job.kex.about.tls_name);
     // nginx applies these commands after its other directives, and the last one holds.
     let last_word = only_if(user_has("ssl_conf_command"), &format!("ssl_conf_command Groups {group};"));
+    let cell = &job.cell;
+    // The flag of `listen` gave way to a directive.
+    let has_directive = version(build).is_some_and(|version| version >= vec![1, 25, 1]);
+    let listen = match cell.http {
+        Http::Two if !has_directive => "ssl http2 backlog=4096",
+        Http::One | Http::Two => "ssl backlog=4096",
+        Http::Three => "quic",
+    };
+    let protocol = [
+        only_if(cell.http == Http::Two && has_directive, "http2 on;"),
+        only_if(cell.handshake == Handshake::Early, "ssl_early_data on;"),
+        only_if(cell.validation != Validation::None, "quic_retry on;"),
+        only_if(cell.requests >= USUAL_MOST_REQUESTS, &format!("keepalive_requests {};", cell.requests + 1)),
+    ]
+    .concat();
     format!(
         "daemon off; pid {PID_FILE}; error_log {LOG_FILE}; {user}
 worker_processes {workers};
@@ -52,7 +83,8 @@ http {{
     include user.conf;
     {last_word}
     server {{
-        listen {address} ssl backlog=4096 {};
+        listen {address} {listen} {};
+        {protocol}
         root pages;
         ssl_protocols TLSv1.3;
         ssl_ecdh_curve {group};

@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering;
 use std::task::Poll;
 
 use mio::net::TcpStream;
+use pqshake_results::Http;
 use pqshake_tls::{Endpoint, Error};
 
 use super::Shared;
-use crate::connection::{MOST_HEAD_BYTES, MOST_HEADERS, Message, Sender, content_length};
-use crate::settings::units;
+use crate::web::{Http2, Line, MOST_HEAD_BYTES, MOST_HEADERS, Message, Sender, Step, Talk, Trouble, content_length};
 use crate::wire::Wire;
 
 /// Of a response, this much is made ready at a time.
@@ -18,13 +18,15 @@ pub(super) struct Guest {
     pub wire: Wire,
     /// Made with the first bytes, so that a silent client costs little.
     endpoint: Option<Box<dyn Endpoint>>,
+    is_established: bool,
     state: State,
     /// What has come of the next request.
     request: Vec<u8>,
 }
 
 enum State {
-    Handshake,
+    Silent,
+    Http2(Http2),
     Waiting,
     Answering { body_left: u64, response: Sender, is_last: bool },
     Leaving,
@@ -32,7 +34,13 @@ enum State {
 
 impl Guest {
     pub fn new(stream: TcpStream) -> Self {
-        Self { wire: Wire::new(stream), endpoint: None, state: State::Handshake, request: Vec::new() }
+        Self {
+            wire: Wire::new(stream),
+            endpoint: None,
+            is_established: false,
+            state: State::Silent,
+            request: Vec::new(),
+        }
     }
 
     /// Whether the connection goes on.
@@ -57,19 +65,28 @@ impl Guest {
         }
     }
 
-    fn step(&mut self, shared: &Shared, scratch: &mut [u8]) -> Result<Poll<()>, Error> {
+    fn step(&mut self, shared: &Shared, scratch: &mut [u8]) -> Result<Poll<()>, Trouble> {
         let endpoint = match &mut self.endpoint {
             Some(endpoint) => endpoint,
             None => self.endpoint.insert(shared.context.endpoint(None)?),
         };
         let wire = &mut self.wire;
+        if !self.is_established {
+            self.is_established = endpoint.handshake(wire)?.is_ready();
+            shared.handshakes.fetch_add(self.is_established.into(), Ordering::Relaxed);
+            if !(self.is_established || shared.early_data && endpoint.negotiated().early) {
+                return Ok(Poll::Pending);
+            }
+        }
         match &mut self.state {
-            State::Handshake => {
-                if endpoint.handshake(wire)?.is_pending() {
+            State::Silent if endpoint.negotiated().alpn == Some(Http::Two.alpn()) => {
+                self.state = State::Http2(Http2::server(shared.pages))
+            }
+            State::Silent => self.state = State::Waiting,
+            State::Http2(talk) => {
+                if talk.step(&mut Line { endpoint: &mut **endpoint, transport: wire, scratch })? == Step::Blocked {
                     return Ok(Poll::Pending);
                 }
-                shared.handshakes.fetch_add(1, Ordering::Relaxed);
-                self.state = State::Waiting;
             }
             State::Waiting => match answer(&mut self.request, shared)? {
                 Some(state) => self.state = state,
@@ -85,6 +102,7 @@ impl Guest {
                 return Ok(endpoint.write(wire, response.next())?.map(|length| response.sent(length)));
             }
             State::Answering { is_last: false, .. } => self.state = State::Waiting,
+            State::Answering { .. } if !self.is_established => return Ok(Poll::Pending),
             State::Answering { .. } => {
                 endpoint.close(wire);
                 self.state = State::Leaving;
@@ -108,8 +126,7 @@ fn answer(arrived: &mut Vec<u8>, shared: &Shared) -> Result<Option<State>, Error
         header.name.eq_ignore_ascii_case("connection") && header.value.eq_ignore_ascii_case(b"close")
     };
     let is_last = request.version == Some(0) || request.headers.iter().any(asks_to_close);
-    let bytes =
-        request.path.and_then(|path| units::size(path.strip_prefix('/')?).ok()).unwrap_or(shared.response_bytes);
+    let bytes = shared.pages.size(request.path.unwrap_or_default());
     let closes = if is_last { "Connection: close\r\n" } else { "" };
     let response = Sender::new(&Message {
         head: format!("HTTP/1.1 200 OK\r\nContent-Length: {bytes}\r\n{closes}\r\n"),

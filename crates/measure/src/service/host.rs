@@ -8,15 +8,13 @@ use mio::{Events, Interest, Poll, Token};
 use nix::libc::{EMFILE, ENFILE};
 use slab::Slab;
 
-use super::Shared;
 use super::guest::Guest;
-use crate::connection::RECORD_BYTES;
+use super::{MOST_GUESTS, Shared};
+use crate::web::RECORD_BYTES;
 
 const LISTENER: Token = Token(usize::MAX - 1);
 const MOST_IDLE: Duration = Duration::from_secs(60);
 const SWEEP: Duration = Duration::from_secs(1);
-/// Each takes tens of kilobytes. Past this, as when descriptors run out, the longest idle makes room.
-const MOST_GUESTS: usize = 20_000;
 
 pub(super) struct Host {
     poll: Poll,
@@ -62,7 +60,7 @@ impl Host {
         }
     }
 
-    /// Whether more may be waiting.
+    /// Whether more may be waiting. In a full house, as when descriptors run out, the longest idle makes room.
     fn admit(&self, guests: &mut Guests, now: Instant) -> bool {
         match self.listener.accept() {
             Ok((stream, _)) => {

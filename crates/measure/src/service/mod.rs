@@ -1,23 +1,29 @@
-//! The built-in server: TLS 1.3 and just enough HTTP/1.1, with a readiness loop on each thread.
+//! The built-in server: TLS 1.3 and just enough HTTP, on TCP and on QUIC, with a readiness loop on each thread.
 
 mod guest;
 mod host;
+mod quic_host;
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use pqshake_catalogue::{Cipher, Kex};
+use pqshake_results::{Http, QuicSpec, Side, Transport, Validation};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{Config, Context, Error, Role};
 use serde::{Deserialize, Serialize};
 use socket2::{Domain, Socket, Type};
 
+use crate::channel::quic;
 pub use crate::servers::{COMMAND, serve};
+use crate::web::Pages;
 
 const BACKLOG: i32 = 4096;
+/// Of one thread. Each takes tens of kilobytes.
+const MOST_GUESTS: usize = 20_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
@@ -33,10 +39,27 @@ pub struct Settings {
     pub client_chain: Option<Chain>,
     /// Of every page whose path is not a size.
     pub response_bytes: u64,
+    /// These decide its transports.
+    pub https: Vec<Http>,
+    pub early_data: bool,
+    pub quic: Option<QuicSpec>,
+    pub validation: Validation,
 }
 
 impl Settings {
-    pub fn context(&self) -> Result<Box<dyn Context>, Error> {
+    /// Whether its stack can do all that it asks for.
+    pub fn check(&self) -> Result<(), Error> {
+        self.context(Transport::Tcp).and_then(|_| self.quic()).map(drop)
+    }
+
+    fn quic(&self) -> Result<Option<Arc<quic::Settings>>, Error> {
+        let of = |spec| quic::Settings::new(&*self.context(Transport::Quic)?, Side::Server, spec, self.validation);
+        self.quic.as_ref().map(of).transpose()
+    }
+
+    pub fn context(&self, transport: Transport) -> Result<Box<dyn Context>, Error> {
+        let https =
+            Http::ALL.into_iter().rev().filter(|http| http.transport() == transport && self.https.contains(http));
         pqshake_tls::stack(&self.stack).map_err(Error::Unsupported)?.configure(&Config {
             role: Role::Server,
             groups: self.groups.iter().collect(),
@@ -46,6 +69,8 @@ impl Settings {
             peer: self.client_chain.as_ref(),
             implementation: self.implementation.as_deref(),
             key_log: None,
+            alpn: if self.https == [Http::One] { Vec::new() } else { https.map(Http::alpn).collect() },
+            early_data: self.early_data,
         })
     }
 }
@@ -58,20 +83,37 @@ pub struct Service {
 
 struct Shared {
     context: Box<dyn Context>,
-    response_bytes: u64,
+    pages: Pages,
+    early_data: bool,
     handshakes: AtomicU64,
 }
 
 impl Service {
     pub fn start(settings: &Settings) -> io::Result<Self> {
         crate::environment::allow_most_descriptors();
-        let context = settings.context().map_err(io::Error::other)?;
-        let shared = Arc::new(Shared { context, response_bytes: settings.response_bytes, handshakes: 0.into() });
+        let (context, quic) = (settings.context(Transport::Tcp), settings.quic().map_err(io::Error::other)?);
+        let (pages, early_data) = (Pages(settings.response_bytes), settings.early_data);
+        let shared =
+            Arc::new(Shared { context: context.map_err(io::Error::other)?, pages, early_data, handshakes: 0.into() });
+        let has_tcp = settings.https.iter().any(|http| http.transport() == Transport::Tcp);
         // The threads' listeners share their port, and would share it with another server of this user too.
-        let address = TcpListener::bind(settings.address)?.local_addr()?;
+        let mut address = settings.address;
+        if has_tcp {
+            address = TcpListener::bind(address)?.local_addr()?;
+        }
+        if quic.is_some() {
+            address = UdpSocket::bind(address)?.local_addr()?;
+        }
+        let thread = || std::thread::Builder::new().name("serve".into());
         for _ in 0..settings.threads {
-            let (host, shared) = (host::Host::new(listen(address)?)?, shared.clone());
-            std::thread::Builder::new().name("serve".into()).spawn(move || host.run(&shared))?;
+            if has_tcp {
+                let (host, shared) = (host::Host::new(listen(address)?)?, shared.clone());
+                thread().spawn(move || host.run(&shared))?;
+            }
+            if let Some(quic) = &quic {
+                let (host, shared) = (quic_host::QuicHost::new(address, quic.clone())?, shared.clone());
+                thread().spawn(move || host.run(&shared))?;
+            }
         }
         Ok(Self { address, shared })
     }

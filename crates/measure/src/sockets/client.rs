@@ -11,12 +11,14 @@ use mio::net::TcpStream;
 use mio::{Token, Waker};
 use pqshake_link::{End, Link, Sending, Trace};
 use pqshake_results::{Phase, Sample, Side, Sides};
-use socket2::{Domain, Socket, Type};
 
 use super::queueing::Loop;
 use super::server::{Announcement, Report, Server};
-use super::{BOTH_WAYS, Path, Progress, WAKE, route};
+use super::socket::Socket;
+use super::{Path, Progress, WAKE, route};
+use crate::channel::quic;
 use crate::connection::{Attempt, Conversation, Fault, Keep, Outcome, Scratch, Setup, thread_cpu};
+use crate::wire::tcp_socket;
 
 /// Taken in turn on an emulated path, so that the server has forgotten a port when it comes again.
 pub(crate) const EMULATED_PORTS: RangeInclusive<u16> = 10_000..=65_000;
@@ -43,6 +45,11 @@ impl Ended {
         Sample { path, ..self.attempt.sample() }
     }
 
+    /// On QUIC, what its sender knows of each packet of the trace.
+    pub fn datagrams(&self) -> Vec<Option<&quic::Datagram>> {
+        self.trace.as_ref().map(|trace| route::datagrams(trace, &self.attempt)).unwrap_or_default()
+    }
+
     /// Why each packet of the trace left when it did.
     pub fn sendings(&self) -> Vec<Sending> {
         self.trace.as_ref().map(|trace| route::sendings(trace, &self.attempt)).unwrap_or_default()
@@ -62,7 +69,7 @@ pub(crate) struct Sockets {
 
 struct Open {
     id: u64,
-    socket: TcpStream,
+    socket: Socket,
     connected: bool,
     conversation: Conversation,
     start: Instant,
@@ -106,11 +113,8 @@ impl Sockets {
             }
             None => ((Ipv4Addr::LOCALHOST, 0), Ipv4Addr::LOCALHOST),
         };
-        let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
-        socket.set_nonblocking(true)?;
-        socket.set_tcp_nodelay(true)?;
-        // Closing then resets the connection, which leaves no port in TIME_WAIT.
-        socket.set_linger(Some(Duration::ZERO))?;
+        let is_quic = dial.setup.is_quic();
+        let socket = if is_quic { quic::socket(own.into())? } else { tcp_socket(own.into())? };
         socket.bind(&SocketAddr::from(own).into())?;
         let port = socket.local_addr()?.as_socket().map_or(0, |address| address.port());
 
@@ -123,20 +127,19 @@ impl Sockets {
         let mut conversation = Conversation::new(Side::Client, dial.setup.clone(), dial.keep);
 
         let (cpu_began, start) = (thread_cpu(), Instant::now());
-        let begun = match socket.connect(&SocketAddr::from((server, self.server.port)).into()) {
+        let begun = match socket.connect(&SocketAddr::from((server, self.server.ports[usize::from(is_quic)])).into()) {
             Err(error) if error.raw_os_error() == Some(nix::libc::EINPROGRESS) => Ok(()),
             other => other,
         };
-        let mut socket = TcpStream::from_std(socket.into());
-        if let Err(error) =
-            begun.and_then(|()| self.events.poll.registry().register(&mut socket, Token(port.into()), BOTH_WAYS))
-        {
+        let mut socket =
+            if is_quic { Socket::Udp(socket.into()) } else { Socket::Tcp(TcpStream::from_std(socket.into())) };
+        if let Err(error) = begun.and_then(|()| socket.watch(self.events.poll.registry(), Token(port.into()))) {
             conversation.end(Some(Fault::of_io(Phase::Connect, &error)));
         }
         conversation.outcome.cpu += thread_cpu() - cpu_began;
 
         let (id, timeout, deadline) = (dial.id, dial.timeout, Some((start + dial.timeout, 0)));
-        let open = Open {
+        let mut open = Open {
             id,
             socket,
             connected: false,
@@ -148,6 +151,9 @@ impl Sockets {
             report: None,
             awaits_report: true,
         };
+        if is_quic {
+            open.advance(Instant::now(), &mut self.scratch);
+        }
         self.open.insert(port, open);
         self.settle(port)
     }
@@ -156,7 +162,12 @@ impl Sockets {
     pub fn turn(&mut self, until: Option<Instant>) -> io::Result<Vec<Ended>> {
         if self.ended.is_empty() {
             let deadlines = self.open.values().filter_map(|open| Some(open.deadline?.0));
-            for (token, since) in self.events.wait(deadlines.chain(until).min())? {
+            let timers = self.open.values().filter_map(|open| open.conversation.wakes_at());
+            let mut ready = self.events.wait(deadlines.chain(timers).chain(until).min())?;
+            let now = Instant::now();
+            let due = self.open.iter().filter(|(_, open)| open.conversation.wakes_at().is_some_and(|at| at <= now));
+            ready.extend(due.map(|(&port, _)| (Token(port.into()), now)));
+            for (token, since) in ready {
                 let port = token.0 as u16;
                 if let Some(open) = self.open.get_mut(&port).filter(|_| token != WAKE) {
                     open.advance(since, &mut self.scratch);
@@ -187,7 +198,8 @@ impl Sockets {
         if !open.conversation.is_over() {
             return Ok(());
         }
-        if open.deadline.take().is_some() && open.awaits_report && open.conversation.outcome.fault.is_some() {
+        let must_tell = open.conversation.outcome.fault.is_some() || open.conversation.setup.server_lingers();
+        if open.deadline.take().is_some() && open.awaits_report && must_tell {
             open.awaits_report = self.server.abort(port)?;
         }
         if !open.awaits_report {
@@ -202,6 +214,7 @@ impl Sockets {
             let mut attempt =
                 Attempt { start: open.start, outcomes: Sides { client: open.conversation.outcome, server } };
             attempt.enforce(open.timeout);
+            let trace = trace.map(|trace| route::with_bare_datagrams(trace, &attempt));
             self.ended.push(Ended { id: open.id, attempt, trace });
         }
         Ok(())
@@ -216,11 +229,12 @@ impl Open {
         }
         // The first event says that `connect` is over. As in real clients, the key share is made after it.
         if !std::mem::replace(&mut self.connected, true)
-            && let Ok(Some(error)) | Err(error) = self.socket.take_error()
+            && let Socket::Tcp(stream) = &self.socket
+            && let Ok(Some(error)) | Err(error) = stream.take_error()
         {
             conversation.end(Some(Fault::of_io(Phase::Connect, &error)));
         }
-        conversation.advance(&mut self.socket, scratch);
+        conversation.advance(self.socket.transport(), scratch);
         self.progress.set(Side::Client, conversation.outcome.meter.received);
     }
 

@@ -1,9 +1,10 @@
-//! Connections over TCP, with a readiness loop on a thread for each side.
+//! Connections over TCP or UDP, with a readiness loop on a thread for each side.
 
 mod client;
 mod queueing;
 mod route;
 mod server;
+mod socket;
 
 pub(crate) use client::{Dial, EMULATED_PORTS, Ended, Sockets};
 pub(crate) use route::Path;
@@ -11,11 +12,10 @@ pub(crate) use route::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use mio::{Interest, Token};
+use mio::Token;
 
 /// Other tokens are the client's port, which names a connection on both threads.
 const WAKE: Token = Token(1 << 16);
-const BOTH_WAYS: Interest = Interest::READABLE.add(Interest::WRITABLE);
 
 /// The bytes that either side has read. A slow transfer is not a stalled one while this grows.
 #[derive(Clone, Default)]

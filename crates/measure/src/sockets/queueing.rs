@@ -25,6 +25,11 @@ impl Loop {
         Ok(Self { poll: Poll::new()?, events: Events::with_capacity(256), woke: Instant::now(), served: Vec::new() })
     }
 
+    /// For a connection that has no token of its own.
+    pub fn note_serving(&mut self, port: u16) {
+        self.served.push(Token(port.into()));
+    }
+
     pub fn wait(&mut self, until: Option<Instant>) -> io::Result<Vec<Ready>> {
         let idle = Instant::now();
         match self.poll.poll(&mut self.events, until.map(|until| until.saturating_duration_since(idle))) {

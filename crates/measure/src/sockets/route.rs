@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use pqshake_link::{End, Flow, Link, LinkError, Route, Sending, Shape, Tcp, Trace};
-use pqshake_results::{PathSample, PathSpec, Side, Sides};
+use pqshake_link::{End, Flow, Link, LinkError, Route, Sending, Shape, Tcp, Trace, Trigger};
+use pqshake_results::{PathSample, PathSpec, Side, Sides, Transport};
 
+use crate::channel::quic::Datagram;
 use crate::connection::Attempt;
 
 /// Keeps a slow path's queue from being shorter than a first flight.
@@ -17,8 +18,10 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    pub fn new(link: &Link, spec: &PathSpec) -> Result<Self, LinkError> {
-        let route = link.route(&Tcp { mtu: spec.mtu_bytes, initcwnd: spec.initcwnd_segments, cc: spec.cc.clone() })?;
+    pub fn new(link: &Link, spec: &PathSpec, transport: Transport) -> Result<Self, LinkError> {
+        // QUIC has its own congestion control, and every kernel has this one.
+        let cc = if transport == Transport::Quic { "reno".into() } else { spec.cc.clone() };
+        let route = link.route(&Tcp { mtu: spec.mtu_bytes, initcwnd: spec.initcwnd_segments, cc })?;
         let shape = |loss_percent: f64, bit_per_s: Option<u64>| {
             let in_flight = bit_per_s.unwrap_or(0) as f64 / 8.0 * spec.rtt_ms / 1e3 / f64::from(spec.mtu_bytes);
             Shape {
@@ -46,7 +49,45 @@ impl Path {
     }
 }
 
+fn is_quic(attempt: &Attempt) -> bool {
+    !attempt.outcomes.client.datagrams.is_empty()
+}
+
+/// Each side's datagrams enter the link in the order in which it sent them.
+pub(super) fn datagrams<'a>(trace: &Trace, attempt: &'a Attempt) -> Vec<Option<&'a Datagram>> {
+    let mut sent = Side::BOTH.map(|side| attempt.outcomes[side].datagrams.iter());
+    trace.packets.iter().map(|packet| sent[packet.sender as usize].next()).collect()
+}
+
+/// Empties the payload of datagrams that are to QUIC what a bare acknowledgement is to TCP.
+pub(super) fn with_bare_datagrams(mut trace: Trace, attempt: &Attempt) -> Trace {
+    if is_quic(attempt) {
+        for (datagram, packet) in datagrams(&trace, attempt).into_iter().zip(&mut trace.packets) {
+            if datagram.is_some_and(Datagram::is_bare) {
+                packet.stream.end = packet.stream.start;
+            }
+        }
+        trace.trim();
+    }
+    trace
+}
+
+/// Whether, by `moment`, a side had sent data again after it lost a datagram.
+fn repaired_a_datagram(trace: &Trace, sendings: &[Sending], moment: Instant) -> bool {
+    let mut has_lost = [false; 2];
+    trace.packets.iter().zip(sendings).take_while(|(packet, _)| packet.entered <= moment).any(|(packet, sending)| {
+        let has_lost = &mut has_lost[packet.sender as usize];
+        let repairs = *has_lost && sending.trigger == Trigger::Retransmission;
+        *has_lost |= packet.due.is_none() && !packet.is_bare_ack();
+        repairs
+    })
+}
+
 pub(super) fn sendings(trace: &Trace, attempt: &Attempt) -> Vec<Sending> {
+    if is_quic(attempt) {
+        let triggers = datagrams(trace, attempt).into_iter().map(|own| own.map_or(Trigger::Prompt, |own| own.trigger));
+        return trace.datagram_sendings(&Vec::from_iter(triggers));
+    }
     trace.sendings(Side::BOTH.map(|side| attempt.outcomes[side].meter.writes.as_slice()))
 }
 
@@ -54,15 +95,23 @@ pub(super) fn sample(trace: &Trace, attempt: &Attempt) -> PathSample {
     let now = Instant::now();
     let handshake_at = attempt.outcomes.client.handshake_at.unwrap_or(now);
     let from = |side| trace.packets.iter().filter(move |packet| packet.sender == End::BOTH[side as usize]);
+    let sendings = sendings(trace, attempt);
+    let lost_packets = Sides::each(|side| from(side).filter(|packet| packet.due.is_none()).count() as u64);
+    // If the link lost none, a socket's buffer did.
+    let overflows =
+        Sides::each(|side| attempt.outcomes[side].lost_datagrams).total() * u64::from(lost_packets.total() == 0);
     PathSample {
-        round_trips: trace.round_trips(&sendings(trace, attempt), handshake_at),
+        round_trips: trace.round_trips(&sendings, handshake_at),
         packets: Sides::each(|side| from(side).count() as u64),
         ip_bytes: Sides::each(|side| from(side).map(|packet| packet.ip_bytes).sum()),
-        lost_packets: Sides::each(|side| from(side).filter(|packet| packet.due.is_none()).count() as u64),
-        retransmitted: trace.repaired_a_loss(handshake_at),
+        lost_packets,
+        retransmitted: match is_quic(attempt) {
+            true => repaired_a_datagram(trace, &sendings, handshake_at),
+            false => trace.repaired_a_loss(handshake_at),
+        },
         link_late_ns: trace.lateness(handshake_at).as_nanos() as u64,
         connection_link_late_ns: trace.lateness(now).as_nanos() as u64,
-        link_drops: trace.drops,
+        link_drops: trace.drops + overflows,
         queued_ns: Sides::each(|side| attempt.outcomes[side].queued).total().as_nanos() as u64,
     }
 }

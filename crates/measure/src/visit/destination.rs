@@ -1,21 +1,27 @@
 //! All that the visits to one server share.
 
-use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use http::Method;
 use mio::{Events, Poll, Token};
 use pqshake_catalogue::Catalogue;
-use pqshake_results::{Ending, Handshake, Offer, Peer, Phase, Sides, Target};
+use pqshake_results::{Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
-use pqshake_tls::{Context, Trust, Visitor, VisitorConfig};
+use pqshake_tls::{Context, Error, Ticket, Trust, Visitor, VisitorConfig};
 
 use super::{Tickets, Visit, faults};
-use crate::connection::{Attempt, Fault, Outcome, RECORD_BYTES, Wanted, offer, thread_cpu};
+use crate::channel::quic::{self, Quic};
+use crate::channel::{Channel, Stream};
+use crate::connection::{Attempt, Fault, Outcome, Wanted, offer, thread_cpu};
 use crate::trial::refusal;
+use crate::web::{self, Fetch, Http2, RECORD_BYTES, Requests, Talk};
 use crate::worker::Job;
 
+/// Each further request adds twice this to the default time limit, or twice a known round trip.
+const REQUEST_TIME: Duration = Duration::from_millis(100);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-const ADDRESS_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Destination {
     pub address: SocketAddr,
@@ -23,7 +29,11 @@ pub(crate) struct Destination {
     /// `None` takes any handshake.
     pub wanted: Option<Wanted>,
     /// `None` is a handshake alone.
-    pub request: Option<String>,
+    pub requests: Option<Requests>,
+    pub http: Http,
+    /// A visit that resumes offers 0-RTT.
+    pub is_early: bool,
+    pub quic: Option<Arc<quic::Settings>>,
     pub tickets: Tickets,
     /// For the whole connection.
     pub timeout: Duration,
@@ -47,6 +57,9 @@ impl Destination {
             },
             resumed: false,
             retried: !groups[..key_shares].contains(&&job.kex),
+            early: cell.handshake == Handshake::Early,
+            http: cell.http,
+            validation: cell.validation,
         };
         wanted.check_possible(cell).map_err(refusal)?;
         let issuers: Vec<_> = match chain {
@@ -67,6 +80,8 @@ impl Destination {
             name,
             trust: if cell.insecure { Trust::Blind } else { chain.map_or(Trust::Roots(&job.roots), Trust::Chain) },
             validates_once,
+            alpn: cell.http.alone(),
+            early_data: wanted.early,
         });
         let visitor = visitor.map_err(refusal)?;
         // The first key share also seeds the random generator, which takes many times a handshake.
@@ -74,12 +89,47 @@ impl Destination {
         let rtt = Duration::from_secs_f64(cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3));
         Ok(Self {
             address,
+            quic: quic::Settings::of_cell(&visitor, Side::Client, cell).map_err(refusal)?,
             visitor,
+            http: cell.http,
+            is_early: wanted.early,
             wanted: Some(wanted),
-            request: (cell.requests > 0).then(|| request("GET", if host.is_empty() { name } else { &host }, path)),
+            requests: requests(
+                Method::GET,
+                if host.is_empty() { web::authority(name) } else { host },
+                path,
+                cell.requests,
+            ),
             tickets: Tickets::new(cell.resumed_share()),
-            timeout: job.timeout_s.map_or(DEFAULT_TIMEOUT.max(40 * rtt), Duration::from_secs_f64),
+            timeout: job.timeout_s.map_or(
+                DEFAULT_TIMEOUT.max(40 * rtt) + 2 * cell.requests.saturating_sub(1) * rtt.max(REQUEST_TIME),
+                Duration::from_secs_f64,
+            ),
         })
+    }
+
+    /// Whether the next visit would lack the ticket or the token that it should have.
+    pub fn lacks_credentials(&self) -> bool {
+        self.tickets.are_lacking() || self.quic.as_ref().is_some_and(|quic| quic.has_fewer_tokens_than(1))
+    }
+
+    /// A server that closed after an early request would never issue the next ticket.
+    pub(super) fn asks_to_close(&self) -> bool {
+        self.requests.is_some() && self.http == Http::One && !self.is_early
+    }
+
+    pub(super) fn channel(&self, ticket: Option<Ticket>) -> Result<Box<dyn Channel + '_>, Error> {
+        if let Some(settings) = &self.quic {
+            return Ok(Box::new(Quic::client(settings.clone(), ticket, true, self.requests.clone())?));
+        }
+        let talk = self.requests.as_ref().map(|requests| -> Box<dyn Talk> {
+            match self.http {
+                Http::One => Box::new(Fetch::new(requests, self.asks_to_close())),
+                _ => Box::new(Http2::client(requests.clone())),
+            }
+        });
+        let is_early = self.is_early && ticket.is_some();
+        Ok(Box::new(Stream { side: Side::Client, endpoint: self.visitor.endpoint(ticket)?, talk, is_early }))
     }
 
     /// Makes one visit and waits for it. `look` sees it when it is over, if it began.
@@ -93,11 +143,14 @@ impl Destination {
             while !visit.is_over() {
                 match (start + self.timeout).checked_duration_since(Instant::now()) {
                     // An interrupted wait only means an early turn.
-                    Some(left) => drop(poll.poll(&mut events, Some(left))),
+                    Some(left) => {
+                        let timer = visit.wakes_at().map(|at| at.saturating_duration_since(Instant::now()));
+                        drop(poll.poll(&mut events, Some(left.min(timer.unwrap_or(left)))));
+                    }
                     None => visit.time_out(),
                 }
-                if let Some(event) = events.iter().next().filter(|_| !visit.is_over()) {
-                    visit.advance(Some(event), poll.registry(), Token(0), &mut scratch);
+                if !visit.is_over() && (!events.is_empty() || visit.wakes_at().is_some()) {
+                    visit.advance(events.iter().next(), poll.registry(), Token(0), &mut scratch);
                 }
                 visit.outcome.cpu = thread_cpu() - cpu_began;
                 if visit.outcome.handshake_at.is_some() && visit.outcome.handshake_cpu.is_zero() {
@@ -129,15 +182,6 @@ pub(crate) fn presented_tiers(chain: &[Vec<u8>], algorithms: &Catalogue) -> Vec<
     chain.iter().map(|der| key(der).unwrap_or_else(|_| "unknown".into())).collect()
 }
 
-pub(crate) fn request(method: &str, host: &str, path: &str) -> String {
-    format!("{method} {path} HTTP/1.1\r\nHost: {host}\r\nUser-Agent: pqshake\r\nConnection: close\r\n\r\n")
-}
-
-/// Of several addresses, the first that accepts TCP. The look-up is no part of any time.
-pub(crate) fn resolve(target: &Target) -> Result<SocketAddr, String> {
-    let unknown = |error| format!("cannot look up {}: {error}; check the name", target.host);
-    let all: Vec<_> = (target.host.as_str(), target.port).to_socket_addrs().map_err(unknown)?.collect();
-    let accepts =
-        |address: &&SocketAddr| all.len() > 1 && TcpStream::connect_timeout(address, ADDRESS_PATIENCE).is_ok();
-    all.iter().find(accepts).or(all.first()).copied().ok_or_else(|| format!("{} has no address", target.host))
+pub(crate) fn requests(method: Method, host: String, path: &str, count: u32) -> Option<Requests> {
+    (count > 0).then(|| Requests { method, host, path: path.into(), count, upload_bytes: 0, response_bytes: None })
 }

@@ -2,46 +2,49 @@
 
 mod destination;
 mod faults;
-mod response;
+mod lookup;
+mod socket;
 mod tickets;
 
-use std::io;
 use std::net::SocketAddr;
 use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use mio::event::Event;
-use mio::net::TcpStream;
 use mio::{Registry, Token};
-use pqshake_results::{Cause, Phase};
-use pqshake_tls::{Context, Endpoint, Error, Ticket, dissect};
-use socket2::{Domain, Socket, Type};
+use pqshake_results::{Cause, Phase, Validation};
+use pqshake_tls::{Error, Ticket};
 
-pub(crate) use destination::{Destination, presented_tiers, request, resolve};
+pub(crate) use destination::{Destination, presented_tiers, requests};
+pub(crate) use lookup::resolve;
 pub(crate) use tickets::Tickets;
 
-use crate::connection::{Fault, Metered, Outcome};
-use crate::wire::{Record, Wire};
-use response::Response;
+use crate::channel::{Channel, Turn};
+use crate::connection::{Fault, Outcome};
+use crate::web::Trouble;
+use socket::Socket;
 
 const NO_TICKET: &str = "the server issued no ticket, so nothing can resume; turn on its session tickets";
+const NO_TOKEN: &str =
+    "the server issued no address token, or no ticket; turn that on there, or leave out --validation";
 
 pub(crate) struct Visit<'a> {
     destination: &'a Destination,
-    wire: Wire,
+    socket: Socket,
     /// Made once TCP is connected, as in real clients.
-    pub endpoint: Option<Box<dyn Endpoint>>,
+    pub channel: Option<Box<dyn Channel + 'a>>,
     ticket: Option<Ticket>,
     pub resumes: bool,
     state: State,
     pub outcome: Outcome,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 enum State {
     Connecting,
     Handshake,
-    Response(Response),
-    /// A ticket, or the server's close, shows that it took the client's Finished.
+    Exchange,
+    /// A ticket, HANDSHAKE_DONE or the server's close shows that it took the client's Finished.
     Closing,
     Over,
 }
@@ -49,56 +52,86 @@ enum State {
 impl<'a> Visit<'a> {
     /// Begins to connect, from `own` if that is given.
     pub fn open(destination: &'a Destination, own: Option<SocketAddr>) -> Result<Self, Fault> {
-        let stream = connect(destination.address, own).map_err(|error| faults::of_io(Phase::Connect, &error))?;
-        let (mut wire, ticket) = (Wire::new(stream), destination.tickets.spend());
-        wire.record = Some(Record::default());
+        let socket = Socket::connect(destination.address, own, destination.quic.is_some());
+        let (socket, ticket) =
+            (socket.map_err(|error| faults::of_io(Phase::Connect, &error))?, destination.tickets.spend());
         let (resumes, state, outcome) = (ticket.is_some(), State::Connecting, Outcome::default());
-        Ok(Self { destination, wire, endpoint: None, ticket, resumes, state, outcome })
+        Ok(Self { destination, socket, channel: None, ticket, resumes, state, outcome })
     }
 
     pub fn is_over(&self) -> bool {
-        matches!(self.state, State::Over)
+        self.state == State::Over
+    }
+
+    /// When it must advance, even without an event.
+    pub fn wakes_at(&self) -> Option<Instant> {
+        self.channel.as_ref()?.wakes_at()
     }
 
     /// Does all that can be done now, and asks for the next event. The first call has no event.
     pub fn advance(&mut self, event: Option<&Event>, registry: &Registry, token: Token, scratch: &mut [u8]) {
-        event.inspect(|event| self.wire.note(event));
-        // On loopback `connect` is over when it returns, which spares a wait.
-        let step = match event.is_some() || self.destination.address.ip().is_loopback() {
+        event.inspect(|event| self.socket.note(event));
+        // UDP needs no `connect`, and on loopback TCP's is over when it returns, which spares a wait.
+        let step = match event.is_some() || self.is_quic() || self.destination.address.ip().is_loopback() {
             true => self.converse(scratch),
             false => Ok(()),
         };
-        let sent = self.wire.send().and_then(|()| match self.state {
+        let sent = self.socket.send().and_then(|()| match self.state {
             State::Over => Ok(()),
-            _ => self.wire.watch(registry, token, matches!(self.state, State::Connecting)),
+            state => self.socket.watch(registry, token, state == State::Connecting),
         });
         if let Err(fault) = step.and_then(|()| sent.map_err(|error| faults::of_io(self.phase(), &error))) {
             self.fail(fault);
         }
+        self.leave();
     }
 
     pub fn time_out(&mut self) {
-        self.fail(Fault::timeout(self.phase(), self.destination.timeout));
+        let lacking = match &self.destination.quic {
+            Some(quic) if quic.validation == Validation::Token => Some(NO_TOKEN),
+            _ => self.destination.tickets.are_wanted().then_some(NO_TICKET),
+        };
+        // A QUIC server never closes for want of a ticket to give.
+        let is_heard =
+            self.is_quic() && self.state == State::Closing && self.destination.lacks_credentials() && !self.resumes;
+        self.fail(match lacking.filter(|_| is_heard) {
+            Some(detail) => Fault::new(Phase::Ticket, Cause::Mismatch, detail.into()),
+            None => Fault::timeout(self.phase(), self.destination.timeout),
+        });
+        self.leave();
+    }
+
+    fn is_quic(&self) -> bool {
+        self.destination.quic.is_some()
+    }
+
+    /// The kernel ends a TCP connection that is dropped, and nobody else a QUIC one.
+    fn leave(&mut self) {
+        if let (State::Over, Socket::Udp { socket, .. }, Some(channel)) =
+            (self.state, &mut self.socket, &mut self.channel)
+        {
+            channel.close(&mut Turn { transport: socket, scratch: &mut [], outcome: &mut Outcome::default() });
+        }
     }
 
     fn phase(&self) -> Phase {
         match self.state {
             State::Connecting => Phase::Connect,
-            State::Handshake if self.wire.unsent_bytes() as u64 == self.outcome.meter.sent => Phase::Connect,
+            State::Handshake if self.socket.unsent_bytes() == Some(self.outcome.meter.sent) => Phase::Connect,
             State::Handshake => Phase::Handshake,
-            State::Response(_) => Phase::Response,
+            State::Exchange => Phase::Response,
             State::Closing | State::Over => Phase::Ticket,
         }
     }
 
     fn fail(&mut self, fault: Fault) {
         let destination = self.destination;
-        self.endpoint
-            .as_mut()
-            .and_then(|endpoint| endpoint.take_ticket())
-            .into_iter()
-            .for_each(|ticket| destination.tickets.keep(ticket));
-        self.outcome.fault = Some(faults::in_context(fault, &self.outcome, destination.visitor.presented().is_some()));
+        if let Some(channel) = &mut self.channel {
+            channel.take_ticket().into_iter().for_each(|ticket| destination.tickets.keep(ticket));
+            channel.sum_up(&mut self.outcome);
+        }
+        let has_answered_others = destination.visitor.presented().is_some();
+        self.outcome.fault = Some(faults::in_context(fault, &self.outcome, has_answered_others, self.is_quic()));
         self.state = State::Over;
     }
 
@@ -108,88 +141,58 @@ impl<'a> Visit<'a> {
     }
 
     fn step(&mut self, scratch: &mut [u8]) -> Result<Poll<()>, Fault> {
-        let (phase, destination) = (self.phase(), self.destination);
-        let failed = |error| faults::of_tls(phase, &error);
-        let Some(endpoint) = &mut self.endpoint else {
-            self.endpoint = Some(destination.visitor.endpoint(self.ticket.take()).map_err(failed)?);
+        let (phase, destination, is_quic) = (self.phase(), self.destination, self.is_quic());
+        let failed =
+            |trouble| Fault::of_trouble(phase, trouble, if is_quic { faults::of_quic } else { faults::of_tls });
+        let Some(channel) = &mut self.channel else {
+            self.channel = Some(destination.channel(self.ticket.take()).map_err(|error| failed(error.into()))?);
             self.state = State::Handshake;
             return Ok(Poll::Ready(()));
         };
-        let outcome = &mut self.outcome;
-        let transport = &mut Metered { meter: &mut outcome.meter, transport: &mut self.wire };
-        match &mut self.state {
-            State::Handshake => {
-                if endpoint.handshake(transport).map_err(failed)?.is_pending() {
-                    return Ok(Poll::Pending);
-                }
-                let meter = &*transport.meter;
-                outcome.handshake_at = meter.last_write_began;
-                (outcome.handshake_sent, outcome.handshake_received) = (meter.sent, meter.received);
-                let retried = dissect::is_retry(&meter.first_received);
+        let turn = &mut Turn { transport: self.socket.transport(), scratch, outcome: &mut self.outcome };
+        let wants_a_ticket = destination.tickets.are_wanted();
+        self.state = match self.state {
+            State::Handshake if channel.handshake(turn).map_err(failed)?.is_ready() => {
                 if let Some(wanted) = &destination.wanted {
-                    let got = endpoint.negotiated();
-                    let phase = if self.resumes && !got.resumed { Phase::Ticket } else { phase };
-                    let verdict = wanted.check_visit(&got, self.resumes, retried);
-                    verdict.map_err(|detail| Fault::new(phase, Cause::Mismatch, detail))?;
+                    let seen = channel.seen(turn.outcome);
+                    // A server may decline a ticket, or its early data.
+                    let is_declined =
+                        self.resumes && !(seen.negotiated.resumed && seen.negotiated.early == wanted.early);
+                    let phase = if is_declined { Phase::Ticket } else { phase };
+                    wanted
+                        .check_visit(&seen, self.resumes)
+                        .map_err(|detail| Fault::new(phase, Cause::Mismatch, detail))?;
                 }
-                self.state = match &destination.request {
-                    Some(request) => {
-                        let _ = endpoint.write(transport, request.as_bytes()).map_err(failed)?;
-                        State::Response(Response::to(request))
-                    }
-                    None => {
-                        endpoint.close(transport);
-                        State::Closing
-                    }
-                };
-                self.wire.record = None;
+                self.socket.read_freely();
+                State::Exchange
             }
-            State::Response(response) => {
-                let is_whole = match endpoint.read(transport, scratch) {
-                    Ok(Poll::Pending) => return Ok(Poll::Pending),
-                    Ok(Poll::Ready(length)) => {
-                        outcome.first_byte_at.get_or_insert_with(Instant::now);
-                        response.take(&scratch[..length])?
-                    }
-                    Err(Error::Io(error)) if error.kind() == io::ErrorKind::UnexpectedEof && response.may_end() => true,
-                    Err(error) => return Err(failed(error)),
-                };
-                if is_whole {
-                    outcome.last_byte_at = Some(Instant::now());
-                    self.state = if destination.tickets.are_wanted() { State::Closing } else { State::Over };
+            State::Exchange if channel.exchange(turn).map_err(failed)?.is_ready() => {
+                let has_asked = destination.requests.is_some();
+                if has_asked && !wants_a_ticket && !is_quic {
+                    State::Over
+                } else {
+                    // That makes a server on TCP say what it has left, and end the connection.
+                    (!is_quic && !destination.asks_to_close()).then(|| channel.close(turn));
+                    State::Closing
                 }
             }
             State::Closing => {
-                let read = endpoint.read(transport, scratch);
-                match (endpoint.take_ticket(), read) {
-                    (_, Err(error)) if !matches!(error, Error::Io(_)) => return Err(failed(error)),
+                let heard = channel.listen(turn);
+                match (channel.take_ticket(), heard) {
+                    (_, Err(trouble)) if !matches!(trouble, Trouble::Tls(Error::Io(_))) => return Err(failed(trouble)),
                     (Some(ticket), _) => destination.tickets.keep(ticket),
-                    (None, Ok(read)) => return Ok(read.map(drop)),
-                    (None, Err(_)) if destination.tickets.are_wanted() && !self.resumes => {
+                    (None, Ok(_)) if !wants_a_ticket && channel.is_confirmed() => {}
+                    (None, Ok(heard)) => return Ok(heard),
+                    (None, Err(_)) if wants_a_ticket && !self.resumes => {
                         return Err(Fault::new(phase, Cause::Mismatch, NO_TICKET.into()));
                     }
                     (None, Err(_)) => {}
                 }
-                self.state = State::Over;
+                State::Over
             }
-            State::Connecting | State::Over => unreachable!("it has an endpoint, and is not over"),
-        }
+            State::Handshake | State::Exchange => return Ok(Poll::Pending),
+            State::Connecting | State::Over => unreachable!("it has a channel, and is not over"),
+        };
         Ok(Poll::Ready(()))
-    }
-}
-
-fn connect(server: SocketAddr, own: Option<SocketAddr>) -> io::Result<TcpStream> {
-    #[cfg(target_os = "linux")]
-    let socket = Socket::new(Domain::for_address(server), Type::STREAM.nonblocking(), None)?;
-    #[cfg(not(target_os = "linux"))]
-    let socket = Socket::new(Domain::for_address(server), Type::STREAM, None)
-        .and_then(|socket| socket.set_nonblocking(true).map(|()| socket))?;
-    socket.set_tcp_nodelay(true)?;
-    // Closing then resets the connection, which leaves no port in TIME_WAIT at either end.
-    socket.set_linger(Some(Duration::ZERO))?;
-    own.map(|own| socket.bind(&own.into())).transpose()?;
-    match socket.connect(&server.into()) {
-        Err(error) if error.raw_os_error() != Some(nix::libc::EINPROGRESS) => Err(error),
-        _ => Ok(TcpStream::from_std(socket.into())),
     }
 }

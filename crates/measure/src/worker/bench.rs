@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::Link;
-use pqshake_results::{ChainSpec, Ending, Explanation, Footprint, Network, Sample, Sides};
+use pqshake_results::{ChainSpec, Ending, Explanation, Footprint, Handshake, Network, Sample, Sides};
 use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
 use rand::{Rng, SeedableRng};
@@ -92,7 +92,7 @@ impl Bench {
                 &cell.implementation,
                 &cell.chain,
                 &cell.client_chain,
-                cell.handshake,
+                (cell.handshake, cell.http, cell.validation),
                 cell.offer,
                 cell.cipher
             )
@@ -117,9 +117,13 @@ impl Bench {
             LEAST_TIMEOUT.max(Duration::from_secs((load.handshake * TIMEOUT_MULTIPLE).as_secs())),
             Duration::from_secs_f64,
         );
-        let setup = Arc::new(rehearsal.setup.for_cell(&materials));
-        let emulate =
-            |spec| Path::new(self.link.as_ref().map_err(Ending::unsupported)?, spec).map_err(Ending::unsupported);
+        let (setup, transport) = match rehearsal.setup.for_cell(&materials) {
+            Ok(setup) => (Arc::new(setup), materials.cell.transport),
+            Err(error) => return trial::refusal(error).into(),
+        };
+        let emulate = |spec| {
+            Path::new(self.link.as_ref().map_err(Ending::unsupported)?, spec, transport).map_err(Ending::unsupported)
+        };
         let load = materials.cell.network.path().map(emulate).transpose().and_then(|path| {
             let (start, tickets) = (Instant::now(), if path.is_some() { load.most_open() } else { 1 });
             let mut counts = (1..=tickets).take_while(|_| start.elapsed() < MOST_STOCKING);
@@ -143,7 +147,7 @@ impl Bench {
         let _ = self.memory.prime(&self.cells[&cell].setup, 1);
     }
 
-    /// Starts a cell's `attempt`th connection over TCP.
+    /// Starts a cell's `attempt`th connection over sockets.
     pub fn dial(&mut self, cell: usize, attempt: u64, id: u64) {
         self.restock(cell);
         let prepared = &self.cells[&cell];
@@ -198,7 +202,11 @@ impl Bench {
         let (materials, key_log) = (materials.clone(), KeyLog::default());
         let setup = trial::primed(&materials, Some(&key_log), &mut self.memory)?;
         key_log.take();
-        let warm_up = self.memory.connect(&setup, Keep::Bytes);
+        // On TCP, early data stands between the messages, and only a handshake without it can be dissected.
+        let is_mixed = materials.cell.handshake == Handshake::Early && !setup.is_quic();
+        let warm_up = self
+            .memory
+            .connect(&if is_mixed { Arc::new(setup.without_requests()) } else { setup.clone() }, Keep::Bytes);
         let rehearsed = Transcript::of(&warm_up, &materials, key_log.take().as_str());
 
         let path = path.as_ref().map(|path| (path, loss_seed(self.seed, cell, 0)));
@@ -207,12 +215,13 @@ impl Bench {
         let key_log = key_log.take();
         // A connection that did not complete cannot be dissected, but would have sent the same.
         let complete = ended.attempt.outcomes.server.handshake_at.is_some();
-        let transcript = if complete { Transcript::of(&ended.attempt, &materials, &key_log) } else { rehearsed };
+        let transcript =
+            if complete && !is_mixed { Transcript::of(&ended.attempt, &materials, &key_log) } else { rehearsed };
         let trial = trial::describe(&transcript.map_err(Ending::failed)?, &materials, &setup);
 
         let pcapng = ended.trace.as_ref().filter(|_| capture).map(|trace| pqshake_link::pcapng(trace, &key_log));
         let pcapng = pcapng.transpose().map_err(Ending::failed)?.unwrap_or_default();
-        let flights = timeline::flights(&ended, &trial);
+        let flights = timeline::flights(&ended, &trial, materials.cell.transport);
         let explanation =
             Explanation { cell: materials.cell, trial, sample: Some(ended.sample()), flights, no_timeline: None };
         Ok(Box::new(Explained { explanation, pcapng }))

@@ -17,7 +17,8 @@ pub(super) struct Visited {
 impl Visited {
     /// One untimed connection shows the server's chain, and how long a sample takes.
     pub fn prepare(job: &Job, target: &Target, algorithms: &Catalogue) -> Result<(Self, Peer), Ending> {
-        let destination = Destination::of(job, resolve(target).map_err(Ending::failed)?, algorithms, false)?;
+        let destination =
+            Destination::of(job, resolve(target, job.cell.transport).map_err(Ending::failed)?, algorithms, false)?;
         let first = destination.visit(|_| ());
         let connection = first.start.elapsed();
         if let Some((_, fault)) = first.fault() {
@@ -35,7 +36,7 @@ impl Visited {
     /// A connection that earns a missing ticket is the sample only if it fails.
     pub fn sample(&self) -> Sample {
         let visit = || self.destination.visit(|_| ()).sample();
-        let first_visit = self.destination.tickets.are_lacking().then(visit);
+        let first_visit = self.destination.lacks_credentials().then(visit);
         first_visit.filter(|sample| sample.failure.is_some()).unwrap_or_else(visit)
     }
 }

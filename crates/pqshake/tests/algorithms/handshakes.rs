@@ -20,6 +20,8 @@ fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
             peer: is_client.then_some(chain),
             implementation: Some(implementation),
             key_log: None,
+            alpn: Vec::new(),
+            early_data: false,
         };
         openssl().configure(&config)?.endpoint(None)
     };

@@ -47,6 +47,8 @@ impl Case {
                 peer: self.expected[1 - side].as_ref(),
                 implementation: None,
                 key_log: self.key_log.clone(),
+                alpn: Vec::new(),
+                early_data: false,
             })
         };
         Ok([context(0)?, context(1)?])

@@ -10,6 +10,7 @@ use pqshake_tls::{Endpoint, KeyLog, Role, dissect};
 
 use crate::outside;
 use crate::peer::{PATIENCE, Running, Settings, accept, make_chain};
+use crate::servers::go_program;
 use crate::support::{Folder, Ran, assert_says};
 
 /// Key exchange and signature by their names in TLS, and whether the client has a chain too.
@@ -148,16 +149,13 @@ fn our_client_verifies_s_server_and_fetches_its_page() {
 
 #[test]
 fn go_completes_a_mutual_hybrid_handshake_with_every_stack_in_both_roles() {
-    let Some(go) = outside::program("go") else { return };
     let built = Folder::new();
-    let mut build = built.command(go, "build -buildvcs=false -o");
-    Ran::of(build.arg(built.path("peer")).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/go"))).exits(0);
+    let Some(peer) = go_program(".", &built) else { return };
     for (stack, role) in pqshake_tls::stacks().iter().flat_map(|stack| [(stack, Role::Client), (stack, Role::Server)]) {
         let mut ours = Ours::new(stack.name(), role, ("X25519MLKEM768", "ECDSA-P256", true));
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let words = if role == Role::Server { listener.local_addr().unwrap().to_string() } else { String::new() };
-        let mut theirs =
-            Running(ours.folder.command(built.path("peer"), &words).stdout(Stdio::piped()).spawn().unwrap());
+        let mut theirs = Running(ours.folder.command(&peer, &words).stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(theirs.0.stdout.take().unwrap()).lines().map(Result::unwrap);
         let mut tap = ours.shake_hands(match role {
             Role::Server => accept(&listener),

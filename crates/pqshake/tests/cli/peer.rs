@@ -41,6 +41,8 @@ impl Settings<'_> {
             peer: (self.role == Role::Client || self.mutual).then_some(&chain),
             implementation: None,
             key_log: self.key_log,
+            alpn: Vec::new(),
+            early_data: false,
         };
         pqshake_tls::stack(self.stack).unwrap().configure(&config).unwrap()
     }

@@ -37,7 +37,9 @@ fn it_tells_a_hybrid_without_retry_from_no_resumption_and_an_untrusted_chain() {
     let Some(web) = outside::web() else { return };
     let nginx = Server::nginx(&web, "ssl_session_tickets off; ssl_session_cache off;");
     let page = nginx.folder.pqshake(&format!("probe localhost:{}", nginx.port)).exits(0).out;
-    for words in ["X25519MLKEM768 (quantum-safe) with ECDSA-P256, with no retry", "resumes no", "chain verifies no"] {
+    for words in
+        ["X25519MLKEM768 (quantum-safe) with ECDSA-P256 and HTTP/1.1, with no retry", "resumes no", "chain verifies no"]
+    {
         assert_says(&page, words);
     }
 }

@@ -2,13 +2,16 @@
 
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{Folder, PQSHAKE, Running, wait_until};
+use crate::outside;
+use crate::support::{Folder, PQSHAKE, Ran, Running, wait_until};
+
+const HTTP_LOG: &str = "log_format http '$server_protocol $connection_requests $ssl_early_data';";
 
 /// Its chain is in its folder.
 pub struct Server {
@@ -44,8 +47,10 @@ impl Server {
             let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
             let site = format!("listen 127.0.0.1:{port} ssl backlog=4096; root .; ssl_certificate chain.pem;");
             let server = format!("server {{ {site} ssl_certificate_key key.pem; {directives} }}");
-            let http =
-                format!("{} access_log off; log_format tls '$ssl_curve $ssl_session_reused';", temporary.concat());
+            let http = format!(
+                "{} access_log off; log_format tls '$ssl_curve $ssl_session_reused'; {HTTP_LOG}",
+                temporary.concat()
+            );
             let events = "events { worker_connections 4096; }";
             folder.write(
                 "nginx.conf",
@@ -77,6 +82,14 @@ impl Server {
     pub fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.pid() as i32), signal).unwrap();
     }
+}
+
+/// One of the programs in `tests/go`, built into the folder.
+pub fn go_program(package: &str, folder: &Folder) -> Option<PathBuf> {
+    let mut build = folder.command(outside::program("go")?, "build -buildvcs=false -o");
+    build.arg(folder.path("peer")).arg(package).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/go"));
+    Ran::of(&mut build).exits(0);
+    Some(folder.path("peer"))
 }
 
 /// Gives each connection to `treat`, on a thread of its own, until the tests end.

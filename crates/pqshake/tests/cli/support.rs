@@ -127,6 +127,12 @@ pub fn numbers(results: &[Value], path: &str) -> Vec<f64> {
     results.iter().map(|result| number(result, path)).collect()
 }
 
+/// These fields of each result, with spaces between.
+pub fn rows(results: &[Value], paths: &[&str]) -> Vec<String> {
+    let word = |result: &Value, path| result.pointer(&format!("/{path}")).unwrap().to_string().replace('"', "");
+    results.iter().map(|result| Vec::from_iter(paths.iter().map(|path| word(result, path))).join(" ")).collect()
+}
+
 /// Line breaks count as spaces, since pages wrap.
 #[track_caller]
 pub fn assert_says(text: impl ToString, words: &str) {

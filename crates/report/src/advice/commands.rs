@@ -1,6 +1,6 @@
 //! The commands that measure what is not known of a configuration.
 
-use pqshake_results::{Cell, ChainOrigin, Network, PathSpec, Server};
+use pqshake_results::{Cell, ChainOrigin, Network, PathSpec, Server, Transport};
 
 use super::configuration::Configuration;
 
@@ -56,6 +56,7 @@ impl Configuration<'_> {
                 None => {}
             }
             (cell.cipher != Default::default()).then(|| add("cipher", &[cell.cipher.spellings()[2]]));
+            (cell.transport == Transport::Quic && command == "run").then(|| add("transport", &["quic"]));
             cell.implementation.as_ref().inspect(|name| add("impl", &[name]));
             match [&*cell.stacks.client, &*cell.stacks.server] {
                 ["openssl", "openssl"] | [_, Cell::EXTERNAL] => {}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pqshake_catalogue::{About, Catalogue};
 use pqshake_results::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
-use pqshake_results::{Cell, Environment, Handshake, Network, PathSpec, Status};
+use pqshake_results::{Cell, Environment, Handshake, Network, PathSpec, Status, Validation};
 
 use super::policy::Role;
 use crate::Summary;
@@ -42,6 +42,8 @@ fn choices(cell: &Cell) -> Cell {
     let (step, network, handshake, offer) = (None, Network::Real, Handshake::Full, pqshake_results::Offer::Single);
     let (requests, response_bytes, upload_bytes, insecure, resumed_percent) = (1, 0, 0, false, None);
     Cell {
+        http: cell.transport.usual_http(),
+        validation: Validation::None,
         step,
         network,
         handshake,
@@ -118,10 +120,13 @@ impl<'a> Configuration<'a> {
         self.of_role(Role::Kex).into_iter().chain(self.of_role(Role::Sig))
     }
 
-    /// The full handshakes that it is judged by. A larger window is a remedy, unless there is no other.
+    /// The full handshakes that it is judged by. A larger window or a validated address is a remedy, unless there is no other.
     pub fn judged(&self) -> Found<'a, CellResult> {
         let mut all = self.cells.clone();
         all.retain(|(_, result)| result.status == Status::Ok && result.cell.handshake == Handshake::Full);
+        if all.iter().any(|(_, result)| result.cell.validation == Validation::None) {
+            all.retain(|(_, result)| result.cell.validation == Validation::None);
+        }
         let least = all.iter().filter_map(|(_, result)| window(result)).min();
         all.retain(|(_, result)| window(result) <= least.max(Some(PathSpec::default().initcwnd_segments)));
         all

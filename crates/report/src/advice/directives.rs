@@ -42,7 +42,8 @@ pub(super) fn of(own: &Configuration, known: &[&Catalogue], fallback: &[String])
     let chain =
         if tiers.is_empty() { String::new() } else { format!(", and a chain of {} keys", tiers.join(" under ")) };
     let window =
-        own.wide_window().map(|segments| format!(", and TCP's initial window at {segments}")).unwrap_or_default();
+        own.wide_window().map(|segments| format!(", and its initial window at {segments}")).unwrap_or_default();
+    let quic = if own.cell.is_some_and(|cell| cell.quic().is_some()) { ", and HTTP/3 turned on" } else { "" };
     Some(Directives {
         nginx: with(["ssl_protocols TLSv1.3;".into(), format!("ssl_ecdh_curve {groups};")], |name, value| {
             format!("ssl_conf_command {name} {value};")
@@ -54,6 +55,6 @@ pub(super) fn of(own: &Configuration, known: &[&Catalogue], fallback: &[String])
         openssl: with(["MinProtocol = TLSv1.3".into(), format!("Groups = {groups}")], |name, value| {
             format!("{name} = {value}")
         }),
-        needs: format!("OpenSSL 3.5 or later{provider}{chain}{window}"),
+        needs: format!("OpenSSL 3.5 or later{provider}{chain}{quic}{window}"),
     })
 }

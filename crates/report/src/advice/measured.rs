@@ -12,8 +12,7 @@ use super::policy::Rule;
 use crate::conditions::path;
 use crate::figures::lead;
 
-/// TCP's, and TLS's own.
-pub(super) const USUAL_ROUND_TRIPS: u32 = 2;
+pub(super) const CLASSICAL_BASELINE: &str = "--baseline X25519+ECDSA-P256";
 
 struct Figure {
     estimate: Option<Estimate>,
@@ -48,7 +47,8 @@ impl Judge<'_> {
 
     pub fn measured(&self, rule: &Rule) -> Check {
         let own = self.own;
-        let time = if own.cell.is_some_and(|cell| cell.client_chain.is_some()) { "first byte" } else { "handshake" };
+        let is_by_first_byte = own.judged().iter().any(|(_, result)| result.cell.is_judged_by_first_byte());
+        let time = if is_by_first_byte { "first byte" } else { "handshake" };
         let exact = |value, place| Figure { estimate: Some((value, None)), place, command: None };
         match rule {
             Rule::KeyShareBytes(most) => self.key_share(*most),
@@ -123,7 +123,8 @@ impl Judge<'_> {
             .filter(|(_, cell)| cell.axes.network.emulated)
             .filter_map(|(_, cell)| Some((cell.round_trips?, cell)));
         if let Some((trips, cell)) = counted.rev().max_by_key(|(trips, _)| *trips) {
-            let usual = if trips > USUAL_ROUND_TRIPS { format!(", not {USUAL_ROUND_TRIPS}") } else { String::new() };
+            let least = cell.axes.transport.least_round_trips();
+            let usual = if trips > least { format!(", not {least}") } else { String::new() };
             return Check::of(
                 usual.is_empty(),
                 format!("it takes {} on {}{usual}", plural(trips.into(), "round trip"), path(&cell.cell)),
@@ -164,18 +165,22 @@ impl Judge<'_> {
         self.own.judged().into_iter().map(figure).collect()
     }
 
-    fn overhead(&self, most: f64) -> Check {
-        const BASELINE: &str = "--baseline X25519+ECDSA-P256";
+    pub fn has_a_classical_baseline(&self, cell: &CellResult) -> bool {
         let is_classical = |name: &String| about(self.known, name).is_some_and(|about| !about.is_quantum_safe());
-        let figures = self.on_each_path(BASELINE, |cell| {
-            let versus =
-                cell.vs_baseline.as_ref().filter(|versus| [&versus.kex, &versus.sig].into_iter().all(is_classical))?;
-            let first_byte =
-                versus.first_byte_ratio.filter(|_| cell.axes.mutual).map(|own| (own, versus.first_byte_ci));
+        cell.vs_baseline.as_ref().is_some_and(|versus| [&versus.kex, &versus.sig].into_iter().all(is_classical))
+    }
+
+    fn overhead(&self, most: f64) -> Check {
+        let figures = self.on_each_path(CLASSICAL_BASELINE, |cell| {
+            let versus = cell.vs_baseline.as_ref().filter(|_| self.has_a_classical_baseline(cell))?;
+            let first_byte = versus
+                .first_byte_ratio
+                .filter(|_| cell.cell.is_judged_by_first_byte())
+                .map(|own| (own, versus.first_byte_ci));
             let ((ratio, ci), added) = (first_byte.unwrap_or((versus.ratio, versus.ci)), |ratio| 100.0 * (ratio - 1.0));
             Some((added(ratio), ci.map(|ci| ci.map(added))))
         });
-        limit("the time added to a classical baseline's", "%", most, figures, self.run(BASELINE))
+        limit("the time added to a classical baseline's", "%", most, figures, self.run(CLASSICAL_BASELINE))
     }
 }
 
@@ -184,7 +189,11 @@ fn client_overflow(cell: &CellResult) -> Option<Check> {
     let path = cell.cell.network.path().filter(|_| cell.axes.mutual)?;
     let is_last_flight = |message: &&Message| message.sender == Side::Client && message.name != "ClientHello";
     let flight: u64 = cell.messages.iter().filter(is_last_flight).map(|message| message.bytes).sum();
-    let window = path.segment_bytes() * u64::from(path.initcwnd_segments);
+    let window = cell
+        .axes
+        .quic
+        .as_ref()
+        .map_or(path.segment_bytes() * u64::from(path.initcwnd_segments), |quic| quic.initial_window_bytes);
     let reason = format!(
         "the client's last flight of {} B passes its initial window of {} B, which costs a round trip",
         count(flight),

@@ -1,5 +1,6 @@
 //! Judges each configuration of some runs by a policy, and ranks those that pass.
 
+mod break_even;
 mod checks;
 mod commands;
 mod configuration;
@@ -16,6 +17,7 @@ use std::collections::HashMap;
 use pqshake_catalogue::Catalogue;
 use serde::Serialize;
 
+pub use break_even::BreakEven;
 pub use checks::{Check, Verdict};
 pub(crate) use configuration::Evidence;
 pub use directives::Directives;
@@ -23,6 +25,7 @@ pub(crate) use page::conclusion;
 pub use page::write;
 pub use policy::{BUILT_IN_POLICIES, Policy};
 
+use crate::reuse::{Lever, curves};
 use checks::Judge;
 
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +43,8 @@ pub struct Advice {
     pub reasons: Vec<String>,
     pub checks: Vec<Check>,
     pub remedies: Vec<String>,
+    /// Where reuse brings its overhead within the policy's limit.
+    pub break_even: Vec<BreakEven>,
     /// Of those that pass.
     pub config: Option<Directives>,
 }
@@ -50,8 +55,14 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
     let known: Vec<_> = runs.iter().map(|run| run.algorithms).chain([&built_in]).collect();
     let mut families: HashMap<_, Vec<_>> = HashMap::new();
     all.iter().for_each(|own| families.entry(own.algorithms()).or_default().push(own));
+    let mut curves_from = HashMap::<_, Vec<_>>::new();
+    for curve in runs.iter().flat_map(|run| Lever::ALL.map(|lever| curves(run.summary.cells(), lever))).flatten() {
+        curves_from.entry(std::ptr::from_ref(curve.first)).or_default().push(curve);
+    }
     let judge = |own| {
-        let checks = Judge { runs, known: &known, own, rules: &policy.rules }.checks();
+        let judge = Judge { runs, known: &known, own, rules: &policy.rules };
+        let curves = own.cells.iter().filter_map(|&(_, cell)| curves_from.get(&std::ptr::from_ref(cell)));
+        let (checks, curves) = (judge.checks(), Vec::from_iter(curves.flatten().cloned()));
         let verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Pass);
         Advice {
             kex: own.kex.map(String::from),
@@ -63,6 +74,7 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
             reasons: checks.iter().filter(|check| check.verdict == verdict).map(Check::sentence).collect(),
             checks,
             remedies: remedies::of(own, &families[&own.algorithms()]),
+            break_even: policy.overhead_limit().map(|limit| judge.break_evens(&curves, limit)).unwrap_or_default(),
             config: (verdict == Verdict::Pass).then(|| directives::of(own, &known, &policy.fallback)).flatten(),
         }
     };

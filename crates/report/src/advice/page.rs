@@ -9,6 +9,7 @@ use crate::source::write_of_runs;
 use crate::{Block, Column, Format, Output, Page, Source, fields};
 
 const MOST_REMEDIES: usize = 12;
+const MOST_BREAK_EVENS: usize = 24;
 
 pub fn write(sources: &[Source], name: &str, policy: &Policy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     let evidence: Vec<_> = sources.iter().map(|source| source.summary.evidence(&source.run)).collect();
@@ -72,6 +73,15 @@ fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
     if !remedies.is_empty() {
         page.heading("Remedies");
         page.blocks.push(Block::Bullets(remedies));
+    }
+    let break_evens =
+        rows.iter().flat_map(|own| own.break_even.iter().map(|one| format!("{}: {}.", own.name, one.sentence)));
+    let mut break_evens: Vec<_> = break_evens.collect();
+    if !break_evens.is_empty() {
+        let left_out = break_evens.split_off(break_evens.len().min(MOST_BREAK_EVENS)).len();
+        break_evens.extend((left_out > 0).then(|| format!("--format json has {left_out} more.")));
+        page.heading("Where reuse pays off the time added to a classical connection");
+        page.blocks.push(Block::Bullets(break_evens));
     }
     if let Some((first, lines)) = rows.first().and_then(|first| Some((first, first.config.as_ref()?))) {
         page.heading(format!("To deploy {}", first.name));

@@ -19,6 +19,8 @@ pub struct Policy {
     pub(super) rules: Vec<Rule>,
     /// The TLS names of groups that a server should accept too.
     pub(super) fallback: Vec<String>,
+    /// In percent. It fails nothing.
+    negligible_overhead: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,11 +49,18 @@ pub(super) enum Rule {
 }
 
 const KEYS: &str = "title min-level standing quantum-safe hybrid kex sig cipher max-key-share no-extra-round-trip \
-                    max-latency max-p95 max-overhead max-cpu max-memory architectures timing-test fallback";
+                    max-latency max-p95 max-overhead max-cpu max-memory architectures timing-test fallback \
+                    negligible-overhead";
 
 impl Policy {
     pub(crate) fn web() -> Self {
         Self::parse(BUILT_IN_POLICIES[0].1, &Catalogue::builtin()).expect("the built-in policy is valid")
+    }
+
+    /// In percent: what reuse should bring an overhead down to.
+    pub(super) fn overhead_limit(&self) -> Option<f64> {
+        let most = |rule: &Rule| if let Rule::OverheadPercent(most) = rule { Some(*most) } else { None };
+        self.negligible_overhead.or_else(|| self.rules.iter().find_map(most))
     }
 
     /// The error begins with its line.
@@ -95,6 +104,9 @@ impl Policy {
         let if_on = |rule| Ok::<_, String>(Vec::from_iter(quantities::switch(one()?)?.then_some(rule)));
         self.rules.extend(match key {
             "title" => return one().map(|title| self.title = Some(title.into())),
+            "negligible-overhead" => {
+                return quantities::increase(one()?).map(|own| self.negligible_overhead = Some(own));
+            }
             "fallback" => {
                 let standard = |name: &str| match &algorithms.kex(name).map_err(|error| error.to_string())?.about {
                     about if about.standing == Standing::Standard => Ok(about.tls_name.clone()),

@@ -19,7 +19,7 @@ pub(super) fn ranked(all: &[Configuration], chosen: &[usize]) -> Vec<(usize, Str
             |run, place, ms: f64, words| places.entry((run, place)).or_default().entry(index).or_insert((ms, words)).0;
         for (run, cell) in own.judged() {
             let Some(ms) = lead(cell).1.and_then(|ms| ms.median) else { continue };
-            let until = if cell.axes.mutual && cell.axes.requests > 0 { " to the first byte" } else { "" };
+            let until = if cell.cell.is_judged_by_first_byte() { " to the first byte" } else { "" };
             note(run, place(&cell.cell), ms, format!("{} ms{until} on {}", figure(ms), path(&cell.cell)));
         }
         for (run, load) in &own.loads {
@@ -47,5 +47,11 @@ pub(super) fn ranked(all: &[Configuration], chosen: &[usize]) -> Vec<(usize, Str
 
 /// Its setting without what the operator chooses.
 fn place(cell: &Cell) -> String {
-    setting(&Cell { cipher: Default::default(), client_chain: None, server: None, ..cell.clone() })
+    setting(&Cell {
+        cipher: Default::default(),
+        http: Default::default(),
+        client_chain: None,
+        server: None,
+        ..cell.clone()
+    })
 }

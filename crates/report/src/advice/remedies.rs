@@ -2,10 +2,9 @@
 
 use pqshake_results::summary::CellResult;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status};
+use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Validation};
 
 use super::configuration::Configuration;
-use super::measured::USUAL_ROUND_TRIPS;
 use crate::conditions::path;
 
 /// `kin` are the configurations with the same key exchange and leaf, itself among them.
@@ -44,7 +43,11 @@ pub(super) fn of(own: &Configuration, kin: &[&Configuration]) -> Vec<String> {
         cell.handshake = if cell.handshake == Handshake::Resumed { Handshake::Full } else { cell.handshake }
     });
     remedies.extend(resumed.map(|other| format!("a resumed handshake {}", gain(other))));
-    let predicted = worst.predicted.as_ref().filter(|own| own.round_trips > USUAL_ROUND_TRIPS);
+    let with_a_token = better(&|cell| cell.validation = worst.cell.validation)
+        .filter(|other| other.cell.validation == Validation::Token);
+    remedies
+        .extend(with_a_token.map(|other| format!("with an address token from an earlier visit, it {}", gain(other))));
+    let predicted = worst.predicted.as_ref().filter(|own| own.round_trips > worst.axes.transport.least_round_trips());
     match (better(&usual_window).filter(|other| other.round_trips < worst.round_trips), predicted) {
         (Some(other), _) => {
             remedies.push(format!("an initial window of {} {}", window(&other.cell).unwrap_or_default(), gain(other)))

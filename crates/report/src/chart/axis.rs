@@ -43,7 +43,7 @@ impl Axis {
             Scale::Fitting if most > WIDEST_LINEAR * least => {
                 Self { ends: [least / 1.3, most * 1.3], is_logarithmic: true, sizes: Vec::new() }
             }
-            _ => Self::linear([0.0, most * 1.05]),
+            _ => Self::linear([values.first().map_or(0.0, |first| first.min(0.0) * 1.05), most * 1.05]),
         }
     }
 

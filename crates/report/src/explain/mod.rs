@@ -4,10 +4,10 @@ mod timeline;
 
 use pqshake_results::summary::{Axes, broken};
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Explanation, Failure, Flight, Implementation, Message, Prediction, Sides, Status};
+use pqshake_results::{Explanation, Failure, Flight, Implementation, Message, Prediction, Sides, Status, Transport};
 use serde::Serialize;
 
-use crate::conditions::Conditions;
+use crate::conditions::{Conditions, quic};
 use crate::page::sentence;
 use crate::{Column, Page};
 
@@ -104,18 +104,20 @@ fn messages(messages: &[Message]) -> Vec<Column> {
 
 fn summary(result: &ExplainedResult) -> Vec<String> {
     let (predicted, mut clauses) = (result.predicted, Vec::from_iter(result.reason.clone()));
+    let transport = result.axes.transport;
+    let included = if transport == Transport::Tcp { ", TCP's own included" } else { "" };
     let trips = |trips: u32| plural(trips.into(), "round trip");
     clauses.push(match result.handshake_ms.zip(result.round_trips) {
         Some((ms, measured)) => {
-            format!("the handshake took {} ms and {}, TCP's own included", figure(ms), trips(measured))
+            format!("the handshake took {} ms and {}{included}", figure(ms), trips(measured))
         }
         None => {
-            format!("predicted, not measured: the handshake takes {}, TCP's own included", trips(predicted.round_trips))
+            format!("predicted, not measured: the handshake takes {}{included}", trips(predicted.round_trips))
         }
     });
-    clauses.push(predicted.overflow().unwrap_or_else(|| {
+    clauses.push(predicted.overflow(transport).unwrap_or_else(|| {
         let (bytes, margin) = (count(predicted.flight_bytes), count(predicted.margin_bytes));
-        format!("the server's first flight is {bytes} B, and can grow by {margin} B within the initial window")
+        format!("the server's first flight is {bytes} B, and can grow by {margin} B within {}", predicted.limit())
     }));
     let (client, server, ticket) = (count(result.bytes.client), count(result.bytes.server), count(result.ticket_bytes));
     clauses.push(format!(
@@ -126,6 +128,7 @@ fn summary(result: &ExplainedResult) -> Vec<String> {
         let [client, server] = pqshake_results::Side::BOTH.map(sent);
         clauses.push(format!("over the whole connection, the client sent {client} and the server {server}"));
     }
+    clauses.extend(result.axes.quic.as_ref().map(quic));
     let codes = result.implementations.iter().map(|code| format!("{} for {}", code.implementation, code.algorithm));
     clauses.push(format!("the code is {}", codes.collect::<Vec<_>>().join(", and ")));
     clauses.extend(result.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));

@@ -15,9 +15,8 @@ const CAPTION: &str = "A box spans the quartiles, with the median as a line and 
 
 type Cell<'a> = Item<'a, CellResult>;
 
-/// The client's own time leaves out the transit and checking of its chain.
 pub(crate) fn lead(result: &CellResult) -> (&'static str, Option<&Distribution>) {
-    match result.axes.mutual && result.axes.requests > 0 {
+    match result.cell.is_judged_by_first_byte() {
         true => ("Time to the first byte", result.first_byte_ms.as_ref()),
         false => ("Handshake time", result.handshake_ms.as_ref()),
     }

@@ -32,15 +32,16 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
         let own = cell.cell();
         format!("{:?}", (&own.kex, &own.chain, &own.client_chain, &own.stacks, own.handshake, own.offer, own.cipher))
     };
-    let path =
-        |cell: &Item<CellResult>| cell.result.predicted.as_ref().map(|own| (own.mtu_bytes, own.initcwnd_segments));
+    let path = |cell: &Item<CellResult>| {
+        (cell.result.predicted.as_ref().map(|own| (own.mtu_bytes, own.initcwnd_segments)), cell.cell().quic().is_some())
+    };
     let known: Vec<_> = cells.iter().copied().filter(|cell| !cell.result.messages.is_empty()).collect();
     let mut figures = Vec::new();
     for side in [Side::Server, Side::Client] {
         for view in grouped(&known, path) {
             let distinct: Vec<_> = grouped(&view, sent).iter().map(|same| same[0]).collect();
             figures.extend(
-                distinct.chunks(MOST_ROWS).map(|cells| draw(cells, side, path(&view[0]).unwrap_or((1500, 10)))),
+                distinct.chunks(MOST_ROWS).map(|cells| draw(cells, side, path(&view[0]).0.unwrap_or((1500, 10)))),
             );
         }
     }
@@ -49,7 +50,8 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
 
 fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Figure {
     let names = names(cells, |cell| {
-        (cell.network, cell.requests, cell.response_bytes, cell.upload_bytes) = (Network::Real, 1, 0, 0)
+        (cell.network, cell.requests, cell.response_bytes, cell.upload_bytes) = (Network::Real, 1, 0, 0);
+        (cell.http, cell.validation) = (cell.transport.usual_http(), Default::default());
     });
     let (mut rows, mut data, mut keys, mut most) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for (index, cell) in cells.iter().enumerate() {
@@ -70,8 +72,15 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
         rows.push(Row { label: names.full(index), marks, value: count(total), ..Row::default() });
     }
     keys.sort_by_key(|(place, _)| *place);
-    let segment = pqshake_results::PathSpec { mtu_bytes: mtu, ..Default::default() }.segment_bytes();
-    let mut guides = vec![(segment, format!("one segment at MTU {mtu}"), Ink::rule(2))];
+    let quic = cells[0].cell().quic();
+    let (segment, one) = match &quic {
+        Some(quic) => (quic.datagram_bytes, "one datagram".into()),
+        None => (
+            pqshake_results::PathSpec { mtu_bytes: mtu, ..Default::default() }.segment_bytes(),
+            format!("one segment at MTU {mtu}"),
+        ),
+    };
+    let mut guides = vec![(segment, one, Ink::rule(2))];
     // Far off, it would only squeeze the bars.
     if side == Side::Server || 4 * most > segment * u64::from(window) {
         guides.push((segment * u64::from(window), format!("first window of {window}"), Ink::rule(1)));
@@ -82,8 +91,13 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
         plot,
         keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, ink)| (words, ink))),
     );
-    let caption = "The hellos carry the key shares. A flight that passes the first window waits a round trip, and short \
-                   segments can make it do so a little sooner.";
+    let sooner = match quic {
+        Some(_) => "on a first visit so does one of more than three times the client's datagrams",
+        None => "short segments can make it do so a little sooner",
+    };
+    let caption = &format!(
+        "The hellos carry the key shares. A flight that passes the first window waits a round trip, and {sooner}."
+    );
     let title = titled(&format!("What the {} sends", side.name()), &names.common);
     Figure::new(&format!("bytes-of-{}", side.name()), title, caption, chart, data)
 }

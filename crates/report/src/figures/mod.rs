@@ -6,6 +6,7 @@ mod load;
 mod matrix;
 mod memory;
 mod primitives;
+mod reuse;
 mod sweeps;
 mod timeline;
 mod tradeoff;
@@ -16,7 +17,7 @@ use std::io::{self, Write};
 use serde_json::Value;
 
 pub(crate) use boxes::lead;
-pub(crate) use views::{Item, names, setting};
+pub(crate) use views::{Item, grouped, names, setting};
 
 use crate::chart::{Chart, WIDE};
 use crate::{Source, format};
@@ -60,6 +61,7 @@ pub fn of(sources: &[Source]) -> Vec<Figure> {
     figures.extend(matrix::of(&cells));
     figures.extend(bytes::of(&cells));
     figures.extend(sweeps::of(&cells, &palette));
+    figures.extend(reuse::of(sources, &palette));
     figures.extend(tradeoff::of(&cells, &palette));
     figures.extend(timeline::of(sources));
     figures.extend(load::of(sources, &palette));

@@ -27,6 +27,7 @@ fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
     for flight in flights {
         let why = match flight.wait {
             Wait::Window => ", after the window opens",
+            Wait::Amplification => ", once the client is validated",
             Wait::Retransmission => ", sent again",
             Wait::Pacing => ", paced",
             _ => "",

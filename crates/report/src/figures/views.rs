@@ -82,11 +82,26 @@ impl<'a, R: OfCell> Item<'a, R> {
 
 /// Equal for cells whose connections do the same over the same path, whatever their algorithms and code.
 pub(crate) fn setting(cell: &Cell) -> String {
-    let Cell { step, network, transport, handshake, offer, cipher, requests, response_bytes, upload_bytes, .. } = cell;
+    let Cell {
+        step, network, http, validation, handshake, offer, cipher, requests, response_bytes, upload_bytes, ..
+    } = cell;
     let (mutual, server) = (cell.client_chain.is_some(), cell.server.as_ref().map(ToString::to_string));
     format!(
         "{:?}",
-        (step, network, transport, handshake, offer, cipher, requests, response_bytes, upload_bytes, mutual, server)
+        (
+            step,
+            network,
+            http,
+            validation,
+            handshake,
+            offer,
+            cipher,
+            requests,
+            response_bytes,
+            upload_bytes,
+            mutual,
+            server
+        )
     )
 }
 
@@ -136,7 +151,7 @@ impl Palette {
 }
 
 /// In the order in which each key first occurs.
-pub(super) fn grouped<T: Clone, K: Eq + Hash>(items: &[T], key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+pub(crate) fn grouped<T: Clone, K: Eq + Hash>(items: &[T], key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
     let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
     for item in items {
         let place = *places.entry(key(item)).or_insert(groups.len());

@@ -6,7 +6,7 @@ mod tables;
 use pqshake_results::summary::LoadResult;
 
 use crate::Page;
-use crate::conditions::Conditions;
+use crate::conditions::{Conditions, quic_settings};
 use crate::notes::Notes;
 
 pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
@@ -41,5 +41,5 @@ fn method(results: &[LoadResult]) -> String {
     if results.iter().any(|result| result.cores_needed.is_some()) {
         text += " Cores are predicted from the server's CPU time, with each fully busy.";
     }
-    text
+    text + &quic_settings(results.iter().map(|result| &result.axes)).map(|own| format!(" {own}")).unwrap_or_default()
 }

@@ -36,7 +36,11 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
         message("Certi-\nficate B", server, &chain[..1]),
         message("Cert.\nVerify B", server, &chain[1..]),
         message("client's\nauth. B", client, &chain),
-        message("other B", None, &["EncryptedExtensions", "CertificateRequest", "ChangeCipherSpec", "Finished"]),
+        message(
+            "other B",
+            None,
+            &["EncryptedExtensions", "CertificateRequest", "ChangeCipherSpec", "EndOfEarlyData", "Finished"],
+        ),
         Column::figures("ticket B", rows, |row| row.ticket_bytes.map(count)),
     ]));
 

@@ -1,9 +1,9 @@
 //! A few plain sentences on what the figures of a run mean.
 
 use pqshake_catalogue::Catalogue;
-use pqshake_results::Status;
 use pqshake_results::summary::CellResult;
 use pqshake_results::units::{count, figure, plural};
+use pqshake_results::{Prediction, Status, Transport};
 
 use super::section::Section;
 
@@ -133,7 +133,7 @@ fn range(section: &Section) -> Vec<String> {
     }
 }
 
-/// Names the rows whose first flight overflows TCP's window, and the window that would help.
+/// Names the rows whose first flight passes its limit, and what would help.
 fn extra_round_trips(section: &Section) -> Option<String> {
     let overflowing = |(index, row): (usize, &&CellResult)| {
         let predicted = row.predicted.clone().filter(|predicted| predicted.excess_bytes.is_some())?;
@@ -145,16 +145,23 @@ fn extra_round_trips(section: &Section) -> Option<String> {
     let rows: Vec<_> = section.rows.iter().enumerate().filter_map(overflowing).collect();
     let (index, least, _) = rows.iter().min_by_key(|(_, predicted, _)| predicted.flight_bytes)?;
     let cells = format!("{} of the {}", rows.len(), plural(section.rows.len() as u64, "cell"));
-    let claim = match (rows.iter().all(|(.., measured)| *measured), section.is_emulated()) {
-        (true, _) => format!("TCP's initial window costs {cells} an extra round trip or more"),
-        (false, true) => {
-            format!("Predicted, not measured: TCP's initial window costs {cells} an extra round trip or more")
+    let transport = section.rows[*index].axes.transport;
+    let is_amplified = |predicted: &Prediction| predicted.amplification_limit_bytes.is_some();
+    let limit = match (transport, rows.iter().all(|(_, predicted, _)| is_amplified(predicted))) {
+        _ if rows.iter().any(|(other, ..)| section.rows[*other].axes.transport != transport) => {
+            "The limit on a first flight"
         }
-        (false, false) => {
-            format!("Predicted for a real network: TCP's initial window costs {cells} an extra round trip or more")
-        }
+        (Transport::Tcp, _) => "TCP's initial window",
+        (Transport::Quic, true) => "QUIC's amplification limit",
+        (Transport::Quic, false) => "QUIC's limit on a first flight",
     };
-    Some(format!("{claim}; with {}, {}.", section.name(*index), least.overflow()?))
+    let costs = format!("costs {cells} an extra round trip or more");
+    let claim = match (rows.iter().all(|(.., measured)| *measured), section.is_emulated()) {
+        (true, _) => format!("{limit} {costs}"),
+        (false, true) => format!("Predicted, not measured: {limit} {costs}"),
+        (false, false) => format!("Predicted for a real network: {limit} {costs}"),
+    };
+    Some(format!("{claim}; with {}, {}.", section.name(*index), least.overflow(transport)?))
 }
 
 fn listed(parts: &[String]) -> String {

@@ -2,6 +2,8 @@
 
 mod details;
 mod findings;
+mod protocols;
+mod reuse;
 mod section;
 mod stacks;
 mod tables;
@@ -12,6 +14,7 @@ use pqshake_results::summary::CellResult;
 pub(crate) use tables::{margin, median, times_over};
 
 use crate::Page;
+use crate::conditions::quic_settings;
 use crate::notes::Notes;
 
 /// `results` are those of `run`.
@@ -25,8 +28,19 @@ pub(crate) fn draw(page: &mut Page, run: &Run, results: &[CellResult], details: 
         }
     }
     stacks::draw(page, results);
+    if sections.len() > 1 {
+        protocols::draw(page, results);
+    }
+    reuse::draw(page, results);
     notes.draw(page);
     page.text(method(run, results));
+}
+
+/// The tables that set a run's cells against each other, and what holds for its QUIC.
+pub(crate) fn draw_across(page: &mut Page, results: &[CellResult]) {
+    protocols::draw(page, results);
+    reuse::draw(page, results);
+    quic_settings(results.iter().map(|result| &result.axes)).into_iter().for_each(|text| page.text(text));
 }
 
 pub(crate) fn findings(run: &Run, results: &[CellResult]) -> Vec<String> {
@@ -44,5 +58,5 @@ fn method(run: &Run, results: &[CellResult]) -> String {
     if emulated > 0 && results.iter().any(|result| !result.axes.network.emulated) {
         text += " Cells on emulated paths were interleaved with each other, and not with the rest.";
     }
-    text
+    text + &quic_settings(results.iter().map(|result| &result.axes)).map(|own| format!(" {own}")).unwrap_or_default()
 }

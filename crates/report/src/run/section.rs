@@ -60,8 +60,12 @@ impl Section<'_> {
         self.rows.iter().any(|row| !row.is_baseline && row.vs_baseline.is_some())
     }
 
-    /// The client's handshake time leaves out the transit and checking of its own chain.
     pub fn leads_with_first_byte(&self) -> bool {
-        self.rows.iter().any(|row| row.axes.mutual) && self.rows.iter().all(|row| row.axes.requests > 0)
+        lead_with_first_byte(&self.rows)
     }
+}
+
+/// Rows of one table lead with the same time.
+pub(super) fn lead_with_first_byte(rows: &[&CellResult]) -> bool {
+    rows.iter().any(|row| row.cell.is_judged_by_first_byte()) && rows.iter().all(|row| row.axes.requests > 0)
 }

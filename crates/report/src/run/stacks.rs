@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use pqshake_results::summary::CellResult;
 use pqshake_results::{Cell, Sides, Status};
 
+use super::section::lead_with_first_byte;
 use super::tables::median;
 use crate::conditions::Conditions;
 use crate::{Column, Page};
@@ -35,7 +36,7 @@ pub(super) fn draw(page: &mut Page, results: &[CellResult]) {
         return;
     }
 
-    let first_byte = results.iter().any(|row| row.axes.mutual) && results.iter().all(|row| row.axes.requests > 0);
+    let first_byte = lead_with_first_byte(&Vec::from_iter(results));
     let figure = |result: &CellResult| match result.status {
         Status::Ok => median(if first_byte { &result.first_byte_ms } else { &result.handshake_ms }),
         other => Some(other.name().into()),

@@ -3,7 +3,7 @@
 use pqshake_catalogue::{Cipher, Standing};
 use serde::Serialize;
 
-use crate::{Cell, ChainSpec, Handshake, Network, Offer, Transport};
+use crate::{Cell, ChainSpec, Handshake, Http, Network, Offer, QuicSpec, Transport, Validation};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Axes {
@@ -19,6 +19,10 @@ pub struct Axes {
     pub client_stack: String,
     pub server_stack: String,
     pub transport: Transport,
+    pub http: Http,
+    /// These two are `None` on TCP.
+    pub validation: Option<Validation>,
+    pub quic: Option<QuicSpec>,
     pub handshake: Handshake,
     pub mutual: bool,
     pub offer: Offer,
@@ -68,6 +72,9 @@ impl Axes {
             client_stack: client.clone(),
             server_stack: server.clone(),
             transport: cell.transport,
+            http: cell.http,
+            validation: cell.quic().map(|_| cell.validation),
+            quic: cell.quic(),
             handshake: cell.handshake,
             mutual: cell.client_chain.is_some(),
             offer: cell.offer,

@@ -58,7 +58,11 @@ pub(super) fn bytes(data: &CellData) -> Option<Sides<u64>> {
 pub(super) fn round_trips(cell: &Cell, data: &CellData) -> Option<u32> {
     match cell.network.path() {
         Some(_) => typical(paths(data).map(|path| path.round_trips)),
-        None => data.successes().next().and(data.trial.as_ref()).map(|trial| trial.protocol_round_trips()),
+        None => data
+            .successes()
+            .next()
+            .and(data.trial.as_ref())
+            .map(|trial| cell.least_round_trips(trial.retried) + u32::from(trial.amplification_wait)),
     }
 }
 
@@ -107,6 +111,9 @@ pub struct VsBaseline {
     pub first_byte_ratio: Option<f64>,
     pub first_byte_ci: Option<Interval>,
     pub first_byte_difference_ms: Option<f64>,
+    /// Of the whole connection, with all its requests.
+    pub last_byte_ratio: Option<f64>,
+    pub last_byte_ci: Option<Interval>,
     pub cpu_ratio: Option<Sides<f64>>,
     pub cpu_difference_us: Option<Sides<f64>>,
     pub bytes_ratio: Option<Sides<f64>>,
@@ -119,6 +126,7 @@ impl VsBaseline {
         let compared = |time| compare(&timing(own, time), &timing(base, time));
         let handshake = compared(|sample| sample.handshake_ns)?;
         let first_byte = compared(|sample| sample.first_byte_ns);
+        let last_byte = compared(|sample| sample.last_byte_ns);
         let pair = run.cell(baseline);
         let cpu = |data| {
             let means = mean_cpu_us(&pair, data, |sample| sample.cpu_ns)?;
@@ -137,6 +145,8 @@ impl VsBaseline {
             first_byte_ratio: first_byte.as_ref().map(|compared| compared.ratio),
             first_byte_ci: first_byte.as_ref().and_then(|compared| compared.ratio_ci),
             first_byte_difference_ms: first_byte.map(|compared| compared.difference),
+            last_byte_ratio: last_byte.as_ref().map(|compared| compared.ratio),
+            last_byte_ci: last_byte.and_then(|compared| compared.ratio_ci),
             cpu_ratio: cpu.and_then(|(own, base)| Sides::try_each(|side| ratio(own[side], base[side]))),
             cpu_difference_us: cpu.map(|(own, base)| Sides::each(|side| own[side] - base[side])),
             bytes_ratio: bytes

@@ -8,7 +8,6 @@ use openssl::symm;
 use pqshake_catalogue::Cipher;
 
 use super::DissectError;
-use crate::Role;
 
 const TAG_BYTES: usize = 16;
 const NONCE_BYTES: usize = 12;
@@ -21,11 +20,7 @@ pub(super) struct Decrypter {
 }
 
 impl Decrypter {
-    pub fn new(sender: Role, cipher: Cipher, key_log: &str) -> Result<Self, DissectError> {
-        let label = match sender {
-            Role::Client => "CLIENT_HANDSHAKE_TRAFFIC_SECRET ",
-            Role::Server => "SERVER_HANDSHAKE_TRAFFIC_SECRET ",
-        };
+    pub fn new(label: &str, cipher: Cipher, key_log: &str) -> Result<Self, DissectError> {
         let line = key_log.lines().find(|line| line.starts_with(label));
         let secret = line
             .and_then(|line| hex::decode(line.rsplit(' ').next()?).ok())

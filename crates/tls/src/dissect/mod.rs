@@ -1,12 +1,15 @@
 //! Splits the bytes of one direction of a connection into handshake messages, using its key log.
 //! It needs no hook in the stack, so it serves them all.
 
+mod bare;
 mod contents;
 mod decrypt;
 
 use pqshake_catalogue::Cipher;
 use tls_parser::{TlsHandshakeType, TlsRecordType, parse_tls_raw_record};
 
+pub(crate) use bare::server_hello;
+pub use bare::{bare_messages, bytes_to_finished};
 pub use contents::Content;
 
 use crate::Role;
@@ -33,6 +36,13 @@ pub struct Message {
     pub contents: Vec<Content>,
 }
 
+impl Message {
+    fn of(whole: &[u8], framing_bytes: u64) -> Self {
+        let (kind, body) = (TlsHandshakeType(whole[0]), &whole[MESSAGE_HEADER_BYTES..]);
+        Self { name: name(kind, body), bytes: whole.len() as u64, framing_bytes, contents: contents::of(kind, body) }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("cannot dissect the handshake: {0}")]
 pub struct DissectError(&'static str);
@@ -42,9 +52,14 @@ pub fn is_retry(server_bytes: &[u8]) -> bool {
     server_bytes.get(..RETRY_MARK_BYTES).is_some_and(|start| start.ends_with(&RETRY_RANDOM))
 }
 
-/// The messages that `sender` wrote, up to its Finished. Their sizes sum to the bytes that they took.
+/// The messages that `sender` wrote, up to its Finished. Their sizes sum to the bytes that they took. The stream
+/// must hold no early data.
 pub fn messages(mut stream: &[u8], sender: Role, cipher: Cipher, key_log: &str) -> Result<Vec<Message>, DissectError> {
-    let mut decrypter = Decrypter::new(sender, cipher, key_log)?;
+    let label =
+        if sender == Role::Client { "CLIENT_HANDSHAKE_TRAFFIC_SECRET" } else { "SERVER_HANDSHAKE_TRAFFIC_SECRET" };
+    let mut decrypter = Decrypter::new(label, cipher, key_log)?;
+    let early = Decrypter::new("CLIENT_EARLY_TRAFFIC_SECRET", cipher, key_log);
+    let mut early = early.ok().filter(|_| sender == Role::Client);
     let mut messages: Vec<Message> = Vec::new();
     let (mut pending, mut framing_bytes) = (Vec::new(), 0);
     while messages.last().is_none_or(|message| message.name != "Finished") {
@@ -59,20 +74,17 @@ pub fn messages(mut stream: &[u8], sender: Role, cipher: Cipher, key_log: &str) 
                 continue;
             }
             TlsRecordType::Handshake => record.data.to_vec(),
-            _ => decrypter.open(&whole[..whole.len() - record.data.len()], record.data)?,
+            _ => {
+                let header = &whole[..whole.len() - record.data.len()];
+                let end_of_early_data = early.take().and_then(|mut early| early.open(header, record.data).ok());
+                end_of_early_data.map_or_else(|| decrypter.open(header, record.data), Ok)?
+            }
         };
         framing_bytes += (whole.len() - plain.len()) as u64;
         pending.extend(plain);
 
         while let Some(length) = whole_message(&pending) {
-            let (kind, body) = (TlsHandshakeType(pending[0]), &pending[MESSAGE_HEADER_BYTES..length]);
-            let (name, contents) = (name(kind, body), contents::of(kind, body));
-            messages.push(Message {
-                name,
-                bytes: length as u64,
-                framing_bytes: std::mem::take(&mut framing_bytes),
-                contents,
-            });
+            messages.push(Message::of(&pending[..length], std::mem::take(&mut framing_bytes)));
             pending.drain(..length);
         }
     }
@@ -95,6 +107,7 @@ fn name(kind: TlsHandshakeType, body: &[u8]) -> &'static str {
         TlsHandshakeType::CertificateRequest => "CertificateRequest",
         TlsHandshakeType::Certificate => "Certificate",
         TlsHandshakeType::CertificateVerify => "CertificateVerify",
+        TlsHandshakeType::EndOfEarlyData => "EndOfEarlyData",
         TlsHandshakeType::Finished => "Finished",
         _ => "other",
     }

@@ -8,6 +8,7 @@ use openssl::x509::X509VerifyResult;
 
 use super::lent::{Lent, lend};
 use super::{ffi, reasons};
+use crate::early::EarlyCalls;
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
 pub(super) struct Connection {
@@ -68,6 +69,8 @@ impl Endpoint for Connection {
             cipher: ssl.current_cipher().and_then(|cipher| cipher.standard_name()),
             peer_signature: ffi::peer_signature_name(ssl),
             resumed: ssl.session_reused(),
+            alpn: ssl.selected_alpn_protocol().and_then(|name| str::from_utf8(name).ok()),
+            early: ffi::accepted_early_data(ssl),
         }
     }
 
@@ -76,6 +79,16 @@ impl Endpoint for Connection {
         let session = self.stream.ssl().session()?;
         let is_new = self.spent.as_ref().is_none_or(|spent| spent.as_ptr() != session.as_ptr());
         (is_new && ffi::has_ticket(session)).then(|| Ticket(Box::new(self.spent.insert(session.to_owned()).clone())))
+    }
+}
+
+impl EarlyCalls for Connection {
+    fn write_early(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        self.call(transport, |stream| stream.write_early_data(bytes))
+    }
+
+    fn read_early(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
+        self.call(transport, |stream| stream.read_early_data(buffer))
     }
 }
 

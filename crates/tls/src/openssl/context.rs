@@ -1,8 +1,8 @@
 //! Turns a configuration into an `SSL_CTX`.
 
 use openssl::ssl::{
-    Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslSession, SslSessionCacheMode, SslVerifyMode,
-    SslVersion,
+    AlpnError, Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslSession, SslSessionCacheMode,
+    SslVerifyMode, SslVersion, select_next_proto,
 };
 use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
@@ -13,6 +13,8 @@ use super::connection::Connection;
 use super::ffi::{self, Library};
 use super::missing;
 use super::suite::Suite;
+use crate::early::{self, MOST_EARLY_BYTES};
+use crate::endpoint::MOST_SESSIONS;
 use crate::pki::Chain;
 use crate::{Config, Context, Endpoint, Error, Role, Ticket};
 
@@ -28,6 +30,7 @@ pub(super) struct OpenSslContext {
     context: SslContext,
     role: Role,
     server_name: Option<String>,
+    early_data: bool,
 }
 
 impl OpenSslContext {
@@ -54,7 +57,14 @@ impl OpenSslContext {
             builder.set_security_level(0);
         }
 
+        if config.early_data && config.role == Role::Server {
+            builder.set_max_early_data(MOST_EARLY_BYTES)?;
+            builder.set_session_cache_mode(SslSessionCacheMode::SERVER);
+            builder.set_session_cache_size(MOST_SESSIONS as i32);
+        }
+
         set_algorithms(&mut builder, config)?;
+        set_protocols(&mut builder, config)?;
         if let Some(chain) = config.identity {
             present(library, &mut builder, chain)?;
         }
@@ -64,7 +74,7 @@ impl OpenSslContext {
         }
         // Server Name Indication carries no addresses.
         let server_name = server_name.filter(|name| name.parse::<std::net::IpAddr>().is_err());
-        Ok(Self { suite, context: builder.build(), role: config.role, server_name })
+        Ok(Self { suite, context: builder.build(), role: config.role, server_name, early_data: config.early_data })
     }
 }
 
@@ -82,7 +92,8 @@ impl Context for OpenSslContext {
         if let Some(session) = &session {
             ffi::offer_session(&mut ssl, session)?;
         }
-        Ok(Box::new(Connection::new(ssl, session.map(|session| *session))?))
+        let is_early = self.early_data && (self.role == Role::Server || session.is_some());
+        Ok(early::boxed(Connection::new(ssl, session.map(|session| *session))?, is_early.then_some(self.role)))
     }
 
     fn code(&self, algorithm: &About) -> Code {
@@ -107,6 +118,19 @@ fn set_algorithms(builder: &mut SslContextBuilder, config: &Config) -> Result<()
     }
     schemes.dedup();
     Ok(builder.set_sigalgs_list(&schemes.join(":"))?)
+}
+
+fn set_protocols(builder: &mut SslContextBuilder, config: &Config) -> Result<(), Error> {
+    let list: Vec<u8> = config.alpn.iter().flat_map(|name| [&[name.len() as u8], name.as_bytes()].concat()).collect();
+    match config.role {
+        _ if list.is_empty() => {}
+        Role::Client => builder.set_alpn_protos(&list)?,
+        Role::Server => {
+            let list = &*list.leak();
+            builder.set_alpn_select_callback(|_, offer| select_next_proto(list, offer).ok_or(AlpnError::ALERT_FATAL));
+        }
+    }
+    Ok(())
 }
 
 fn present(library: &'static Library, builder: &mut SslContextBuilder, chain: &Chain) -> Result<(), Error> {

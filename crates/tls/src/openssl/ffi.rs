@@ -30,6 +30,7 @@ unsafe extern "C" {
         query: *const c_char,
         method: *const sys::SSL_METHOD,
     ) -> *mut sys::SSL_CTX;
+    fn SSL_get_early_data_status(ssl: *const sys::SSL) -> std::ffi::c_int;
     fn X509_new_ex(library: *mut sys::OSSL_LIB_CTX, query: *const c_char) -> *mut sys::X509;
     fn d2i_AutoPrivateKey_ex(
         key: *mut *mut sys::EVP_PKEY,
@@ -265,13 +266,19 @@ pub(super) fn peer_signature_name(ssl: &SslRef) -> Option<&str> {
     }
 }
 
+pub(super) fn accepted_early_data(ssl: &SslRef) -> bool {
+    const ACCEPTED: std::ffi::c_int = 2;
+    // SAFETY: only reads the connection.
+    unsafe { SSL_get_early_data_status(ssl.as_ptr()) == ACCEPTED }
+}
+
 pub(super) fn has_ticket(session: &SslSessionRef) -> bool {
     // SAFETY: only reads the session.
     unsafe { SSL_SESSION_has_ticket(session.as_ptr()) == 1 }
 }
 
 pub(super) fn offer_session(ssl: &mut Ssl, session: &SslSessionRef) -> Result<(), ErrorStack> {
-    // SAFETY: a session must not outlive or disagree with the cache that holds it, and these contexts keep none.
+    // SAFETY: a session must not outlive or disagree with the cache that holds it, and clients keep none.
     unsafe { ssl.set_session(session) }
 }
 

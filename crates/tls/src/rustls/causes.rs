@@ -31,6 +31,9 @@ pub(super) fn of_visit(error: rustls::Error) -> Error {
         AlertReceived(
             Alert::BadCertificate | Alert::UnknownCA | Alert::CertificateUnknown | Alert::CertificateExpired,
         ) => "the server refused the client's certificate; give one that it trusts with --cert and --key",
+        AlertReceived(Alert::NoApplicationProtocol) | rustls::Error::NoApplicationProtocol => {
+            "the server does not offer this version of HTTP by ALPN; turn it on there, or change --http"
+        }
         AlertReceived(Alert::UnrecognisedName) => "the server does not know this name; give another with --server-name",
         Invalid(InvalidMessage::InvalidContentType | InvalidMessage::UnknownProtocolVersion) => {
             "the server's answer is not TLS; check the port"

@@ -1,6 +1,6 @@
 //! One rustls connection as an endpoint.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::sync::Arc;
 use std::task::Poll;
 
@@ -9,6 +9,7 @@ use rustls::{CertificateError, HandshakeKind, InvalidMessage, SignatureScheme};
 
 use super::causes;
 use super::mailbox::{PEER_SCHEME, TICKET};
+use crate::early::EarlyCalls;
 use crate::endpoint::{Names, unless_blocked};
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
@@ -23,6 +24,30 @@ pub(super) enum Peer {
     Visited,
 }
 
+impl Peer {
+    pub fn explain(self, error: rustls::Error) -> Error {
+        use InvalidMessage::{CertificatePayloadTooLarge, HandshakePayloadTooLarge};
+
+        match error {
+            rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => {
+                Error::Limit(LIMIT.into())
+            }
+            // rustls passes this error of webpki's on without a name of its own.
+            rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
+                Error::Limit("rustls follows at most 6 intermediates".into())
+            }
+            other if self == Self::Visited => causes::of_visit(other),
+            rustls::Error::InvalidCertificate(reason)
+                if self == Self::Lenient && reason != CertificateError::BadSignature =>
+            {
+                Error::own_chain(reason)
+            }
+            rustls::Error::InvalidCertificate(reason) => Error::Certificate(reason.to_string()),
+            other => other.into(),
+        }
+    }
+}
+
 pub(super) struct Connection {
     tls: rustls::Connection,
     names: Arc<Names>,
@@ -31,11 +56,13 @@ pub(super) struct Connection {
     ticket: Option<Box<Tls13ClientSessionValue>>,
     /// Bytes that rustls has taken from `write`, but not yet handed to the transport.
     unsent: Option<usize>,
+    /// As a server.
+    accepted_early: bool,
 }
 
 impl Connection {
     pub fn new(tls: rustls::Connection, names: Arc<Names>, peer: Peer) -> Self {
-        Self { tls, names, peer, peer_scheme: None, ticket: None, unsent: None }
+        Self { tls, names, peer, peer_scheme: None, ticket: None, unsent: None, accepted_early: false }
     }
 
     fn send(&mut self, mut transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
@@ -45,6 +72,17 @@ impl Connection {
             }
         }
         Ok(Poll::Ready(()))
+    }
+
+    fn write_with(
+        &mut self,
+        transport: &mut dyn Transport,
+        write: impl FnOnce(&mut rustls::Connection) -> io::Result<usize>,
+    ) -> Result<Poll<usize>, Error> {
+        let taken = self.unsent.take().map_or_else(|| write(&mut self.tls), Ok)?;
+        let sent = self.send(transport)?;
+        self.unsent = sent.is_pending().then_some(taken);
+        Ok(sent.map(|()| taken))
     }
 
     fn receive(&mut self, mut transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
@@ -62,30 +100,8 @@ impl Connection {
         processed.map(|_| Poll::Ready(())).map_err(|error| {
             // The alert is a courtesy, and the error stands whether or not it gets through.
             let _ = self.send(transport);
-            self.explain(error)
+            self.peer.explain(error)
         })
-    }
-
-    fn explain(&self, error: rustls::Error) -> Error {
-        use InvalidMessage::{CertificatePayloadTooLarge, HandshakePayloadTooLarge};
-
-        match error {
-            rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => {
-                Error::Limit(LIMIT.into())
-            }
-            // rustls passes this error of webpki's on without a name of its own.
-            rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
-                Error::Limit("rustls follows at most 6 intermediates".into())
-            }
-            other if self.peer == Peer::Visited => causes::of_visit(other),
-            rustls::Error::InvalidCertificate(reason)
-                if self.peer == Peer::Lenient && reason != CertificateError::BadSignature =>
-            {
-                Error::own_chain(reason)
-            }
-            rustls::Error::InvalidCertificate(reason) => Error::Certificate(reason.to_string()),
-            other => other.into(),
-        }
     }
 }
 
@@ -113,10 +129,7 @@ impl Endpoint for Connection {
     }
 
     fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
-        let taken = self.unsent.take().map_or_else(|| self.tls.writer().write(bytes), Ok)?;
-        let sent = self.send(transport)?;
-        self.unsent = sent.is_pending().then_some(taken);
-        Ok(sent.map(|()| taken))
+        self.write_with(transport, |tls| tls.writer().write(bytes))
     }
 
     fn close(&mut self, transport: &mut dyn Transport) {
@@ -125,15 +138,49 @@ impl Endpoint for Connection {
     }
 
     fn negotiated(&self) -> Negotiated<'_> {
-        self.names.negotiated(
+        let named = self.names.negotiated(
             self.tls.negotiated_key_exchange_group().map(|group| group.name().into()),
             self.tls.negotiated_cipher_suite().map(|suite| suite.suite().into()),
             self.peer_scheme.map(u16::from),
             self.tls.handshake_kind() == Some(HandshakeKind::Resumed),
-        )
+        );
+        let early = match &self.tls {
+            rustls::Connection::Client(client) => client.is_early_data_accepted(),
+            rustls::Connection::Server(_) => self.accepted_early,
+        };
+        Negotiated { alpn: self.names.protocol(self.tls.alpn_protocol()), early, ..named }
     }
 
     fn take_ticket(&mut self) -> Option<Ticket> {
         Some(Ticket(self.ticket.take()?))
+    }
+}
+
+impl EarlyCalls for Connection {
+    fn write_early(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        self.write_with(transport, |tls| match tls {
+            rustls::Connection::Client(client) => client.early_data().map_or(Ok(0), |mut early| early.write(bytes)),
+            server => server.writer().write(bytes),
+        })
+    }
+
+    fn read_early(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
+        while self.send(transport)?.is_ready() {
+            if let rustls::Connection::Server(server) = &mut self.tls
+                && let Some(mut early) = server.early_data()
+            {
+                self.accepted_early = true;
+                if let length @ 1.. = early.read(buffer)? {
+                    return Ok(Poll::Ready(length));
+                }
+            }
+            if !self.tls.is_handshaking() {
+                return Ok(Poll::Ready(0));
+            }
+            if self.receive(transport)?.is_pending() {
+                break;
+            }
+        }
+        Ok(Poll::Pending)
     }
 }

@@ -11,15 +11,17 @@ use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
 use rustls::crypto::aws_lc_rs::{self as own, cipher_suite};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName};
-use rustls::server::NoServerSessionStorage;
+use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, ClientConnection, NoKeyLog, ServerConfig, ServerConnection, SignatureScheme};
 
 use super::connection::{Connection, Peer};
 use super::mailbox::{self, TicketSlot};
+use super::quic::Quic;
 use super::verifier::Verifier;
 use super::{Rustls, aws_lc, borrowed};
-use crate::endpoint::Names;
+use crate::early::{self, MOST_EARLY_BYTES};
+use crate::endpoint::{MOST_SESSIONS, Names};
 use crate::pki::Chain;
 use crate::{Config, Context, Endpoint, Error, KeyLog, Role, Stack, Ticket};
 
@@ -51,14 +53,22 @@ impl RustlsContext {
 
 impl Context for RustlsContext {
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
-        let tls = match &self.side {
-            Side::Client(config, name) => {
-                mailbox::offer(ticket);
-                ClientConnection::new(config.clone(), name.clone())?.into()
+        match &self.side {
+            Side::Client(config, name) => connect(config, name, ticket, self.names.clone(), self.peer),
+            Side::Server(config) => {
+                let tls = Connection::new(ServerConnection::new(config.clone())?.into(), self.names.clone(), self.peer);
+                Ok(early::boxed(tls, (config.max_early_data_size > 0).then_some(Role::Server)))
             }
-            Side::Server(config) => ServerConnection::new(config.clone())?.into(),
-        };
-        Ok(Box::new(Connection::new(tls, self.names.clone(), self.peer)))
+        }
+    }
+
+    fn quic(&self) -> Result<Quic, Error> {
+        Ok(match &self.side {
+            Side::Client(config, name) => {
+                Quic::of_client(config.clone(), &name.to_str(), self.names.clone(), self.peer)
+            }
+            Side::Server(config) => Quic::of_server(ServerConfig::clone(config), self.names.clone(), self.peer),
+        })
     }
 
     fn code(&self, algorithm: &About) -> Code {
@@ -66,8 +76,30 @@ impl Context for RustlsContext {
     }
 }
 
+pub(super) fn connect(
+    config: &Arc<ClientConfig>,
+    name: &ServerName<'static>,
+    ticket: Option<Ticket>,
+    names: Arc<Names>,
+    peer: Peer,
+) -> Result<Box<dyn Endpoint>, Error> {
+    let early = (config.enable_early_data && ticket.is_some()).then_some(Role::Client);
+    mailbox::offer(ticket);
+    Ok(early::boxed(Connection::new(ClientConnection::new(config.clone(), name.clone())?.into(), names, peer), early))
+}
+
+/// For QUIC, rustls insists on offering the suite of Initial packets too. It comes last.
+pub(super) fn ciphers(wanted: &[Cipher], alpn: &[&str]) -> Vec<Cipher> {
+    let is_lacking = alpn.contains(&"h3") && !wanted.contains(&Cipher::Aes128Gcm);
+    wanted.iter().copied().chain(is_lacking.then_some(Cipher::Aes128Gcm)).collect()
+}
+
+pub(super) fn protocols(alpn: &[&str]) -> Vec<Vec<u8>> {
+    alpn.iter().map(|&name| name.into()).collect()
+}
+
 fn side(config: &Config) -> Result<Side, Error> {
-    let provider = provider(&config.groups, &[config.cipher], config.implementation)?;
+    let provider = provider(&config.groups, &ciphers(&[config.cipher], &config.alpn), config.implementation)?;
     let verifier = |chain: &Chain| {
         let algorithms = algorithms(&[&chain.sig], &Vec::from_iter(chain.signatures()), config.implementation)?;
         Ok::<_, Error>(Arc::new(Verifier::new(chain, algorithms)?))
@@ -84,8 +116,14 @@ fn side(config: &Config) -> Result<Side, Error> {
             None => builder.with_no_client_auth(),
         };
         let mut server = builder.with_cert_resolver(identity.ok_or_else(|| needed("a chain to present"))?);
-        server.ticketer = own::Ticketer::new()?;
-        server.session_storage = Arc::new(NoServerSessionStorage {});
+        if config.early_data {
+            server.session_storage = ServerSessionMemoryCache::new(MOST_SESSIONS);
+            (server.max_early_data_size, server.send_half_rtt_data) = (MOST_EARLY_BYTES, true);
+        } else {
+            server.ticketer = own::Ticketer::new()?;
+            server.session_storage = Arc::new(NoServerSessionStorage {});
+        }
+        server.alpn_protocols = protocols(&config.alpn);
         server.send_tls13_tickets = 1;
         server.key_log = key_log;
         return Ok(Side::Server(Arc::new(server)));
@@ -94,6 +132,7 @@ fn side(config: &Config) -> Result<Side, Error> {
     let peer = config.peer.ok_or_else(|| needed("a chain to trust"))?;
     let mut client = client(provider, verifier(peer)?, identity, config.key_shares)?;
     client.key_log = key_log;
+    (client.alpn_protocols, client.enable_early_data) = (protocols(&config.alpn), config.early_data);
     // An address is never sent as the server's name.
     let name = peer.host.clone().unwrap_or_else(|| "127.0.0.1".into());
     Ok(Side::Client(Arc::new(client), name.try_into().map_err(|_| needed("a valid host name"))?))

@@ -14,6 +14,12 @@ use crate::Ticket;
 thread_local! {
     pub(super) static TICKET: Cell<Option<Tls13ClientSessionValue>> = const { Cell::new(None) };
     pub(super) static PEER_SCHEME: Cell<Option<SignatureScheme>> = const { Cell::new(None) };
+    /// Why the peer's chain or signature was refused, of which quinn keeps only the text.
+    pub(super) static REFUSAL: Cell<Option<rustls::Error>> = const { Cell::new(None) };
+}
+
+pub(super) fn refuse(error: &rustls::Error) {
+    REFUSAL.set(Some(error.clone()));
 }
 
 /// For the client that is made next.

@@ -6,6 +6,7 @@ mod causes;
 mod connection;
 mod context;
 mod mailbox;
+pub mod quic;
 mod verifier;
 mod visitor;
 
@@ -29,7 +30,7 @@ impl Stack for Rustls {
     }
 
     fn build(&self) -> Build {
-        let options = format!("aws_lc_rs, on {}", aws_lc::code().name);
+        let options = format!("aws_lc_rs, on {}; QUIC by quinn {}", aws_lc::code().name, quic::VERSION);
         Build { version: format!("rustls {VERSION}"), vendored: true, options, cpu_settings: String::new() }
     }
 
@@ -63,6 +64,10 @@ impl From<rustls::Error> for Error {
 }
 
 #[test]
-fn the_version_that_results_name_is_the_one_that_is_built() {
-    assert!(include_str!("../../../../Cargo.lock").contains(&format!("name = \"rustls\"\nversion = \"{VERSION}\"")));
+fn the_versions_that_results_name_are_those_that_are_built() {
+    for (name, version) in [("rustls", VERSION), ("quinn-proto", quic::VERSION)] {
+        assert!(
+            include_str!("../../../../Cargo.lock").contains(&format!("name = \"{name}\"\nversion = \"{version}\""))
+        );
+    }
 }

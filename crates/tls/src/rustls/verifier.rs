@@ -8,7 +8,7 @@ use rustls::server::ParsedCertificate;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, RootCertStore, SignatureScheme};
 
-use super::mailbox::PEER_SCHEME;
+use super::mailbox::{PEER_SCHEME, refuse};
 use crate::pki::{Certificate, Chain};
 
 #[derive(Debug)]
@@ -44,8 +44,9 @@ impl Verifier {
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ParsedCertificate<'a>, Error> {
-        let (leaf, now) = (ParsedCertificate::try_from(leaf)?, self.moment.unwrap_or(now));
-        verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)?;
+        let (leaf, now) = (ParsedCertificate::try_from(leaf).inspect_err(refuse)?, self.moment.unwrap_or(now));
+        verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)
+            .inspect_err(refuse)?;
         Ok(leaf)
     }
 }
@@ -69,7 +70,7 @@ macro_rules! signatures {
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
             PEER_SCHEME.set(Some(signature.scheme));
-            verify_tls13_signature(message, leaf, signature, &self.algorithms)
+            verify_tls13_signature(message, leaf, signature, &self.algorithms).inspect_err(refuse)
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -89,7 +90,7 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         let leaf = self.check(leaf, intermediates, now)?;
         if self.checks_name {
-            verify_server_name(&leaf, name)?;
+            verify_server_name(&leaf, name).inspect_err(refuse)?;
         }
         Ok(ServerCertVerified::assertion())
     }

@@ -8,11 +8,12 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::client::verify_server_name;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, PeerIncompatible, SignatureScheme};
+use rustls::{ClientConfig, DigitallySignedStruct, PeerIncompatible, SignatureScheme};
 
-use super::connection::{Connection, Peer};
-use super::context::{algorithms, client, identity, provider};
-use super::mailbox::{self, PEER_SCHEME};
+use super::connection::Peer;
+use super::context::{algorithms, ciphers, client, connect, identity, protocols, provider};
+use super::mailbox::{PEER_SCHEME, refuse};
+use super::quic::Quic;
 use super::verifier::Verifier;
 use super::{Rustls, aws_lc};
 use crate::endpoint::Names;
@@ -48,11 +49,13 @@ impl Visitor {
         };
         let gate = Arc::new(Gate { verifier, pinned, offered, once: config.validates_once, passed: Mutex::default() });
         let identity = config.identity.map(|chain| identity(chain, None)).transpose()?;
-        let provider = provider(&config.groups, config.ciphers, None)?;
+        let provider = provider(&config.groups, &ciphers(config.ciphers, &config.alpn), None)?;
+        let mut client = client(provider, gate.clone(), identity, config.key_shares)?;
+        (client.alpn_protocols, client.enable_early_data) = (protocols(&config.alpn), config.early_data);
         Ok(Self {
-            config: Arc::new(client(provider, gate.clone(), identity, config.key_shares)?),
+            config: Arc::new(client),
             name: server_name(config.name)?,
-            names: Arc::new(Names::new(&config.groups, &config.sigs)),
+            names: Arc::new(Names::new(&config.groups, &config.sigs, &config.alpn)),
             gate,
         })
     }
@@ -78,9 +81,11 @@ pub(crate) fn server_name(name: &str) -> Result<ServerName<'static>, Error> {
 
 impl Context for Visitor {
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
-        mailbox::offer(ticket);
-        let tls = ClientConnection::new(self.config.clone(), self.name.clone())?.into();
-        Ok(Box::new(Connection::new(tls, self.names.clone(), Peer::Visited)))
+        connect(&self.config, &self.name, ticket, self.names.clone(), Peer::Visited)
+    }
+
+    fn quic(&self) -> Result<Quic, Error> {
+        Ok(Quic::of_client(self.config.clone(), &self.name.to_str(), self.names.clone(), Peer::Visited))
     }
 
     fn code(&self, _: &About) -> Code {
@@ -112,7 +117,7 @@ impl ServerCertVerifier for Gate {
         let is_known = passed().iter().any(|known| known.iter().map(Vec::as_slice).eq(chain()));
         match self.verifier.as_ref().filter(|_| !(self.once && is_known)) {
             Some(_) if self.pinned.iter().any(|root| **root == **leaf) => {
-                verify_server_name(&ParsedCertificate::try_from(leaf)?, name)?;
+                verify_server_name(&ParsedCertificate::try_from(leaf)?, name).inspect_err(refuse)?;
             }
             Some(verifier) => verifier.verify_server_cert(leaf, intermediates, name, ocsp, now).map(drop)?,
             None => {}

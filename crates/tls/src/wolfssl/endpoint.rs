@@ -8,13 +8,18 @@ use pqshake_crypto::Code;
 use pqshake_wolf as wolf;
 
 use super::{code, missing, wolfcrypt};
+use crate::early::{self, EarlyCalls};
 use crate::endpoint::{Names, unless_blocked};
 use crate::{Config, Context, Endpoint, Error, Negotiated, Role, Ticket, Transport};
+
+const NO_EARLY_SERVER: &str = "a wolfSSL server accepts 0-RTT only from its session cache, which this build keeps at one entry; \
+                               use wolfSSL as the client alone";
 
 pub(super) struct WolfContext {
     context: wolf::Context,
     names: Arc<Names>,
     lenient: bool,
+    early_data: bool,
 }
 
 struct Connection {
@@ -31,6 +36,9 @@ impl WolfContext {
     pub fn new(config: &Config) -> Result<Self, Error> {
         if let Some(sig) = config.signatures().find(|sig| wolfcrypt::signature(sig).is_none()) {
             return Err(missing(&sig.about));
+        }
+        if config.early_data && config.role == Role::Server {
+            return Err(Error::Unsupported(NO_EARLY_SERVER.into()));
         }
         let mut context = wolf::Context::new(config.role == Role::Server).map_err(refused("its settings"))?;
         // Each is tried alone first, because wolfSSL does not say which entry of a list it refused.
@@ -56,8 +64,9 @@ impl WolfContext {
         if let Some(log) = config.key_log.clone() {
             context.secret_log = Some(Arc::new(move |label, random, secret| log.add(label, random, secret)));
         }
+        context.alpn = config.alpn.join(",");
         let lenient = config.peer.is_some_and(|chain| chain.lenient);
-        Ok(Self { context, names: Arc::new(Names::of(config)), lenient })
+        Ok(Self { context, names: Arc::new(Names::of(config)), lenient, early_data: config.early_data })
     }
 }
 
@@ -65,7 +74,9 @@ impl Context for WolfContext {
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
         let session = ticket.as_ref().and_then(|ticket| ticket.0.downcast_ref());
         let tls = wolf::Connection::new(&self.context, session).map_err(|error| Error::Protocol(error.to_string()))?;
-        Ok(Box::new(Connection { tls, names: self.names.clone(), lenient: self.lenient }))
+        let is_early = self.early_data && session.is_some();
+        let connection = Connection { tls, names: self.names.clone(), lenient: self.lenient };
+        Ok(early::boxed(connection, is_early.then_some(Role::Client)))
     }
 
     fn code(&self, algorithm: &About) -> Code {
@@ -109,10 +120,22 @@ impl Endpoint for Connection {
 
     fn negotiated(&self) -> Negotiated<'_> {
         let [group, cipher, peer_scheme] = self.tls.code_points();
-        self.names.negotiated(group, cipher, peer_scheme, self.tls.resumed())
+        let named = self.names.negotiated(group, cipher, peer_scheme, self.tls.resumed());
+        Negotiated { alpn: self.names.protocol(self.tls.alpn()), early: self.tls.accepted_early_data(), ..named }
     }
 
     fn take_ticket(&mut self) -> Option<Ticket> {
         Some(Ticket(Box::new(self.tls.take_session()?)))
+    }
+}
+
+impl EarlyCalls for Connection {
+    fn write_early(&mut self, mut transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        let result = self.tls.write_early(&mut transport, bytes);
+        self.outcome(result)
+    }
+
+    fn read_early(&mut self, _: &mut dyn Transport, _: &mut [u8]) -> Result<Poll<usize>, Error> {
+        Err(Error::Unsupported(NO_EARLY_SERVER.into()))
     }
 }

@@ -18,6 +18,7 @@ Examples:
   pqshake explain
   pqshake explain --sig ML-DSA-44 --network 4g
   pqshake explain --like chain.pem --sig ML-DSA-65 --initcwnd 40
+  pqshake explain --transport quic --validation token
   pqshake explain --loss 10% --seed 3 --pcap handshake.pcapng";
 
 pub fn describe() -> Command {

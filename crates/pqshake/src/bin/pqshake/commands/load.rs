@@ -18,6 +18,7 @@ Examples:
   pqshake load --server nginx
   pqshake load --server apache --kex P-256,FrodoKEM-640-AES --response 1KiB,10KiB,100KiB
   pqshake load --server nginx --like chain.pem --sig ECDSA-P256,ML-DSA-65 --size-for 50000
+  pqshake load --server builtin --transport tcp,quic
   pqshake load https://localhost:8443/ --ca ca.pem --rate 1000 --server-pid 4242
   pqshake load localhost:8443 --insecure --objective p99:20ms";
 
@@ -36,7 +37,9 @@ pub fn describe() -> Command {
         })
         .mut_arg("server-stack", |arg| arg.help("The built-in server's library [default: rustls]"))
         .mut_arg("impl", |arg| arg.help("The built-in server's code: portable, optimized, or a provider's name"))
-        .mut_arg("requests", |arg| arg.help("1 for a GET, 0 for a handshake alone [default: 1, and 0 for HOST:PORT]"))
+        .mut_arg("requests", |arg| {
+            arg.help("GETs on each connection; 0 is a handshake alone [default: 1, and 0 for HOST:PORT]")
+        })
         .mut_arg("response", |arg| arg.help("The size of a started server's page [default: 1KiB]"))
         .mut_arg("timeout", |arg| arg.help("Limit on a whole connection [default: 10s, more on slow paths]"))
         .after_help(EXAMPLES)

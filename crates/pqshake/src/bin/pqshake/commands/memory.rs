@@ -21,7 +21,9 @@ pub fn describe() -> Command {
         .about("Measure the call stack and the heap of a handshake; with no algorithm, the ladder on every stack")
         .args(flags::args(|key| match key.section {
             Section::Algorithms | Section::Providers | Section::Chain | Section::OwnChain => true,
-            Section::Handshake => !["transport", "requests", "response", "upload"].contains(&key.name),
+            Section::Handshake => {
+                !["transport", "validation", "http", "requests", "response", "upload"].contains(&key.name)
+            }
             _ => ["samples", "out", "resume", "format"].contains(&key.name),
         }))
         .mut_arg("samples", |arg| arg.help("Handshakes of each cell, of which the median counts [default: 9]"))

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::{positive_seconds, target};
+use pqshake_measure::plan::{positive_seconds, target, transports};
 use pqshake_measure::probe::{Question, probe};
 use pqshake_report as report;
+use pqshake_results::Transport;
 use pqshake_tls::pki;
 
 use super::new_file::NewFile;
@@ -21,11 +22,12 @@ It makes one connection for each group and signature that the server accepts, an
 
 Examples:
   pqshake probe localhost:8443 --ca ca.pem
+  pqshake probe localhost:8443 --transport tcp,quic
   pqshake probe localhost:8443 --save-chain chain.pem && pqshake run --like chain.pem";
 
 pub fn describe() -> Command {
     let save = Arg::new("save-chain").long("save-chain").value_name("FILE").value_parser(value_parser!(PathBuf));
-    let keys = ["target", "server-name", "cert", "key", "ca", "provider", "timeout", "format"];
+    let keys = ["target", "server-name", "cert", "key", "ca", "provider", "timeout", "format", "transport"];
     Command::new("probe")
         .about("List what a server supports, and what a browser gets from it")
         .args(flags::args_before_an_argument(|key| keys.contains(&key.name)))
@@ -33,6 +35,7 @@ pub fn describe() -> Command {
             let arg = flags::as_the_argument(arg).required(true).value_name("HOST[:PORT]");
             arg.help("The server; the port is 443 by default")
         })
+        .mut_arg("transport", |arg| arg.help("tcp, quic, or both [default: tcp]").help_heading("Server"))
         .mut_arg("cert", |arg| arg.help("The client's certificate, for a server that wants one"))
         .mut_arg("ca", |arg| arg.help("The roots to trust [default: the system's]"))
         .mut_arg("timeout", |arg| arg.help("Limit on each connection [default: 5s]").help_heading("Server"))
@@ -52,13 +55,23 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
 
     let (environment, roots) =
         (console::environment(0, Vec::new()), &chains.roots(&target.ca).map_err(Failure::input)?);
-    let question = Question { target, roots, identity: own.as_ref().map(|own| &own.chain), algorithms, timeout };
-    let (found, chain) = probe(&question).map_err(|cause| {
-        Failure::failed(format!("{} completed no handshake: {cause}", target.authority(&target.host)))
-    })?;
-    if format.is_for_scripts() {
-        found.warnings.iter().for_each(|warning| console::say("warning", warning));
+    let mut transports = transports(&settings)?;
+    transports.extend(transports.is_empty().then_some(Transport::Tcp));
+    transports.dedup();
+    let (identity, server) = (own.as_ref().map(|own| &own.chain), target.authority(&target.host));
+    let (mut found, mut chain, mut failures) = (Vec::new(), None, Vec::new());
+    for &transport in &transports {
+        match probe(&Question { target, transport, roots, identity, algorithms, timeout }) {
+            Ok((own, its_chain)) => (found.push(own), chain.get_or_insert(its_chain)).0,
+            Err(cause) => failures.push(format!("{server} completed no handshake on {}: {cause}", transport.name())),
+        }
     }
-    console::show(format, &environment, std::slice::from_ref(&found), &|| report::probe::page(&found))?;
+    let Some(chain) = chain else { return Err(Failure::failed(failures.join("; "))) };
+    // That a server lacks one of the two is an answer.
+    found[0].warnings.extend(failures);
+    if format.is_for_scripts() {
+        found.iter().flat_map(|own| &own.warnings).for_each(|warning| console::say("warning", warning));
+    }
+    console::show(format, &environment, &found, &|| report::probe::page(&found))?;
     file.map_or(Ok(()), |file| file.write("chain", pki::certificates_pem(&chain).as_bytes()))
 }

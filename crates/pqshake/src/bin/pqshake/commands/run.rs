@@ -18,6 +18,8 @@ Examples:
   pqshake run
   pqshake run --kex X25519,X25519MLKEM768 --sig ECDSA-P256,ML-DSA-65
   pqshake run --sig ECDSA-P256,ML-DSA-65 --rtt 20ms,100ms --loss 0%,1%
+  pqshake run --transport tcp,quic --rtt 100ms
+  pqshake run --network 4g --requests 1,3,10,30 --handshake full,resumed
   pqshake run --like chain.pem --network 4g
   pqshake run --cert chain.pem --key key.pem --format json
   pqshake run --target localhost:8443 --ca ca.pem

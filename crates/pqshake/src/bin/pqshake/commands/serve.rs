@@ -10,6 +10,7 @@ use pqshake_measure::plan::{Request, plan, positive_seconds};
 use pqshake_measure::service::{Service, Settings};
 use pqshake_measure::settings::{Layer, Section, Value, Variables, units};
 use pqshake_results::units::plural;
+use pqshake_results::{Cell, Handshake, Http, Transport};
 use pqshake_tls::pki::{self, Chain};
 
 use super::session::watch_signals;
@@ -24,19 +25,26 @@ measurement only.
 Examples:
   pqshake serve
   pqshake serve --listen 0.0.0.0:4433 --kex X25519,HQC-128 --sig ML-DSA-65 --out certs
+  pqshake serve --transport tcp,quic --handshake early
   pqshake serve --cert chain.pem --key key.pem --stack openssl";
 
 pub fn describe() -> Command {
     let keys =
-        ["kex", "sig", "impl", "stack", "mutual", "cipher", "response", "provider", "threads", "duration", "out"];
+        "kex sig impl stack handshake mutual cipher transport validation http response provider threads duration out";
     let listen = Arg::new("listen").long("listen").value_name("HOST:PORT").default_value("127.0.0.1:4433");
     Command::new("serve")
         .about("Run the built-in server")
         .arg(listen.value_parser(address).help("Where to listen; port 0 takes a free one"))
-        .args(flags::args(|key| matches!(key.section, Section::Chain | Section::OwnChain) || keys.contains(&key.name)))
+        .args(flags::args(|key| {
+            matches!(key.section, Section::Chain | Section::OwnChain) || keys.split(' ').any(|name| name == key.name)
+        }))
         .mut_arg("kex", |arg| arg.help("The groups to accept [default: X25519MLKEM768,X25519,P-256]"))
         .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: ECDSA-P256]"))
         .mut_arg("stack", |arg| arg.help("The TLS library [default: rustls]"))
+        .mut_arg("handshake", |arg| arg.help("early accepts 0-RTT too; the other kinds it always accepts"))
+        .mut_arg("transport", |arg| arg.help("tcp, quic, or both on one port [default: tcp, and quic for HTTP/3]"))
+        .mut_arg("validation", |arg| arg.help("retry sends each QUIC client without a token a Retry"))
+        .mut_arg("http", |arg| arg.help("The versions to offer [default: 1.1 and 2 on TCP, 3 on QUIC]"))
         .mut_arg("mutual", |arg| arg.help("Demand a client's chain under the same root, such as the server's own"))
         .mut_arg("response", |arg| arg.help("The size of each page [default: 1KiB]"))
         .mut_arg("threads", |arg| arg.help("[default: one for each core]"))
@@ -57,9 +65,11 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", "rustls"), ("response", "1KiB")] {
         flags::default(&mut flags, key, value, &[])?;
     }
+    let has_a_transport = flags.has("transport") || flags.has("validation");
+    flags::default(&mut flags, "http", if has_a_transport { "1.1,2,3" } else { "1.1,2" }, &[])?;
     let duration = flags.one("duration", positive_seconds)?.map_or(Duration::MAX, Duration::from_secs_f64);
     let settings = settings(&flags, *matches.get_one("listen").expect("it has a default"))?;
-    settings.context().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;
+    settings.check().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;
 
     let interrupt = watch_signals().map_err(Failure::failed)?;
     let service = Service::start(&settings).map_err(|error| {
@@ -83,10 +93,15 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
     let mut chains = Chains::new(catalogue.clone());
     let plan =
         plan(Request { study: None, steps: &[], flags, variables: &Variables::default() }, &catalogue, &mut chains, 0)?;
-    if plan.cells.len() > flags.values("kex").len() {
-        return Err(Failure::input("serve is one server; give every flag but --kex one value"));
+    let cells = || plan.cells.iter().map(|planned| &planned.cell);
+    let (cell, on_quic) = (&plan.cells[0].cell, cells().find(|cell| cell.transport == Transport::Quic));
+    let is_another_server = |other: &Cell| {
+        let Cell { kex, standing, transport, http, validation, handshake, .. } = cell.clone();
+        *cell != Cell { kex, standing, transport, http, validation, handshake, ..other.clone() }
+    };
+    if cells().any(is_another_server) || flags.values("validation").len() > 1 {
+        return Err(Failure::input("serve is one server; give every flag but --kex, --transport and --http one value"));
     }
-    let cell = &plan.cells[0].cell;
     let chain = Chain::clone(&*chains.get(&cell.chain, &plan.algorithms).map_err(Failure::input)?);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     Ok(Settings {
@@ -100,6 +115,10 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
         client_chain: cell.client_chain.as_ref().map(|_| chain.clone()),
         chain,
         response_bytes: cell.response_bytes,
+        https: Http::ALL.into_iter().filter(|&http| cells().any(|cell| cell.http == http)).collect(),
+        early_data: cells().any(|cell| cell.handshake == Handshake::Early),
+        quic: on_quic.and_then(Cell::quic),
+        validation: on_quic.map(|cell| cell.validation).unwrap_or_default(),
     })
 }
 

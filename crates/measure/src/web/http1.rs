@@ -1,15 +1,16 @@
 //! HTTP/1.1 requests and responses whose bodies are filler.
 
-use pqshake_results::{Cell, Side, Sides};
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Instant;
 
-/// The most that one TLS record holds, and so the size of each write.
-pub(crate) const RECORD_BYTES: usize = 16_384;
+use pqshake_results::{Cause, Cell, Phase, Side, Sides};
+
+use super::{Course, FILLER, Line, RECORD_BYTES, Step, Talk, Trouble};
 
 /// Limits on a message from another program.
 pub(crate) const MOST_HEAD_BYTES: usize = 64 << 10;
 pub(crate) const MOST_HEADERS: usize = 100;
-
-static FILLER: [u8; RECORD_BYTES] = [b'.'; RECORD_BYTES];
 
 #[derive(Clone)]
 pub(crate) struct Message {
@@ -18,7 +19,7 @@ pub(crate) struct Message {
 }
 
 /// The request and the response of a cell, by who sends them.
-pub(super) fn messages(cell: &Cell, host: &str) -> Sides<Message> {
+pub(crate) fn messages(cell: &Cell, host: &str) -> Sides<Message> {
     let (upload, response) = (cell.upload_bytes, cell.response_bytes);
     let request = match upload {
         0 => format!("GET / HTTP/1.1\r\nHost: {host}\r\n\r\n"),
@@ -36,6 +37,68 @@ pub(super) fn messages(cell: &Cell, host: &str) -> Sides<Message> {
 pub(crate) fn content_length(headers: &[httparse::Header]) -> Option<u64> {
     let stated = headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"))?;
     str::from_utf8(stated.value).ok()?.parse().ok()
+}
+
+/// One side's turns with a peer that is ours too, so that both know each message beforehand.
+pub(crate) struct Turns {
+    side: Side,
+    messages: Arc<Sides<Message>>,
+    /// Requests and responses so far, and in all.
+    done: u32,
+    count: u32,
+    turn: Option<Turn>,
+    course: Course,
+}
+
+enum Turn {
+    Sending(Sender),
+    Receiving(Receiver),
+}
+
+impl Turns {
+    /// There is at least one request.
+    pub fn new(side: Side, messages: Arc<Sides<Message>>, requests: u32) -> Self {
+        Self { side, messages, done: 0, count: 2 * requests, turn: None, course: Course::default() }
+    }
+}
+
+impl Talk for Turns {
+    fn step(&mut self, line: &mut Line) -> Result<Step, Trouble> {
+        let sender = Side::BOTH[self.done as usize % 2];
+        let turn = self.turn.get_or_insert_with(|| match &self.messages[sender] {
+            message if sender == self.side => Turn::Sending(Sender::new(message)),
+            message => Turn::Receiving(Receiver::new(sender, message)),
+        });
+        let is_whole = match turn {
+            Turn::Sending(sender) => {
+                let Poll::Ready(length) = line.endpoint.write(line.transport, sender.next())? else {
+                    return Ok(Step::Blocked);
+                };
+                sender.sent(length);
+                sender.next().is_empty()
+            }
+            Turn::Receiving(receiver) => {
+                let Poll::Ready(length) = line.endpoint.read(line.transport, line.scratch)? else {
+                    return Ok(Step::Blocked);
+                };
+                self.course.first_byte_at.get_or_insert_with(Instant::now);
+                receiver.take(&line.scratch[..length]).map_err(|detail| Trouble::Http(Cause::Protocol, detail))?
+            }
+        };
+        if is_whole {
+            (self.done, self.turn) = (self.done + 1, None);
+        }
+        self.course.last_byte_at = (self.done == self.count).then(Instant::now);
+        Ok(if self.done == self.count { Step::Done } else { Step::Moved })
+    }
+
+    fn course(&self) -> Course {
+        self.course
+    }
+
+    fn phase(&self) -> Phase {
+        if self.done.is_multiple_of(2) { Phase::Request } else { Phase::Response }
+    }
 }
 
 /// The head shares a record with the start of the body, as it does in web servers.
@@ -61,7 +124,7 @@ impl Sender {
     }
 }
 
-pub(super) struct Receiver {
+struct Receiver {
     sender: Side,
     wanted_body_bytes: u64,
     head: Vec<u8>,

@@ -1,8 +1,8 @@
-//! Finds the end of an HTTP/1.1 response to a request with `Connection: close`.
+//! Finds the end of an HTTP/1.1 response.
 
-use pqshake_results::{Cause, Phase};
+use pqshake_results::Cause;
 
-use crate::connection::{Fault, MOST_HEAD_BYTES, MOST_HEADERS, content_length};
+use super::{MOST_HEAD_BYTES, MOST_HEADERS, Trouble, content_length};
 
 pub(super) struct Response {
     has_body: bool,
@@ -19,8 +19,8 @@ enum Body {
 }
 
 impl Response {
-    pub fn to(request: &str) -> Self {
-        Self { has_body: !request.starts_with("HEAD "), unread: Vec::new(), body: None }
+    pub fn new(has_body: bool) -> Self {
+        Self { has_body, unread: Vec::new(), body: None }
     }
 
     /// Whether the server's close would complete it.
@@ -29,7 +29,7 @@ impl Response {
     }
 
     /// Whether it is now whole.
-    pub fn take(&mut self, bytes: &[u8]) -> Result<bool, Fault> {
+    pub fn take(&mut self, bytes: &[u8]) -> Result<bool, Trouble> {
         let mut arrived = bytes.len();
         if let None | Some(Body::Chunked(_)) = self.body {
             self.unread.extend(bytes);
@@ -43,7 +43,7 @@ impl Response {
     }
 
     /// Whether the size of another chunk was whole. A line's end follows each.
-    fn take_chunk(&mut self) -> Result<bool, Fault> {
+    fn take_chunk(&mut self) -> Result<bool, Trouble> {
         let Some(Body::Chunked(left)) = &mut self.body else { return Ok(false) };
         *left -= self.unread.drain(..self.unread.len().min(*left as usize)).len() as u64;
         let (length, size) = match httparse::parse_chunk_size(&self.unread) {
@@ -57,7 +57,7 @@ impl Response {
     }
 
     /// Whether a head was whole. An interim one is dropped.
-    fn take_head(&mut self) -> Result<bool, Fault> {
+    fn take_head(&mut self) -> Result<bool, Trouble> {
         let is_chunked = |header: &httparse::Header| {
             header.name.eq_ignore_ascii_case("transfer-encoding")
                 && header.value.to_ascii_lowercase().ends_with(b"chunked")
@@ -69,16 +69,11 @@ impl Response {
             _ if self.unread.len() > MOST_HEAD_BYTES => return Err(not_http("its head has no end")),
             _ => return Ok(false),
         };
-        self.body = match response.code.unwrap_or_default() {
+        let status = response.code.unwrap_or_default();
+        Trouble::unless_success(status)?;
+        self.body = match status {
             ..200 => None,
-            status @ 400.. => {
-                return Err(Fault::new(
-                    Phase::Response,
-                    Cause::Http,
-                    format!("the server answered with status {status}"),
-                ));
-            }
-            status if !self.has_body || [204, 304].contains(&status) => Some(Body::Left(0)),
+            _ if !self.has_body || [204, 304].contains(&status) => Some(Body::Left(0)),
             _ if response.headers.iter().any(is_chunked) => Some(Body::Chunked(0)),
             _ => Some(content_length(response.headers).map_or(Body::UntilClose, Body::Left)),
         };
@@ -87,9 +82,9 @@ impl Response {
     }
 }
 
-fn not_http(why: impl std::fmt::Display) -> Fault {
+fn not_http(why: impl std::fmt::Display) -> Trouble {
     let detail = format!("the answer is not HTTP/1.1 ({why}); --requests 0 makes handshakes alone");
-    Fault::new(Phase::Response, Cause::Protocol, detail)
+    Trouble::Http(Cause::Protocol, detail)
 }
 
 #[cfg(test)]
@@ -104,7 +99,7 @@ proptest::proptest! {
             false => format!("content-LENGTH: {body}\r\n\r\n{}", "x".repeat(body)),
         };
         let text = format!("{interim}HTTP/1.1 200 OK\r\n{rest}");
-        let mut response = Response::to("GET /");
+        let mut response = Response::new(true);
         let whole: Vec<_> = text.as_bytes().chunks(piece).map(|bytes| response.take(bytes).ok().unwrap()).collect();
         proptest::prop_assert!(!response.may_end());
         proptest::prop_assert_eq!(whole.iter().position(|&whole| whole), Some(whole.len() - 1));

@@ -7,7 +7,7 @@
 use pqshake_results::{PathSpec, Prediction, Sides};
 
 /// `flights` holds the writes of the last ClientHello, and of the server's answer up to Finished.
-pub(crate) fn predict(flights: &Sides<Vec<u64>>, retried: bool, path: &PathSpec) -> Prediction {
+pub(super) fn predict(flights: &Sides<Vec<u64>>, retried: bool, path: &PathSpec) -> Prediction {
     let extra = |path: &PathSpec| extra_round_trips(&flights.client, path) + extra_round_trips(&flights.server, path);
     let with_window = |initcwnd_segments| PathSpec { initcwnd_segments, ..path.clone() };
     let flight = Flight::send(&flights.server, path);
@@ -23,6 +23,7 @@ pub(crate) fn predict(flights: &Sides<Vec<u64>>, retried: bool, path: &PathSpec)
             .find(|&window| extra(&with_window(window)) < now),
         initcwnd_segments: path.initcwnd_segments,
         mtu_bytes: path.mtu_bytes,
+        amplification_limit_bytes: None,
     }
 }
 

@@ -1,0 +1,99 @@
+//! All that the QUIC connections of one side share. Whatever is not set here is quinn's default.
+
+use std::sync::Arc;
+
+use pqshake_results::{Cell, QuicSpec, Side, Validation};
+use pqshake_tls::{Context, Error, Ticket};
+use quinn_proto::congestion::{BbrConfig, ControllerFactory, CubicConfig, NewRenoConfig};
+use quinn_proto::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
+
+use super::tokens::{Purse, Tokens};
+
+/// IPv4's header and UDP's.
+const HEADER_BYTES: u64 = 28;
+
+pub(crate) struct Settings {
+    pub crypto: pqshake_tls::quic::Quic,
+    pub validation: Validation,
+    /// Those that a client has earned. It keeps none unless it is to use them.
+    pub tokens: Arc<Tokens>,
+    endpoint: Arc<EndpointConfig>,
+    role: Role,
+}
+
+enum Role {
+    Client(ClientConfig),
+    Server(Arc<ServerConfig>),
+}
+
+impl Settings {
+    /// `None` for a cell on TCP.
+    pub fn of_cell(context: &dyn Context, side: Side, cell: &Cell) -> Result<Option<Arc<Self>>, Error> {
+        let Some(spec) = cell.quic() else { return Ok(None) };
+        let least = spec.datagram_bytes + HEADER_BYTES;
+        if cell.network.path().is_some_and(|path| u64::from(path.mtu_bytes) < least) {
+            return Err(Error::Unsupported(format!("QUIC needs an MTU of at least {least}")));
+        }
+        Self::new(context, side, &spec, cell.validation).map(Some)
+    }
+
+    pub fn new(context: &dyn Context, side: Side, spec: &QuicSpec, validation: Validation) -> Result<Arc<Self>, Error> {
+        let (crypto, mut transport, mut endpoint) =
+            (context.quic()?, TransportConfig::default(), EndpointConfig::default());
+        transport
+            .congestion_controller_factory(controller(spec)?)
+            .mtu_discovery_config(None)
+            .datagram_receive_buffer_size(None);
+        endpoint.supported_versions(vec![1]);
+        let role = match side {
+            Side::Client => {
+                let mut client = ClientConfig::new(crypto.client(None).0);
+                client.transport_config(Arc::new(transport));
+                Role::Client(client)
+            }
+            Side::Server => {
+                let mut server = ServerConfig::with_crypto(crypto.server());
+                server.transport_config(Arc::new(transport)).validation_token.sent(1);
+                Role::Server(Arc::new(server))
+            }
+        };
+        Ok(Arc::new(Self { crypto, validation, tokens: Arc::default(), endpoint: Arc::new(endpoint), role }))
+    }
+
+    pub fn is_client(&self) -> bool {
+        matches!(self.role, Role::Client(_))
+    }
+
+    pub fn has_fewer_tokens_than(&self, count: usize) -> bool {
+        self.validation == Validation::Token && self.tokens.count() < count
+    }
+
+    pub fn endpoint(&self) -> Endpoint {
+        let server = if let Role::Server(config) = &self.role { Some(config.clone()) } else { None };
+        Endpoint::new(self.endpoint.clone(), server, false, None)
+    }
+
+    /// For this thread's next connection, with the server's name and whether it holds a token.
+    pub(super) fn client(&self, ticket: Option<Ticket>, returns: bool) -> (ClientConfig, &str, bool) {
+        let Role::Client(config) = &self.role else { unreachable!("it was set up as a server") };
+        let purse = Purse::new((self.validation == Validation::Token).then(|| self.tokens.clone()), returns);
+        let (mut config, has_token) = (config.clone(), purse.has_token());
+        config.token_store(Arc::new(purse));
+        (config, self.crypto.client(ticket).1, has_token)
+    }
+}
+
+fn controller(spec: &QuicSpec) -> Result<Arc<dyn ControllerFactory + Send + Sync>, Error> {
+    let window = spec.initial_window_bytes;
+    match spec.cc.as_str() {
+        _ if window < 2 * spec.datagram_bytes => {
+            Err(Error::Unsupported("QUIC's initial window is at least 2 datagrams".into()))
+        }
+        "cubic" => Ok(Arc::new(CubicConfig::default().initial_window(window).clone())),
+        "reno" => Ok(Arc::new(NewRenoConfig::default().initial_window(window).clone())),
+        "bbr" => Ok(Arc::new(BbrConfig::default().initial_window(window).clone())),
+        other => {
+            Err(Error::Unsupported(format!("quinn has no congestion control {other:?}; it has cubic, reno and bbr")))
+        }
+    }
+}

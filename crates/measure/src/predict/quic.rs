@@ -1,0 +1,93 @@
+//! A model of what holds up a handshake on quinn: the amplification limit, and then slow start.
+//!
+//! It leaves out pacing, which adds time to a large flight, and on a short path round trips too. Its sizes are
+//! right to within a few bytes for each datagram.
+
+use pqshake_results::{PathSpec, Prediction, QuicSpec};
+
+/// What a datagram holds of the handshake, beside a long header, a frame's header and a tag.
+const CLIENT_ROOM: u64 = 1140;
+const SERVER_ROOM: u64 = 1153;
+/// The server's flight begins with an acknowledgement, and changes packets once within a datagram.
+const SEAM_BYTES: u64 = 52;
+
+pub(super) struct Handshake {
+    /// The size of each ClientHello.
+    pub hellos: Vec<u64>,
+    pub flight_bytes: u64,
+    pub is_validated: bool,
+}
+
+struct Sent {
+    extra_round_trips: u32,
+    /// In the last round: the bytes, and the room for them.
+    left: u64,
+    room: u64,
+}
+
+/// quinn keeps what is in flight under its window, not at it, and widens only a window that was full.
+fn send(bytes: u64, room: u64, mut window: u64, first_limit: u64) -> Sent {
+    let (mut left, mut allowed, mut extra_round_trips) = (bytes, first_limit.min(window - 1), 0);
+    while left > allowed * room {
+        (left, extra_round_trips) = (left - allowed * room, extra_round_trips + 1);
+        window += if allowed == window - 1 { allowed } else { 0 };
+        allowed = window - 1;
+    }
+    Sent { extra_round_trips, left, room: allowed * room }
+}
+
+impl Handshake {
+    /// The datagrams that the server may send before it hears more. The client fills each of its own, and a
+    /// HelloRetryRequest has spent one.
+    fn allowance(&self) -> u64 {
+        let received: u64 = self.hellos.iter().map(|bytes| bytes.div_ceil(CLIENT_ROOM)).sum();
+        if self.is_validated { u64::MAX } else { 3 * received - (self.hellos.len() as u64 - 1) }
+    }
+
+    fn flight(&self, window: u32) -> Sent {
+        send(self.flight_bytes + SEAM_BYTES, SERVER_ROOM, window.max(2).into(), self.allowance())
+    }
+
+    fn extra_round_trips(&self, window: u32) -> u32 {
+        let hello = |&bytes: &u64| send(bytes, CLIENT_ROOM, window.max(2).into(), u64::MAX).extra_round_trips;
+        self.hellos.iter().map(hello).sum::<u32>() + self.flight(window).extra_round_trips
+    }
+
+    pub fn predict(&self, least_round_trips: u32, path: &PathSpec) -> Prediction {
+        let window = path.initcwnd_segments;
+        let (flight, extra) = (self.flight(window), self.extra_round_trips(window));
+        let longest = self.hellos.iter().fold(self.flight_bytes, |most, &bytes| most.max(bytes)) / CLIENT_ROOM + 3;
+        Prediction {
+            round_trips: least_round_trips + extra,
+            flight_bytes: self.flight_bytes,
+            flight_segments: (self.flight_bytes + SEAM_BYTES).div_ceil(SERVER_ROOM) as u32,
+            margin_bytes: flight.room - flight.left,
+            excess_bytes: (flight.extra_round_trips > 0).then_some(flight.left),
+            saving_initcwnd_segments: (window + 1..=longest as u32)
+                .find(|&wider| self.extra_round_trips(wider) < extra),
+            initcwnd_segments: window,
+            mtu_bytes: path.mtu_bytes,
+            amplification_limit_bytes: (self.allowance() < window.into())
+                .then(|| self.allowance() * QuicSpec::DATAGRAM_BYTES),
+        }
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn margin_and_excess_are_exactly_what_changes_the_count(
+        hello in 200..22_000u64, flight_bytes in 500..60_000u64, is_validated: bool, initcwnd_segments in 2..40u32,
+    ) {
+        let path = PathSpec { initcwnd_segments, ..PathSpec::default() };
+        let with = |flight_bytes| Handshake { hellos: vec![hello], flight_bytes, is_validated }.predict(1, &path);
+        let own = with(flight_bytes);
+        proptest::prop_assert_eq!(with(flight_bytes + own.margin_bytes).round_trips, own.round_trips);
+        proptest::prop_assert_eq!(with(flight_bytes + own.margin_bytes + 1).round_trips, own.round_trips + 1);
+        if let Some(excess) = own.excess_bytes {
+            proptest::prop_assert_eq!(with(flight_bytes - excess).round_trips, own.round_trips - 1);
+        }
+    }
+}

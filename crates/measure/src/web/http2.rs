@@ -1,0 +1,158 @@
+//! HTTP/2, by the `h2` crate, over any stack.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+
+use h2::RecvStream;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+use super::tasks::{Shared, Tasks};
+use super::{Course, Filler, Line, Pages, RECORD_BYTES, Requests, Step, Talk, Trouble};
+
+/// As large as a browser's, so that TCP's window is the one that binds.
+const STREAM_WINDOW_BYTES: u32 = 6 << 20;
+const CONNECTION_WINDOW_BYTES: u32 = 15 << 20;
+const MOST_STREAMS: u32 = 100;
+const MOST_UNSENT_BYTES: usize = 4 * RECORD_BYTES;
+
+/// A server is never done.
+pub(crate) struct Http2 {
+    pipe: Pipe,
+    tasks: Tasks,
+    /// Of the pipe's outgoing bytes.
+    sent: usize,
+}
+
+#[derive(Clone, Default)]
+struct Pipe(Rc<RefCell<Buffers>>);
+
+#[derive(Default)]
+struct Buffers {
+    incoming: VecDeque<u8>,
+    outgoing: Vec<u8>,
+}
+
+impl From<h2::Error> for Trouble {
+    fn from(error: h2::Error) -> Self {
+        Self::of("HTTP/2", error)
+    }
+}
+
+impl Http2 {
+    pub fn client(requests: Requests) -> Self {
+        let pipe = Pipe::default();
+        Self { tasks: Tasks::start(|shared| ask(pipe.clone(), requests, shared)), pipe, sent: 0 }
+    }
+
+    pub fn server(pages: Pages) -> Self {
+        let pipe = Pipe::default();
+        Self { tasks: Tasks::start(|shared| answer(pipe.clone(), pages, shared)), pipe, sent: 0 }
+    }
+}
+
+impl Talk for Http2 {
+    fn step(&mut self, line: &mut Line) -> Result<Step, Trouble> {
+        if self.pipe.0.borrow().outgoing.is_empty() {
+            self.tasks.poll()?;
+        }
+        if self.course().last_byte_at.is_some() {
+            return Ok(Step::Done);
+        }
+        let Buffers { incoming, outgoing } = &mut *self.pipe.0.borrow_mut();
+        let moved = match &outgoing[self.sent..] {
+            [] => {
+                line.endpoint.read(line.transport, line.scratch)?.map(|length| incoming.extend(&line.scratch[..length]))
+            }
+            unsent => {
+                let record = &unsent[..unsent.len().min(RECORD_BYTES)];
+                line.endpoint.write(line.transport, record)?.map(|length| self.sent += length)
+            }
+        };
+        if self.sent == outgoing.len() {
+            outgoing.clear();
+            self.sent = 0;
+        }
+        Ok(if moved.is_ready() { Step::Moved } else { Step::Blocked })
+    }
+
+    fn course(&self) -> Course {
+        self.tasks.course()
+    }
+}
+
+async fn ask(pipe: Pipe, requests: Requests, shared: Shared) -> Result<(), Trouble> {
+    let mut builder = h2::client::Builder::new();
+    builder.initial_window_size(STREAM_WINDOW_BYTES).initial_connection_window_size(CONNECTION_WINDOW_BYTES);
+    let (mut client, connection) = builder.enable_push(false).handshake::<_, Filler>(pipe).await?;
+    shared.spawn(async { Ok(connection.await?) });
+    for _ in 0..requests.count {
+        client = client.ready().await?;
+        let (response, mut upload) = client.send_request(requests.head(), requests.upload_bytes == 0)?;
+        if requests.upload_bytes > 0 {
+            upload.send_data(Filler(requests.upload_bytes), true)?;
+        }
+        let mut response = response.await?;
+        shared.note_a_head();
+        let body_bytes = drain(response.body_mut()).await?;
+        requests.check(response.status(), body_bytes)?;
+    }
+    shared.finish().await
+}
+
+async fn answer(pipe: Pipe, pages: Pages, shared: Shared) -> Result<(), Trouble> {
+    let mut builder = h2::server::Builder::new();
+    builder.initial_window_size(STREAM_WINDOW_BYTES).initial_connection_window_size(CONNECTION_WINDOW_BYTES);
+    let mut connection = builder.max_concurrent_streams(MOST_STREAMS).handshake::<_, Filler>(pipe).await?;
+    while let Some((mut request, mut respond)) = connection.accept().await.transpose()? {
+        let reply = async move {
+            drain(request.body_mut()).await?;
+            let (head, body) = pages.answer(&request);
+            let mut stream = respond.send_response(head, body.0 == 0)?;
+            if body.0 == 0 { Ok(()) } else { stream.send_data(body, true) }
+        };
+        // A client may give up one request and keep its connection.
+        shared.spawn(async { reply.await.or(Ok(())) });
+    }
+    Ok(())
+}
+
+async fn drain(body: &mut RecvStream) -> Result<u64, h2::Error> {
+    let mut bytes = 0;
+    while let Some(piece) = body.data().await.transpose()? {
+        body.flow_control().release_capacity(piece.len())?;
+        bytes += piece.len() as u64;
+    }
+    Ok(bytes)
+}
+
+impl AsyncRead for Pipe {
+    fn poll_read(self: Pin<&mut Self>, _: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let incoming = &mut self.0.borrow_mut().incoming;
+        if incoming.is_empty() {
+            return Poll::Pending;
+        }
+        let room = buffer.initialize_unfilled_to(incoming.len().min(buffer.remaining()));
+        Poll::Ready(incoming.read(room).map(|length| buffer.advance(length)))
+    }
+}
+
+impl AsyncWrite for Pipe {
+    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        let outgoing = &mut self.0.borrow_mut().outgoing;
+        let length = bytes.len().min(MOST_UNSENT_BYTES - outgoing.len());
+        outgoing.extend(&bytes[..length]);
+        if length == 0 { Poll::Pending } else { Poll::Ready(Ok(length)) }
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+}

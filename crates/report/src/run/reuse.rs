@@ -1,0 +1,45 @@
+//! The tables of how overheads fall with reuse.
+
+use pqshake_results::Cell;
+use pqshake_results::stats::sorted;
+use pqshake_results::summary::CellResult;
+
+use crate::conditions::Conditions;
+use crate::reuse::{Curve, Lever, Point, curves};
+use crate::{Column, Page};
+
+/// More go on in another table.
+const MOST_COLUMNS: usize = 5;
+const SHOWN_SHARES: [f64; 5] = [0.0, 50.0, 75.0, 90.0, 100.0];
+
+pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
+    for lever in Lever::ALL {
+        let curves = curves(results, lever);
+        if curves.is_empty() {
+            continue;
+        }
+        let mut cells: Vec<Cell> = curves.iter().map(|curve| curve.first.cell.clone()).collect();
+        cells.iter_mut().for_each(|cell| _ = lever.take(cell));
+        let cells = Vec::from_iter(&cells);
+        let conditions = Conditions::of(&cells);
+        let mut places = sorted(curves.iter().flat_map(|curve| &curve.points).map(|point| point.at));
+        places.dedup();
+        places.retain(|at| lever != Lever::ResumedPercent || SHOWN_SHARES.contains(at));
+
+        let what = if lever == Lever::ResumedPercent { "Predicted time" } else { "Time" };
+        let common = if conditions.common.is_empty() { String::new() } else { format!(": {}", conditions.common) };
+        page.heading(format!("{what} added to the baseline's last byte, by {}{common}", lever.name()));
+        for some in places.chunks(MOST_COLUMNS) {
+            let at = |curve: &Curve, at: f64| curve.points.iter().find(|point| point.at == at).map(words);
+            let figures = some.iter().map(|&place| {
+                Column::figures(&lever.words(place).replace(' ', "\n"), &curves, |curve| at(curve, place))
+            });
+            page.table(conditions.labels(&cells).into_iter().chain(figures).collect());
+        }
+    }
+}
+
+fn words(point: &Point) -> String {
+    let margin = point.ci.map(|[low, high]| (high - low) / 2.0);
+    point.words() + &margin.map(|margin| format!(" ±{margin:.*}", usize::from(margin < 9.95))).unwrap_or_default()
+}

@@ -1,0 +1,177 @@
+//! Stands between quinn and its rustls session, and fills a [`Record`](super::Record) with what passes.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytes::BytesMut;
+use quinn_proto::crypto::rustls::{HandshakeData, QuicClientConfig, QuicServerConfig};
+use quinn_proto::crypto::{
+    ClientConfig, CryptoError, ExportKeyingMaterialError, HeaderKey, KeyPair, Keys, PacketKey, ServerConfig, Session,
+    UnsupportedVersion,
+};
+use quinn_proto::transport_parameters::TransportParameters;
+use quinn_proto::{ConnectError, ConnectionId, Side, TransportError};
+
+use super::{SharedRecord, frames};
+use crate::rustls::mailbox::{PEER_SCHEME, REFUSAL, TICKET};
+
+pub(super) struct Watched<C>(pub Arc<C>);
+
+/// Without the reserved parameter of random length that quinn adds, so that byte counts repeat.
+fn plain(parameters: &TransportParameters, reader: Side) -> TransportParameters {
+    let mut bytes = Vec::new();
+    parameters.write(&mut bytes);
+    TransportParameters::read(reader, &mut &bytes[..]).expect("quinn reads what it wrote")
+}
+
+impl ClientConfig for Watched<QuicClientConfig> {
+    fn start_session(
+        self: Arc<Self>,
+        version: u32,
+        name: &str,
+        parameters: &TransportParameters,
+    ) -> Result<Box<dyn Session>, ConnectError> {
+        self.0.clone().start_session(version, name, &plain(parameters, Side::Server)).map(Watcher::boxed)
+    }
+}
+
+impl ServerConfig for Watched<QuicServerConfig> {
+    fn initial_keys(&self, version: u32, id: &ConnectionId) -> Result<Keys, UnsupportedVersion> {
+        self.0.initial_keys(version, id)
+    }
+
+    fn retry_tag(&self, version: u32, id: &ConnectionId, packet: &[u8]) -> [u8; 16] {
+        self.0.retry_tag(version, id, packet)
+    }
+
+    fn start_session(self: Arc<Self>, version: u32, parameters: &TransportParameters) -> Box<dyn Session> {
+        Watcher::boxed(self.0.clone().start_session(version, &plain(parameters, Side::Client)))
+    }
+}
+
+struct Watcher {
+    inner: Box<dyn Session>,
+    record: SharedRecord,
+    has_handshake_keys: bool,
+}
+
+impl Watcher {
+    fn boxed(inner: Box<dyn Session>) -> Box<dyn Session> {
+        Box::new(Self { inner, record: SharedRecord::default(), has_handshake_keys: false })
+    }
+
+    fn watch(&self, keys: Keys, is_initial: bool) -> Keys {
+        let local = Box::new(Sealer { inner: keys.packet.local, record: self.record.clone(), is_initial });
+        Keys { header: keys.header, packet: KeyPair { local, remote: keys.packet.remote } }
+    }
+}
+
+impl Session for Watcher {
+    fn initial_keys(&self, id: &ConnectionId, side: Side) -> Keys {
+        self.watch(self.inner.initial_keys(id, side), true)
+    }
+
+    fn handshake_data(&self) -> Option<Box<dyn Any>> {
+        Some(Box::new(self.record.clone()))
+    }
+
+    fn read_handshake(&mut self, bytes: &[u8]) -> Result<bool, TransportError> {
+        REFUSAL.take();
+        let read = self.inner.read_handshake(bytes);
+        let mut record = self.record.lock();
+        record.received.extend(bytes);
+        record.peer_scheme = PEER_SCHEME.take().or(record.peer_scheme);
+        record.ticket = TICKET.take().or(record.ticket.take());
+        if record.alpn.is_none() {
+            record.alpn = self.inner.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
+        }
+        // Only a client is told. A server has the keys if it accepts.
+        record.early =
+            self.inner.early_data_accepted().unwrap_or_else(|| record.early || self.inner.early_crypto().is_some());
+        read
+    }
+
+    fn write_handshake(&mut self, buffer: &mut Vec<u8>) -> Option<Keys> {
+        let before = buffer.len();
+        let keys = self.inner.write_handshake(buffer);
+        let mut record = self.record.lock();
+        record.sent.extend(&buffer[before..]);
+        let end = record.sent.len() as u64;
+        if buffer.len() > before {
+            record.writes.push((Instant::now(), end));
+        }
+        if keys.is_none() || std::mem::replace(&mut self.has_handshake_keys, true) {
+            return keys;
+        }
+        record.handshake_start = end;
+        keys.map(|keys| self.watch(keys, false))
+    }
+
+    fn is_valid_retry(&self, id: &ConnectionId, header: &[u8], payload: &[u8]) -> bool {
+        let is_valid = self.inner.is_valid_retry(id, header, payload);
+        self.record.lock().was_sent_back |= is_valid;
+        is_valid
+    }
+
+    fn peer_identity(&self) -> Option<Box<dyn Any>> {
+        self.inner.peer_identity()
+    }
+
+    fn early_crypto(&self) -> Option<(Box<dyn HeaderKey>, Box<dyn PacketKey>)> {
+        self.inner.early_crypto()
+    }
+
+    fn early_data_accepted(&self) -> Option<bool> {
+        self.inner.early_data_accepted()
+    }
+
+    fn is_handshaking(&self) -> bool {
+        self.inner.is_handshaking()
+    }
+
+    fn transport_parameters(&self) -> Result<Option<TransportParameters>, TransportError> {
+        self.inner.transport_parameters()
+    }
+
+    fn next_1rtt_keys(&mut self) -> Option<KeyPair<Box<dyn PacketKey>>> {
+        self.inner.next_1rtt_keys()
+    }
+
+    fn export_keying_material(&self, out: &mut [u8], label: &[u8], of: &[u8]) -> Result<(), ExportKeyingMaterialError> {
+        self.inner.export_keying_material(out, label, of)
+    }
+}
+
+/// Sees each packet before it is encrypted.
+struct Sealer {
+    inner: Box<dyn PacketKey>,
+    record: SharedRecord,
+    is_initial: bool,
+}
+
+impl PacketKey for Sealer {
+    fn encrypt(&self, number: u64, packet: &mut [u8], header_bytes: usize) {
+        let mut record = self.record.lock();
+        let start = if self.is_initial { 0 } else { record.handshake_start };
+        let ranges = frames::crypto_ranges(&packet[header_bytes..packet.len() - self.tag_len()]);
+        record.carried.extend(ranges.into_iter().map(|range| start + range.start..start + range.end));
+        self.inner.encrypt(number, packet, header_bytes);
+    }
+
+    fn decrypt(&self, number: u64, header: &[u8], payload: &mut BytesMut) -> Result<(), CryptoError> {
+        self.inner.decrypt(number, header, payload)
+    }
+
+    fn tag_len(&self) -> usize {
+        self.inner.tag_len()
+    }
+
+    fn confidentiality_limit(&self) -> u64 {
+        self.inner.confidentiality_limit()
+    }
+
+    fn integrity_limit(&self) -> u64 {
+        self.inner.integrity_limit()
+    }
+}
