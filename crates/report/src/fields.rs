@@ -35,6 +35,8 @@ pub(crate) const HANDSHAKES: Fields = &[
     ("quic", QUIC),
     ("vs_baseline", "last_byte_ratio last_byte_ci.low last_byte_ci.high"),
     ("predicted", "amplification_limit_bytes"),
+    ("window", "seconds extrapolated"),
+    ("window.connections", "median ci.low ci.high p25 p75 min max"),
 ];
 
 pub(crate) const LOAD: Fields = &[

@@ -22,14 +22,16 @@ mod primitives;
 pub mod probe;
 mod reuse;
 mod run;
+mod shards;
 mod source;
 mod stored;
 mod tables;
+mod whole;
 
 pub use comparison::Comparison;
 pub use format::{Format, Output, plain};
-pub use html::html;
 pub use page::{Block, Column, Page, Table};
-pub use source::{Source, write_merged};
+pub use source::Source;
 pub use stored::Summary;
 pub use tables::latex;
+pub use whole::Report;

@@ -6,9 +6,8 @@ use std::path::PathBuf;
 
 use pqshake_results::units::plural;
 use pqshake_results::{Environment, Run};
-use serde_json::{Value, json};
 
-use crate::{Format, Output, Page, Summary, fields};
+use crate::{Format, Output, Summary};
 
 pub struct Source {
     pub folder: PathBuf,
@@ -18,6 +17,8 @@ pub struct Source {
     pub(crate) tag: String,
     pub run: Run,
     pub summary: Summary,
+    /// A sentence for each way in which the shards that it was made of do not add up.
+    pub gaps: Vec<String>,
 }
 
 fn machine(environment: &Environment) -> [Option<String>; 3] {
@@ -30,12 +31,14 @@ impl Source {
         let source = |(folder, run): (_, Run)| Self {
             label: String::new(),
             tag: String::new(),
+            gaps: Vec::new(),
             summary: Summary::of(&run),
             folder,
             run,
         };
         let mut sources: Vec<_> = runs.into_iter().map(source).collect();
-        let kinds: Vec<_> = sources.iter().map(|own| (machine(own.environment()), own.summary.command())).collect();
+        let kind = |own: &Self| (machine(own.environment()), own.summary.command(), own.run.header.plan.step.clone());
+        let kinds: Vec<_> = sources.iter().map(kind).collect();
         let names: HashSet<_> = sources.iter().map(|source| source.folder.file_name().map(ToOwned::to_owned)).collect();
         let names_differ = names.len() == sources.len();
         for (source, kind) in sources.iter_mut().zip(&kinds) {
@@ -51,42 +54,18 @@ impl Source {
         sources
     }
 
+    /// What tells its tables from those of the other runs.
+    pub(crate) fn heading(&self) -> String {
+        match (&self.run.header.plan.step, self.tag.as_str()) {
+            (Some(step), "") => format!("Step {step}"),
+            (Some(step), tag) => format!("Step {step}: {tag}"),
+            (None, _) => format!("{}: {}", self.label, self.summary.command()),
+        }
+    }
+
     pub fn environment(&self) -> &Environment {
         &self.run.header.environment
     }
-}
-
-/// The results of all, each with the index of its run among `environments`, and its machine.
-pub fn write_merged(sources: &[Source], format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
-    let (mut results, mut columns) = (Vec::new(), Vec::new());
-    for (index, source) in sources.iter().enumerate().filter(|_| format.is_for_scripts()) {
-        let (mut own, fields) = source.summary.records()?;
-        let labels =
-            [("run", json!(index)), ("machine", json!(source.label)), ("command", json!(source.summary.command()))];
-        own.iter_mut().filter_map(Value::as_object_mut).for_each(|result| {
-            result.extend(labels.clone().map(|(name, value)| (name.into(), value)));
-        });
-        results.extend(own);
-        let new: Vec<_> = fields::of(fields).into_iter().filter(|path| !columns.contains(path)).collect();
-        columns.extend(new);
-    }
-    columns.splice(..0, ["run", "machine", "command"].map(String::from));
-    let page = &|| {
-        let mut page = Page::default();
-        for source in sources {
-            if sources.len() > 1 {
-                page.heading(format!("{}: {}", source.folder.display(), source.label));
-            }
-            page.blocks.extend(source.summary.page(&source.run, details).blocks);
-        }
-        page
-    };
-    write_of_runs(
-        sources,
-        Output { environment: sources[0].environment(), results: &results, columns, page },
-        format,
-        out,
-    )
 }
 
 /// As [`Output::write`], with every run's environment in the JSON.

@@ -105,7 +105,9 @@ impl Summary {
     pub(crate) fn findings(&self, run: &Run) -> Vec<String> {
         match self {
             Self::Handshakes(results) => {
-                run::findings(run, results).into_iter().chain(conclusion(self.evidence(run))).collect()
+                // A study says for itself which policy it is about.
+                let advice = run.header.plan.step.is_none().then(|| conclusion(self.evidence(run))).flatten();
+                run::findings(run, results).into_iter().chain(advice).collect()
             }
             Self::Primitives(results) => primitives::findings::of(results),
             Self::Leaks(results) => primitives::leaks::findings(results),
@@ -150,15 +152,17 @@ impl Summary {
 
 fn introduction(run: &Run) -> String {
     let environment = &run.header.environment;
-    let title = run.header.plan.title.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
     let plan = &run.header.plan;
+    let title =
+        plan.title.as_ref().filter(|_| plan.step.is_none()).map(|title| format!("{title}: ")).unwrap_or_default();
+    let share = plan.shard.as_ref().map(|shard| format!("; {}", shard.share)).unwrap_or_default();
     let sides = plan.cells.iter().flat_map(|planned| Side::BOTH.map(|side| &planned.cell.stacks[side]));
     let used: HashSet<_> = sides.chain(plan.primitives.iter().map(|primitive| &primitive.stack)).collect();
     let stacks = environment.stacks.iter().filter(|stack| used.contains(&stack.name));
     let stacks: Vec<_> = stacks.map(|stack| stack.version.as_str()).collect();
     let cores = environment.cores.map(|cores| format!(", {}", plural(cores as u64, "core"))).unwrap_or_default();
     format!(
-        "{title}{} on {}{cores}; {} s, seed {}{}",
+        "{title}{} on {}{cores}; {} s, seed {}{share}{}",
         stacks.join(", "),
         environment.cpu.as_ref().unwrap_or(&environment.arch),
         figure(run.elapsed_ms as f64 / 1e3),

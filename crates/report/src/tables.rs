@@ -8,7 +8,7 @@ use pqshake_results::{Network, Status};
 use crate::conditions::kex;
 use crate::figures::{Item, names};
 use crate::notes::Notes;
-use crate::run::{draw_across, margin, times_over};
+use crate::run::{all_bytes_column, draw_across, margin, times_over, window_column};
 use crate::{Block, Column, Page, Source, Summary, format};
 
 /// The handshakes of all runs share one table. Other results keep those of their own page.
@@ -24,7 +24,7 @@ pub(crate) fn page(sources: &[Source]) -> Page {
             other => own = other.tables(&source.run, false),
         }
         if !own.blocks.is_empty() && (sources.len() > 1 || cells.is_empty()) {
-            page.heading(format!("{}: {}", source.label, source.summary.command()));
+            page.heading(source.heading());
         }
         page.blocks.extend(own.blocks);
     }
@@ -81,10 +81,12 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
         column("p95\nms", &time(|ms| ms.p95)),
         column("last\nbyte ms", &|row| Some(row).filter(is_answered)?.last_byte_ms.as_ref()?.median.map(figure)),
         column("round\ntrips", &|row| Some(row.round_trips?.to_string())),
+        window_column(&Vec::from_iter(rows.iter().map(|row| row.result))),
         column("client\nCPU µs", &|row| row.cpu_us?.client.map(figure)),
         column("server\nCPU µs", &|row| row.cpu_us?.server.map(figure)),
         column("client\nbytes", &|row| Some(count(row.bytes?.client))),
         column("server\nbytes", &|row| Some(count(row.bytes?.server))),
+        all_bytes_column(&Vec::from_iter(rows.iter().map(|row| row.result))),
         column("failed", &|row| (row.failures > 0).then(|| count(row.failures))),
         column("notes", &|row| Some(notes.marks([row]))),
     ]);

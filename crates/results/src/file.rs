@@ -114,6 +114,9 @@ impl Parsed {
                 if cells.iter().any(|cell| cell.baseline >= Some(cells.len())) {
                     return Err(damaged("a baseline is not in the plan".into()));
                 }
+                if header.plan.shard.as_ref().is_some_and(|shard| !shard.fits(&header.plan)) {
+                    return Err(damaged("the shard does not fit its plan".into()));
+                }
                 self.run = Some(Run::new(*header));
             }
             (Ok(_), None) => return Err(damaged("the first record must describe the run".into())),

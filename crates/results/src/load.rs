@@ -19,6 +19,9 @@ pub struct LoadSpec {
     /// The first process of a server that the user started.
     pub server_pid: Option<i32>,
     pub size_for_per_s: f64,
+    /// Whether a fixed rate gives way to one that every cell keeps up with.
+    #[serde(default)]
+    pub sustainable: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +45,8 @@ pub struct Objective {
 #[serde(rename_all = "snake_case")]
 pub enum Stretch {
     Unloaded,
+    /// Fills the server, to find a rate that it sustains.
+    Capacity,
     Main,
     SeventyPercent,
     /// One step of the search for the rate that meets the objective.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pqshake_catalogue::Catalogue;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, LoadSpec, Primitive};
+use crate::{Cell, LoadSpec, Primitive, Shard};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -24,6 +24,11 @@ pub struct Plan {
     pub seed: u64,
     /// Whether handshakes on an emulated path may be in flight together.
     pub overlap: bool,
+    /// Its name, if it is one step of a study whose steps are stored apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 /// What is measured of each cell.
@@ -44,6 +49,9 @@ pub struct PlannedCell {
     pub goal: Goal,
     /// `None` leaves it to pqshake.
     pub timeout_s: Option<f64>,
+    /// The span in which its connections are counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window_s: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,4 +61,6 @@ pub enum Goal {
     Samples(u64),
     /// This relative half-width of the interval.
     PrecisionPercent(f64),
+    /// This many whole windows.
+    Windows(u64),
 }

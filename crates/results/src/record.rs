@@ -76,6 +76,15 @@ pub struct Batch {
     /// The run's time so far, summed over resumptions.
     pub elapsed_ms: u64,
     pub samples: Vec<Sample>,
+    /// Present if the round was a whole window. The samples are then every nth of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub window: Option<Window>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Window {
+    /// Those completed within it.
+    pub connections: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -30,6 +30,13 @@ pub struct Sample {
     pub failure: Option<Box<Failure>>,
 }
 
+impl Sample {
+    /// Until the client's Finished, or else until it failed.
+    pub fn attempt_ns(&self) -> u64 {
+        self.handshake_ns.or(self.failure.as_ref().map(|failure| failure.after_ns)).unwrap_or(0)
+    }
+}
+
 /// What the emulated link saw of one connection, its teardown aside.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PathSample {

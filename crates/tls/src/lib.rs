@@ -40,7 +40,7 @@ pub fn stack(name: &str) -> Result<&'static dyn Stack, String> {
 fn among(stacks: &[&'static dyn Stack], name: &str) -> Result<&'static dyn Stack, String> {
     choose("stack", name, stacks.iter().map(|&stack| (stack.name(), stack))).map_err(|error| match &*fold(name) {
         "wolfssl" => "this build has no wolfSSL, which is under the GPL, version 3; `cargo build --release --features \
-                      wolfssl` makes one that has"
+                      wolfssl` makes one that has, and `cargo install` takes the same flag"
             .into(),
         _ => error.to_string(),
     })

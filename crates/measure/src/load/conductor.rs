@@ -26,9 +26,13 @@ use crate::worker::{Hello, Job, Reply};
 
 /// The length of each other stretch, as a share of the main one's.
 const UNLOADED: f64 = 1.0 / 6.0;
+const CAPACITY: f64 = 1.0 / 3.0;
 const SEVENTY_PERCENT: f64 = 0.5;
 const SEARCH_STEP: f64 = 1.0 / 3.0;
 const USUAL_SEARCH_STEPS: f64 = 8.0;
+
+/// The share of its capacity at which a server's queue stays short.
+const SUSTAINABLE: f64 = 0.8;
 
 const LEAST_RAMP_S: f64 = 0.03;
 const MOST_SLICES: usize = 20;
@@ -73,6 +77,7 @@ fn is_exact(spec: &LoadSpec, cell: &Cell) -> bool {
 pub(crate) fn expected(spec: &LoadSpec, cell: &Cell) -> Duration {
     let others = match spec.pace {
         _ if is_exact(spec, cell) => 0.0,
+        Some(Pace::Rate(_)) if spec.sustainable => UNLOADED + CAPACITY,
         Some(Pace::Rate(_)) => UNLOADED,
         _ => UNLOADED + SEVENTY_PERCENT,
     };
@@ -108,16 +113,33 @@ pub(crate) fn conduct(
     for cell in cells.iter_mut().filter(|cell| !is_exact(spec, &cell.job.cell) && cell.bursts(Stretch::Unloaded) == 0) {
         conductor.alone(cell, Stretch::Unloaded, Pace::Connections(1), UNLOADED)?;
     }
-    conductor.main(&mut cells)?;
+    let pace = conductor.pace(&mut cells)?;
+    conductor.main(&mut cells, pace)?;
     cells.iter_mut().try_for_each(|cell| conductor.below_capacity(cell))
 }
 
 impl Conductor<'_> {
+    /// That of the main stretch, if all cells share one.
+    fn pace(&mut self, cells: &mut [Loaded]) -> io::Result<Option<Pace>> {
+        let Some(Pace::Rate(asked)) = self.spec.pace.filter(|_| self.spec.sustainable) else {
+            return Ok(self.spec.pace);
+        };
+        if let Some(begun) = cells.iter().find_map(|cell| Slices::of(&cell.slices, Stretch::Main).pace()) {
+            return Ok(Some(begun));
+        }
+        for cell in cells.iter_mut().filter(|cell| cell.bursts(Stretch::Capacity) == 0) {
+            self.alone(cell, Stretch::Capacity, cell.filling_pace(), CAPACITY)?;
+        }
+        let capacities = cells.iter().filter_map(|cell| Slices::of(&cell.slices, Stretch::Capacity).rate());
+        Ok(Some(Pace::Rate(capacities.map(|rate| (SUSTAINABLE * rate).ceil()).fold(asked, f64::min))))
+    }
+
     /// Cells take turns, so that drift hits all alike. One that is alone gets its load in one piece.
-    fn main(&mut self, cells: &mut [Loaded]) -> io::Result<()> {
+    fn main(&mut self, cells: &mut [Loaded], pace: Option<Pace>) -> io::Result<()> {
+        let pace = |cell: &Loaded| pace.unwrap_or_else(|| cell.filling_pace());
         if let [cell] = cells {
             let is_due = cell.bursts(Stretch::Main) == 0;
-            return if is_due { self.alone(cell, Stretch::Main, cell.main_pace(self.spec), 1.0) } else { Ok(()) };
+            return if is_due { self.alone(cell, Stretch::Main, pace(cell), 1.0) } else { Ok(()) };
         }
         for turn in 0..MIN_ROUNDS {
             let is_due = |cell: &Loaded| !cell.has_ended && cell.bursts(Stretch::Main) <= turn;
@@ -126,7 +148,7 @@ impl Conductor<'_> {
                 (0..cells.len()).filter(|&at| is_due(&cells[at]) || leads(cells[at].job.index)).collect();
             order.shuffle(&mut self.random);
             for at in order {
-                let pace = cells[at].main_pace(self.spec);
+                let pace = pace(&cells[at]);
                 self.burst(&mut cells[at], Stretch::Main, pace, self.spec.duration_s / MIN_ROUNDS as f64, 1)?;
             }
             self.next_round += 1;
@@ -222,7 +244,7 @@ impl Loaded {
         (length, unloaded.cpu_us(Side::Server).map(|us| us / 1e3).filter(|&ms| ms > 0.0))
     }
 
-    fn main_pace(&self, spec: &LoadSpec) -> Pace {
+    fn filling_pace(&self) -> Pace {
         let enough = match self.unloaded_ms() {
             (Some(length), Some(cpu)) => {
                 let a_core = (2.0 * length + (BACKLOG * cpu).clamp(BACKLOG_MS[0], BACKLOG_MS[1])) / cpu;
@@ -234,7 +256,7 @@ impl Loaded {
             }
             _ => (CONNECTIONS_A_THREAD * self.subject.threads) as u32,
         };
-        spec.pace.unwrap_or(Pace::Connections(enough))
+        Pace::Connections(enough)
     }
 
     /// The ramp, and the length with that. A slow cell gets longer than was asked, to have a steady part at all.

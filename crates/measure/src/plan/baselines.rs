@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pqshake_results::{Goal, PlannedCell};
+use pqshake_results::PlannedCell;
 
 use super::axes::{Conditions, Variant};
-use super::{Planner, Resolved};
+use super::{Planner, Resolved, goal, positive_seconds};
 use crate::settings::InputError;
 
 impl Planner<'_> {
@@ -18,9 +18,9 @@ impl Planner<'_> {
         step: &Resolved,
         mut variants: Vec<Variant>,
         offset: usize,
-        goal: Goal,
-        timeout_s: Option<f64>,
     ) -> Result<Vec<PlannedCell>, InputError> {
+        let seconds = |key| step.settings.one(key, positive_seconds);
+        let (timeout_s, window_s, goal) = (seconds("timeout")?, seconds("window")?, goal(&step.settings)?);
         let keys = |conditions: &Conditions| {
             let loose = format!("{:?}", conditions.rest);
             [format!("{loose}{}", conditions.shape.identity()), loose]
@@ -52,6 +52,7 @@ impl Planner<'_> {
             baseline: keys[variant].iter().find_map(|key| found.get(key).copied()),
             goal,
             timeout_s,
+            window_s,
         };
         Ok(all().map(planned).collect())
     }

@@ -20,6 +20,10 @@ const LEAST_BUDGET: Duration = Duration::from_secs(10);
 /// TLS's own work in a handshake, apart from the algorithms.
 const PROTOCOL_COST: Duration = Duration::from_micros(400);
 
+/// The default budget of a primitive.
+const OPERATION_TIME: Duration = Duration::from_millis(500);
+const LEAK_TEST_TIME: Duration = Duration::from_secs(10);
+
 pub struct Expected {
     /// Each cell's share of the total. A cell that stops at a precision may need less.
     pub cells: Vec<Duration>,
@@ -28,6 +32,12 @@ pub struct Expected {
 }
 
 pub fn expected(plan: &Plan) -> Expected {
+    if !plan.primitives.is_empty() {
+        let each =
+            plan.primitives.iter().map(|primitive| primitive.contrast.map_or(OPERATION_TIME, |_| LEAK_TEST_TIME));
+        let total = plan.budget_s.map_or(LEAST_BUDGET.max(each.sum()), Duration::from_secs_f64);
+        return Expected { cells: Vec::new(), total };
+    }
     if let Aim::Load(spec) = &plan.aim {
         let cells: Vec<_> = plan.cells.iter().map(|planned| crate::load::expected(spec, &planned.cell)).collect();
         return Expected { total: cells.iter().sum(), cells };
@@ -48,6 +58,7 @@ pub fn expected(plan: &Plan) -> Expected {
             let lossy = planned.cell.network.path().is_some_and(|path| path.is_lossy());
             match planned.goal {
                 Goal::Samples(count) => each.mul_f64(count as f64),
+                Goal::Windows(count) => Duration::from_secs_f64(planned.window_s.unwrap_or(0.0) * count as f64),
                 Goal::PrecisionPercent(_) => {
                     let tail = if lossy { MOST_TAIL_TIME.min(each * 2 * TAIL_SAMPLES as u32) } else { Duration::ZERO };
                     least.max(each * FEW_SAMPLES * plan.repeat).max(tail)
@@ -56,7 +67,7 @@ pub fn expected(plan: &Plan) -> Expected {
         })
         .collect();
     let sum = cells.iter().fold(Duration::ZERO, |sum, &time| sum.saturating_add(time));
-    let all_counted = plan.cells.iter().all(|planned| matches!(planned.goal, Goal::Samples(_)));
+    let all_counted = plan.cells.iter().all(|planned| !matches!(planned.goal, Goal::PrecisionPercent(_)));
     let total = match plan.budget_s.map(Duration::from_secs_f64) {
         Some(budget) if all_counted => budget.min(sum),
         Some(budget) => budget,

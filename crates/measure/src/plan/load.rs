@@ -5,15 +5,21 @@ use pqshake_results::{LoadSpec, Objective, Pace};
 
 use super::positive_seconds;
 use crate::load::Watch;
+use crate::sampler::MOST_SERVERS;
 use crate::settings::{InputError, Layer, units};
 
 const TOTAL_S: f64 = 10.0;
 const LEAST_CELL_S: f64 = 3.0;
 const DEFAULT_SIZE_FOR_PER_S: f64 = 10_000.0;
 
-pub fn load_spec(settings: &Layer, cells: usize) -> Result<LoadSpec, InputError> {
+pub(super) fn load_spec(settings: &Layer, cells: usize) -> Result<LoadSpec, InputError> {
     if settings.has("rate") {
         settings.refuse(["connections", "objective"], "cannot be kept at a fixed --rate; leave out one of the two")?;
+    }
+    let sustainable = settings.switch("sustainable")?;
+    if sustainable && (!settings.has("rate") || settings.has("target") || cells > MOST_SERVERS) {
+        let why = format!("lowers a --rate on up to {MOST_SERVERS} servers that pqshake starts; leave it out");
+        settings.refuse(["sustainable"], &why)?;
     }
     if !settings.has("target") {
         settings.refuse(["server-pid"], "is for a server that is already running; give its URL")?;
@@ -28,6 +34,7 @@ pub fn load_spec(settings: &Layer, cells: usize) -> Result<LoadSpec, InputError>
         server_cores: count("server-cores")?,
         server_pid: settings.one("server-pid", process)?,
         size_for_per_s: settings.one("size-for", units::per_second)?.unwrap_or(DEFAULT_SIZE_FOR_PER_S),
+        sustainable,
     })
 }
 

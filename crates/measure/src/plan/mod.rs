@@ -3,12 +3,15 @@
 mod axes;
 mod baselines;
 mod chain_shape;
+mod commands;
 mod expected;
 mod load;
 mod networks;
 mod pairs;
 mod protocols;
 mod servers;
+mod shard;
+mod steps;
 mod target;
 
 use std::collections::HashMap;
@@ -17,11 +20,13 @@ use std::time::Duration;
 use pqshake_catalogue::{Catalogue, choose};
 use pqshake_results::{Aim, Goal, Plan, units::count};
 
+pub use commands::plan_for;
 pub use expected::{Expected, expected};
-pub use load::load_spec;
 pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
 pub use protocols::transports;
+pub use shard::share_of;
+pub use steps::{Parts, parts};
 pub use target::target;
 
 use crate::chains::Chains;
@@ -86,9 +91,11 @@ pub fn plan(request: Request, catalogue: &Catalogue, chains: &mut Chains, seed: 
     let mut cells = Vec::new();
     for step in &steps {
         let variants = planner.expand(step)?;
-        let timeout_s = step.settings.one("timeout", positive_seconds)?;
-        let goal = goal(&step.settings)?;
-        cells.extend(planner.with_baselines(step, variants, cells.len(), goal, timeout_s)?);
+        let planned = planner.with_baselines(step, variants, cells.len())?;
+        if planned.iter().any(|planned| planned.cell.network.path().is_some()) {
+            step.settings.refuse(["windows"], "cannot be counted on an emulated path; give --samples there")?;
+        }
+        cells.extend(planned);
     }
     if cells.len() > MAX_CELLS {
         return Err(too_many(cells.len() as f64));
@@ -110,6 +117,8 @@ pub(crate) fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError
         repeat: settings.one("repeat", |text| units::whole(text, 1..=1000))?.unwrap_or(1),
         seed: settings.one("seed", |text| units::whole(text, 0..=u64::MAX))?.unwrap_or(seed),
         overlap: !settings.switch("sequential")?,
+        step: None,
+        shard: None,
     })
 }
 
@@ -178,7 +187,12 @@ fn goal(settings: &Layer) -> Result<Goal, InputError> {
     let precision =
         settings.one("precision", |text| units::percent(text).and_then(|percent| above_zero(percent, text)))?;
     let samples = settings.one("samples", |text| units::whole(text, 1..=100_000_000))?;
-    Ok(samples.map_or(Goal::PrecisionPercent(precision.unwrap_or(DEFAULT_PRECISION_PERCENT)), Goal::Samples))
+    if !settings.has("window") {
+        settings.refuse(["windows"], "needs their length; add --window, such as 10s")?;
+    }
+    let windows = settings.one("windows", |text| units::whole(text, 1..=100_000))?;
+    let counted = windows.map(Goal::Windows).or(samples.map(Goal::Samples));
+    Ok(counted.unwrap_or(Goal::PrecisionPercent(precision.unwrap_or(DEFAULT_PRECISION_PERCENT))))
 }
 
 pub fn positive_seconds(text: &str) -> Result<f64, String> {

@@ -14,7 +14,7 @@ use pqshake_results::{Ending, Primitive, PrimitiveTrial, Timings};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
-pub use plan::{Purpose, plan};
+pub use plan::plan;
 
 use rig::Rig;
 

@@ -8,21 +8,15 @@ use pqshake_tls::Stack;
 
 use crate::plan::{empty_plan, levels};
 use crate::providers::Implementations;
-use crate::settings::{InputError, Layer, units};
+use crate::settings::{Command, InputError, Layer, units};
 
 /// One of each family that is or will be standard, beside what it would replace.
 const DEFAULT_ALGORITHMS: &str = "X25519 P-256 ML-KEM-512 ML-KEM-768 ML-KEM-1024 X25519MLKEM768 HQC-128 FrodoKEM-640-AES \
                                   RSA-2048 ECDSA-P256 Ed25519 ML-DSA-44 ML-DSA-65 ML-DSA-87 Falcon-512 SLH-DSA-SHA2-128f";
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Speed,
-    Leaks,
-}
-
 /// `names` are algorithms of either kind, or `all`.
 pub fn plan(
-    purpose: Purpose,
+    command: Command,
     names: &[String],
     settings: &Layer,
     catalogue: &Catalogue,
@@ -39,7 +33,7 @@ pub fn plan(
         stacks.push(pqshake_tls::stacks()[0]);
     }
     let samples = settings.one("samples", |text| units::whole(text, 1..=10_000_000))?;
-    let samples = samples.unwrap_or(if purpose == Purpose::Speed { 10_000 } else { 100_000 });
+    let samples = samples.unwrap_or(if command == Command::Primitives { 10_000 } else { 100_000 });
 
     let mut seen = HashSet::new();
     for algorithm in algorithms(names, settings, catalogue)? {
@@ -52,7 +46,7 @@ pub fn plan(
         let any_has_it = choices.iter().any(|(.., code)| code.is_some());
         choices.retain(|(.., code)| code.is_some() == any_has_it && seen.insert((name, code.clone())));
         for (stack, implementation, _) in choices {
-            plan.primitives.extend(operations(purpose, algorithm).into_iter().map(|(operation, contrast)| Primitive {
+            plan.primitives.extend(operations(command, algorithm).into_iter().map(|(operation, contrast)| Primitive {
                 algorithm: name.clone(),
                 stack: stack.name().into(),
                 implementation: implementation.clone(),
@@ -99,14 +93,14 @@ fn code(algorithm: Algorithm, stack: &dyn Stack, implementation: Option<&str>) -
     }
 }
 
-fn operations(purpose: Purpose, algorithm: Algorithm) -> Vec<(Operation, Option<Contrast>)> {
+fn operations(command: Command, algorithm: Algorithm) -> Vec<(Operation, Option<Contrast>)> {
     let valid = (Operation::Decapsulate, Some(Contrast::Random));
-    match (purpose, algorithm) {
-        (Purpose::Speed, Algorithm::Kex(_)) => Operation::OF_A_KEM.map(|operation| (operation, None)).into(),
-        (Purpose::Speed, Algorithm::Sig(_)) => Operation::OF_A_SIGNATURE.map(|operation| (operation, None)).into(),
-        (Purpose::Leaks, Algorithm::Sig(_)) => vec![(Operation::Sign, Some(Contrast::Random))],
+    match (command, algorithm) {
+        (Command::Primitives, Algorithm::Kex(_)) => Operation::OF_A_KEM.map(|operation| (operation, None)).into(),
+        (Command::Primitives, Algorithm::Sig(_)) => Operation::OF_A_SIGNATURE.map(|operation| (operation, None)).into(),
+        (_, Algorithm::Sig(_)) => vec![(Operation::Sign, Some(Contrast::Random))],
         // A damaged point is refused at once and in the open, which gives nothing away.
-        (Purpose::Leaks, Algorithm::Kex(kex)) if kex.about.kind != Kind::PostQuantum => vec![valid],
-        (Purpose::Leaks, Algorithm::Kex(_)) => vec![valid, (Operation::Decapsulate, Some(Contrast::Invalid))],
+        (_, Algorithm::Kex(kex)) if kex.about.kind != Kind::PostQuantum => vec![valid],
+        (_, Algorithm::Kex(_)) => vec![valid, (Operation::Decapsulate, Some(Contrast::Invalid))],
     }
 }

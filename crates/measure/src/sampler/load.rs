@@ -8,7 +8,7 @@ use crate::plan::expected;
 use crate::worker::{Job, Order, Reply, Worker, WorkerError};
 
 /// So many servers stand ready together, and their cells take turns.
-const MOST_SERVERS: usize = 12;
+pub(crate) const MOST_SERVERS: usize = 12;
 
 impl Sampler<'_> {
     pub(super) fn load(&mut self, cells: &[usize], clock: Clock) -> Result<(), Stopped> {

@@ -9,10 +9,14 @@ mod load;
 mod primitives;
 mod schedule;
 mod stage;
+mod turns;
+mod window;
 
 use std::time::{Duration, Instant};
 
 use pqshake_results::{Aim, FileError, Goal, Record, Run, Writer};
+
+pub(crate) use load::MOST_SERVERS;
 
 use crate::chains::Chains;
 use crate::plan::expected;
@@ -105,10 +109,10 @@ impl Sampler<'_> {
     }
 }
 
-/// The attempts that a cell with a fixed count should have had by the end of a repeat.
+/// The attempts or windows that a cell with a fixed count should have had by the end of a repeat.
 fn quota(goal: Goal, repeat: u32, repeats: u32) -> Option<u64> {
     match goal {
-        Goal::Samples(count) => Some((count * u64::from(repeat + 1)).div_ceil(repeats.into())),
+        Goal::Samples(count) | Goal::Windows(count) => Some((count * u64::from(repeat + 1)).div_ceil(repeats.into())),
         Goal::PrecisionPercent(_) => None,
     }
 }

@@ -3,26 +3,19 @@
 use std::time::{Duration, Instant};
 
 use pqshake_results::stats::MIN_ROUNDS;
-use pqshake_results::{Calls, Ending, Plan, Record};
+use pqshake_results::{Calls, Ending, Record};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{CHANGED_CODE, Clock, Progress, Sampler, Stopped};
+use crate::plan::expected;
 use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// Each operation's time in a round.
 const SLICE: Duration = Duration::from_millis(10);
 /// A quick operation spreads its calls over at least this many rounds.
 const LEAST_ROUNDS: u64 = 20;
-const OPERATION_TIME: Duration = Duration::from_millis(500);
-const LEAK_TEST_TIME: Duration = Duration::from_secs(10);
-const LEAST_BUDGET: Duration = Duration::from_secs(10);
-
-fn budget(plan: &Plan) -> Duration {
-    let each = plan.primitives.iter().map(|primitive| primitive.contrast.map_or(OPERATION_TIME, |_| LEAK_TEST_TIME));
-    plan.budget_s.map_or(LEAST_BUDGET.max(each.sum()), Duration::from_secs_f64)
-}
 
 impl Sampler<'_> {
     /// A crash fails the primitive that was called, and a new worker takes up the others.
@@ -45,7 +38,7 @@ impl Sampler<'_> {
         if open.is_empty() {
             return Ok(());
         }
-        let (mut worker, budget) = (Worker::start(&plan, &[], self.interrupt)?, budget(&plan));
+        let (mut worker, budget) = (Worker::start(&plan, &[], self.interrupt)?, expected(&plan).total);
         let mut ask = |sampler: &mut Self, index: usize, order| {
             let (elapsed, activity) = (clock.elapsed(), format!("timing {}", plan.primitives[index].algorithm));
             (sampler.progress)(Progress { elapsed, left: budget.saturating_sub(elapsed), activity: &activity });

@@ -10,7 +10,8 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::{Stage, quota};
+use super::turns::Turns;
+use super::{Stage, quota, window};
 use crate::pace::Load;
 use crate::worker::Batch;
 
@@ -24,6 +25,9 @@ struct Rhythm {
 const LOCAL: Rhythm = Rhythm { slice: Duration::from_millis(20), least_rounds: 30 };
 const EMULATED: Rhythm = Rhythm { slice: Duration::from_millis(50), least_rounds: 12 };
 
+/// The turn of a cell that has a round to itself and its baseline.
+const PAIRED_SLICE: Duration = Duration::from_millis(10);
+
 /// A fixed count of samples is spread over about this many rounds.
 const COUNTED_ROUNDS: [u64; 2] = [20, 2000];
 /// A cell that aims at a precision gives up after this many attempts without a success.
@@ -33,6 +37,7 @@ pub(super) struct Schedule {
     /// Cells that share a baseline stop together, since each round compares them.
     groups: Vec<Group>,
     cells: HashMap<usize, CellState>,
+    turns: Turns,
     rhythm: &'static Rhythm,
     next_round: u32,
     deadline: Duration,
@@ -42,8 +47,6 @@ pub(super) struct Schedule {
 
 struct Group {
     members: Vec<usize>,
-    /// In this repeat.
-    rounds: usize,
     /// Precision is checked at growing distances, so that checking costs a fixed share of the run.
     next_check: usize,
 }
@@ -52,8 +55,12 @@ struct CellState {
     each: Duration,
     /// Of its last connection, which must end within the budget too.
     length: Duration,
+    /// Whether a whole window counts as one attempt.
+    has_windows: bool,
     quota: Option<u64>,
     attempts: u64,
+    /// In this repeat.
+    rounds: usize,
     succeeded: bool,
     /// The sizes of its batches in flight.
     pending: VecDeque<u64>,
@@ -81,35 +88,43 @@ impl Schedule {
         for (&cell, load) in loads {
             let (planned, data) = (&plan.cells[cell], &run.cells[cell]);
             let known = networks.len();
+            let window = window::length(planned);
             let state = CellState {
-                each: load.wall_time(plan.overlap && emulated),
+                each: window.unwrap_or(load.wall_time(plan.overlap && emulated)),
                 length: load.connection,
                 quota: quota(planned.goal, stage.repeat, plan.repeat),
-                attempts: data.attempts(),
+                has_windows: window.is_some(),
+                attempts: if window.is_some() { data.batches.len() as u64 } else { data.attempts() },
+                rounds: data.batches.iter().filter(|batch| batch.repeat == stage.repeat).count(),
                 succeeded: data.successes().next().is_some(),
                 pending: VecDeque::new(),
                 network: *networks.entry(format!("{:?}", planned.cell.network.path())).or_insert(known),
             };
             cells.insert(cell, state);
-            let first = || Group { members: Vec::new(), rounds: usize::MAX, next_check: rhythm.least_rounds };
-            let group = groups.entry(planned.baseline.unwrap_or(cell)).or_insert_with(first);
-            group.members.push(cell);
-            group.rounds = group.rounds.min(data.batches.iter().filter(|batch| batch.repeat == stage.repeat).count());
+            let first = || Group { members: Vec::new(), next_check: rhythm.least_rounds };
+            groups.entry(planned.baseline.unwrap_or(cell)).or_insert_with(first).members.push(cell);
         }
+        let turn = |cell| Some(cells.get(&cell)?.each.max(PAIRED_SLICE));
+        // Overlapping connections take no time from each other, and repeats must sample alike.
+        let turns = match emulated || plan.repeat > 1 {
+            true => Turns::default(),
+            false => Turns::new(plan, loads.keys().copied(), turn, rhythm.least_rounds),
+        };
         let (groups, strict) = (groups.into_values().collect(), plan.budget_s.is_some());
-        Self { groups, cells, rhythm, next_round: run.rounds, deadline: stage.deadline, strict }
+        Self { groups, cells, turns, rhythm, next_round: run.rounds, deadline: stage.deadline, strict }
     }
 
     /// The number and the batches of the next round, in their seeded order; `None` if there is none.
     pub fn next_round(&mut self, run: &Run, elapsed: Duration) -> Option<(u32, Vec<Batch>)> {
-        let round_time: Duration =
-            self.groups.iter().flat_map(|group| self.batches(group)).map(|batch| self.time(batch)).sum();
+        self.turns.review(run);
+        let round_time: Duration = self.round(&self.groups, false).into_iter().map(|batch| self.time(batch)).sum();
         let longest = self.members().map(|cell| cell.length).max()?;
+        // The slowest cell is not in every round that is taken in turns.
+        let longest = if self.turns.are_taken() { Duration::ZERO } else { longest };
         let late = elapsed + round_time.max(longest) > self.deadline;
         let mut groups = std::mem::take(&mut self.groups);
         groups.retain_mut(|group| self.goes_on(group, run, late));
-        let mut batches: Vec<_> = groups.iter().flat_map(|group| self.batches(group)).collect();
-        groups.iter_mut().for_each(|group| group.rounds += 1);
+        let mut batches = self.round(&groups, late);
         self.groups = groups;
 
         let mut random = ChaCha8Rng::seed_from_u64(run.header.plan.seed);
@@ -118,7 +133,9 @@ impl Schedule {
         // Connections on the same path overlap best.
         batches.sort_by_key(|batch| self.cells[&batch.cell].network);
         for batch in &batches {
-            self.cells.entry(batch.cell).and_modify(|cell| cell.pending.push_back(batch.count));
+            let cell = self.cells.get_mut(&batch.cell).expect("it is in a group");
+            cell.pending.push_back(batch.count);
+            cell.rounds += 1;
         }
         self.next_round += 1;
         (!batches.is_empty()).then_some((self.next_round - 1, batches))
@@ -127,7 +144,7 @@ impl Schedule {
     pub fn done(&mut self, cell: usize, samples: &[Sample]) {
         let cell = self.cells.get_mut(&cell).expect("it was scheduled");
         cell.pending.pop_front();
-        cell.attempts += samples.len() as u64;
+        cell.attempts += if cell.has_windows { 1 } else { samples.len() as u64 };
         cell.succeeded |= samples.iter().any(|sample| sample.failure.is_none());
     }
 
@@ -145,6 +162,11 @@ impl Schedule {
         self.groups.iter().flat_map(|group| &group.members).map(|cell| &self.cells[cell])
     }
 
+    fn round(&self, groups: &[Group], late: bool) -> Vec<Batch> {
+        let all = groups.iter().flat_map(|group| self.batches(group)).collect();
+        self.turns.pick(all, |cell| self.cells[&cell].rounds, late)
+    }
+
     fn time(&self, batch: Batch) -> Duration {
         self.cells[&batch.cell].each.mul_f64(batch.count as f64)
     }
@@ -153,12 +175,15 @@ impl Schedule {
         let plan = &run.header.plan;
         let counted = self.cells[&group.members[0]].quota.is_some();
         let least_rounds = if self.strict { 1 } else { MIN_ROUNDS.div_ceil(plan.repeat as usize) };
-        if late && group.rounds >= least_rounds && (self.strict || !counted) {
+        let mut members = group.members.iter().map(|cell| &self.cells[cell]).filter(|cell| cell.wants_more());
+        if late && members.all(|cell| cell.rounds >= least_rounds) && (self.strict || !counted) {
             return false;
         }
         // Repeats sample for equal times, so that no worker weighs more than another.
         let recorded = group.members.iter().map(|&cell| run.cells[cell].batches.len()).max().unwrap_or(0);
-        if counted || plan.repeat > 1 || recorded < group.next_check {
+        let is_early =
+            |&cell: &usize| self.cells[&cell].wants_more() && self.turns.is_early(cell, self.cells[&cell].rounds);
+        if counted || plan.repeat > 1 || recorded < group.next_check || group.members.iter().any(is_early) {
             return true;
         }
         group.next_check = recorded + recorded / 5;
@@ -171,13 +196,14 @@ impl Schedule {
     fn batches(&self, group: &Group) -> Vec<Batch> {
         let members =
             || group.members.iter().map(|&index| (index, &self.cells[&index])).filter(|(_, cell)| cell.wants_more());
-        let in_slice = |cell: &CellState| (self.rhythm.slice.div_duration_f64(cell.each) as u64).max(1);
+        let slice = if self.turns.are_taken() { PAIRED_SLICE } else { self.rhythm.slice };
+        let in_slice = |cell: &CellState| (slice.div_duration_f64(cell.each) as u64).max(1);
         // With a fixed count, all take as few as the slowest, so that they last the same rounds.
         let fewest = members().map(|(_, cell)| in_slice(cell)).min().unwrap_or(1);
         let batch = |(index, cell): (usize, &CellState)| {
             let count = cell.quota.map_or(in_slice(cell), |quota| {
                 let [most, least] = COUNTED_ROUNDS.map(|rounds| (quota / rounds).max(1));
-                fewest.clamp(least, most).min(quota - cell.launched())
+                if cell.has_windows { 1 } else { fewest.clamp(least, most).min(quota - cell.launched()) }
             });
             Batch { cell: index, earlier: cell.launched(), count }
         };

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use pqshake_results::{Aim, Ending, Record};
+use pqshake_results::{Aim, Ending, Record, Sample, Window};
 
 use super::schedule::Schedule;
-use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped};
+use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped, window};
 use crate::pace::Load;
 use crate::worker::{Order, Prepared, Reply, Worker, WorkerError};
 
@@ -76,8 +76,13 @@ impl Sampler<'_> {
                 let activity = format!("sampling {}", self.run.header.plan.cells[batch.cell].cell.network.name());
                 (self.progress)(Progress { elapsed: stage.clock.elapsed(), left, activity: &activity });
                 in_flight.push_back((batch.cell, round));
-                worker.send(&Order::Sample(batch))?;
-                while !self.take_reply(&mut worker, stage, in_flight, &mut schedule)? {}
+                if let Some(window) = window::length(&self.run.header.plan.cells[batch.cell]) {
+                    let (samples, window) = window::fill(&mut worker, batch, window)?;
+                    self.keep(samples, Some(window), stage, in_flight, &mut schedule)?;
+                } else {
+                    worker.send(&Order::Sample(batch))?;
+                    while !self.take_reply(&mut worker, stage, in_flight, &mut schedule)? {}
+                }
             }
         }
         while !in_flight.is_empty() {
@@ -125,16 +130,21 @@ impl Sampler<'_> {
         let Reply::Done(samples) = worker.receive()? else {
             return Ok(true);
         };
+        self.keep(samples, None, stage, in_flight, schedule).map(|()| false)
+    }
+
+    fn keep(
+        &mut self,
+        samples: Vec<Sample>,
+        window: Option<Window>,
+        stage: &Stage,
+        in_flight: &mut InFlight,
+        schedule: &mut Schedule,
+    ) -> Result<(), Stopped> {
         let (cell, round) = in_flight.pop_front().expect("each reply answers an order");
         schedule.done(cell, &samples);
         let elapsed_ms = stage.clock.elapsed().as_millis() as u64;
-        self.record(Record::Samples(pqshake_results::Batch {
-            cell,
-            round,
-            repeat: stage.repeat,
-            elapsed_ms,
-            samples,
-        }))?;
-        Ok(false)
+        let batch = pqshake_results::Batch { cell, round, repeat: stage.repeat, elapsed_ms, samples, window };
+        Ok(self.record(Record::Samples(batch))?)
     }
 }

@@ -47,11 +47,11 @@ pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -
 fn ours() -> Result<PathBuf, Ending> {
     let (name, binary) =
         (format!("{DLL_PREFIX}pqshake_provider{DLL_SUFFIX}"), std::env::current_exe().map_err(Ending::failed)?);
-    let places = ["deps", ".", "../lib"].map(|folder| binary.with_file_name(folder).join(&name));
+    let places = ["deps", ".", "../lib/pqshake", "../lib"].map(|folder| binary.with_file_name(folder).join(&name));
     places.into_iter().find(|place| place.exists()).ok_or_else(|| {
         Ending::unsupported(format!(
-            "the server needs pqshake's provider for these algorithms; `cargo build --release` makes {name}, which \
-             belongs beside the pqshake binary"
+            "the server needs pqshake's provider for these algorithms; the archive and the Debian package have it, and \
+             `cargo build --release` makes {name}, which belongs beside the pqshake binary"
         ))
     })
 }

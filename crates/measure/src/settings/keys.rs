@@ -18,7 +18,7 @@ pub enum Section {
     Load,
     /// May differ between steps, but not between the cells of one.
     Sampling,
-    /// Holds for the whole run.
+    /// Holds for the whole run, or for a step that is stored apart.
     Run,
     Output,
 }
@@ -125,6 +125,7 @@ pub const KEYS: &[Key] = &[
     key(Served, "resumed", List("SHARES"), "The share of connections that resume, such as 60% [default: 0%]"),
     key(Load, "connections", One("N"), "Keep this many connections open [default: enough to fill the server]"),
     key(Load, "rate", One("RATE"), "Start this many connections a second, and count times from the scheduled start"),
+    key(Load, "sustainable", Switch, "Lower --rate to 80% of the slowest cell's capacity, if that is less"),
     key(Load, "objective", One("TIME"), "Search for the highest rate with p99 under this, such as 50ms; or p50:10ms, p95:20ms"),
     key(Load, "duration", One("TIME"), "Of the main load on each cell [default: 10s over all cells, at least 3s each]"),
     key(Load, "threads", One("N"), "The client's threads [default: one for each of its cores]"),
@@ -133,6 +134,8 @@ pub const KEYS: &[Key] = &[
     key(Load, "size-for", One("RATE"), "Predict the cores needed for this many handshakes a second [default: 10000]"),
     key(Sampling, "samples", One("N"), "Take this many samples of each cell, in place of --precision"),
     key(Sampling, "precision", One("SHARE"), "Stop when every ratio's interval is within this [default: 1%]"),
+    key(Sampling, "window", One("TIME"), "Also give connections per this time, extrapolated from each round"),
+    key(Sampling, "windows", One("N"), "Count connections in N whole windows, in place of --samples and --precision"),
     key(Sampling, "baseline", One("KEX+SIG"), "The pair that cells are compared with [default: the first]"),
     key(Sampling, "timeout", One("TIME"), "Limit on a handshake, and on a stall after it [default: 10s, more on slow paths]"),
     key(Providers, "provider", Files, "Load an OpenSSL provider, such as oqsprovider.so, and add its algorithms"),
@@ -143,6 +146,7 @@ pub const KEYS: &[Key] = &[
     key(Output, "dry-run", Switch, "Show the cells and the expected time, and measure nothing"),
     key(Output, "out", One("DIR"), "Where results go [default: a new folder in pqshake-results]"),
     key(Output, "resume", Switch, "Complete the run in --out"),
+    key(Output, "shard", One("I/N"), "Measure the Ith of N even parts of the plan [default: from a Slurm job array]"),
     key(Output, "format", One("FORMAT"), "table, json, csv or markdown [default: table]"),
     key(Output, "details", Switch, "Add tables of both sides' times and of bytes by message"),
 ];

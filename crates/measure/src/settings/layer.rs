@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::keys::{Key, Takes};
+use super::keys::{KEYS, Key, Takes};
 
 /// Bad usage or input. The message names the place, the cause and the remedy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -107,6 +107,18 @@ impl Layer {
         self.0.remove(key);
     }
 
+    /// Gives a key a command's own default.
+    pub fn set(&mut self, name: &str, value: &str) {
+        let key = KEYS.iter().find(|key| key.name == name).expect("every default is for a key");
+        self.push(key, value, Origin::Flag(key.name)).expect("every default is valid");
+    }
+
+    pub fn keeping(&self, wanted: impl Fn(&Key) -> bool) -> Self {
+        let kept =
+            KEYS.iter().filter(|key| wanted(key)).filter_map(|key| Some((key.name, self.0.get(key.name)?.clone())));
+        Self(kept.collect())
+    }
+
     pub fn one<T, E: Display>(
         &self,
         key: &str,
@@ -134,7 +146,8 @@ impl Layer {
         let mut merged = self.clone();
         // A key also replaces those that would otherwise win over it.
         for (key, narrower) in [
-            ("precision", &["samples"][..]),
+            ("precision", &["samples", "windows"][..]),
+            ("samples", &["windows"]),
             ("loss", &["loss-down", "loss-up"]),
             ("bandwidth", &["bandwidth-down", "bandwidth-up"]),
         ] {

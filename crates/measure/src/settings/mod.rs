@@ -2,11 +2,14 @@
 //!
 //! One table of keys serves all three, so a flag and its study key cannot drift apart.
 
+mod command;
 mod keys;
 mod layer;
+mod reader;
 mod study;
 mod variables;
 
+pub use command::Command;
 pub use keys::{KEYS, Key, Section, Takes};
 pub use layer::{InputError, Layer, Origin, Value};
 pub use pqshake_results::quantities as units;

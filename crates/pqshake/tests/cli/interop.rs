@@ -8,9 +8,9 @@ use std::task::Poll;
 use pqshake_catalogue::Cipher;
 use pqshake_tls::{Endpoint, KeyLog, Role, dissect};
 
+use crate::go::go_program;
 use crate::outside;
 use crate::peer::{PATIENCE, Running, Settings, accept, make_chain};
-use crate::servers::go_program;
 use crate::support::{Folder, Ran, assert_says};
 
 /// Key exchange and signature by their names in TLS, and whether the client has a chain too.

@@ -21,6 +21,15 @@ pub fn apache() -> Option<PathBuf> {
     needed(Some(PathBuf::from("/usr/sbin/apache2")).filter(|path| path.exists()), "Apache must be installed")
 }
 
+/// The folder of its daemons.
+pub fn slurm() -> Option<PathBuf> {
+    let has_all = |folder: &PathBuf| ["munged", "slurmctld", "slurmd"].iter().all(|name| folder.join(name).exists());
+    needed(
+        Some(PathBuf::from("/usr/sbin")).filter(has_all),
+        "munge, slurmctld, slurmd and slurm-client must be installed",
+    )
+}
+
 pub fn corpus() -> Option<PathBuf> {
     needed(env::var_os("PQSHAKE_CORPUS").map(PathBuf::from), "PQSHAKE_CORPUS must name the corpus")
 }

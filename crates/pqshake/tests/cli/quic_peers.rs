@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::servers::{Server, go_program};
+use crate::go::go_program;
+use crate::servers::Server;
 use crate::support::{Folder, Ran, assert_says, number, numbers, rows};
 
 fn quic_go(program: &Path, words: &str) -> Server {

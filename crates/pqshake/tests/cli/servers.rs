@@ -2,14 +2,13 @@
 
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::outside;
-use crate::support::{Folder, PQSHAKE, Ran, Running, wait_until};
+use crate::support::{Folder, PQSHAKE, Running, wait_until};
 
 const HTTP_LOG: &str = "log_format http '$server_protocol $connection_requests $ssl_early_data';";
 
@@ -82,14 +81,6 @@ impl Server {
     pub fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.pid() as i32), signal).unwrap();
     }
-}
-
-/// One of the programs in `tests/go`, built into the folder.
-pub fn go_program(package: &str, folder: &Folder) -> Option<PathBuf> {
-    let mut build = folder.command(outside::program("go")?, "build -buildvcs=false -o");
-    build.arg(folder.path("peer")).arg(package).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/go"));
-    Ran::of(&mut build).exits(0);
-    Some(folder.path("peer"))
 }
 
 /// Gives each connection to `treat`, on a thread of its own, until the tests end.

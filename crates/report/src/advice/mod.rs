@@ -21,8 +21,8 @@ pub use break_even::BreakEven;
 pub use checks::{Check, Verdict};
 pub(crate) use configuration::Evidence;
 pub use directives::Directives;
-pub(crate) use page::conclusion;
 pub use page::write;
+pub(crate) use page::{conclusion, of_sources, page};
 pub use policy::{BUILT_IN_POLICIES, Policy};
 
 use crate::reuse::{Lever, curves};

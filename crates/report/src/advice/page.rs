@@ -12,10 +12,13 @@ const MOST_REMEDIES: usize = 12;
 const MOST_BREAK_EVENS: usize = 24;
 
 pub fn write(sources: &[Source], name: &str, policy: &Policy, format: Format, out: &mut dyn Write) -> io::Result<()> {
-    let evidence: Vec<_> = sources.iter().map(|source| source.summary.evidence(&source.run)).collect();
-    let results = &advise(&evidence, policy);
+    let results = &of_sources(sources, policy);
     let (environment, page) = (sources[0].environment(), &|| page(results, name, policy));
     write_of_runs(sources, Output { environment, results, columns: fields::of(fields::ADVICE), page }, format, out)
+}
+
+pub(crate) fn of_sources(sources: &[Source], policy: &Policy) -> Vec<Advice> {
+    advise(&Vec::from_iter(sources.iter().map(|source| source.summary.evidence(&source.run))), policy)
 }
 
 /// The advice that closes a run that compares configurations.
@@ -43,7 +46,7 @@ fn summary(all: &[Advice]) -> String {
     }
 }
 
-fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
+pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
     let (mut page, mut rows) = (Page::default(), Vec::from_iter(all));
     rows.sort_by_key(|own| (own.verdict, own.rank.is_none(), own.rank));
     page.heading(format!(

@@ -11,6 +11,7 @@ pub const BUILT_IN_POLICIES: &[(&str, &str)] = &[
     ("web", include_str!("../../policies/web.toml")),
     ("cnsa2", include_str!("../../policies/cnsa2.toml")),
     ("single-packet", include_str!("../../policies/single-packet.toml")),
+    ("drop-in", include_str!("../../policies/drop-in.toml")),
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]

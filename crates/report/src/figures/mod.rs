@@ -11,6 +11,7 @@ mod sweeps;
 mod timeline;
 mod tradeoff;
 mod views;
+mod windows;
 
 use std::io::{self, Write};
 
@@ -57,7 +58,8 @@ impl Figure {
 pub fn of(sources: &[Source]) -> Vec<Figure> {
     let cells = Item::all(sources, |source| source.summary.cells());
     let palette = Palette::of(sources);
-    let mut figures = boxes::of(&cells);
+    let mut figures = windows::of(&cells);
+    figures.extend(boxes::of(&cells));
     figures.extend(matrix::of(&cells));
     figures.extend(bytes::of(&cells));
     figures.extend(sweeps::of(&cells, &palette));

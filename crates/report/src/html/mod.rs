@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::chart::{NARROW, WIDE};
 use crate::figures::{self, Figure};
 use crate::page::{Block, Role, Table};
-use crate::{Source, Summary, plain, tables};
+use crate::{Report, Source, Summary, plain, tables};
 
 /// Of one kind, the page shows so many figures, and `report --figures` saves all.
 const MOST_OF_A_KIND: usize = 6;
@@ -15,10 +15,8 @@ const MOST_OF_A_KIND: usize = 6;
 /// Whatever text found its way in could still load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub fn html(sources: &[Source]) -> String {
-    let titles: Vec<_> = sources.iter().filter_map(|source| source.run.header.plan.title.as_deref()).collect();
-    let title =
-        plain(if let ([title], 1) = (&titles[..], sources.len()) { title } else { "What post-quantum TLS costs" });
+pub(crate) fn html(report: &Report) -> String {
+    let (sources, title) = (&report.sources[..], plain(report.title().unwrap_or("What post-quantum TLS costs")));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -35,13 +33,14 @@ pub fn html(sources: &[Source]) -> String {
                 nav { a href="#figures" { "Figures" } a href="#results" { "Results and warnings" } a href="#runs" { "Runs" } }
                 h2 { "Findings" }
                 @for source in sources { (findings(source, sources.len() > 1)) }
+                @for page in report.verdicts() { @for one in &page.blocks { (block(one)) } }
                 h2 #figures { "Figures" }
                 (gallery(&figures::of(sources)))
                 h2 #results { "Results and warnings" }
                 label { "Filter " input #filter type="search" placeholder="such as: ML-DSA 4g"; }
                 @for one in &tables::page(sources).blocks { (block(one)) }
                 h2 #runs { "Runs" }
-                @for source in sources { (runs::describe(source)) }
+                @for steps in sources.chunk_by(runs::are_one_study) { (runs::describe(&steps[0])) }
                 script { (PreEscaped(include_str!("tables.js"))) }
             }
         }
@@ -50,10 +49,11 @@ pub fn html(sources: &[Source]) -> String {
 }
 
 fn findings(source: &Source, is_one_of_several: bool) -> Markup {
-    let mut sentences = source.summary.findings(&source.run);
-    sentences.extend(shortcomings(&source.summary, source.run.complete));
+    let mut sentences = source.gaps.clone();
+    sentences.extend(source.summary.findings(&source.run));
+    sentences.extend(shortcomings(&source.summary, source.run.complete || !source.gaps.is_empty()));
     html! {
-        @if is_one_of_several { h3 { (plain(&source.label)) ": " (source.summary.command()) } }
+        @if is_one_of_several { h3 { (plain(&source.heading())) } }
         ul.findings { @for sentence in sentences { li { (prose(&sentence)) } } }
     }
 }

@@ -5,6 +5,11 @@ use maud::{Markup, html};
 use crate::environment::facts;
 use crate::{Source, plain};
 
+pub(super) fn are_one_study(a: &Source, b: &Source) -> bool {
+    let study = |own: &Source| own.run.header.plan.step.as_ref().map(|_| own.folder.parent().map(ToOwned::to_owned));
+    study(a).is_some() && study(a) == study(b)
+}
+
 pub(super) fn describe(source: &Source) -> Markup {
     let (environment, plan) = (source.environment(), &source.run.header.plan);
     let lacks_seed = !environment.command.contains("--seed") && plan.aim != pqshake_results::Aim::Memory;

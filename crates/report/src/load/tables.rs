@@ -52,6 +52,7 @@ pub(super) fn latency(rows: &[LoadResult]) -> Vec<Column> {
     vec![
         Column::figures("unloaded\nmedian", rows, |row| median(&row.unloaded_ms)),
         Column::figures("at 70%\nmedian", rows, |row| median(&row.at_70_percent_ms)),
+        Column::figures("at 70%\np75", rows, |row| row.at_70_percent_ms.as_ref()?.p75.map(figure)),
         Column::figures("at 70%\np99", rows, |row| p99(&row.at_70_percent_ms)),
         Column::figures("open at\nonce", rows, |row| Some(count(row.connections?.into()))),
         Column::figures("loaded\nmedian", rows, |row| median(&row.handshake_ms)),

@@ -11,7 +11,7 @@ mod tables;
 use pqshake_results::Run;
 use pqshake_results::summary::CellResult;
 
-pub(crate) use tables::{margin, median, times_over};
+pub(crate) use tables::{all_bytes_column, margin, median, times_over, window_column};
 
 use crate::Page;
 use crate::conditions::quic_settings;

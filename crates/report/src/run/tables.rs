@@ -18,6 +18,7 @@ pub(super) fn draw(page: &mut Page, section: &Section, notes: &Notes) {
     columns.extend([
         Column::figures("client\nbytes", rows, |row| Some(count(row.bytes?.client))),
         Column::figures("server\nbytes", rows, |row| Some(count(row.bytes?.server))),
+        all_bytes_column(rows),
         Column::figures("notes", rows, |row| Some(notes.marks([*row]))),
     ]);
     page.table(section.table(columns));
@@ -72,10 +73,28 @@ pub(crate) fn times_over(ratio: f64, ci: Option<Interval>) -> String {
     margin(ratio, ci).map_or(text.clone(), |margin| format!("{text} {margin}"))
 }
 
+/// The median over the rounds.
+pub(crate) fn window_column(rows: Rows) -> Column {
+    let windows: Vec<_> = rows.iter().filter_map(|row| row.window.as_ref()).collect();
+    let seconds = windows.first().map_or(1.0, |first| first.seconds);
+    let is_extrapolated = windows.iter().any(|own| own.extrapolated || own.seconds != seconds);
+    let title = format!("per {seconds} s{}", if is_extrapolated { ",\nextrapolated" } else { "" });
+    Column::figures(&title, rows, |row| {
+        let own = row.window.as_ref()?;
+        Some(figure(own.connections.median? * seconds / own.seconds))
+    })
+}
+
+/// Of the whole connection, in both directions. It is how devices that authenticate each other are compared.
+pub(crate) fn all_bytes_column(rows: Rows) -> Column {
+    Column::figures("all\nbytes", rows, |row| Some(count(row.connection_bytes.filter(|_| row.axes.mutual)?.total())))
+}
+
 fn costs(rows: Rows) -> Vec<Column> {
     let cpu = |title, side: Side| Column::figures(title, rows, |row| Some(count(row.cpu_us?[side]?.round() as u64)));
     vec![
-        Column::figures("per s", rows, |row| row.handshakes_per_s.map(figure)),
+        Column::figures("per s", rows, |row| row.handshakes_per_s.filter(|_| row.window.is_none()).map(figure)),
+        window_column(rows),
         cpu("client\nCPU µs", Side::Client),
         cpu("server\nCPU µs", Side::Server),
     ]

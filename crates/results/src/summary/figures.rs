@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::stats::{Interval, Round, compare, mean, median};
-use crate::{Cell, CellData, FailureCount, PathSample, Run, Sample, Sides};
+use crate::stats::{Distribution, Interval, Round, compare, describe, mean, median};
+use crate::{Batch, Cell, CellData, FailureCount, PathSample, Run, Sample, Sides};
 
 /// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
 pub(super) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<Round> {
@@ -29,11 +29,31 @@ pub(super) fn typical<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Option<
 }
 
 /// Completed handshakes over the wall time of all attempts, as if each had waited for the one before.
-pub(super) fn sequential_rate(data: &CellData) -> Option<f64> {
-    let duration = |sample: &Sample| sample.handshake_ns.or(sample.failure.as_ref().map(|failure| failure.after_ns));
-    let total_ns: f64 = data.samples().filter_map(duration).map(|ns| ns as f64).sum();
-    let completed = data.samples().filter(|sample| sample.handshake_ns.is_some()).count();
+pub(super) fn sequential_rate<'a>(samples: impl Iterator<Item = &'a Sample> + Clone) -> Option<f64> {
+    let total_ns: f64 = samples.clone().map(|sample| sample.attempt_ns() as f64).sum();
+    let completed = samples.filter(|sample| sample.handshake_ns.is_some()).count();
     (completed > 0 && total_ns > 0.0).then(|| completed as f64 * 1e9 / total_ns)
+}
+
+/// Handshakes completed one after another in a span of time, with one value from each round.
+#[derive(Clone, Debug, Serialize)]
+pub struct PerWindow {
+    pub seconds: f64,
+    /// Whether short rounds stand for whole windows.
+    pub extrapolated: bool,
+    pub connections: Distribution,
+}
+
+impl PerWindow {
+    pub(super) fn of(data: &CellData, seconds: f64) -> Option<Self> {
+        let round = |batch: &Batch| {
+            let extrapolated = || sequential_rate(batch.samples.iter()).unwrap_or(0.0) * seconds;
+            let count = batch.window.map_or_else(extrapolated, |window| window.connections as f64);
+            Round { number: batch.round, repeat: batch.repeat, values: vec![count] }
+        };
+        let connections = describe(&Vec::from_iter(data.batches.iter().map(round)))?;
+        Some(Self { seconds, extrapolated: data.batches.iter().any(|batch| batch.window.is_none()), connections })
+    }
 }
 
 /// Body bytes over the median time from the end of the handshake to the last byte.

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 pub use axes::{Axes, NetworkAxes};
 pub use change::{Change, Changed, changes};
-pub use figures::{PathFigures, VsBaseline};
+pub use figures::{PathFigures, PerWindow, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
 pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, Slices, load};
 pub use memory::{MemoryResult, memory};
@@ -52,6 +52,7 @@ pub struct CellResult {
     pub is_baseline: bool,
     pub vs_baseline: Option<VsBaseline>,
     pub handshakes_per_s: Option<f64>,
+    pub window: Option<PerWindow>,
     pub transfer_bytes_per_s: Option<f64>,
     /// A target's is not known.
     pub cpu_us: Option<Sides<Option<f64>>>,
@@ -107,7 +108,8 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         last_byte_ms: response(|sample| sample.last_byte_ns),
         is_baseline: planned.baseline == Some(index),
         vs_baseline: planned.baseline.and_then(|baseline| VsBaseline::of(run, index, baseline)),
-        handshakes_per_s: figures::sequential_rate(data),
+        handshakes_per_s: figures::sequential_rate(data.samples()),
+        window: planned.window_s.and_then(|seconds| PerWindow::of(data, seconds)),
         transfer_bytes_per_s: figures::transfer_speed(data, cell.body_bytes()),
         cpu_us: figures::mean_cpu_us(cell, data, |sample| sample.cpu_ns),
         connection_cpu_us: figures::mean_cpu_us(cell, data, |sample| sample.connection_cpu_ns),

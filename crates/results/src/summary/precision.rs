@@ -10,6 +10,10 @@ pub enum Shortfall {
         taken: u64,
         wanted: u64,
     },
+    Windows {
+        taken: u64,
+        wanted: u64,
+    },
     /// Too few rounds for any interval.
     NoInterval,
     Precision {
@@ -29,6 +33,10 @@ pub fn shortfall(run: &Run, index: usize, leads: bool) -> Option<Shortfall> {
     let taken = data.attempts();
     let wanted_percent = match planned.goal {
         Goal::Samples(wanted) => return (taken < wanted).then_some(Shortfall::Samples { taken, wanted }),
+        Goal::Windows(wanted) => {
+            let taken = data.batches.len() as u64;
+            return (taken < wanted).then_some(Shortfall::Windows { taken, wanted });
+        }
         Goal::PrecisionPercent(percent) => percent,
     };
     if planned.cell.network.path().is_some_and(|path| path.is_lossy()) && taken < TAIL_SAMPLES as u64 {

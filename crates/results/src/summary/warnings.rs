@@ -79,6 +79,12 @@ impl fmt::Display for Warning {
                     count(*wanted)
                 )
             }
+            Self::Short(Shortfall::Windows { taken, wanted }) => {
+                write!(
+                    f,
+                    "stopped at {taken} of {wanted} windows; raise --budget, or --resume a run that was cut short"
+                )
+            }
             Self::Short(Shortfall::NoInterval) => {
                 write!(f, "missed its precision: an interval needs {MIN_ROUNDS} good rounds; raise --budget")
             }

@@ -53,11 +53,9 @@ pub fn layer(matches: &ArgMatches) -> Result<Layer, InputError> {
 }
 
 /// Gives a key a command's own default, unless it or one of `displaced_by` is set.
-pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]) -> Result<(), InputError> {
-    let key = KEYS.iter().find(|key| key.name == name).expect("every default is for a key");
-    match layer.has(name) || displaced_by.iter().any(|other| layer.has(other)) {
-        true => Ok(()),
-        false => layer.push(key, value, Origin::Flag(key.name)),
+pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]) {
+    if !layer.has(name) && !displaced_by.iter().any(|other| layer.has(other)) {
+        layer.set(name, value);
     }
 }
 

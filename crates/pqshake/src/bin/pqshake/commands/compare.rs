@@ -33,7 +33,7 @@ pub fn describe() -> Command {
 
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, limit) = (flags::format(&flags::layer(matches)?)?, matches.get_one::<f64>("fail-above").copied());
-    let runs = ["A", "B"].map(|name| stored::read(matches.get_one::<PathBuf>(name).expect("it is required")));
+    let runs = ["A", "B"].map(|name| stored::one(matches.get_one::<PathBuf>(name).expect("it is required")));
     let sources = Source::all(runs.into_iter().collect::<Result<_, _>>()?);
     let comparison = Comparison::of(sources[..].try_into().expect("there are two"), limit);
     if comparison.results.is_empty() {

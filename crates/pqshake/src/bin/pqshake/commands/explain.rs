@@ -42,9 +42,9 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let variables = flags::variables(&[]);
     let mut settings = variables.fill(&flags::layer(matches)?)?;
-    flags::default(&mut settings, "kex", "X25519MLKEM768", &[])?;
-    flags::default(&mut settings, "sig", "ML-DSA-65", &["cert"])?;
-    flags::default(&mut settings, "rtt", "100ms", &["network"])?;
+    flags::default(&mut settings, "kex", "X25519MLKEM768", &[]);
+    flags::default(&mut settings, "sig", "ML-DSA-65", &["cert"]);
+    flags::default(&mut settings, "rtt", "100ms", &["network"]);
     let (format, pcap) = (flags::format(&settings)?, NewFile::of(matches, "pcap")?);
 
     let catalogue = flags::catalogue(&settings)?;

@@ -1,10 +1,7 @@
 //! `load`: the capacity of a server.
 
 use clap::{ArgMatches, Command};
-use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::{Request, load_spec, plan};
-use pqshake_measure::settings::{Layer, Section};
-use pqshake_results::{Aim, Plan};
+use pqshake_measure::settings::Command as Measuring;
 
 use super::session::Session;
 use crate::failure::Failure;
@@ -22,15 +19,10 @@ Examples:
   pqshake load https://localhost:8443/ --ca ca.pem --rate 1000 --server-pid 4242
   pqshake load localhost:8443 --insecure --objective p99:20ms";
 
-const NO_SERVER: &str = "there is no server to load; give its URL, or start one with --server builtin, nginx or apache";
-
 pub fn describe() -> Command {
     Command::new("load")
         .about("Measure a server's capacity and its latency under load")
-        .args(flags::args_before_an_argument(|key| match key.section {
-            Section::Sampling | Section::Run => ["baseline", "timeout", "seed"].contains(&key.name),
-            _ => !["stack", "client-stack", "upload", "details"].contains(&key.name),
-        }))
+        .args(flags::args_before_an_argument(|key| Measuring::Load.takes(key)))
         .mut_arg("target", flags::as_the_argument)
         .mut_arg("kex", |arg| {
             arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768; with --server alone, the ladder]")
@@ -46,31 +38,5 @@ pub fn describe() -> Command {
 }
 
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
-    let given = flags::layer(matches)?;
-    let session = Session::of("load", &given)?;
-    let (catalogue, variables) = (flags::catalogue(&given)?, flags::variables(&[]));
-    let mut chains = Chains::new(catalogue.clone());
-    let asked = |seed| {
-        let settings = with_defaults(variables.fill(&given)?)?;
-        let request = Request { study: None, steps: &[], flags: &settings, variables: &variables };
-        let plan = plan(request, &catalogue, &mut chains, seed)?;
-        Ok((Plan { aim: Aim::Load(load_spec(&settings, plan.cells.len())?), ..plan }, variables.notices()))
-    };
-    if given.switch("dry-run")? {
-        return session.dry_run(asked);
-    }
-    let store = session.open(flags::say_what(&given), asked)?;
-    session.complete(store, chains)
-}
-
-fn with_defaults(mut settings: Layer) -> Result<Layer, Failure> {
-    if settings.has("target") {
-        flags::default(&mut settings, "kex", "X25519MLKEM768", &[])?;
-        return Ok(settings);
-    }
-    if !settings.has("server") {
-        return Err(Failure::input(NO_SERVER));
-    }
-    flags::default(&mut settings, "response", "1KiB", &[])?;
-    Ok(settings)
+    Session::of_cells(Measuring::Load, &flags::layer(matches)?, &[])
 }

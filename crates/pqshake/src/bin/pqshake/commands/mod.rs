@@ -8,6 +8,8 @@ mod list;
 mod load;
 mod memory;
 mod new_file;
+mod place;
+mod policy;
 mod primitives;
 mod probe;
 mod report;
@@ -17,9 +19,11 @@ mod session;
 mod store;
 mod stored;
 
+use std::path::PathBuf;
+
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
-use pqshake_measure::primitives::Purpose;
+use pqshake_measure::settings::Command as Measuring;
 
 use crate::console;
 use crate::failure::Failure;
@@ -28,6 +32,7 @@ const EXAMPLES: &str = "\
 Examples:
   pqshake run                           The migration ladder, on loopback and 4g
   pqshake run --like chain.pem          What will my chain cost?
+  pqshake run quantum-safe-web          A published study; `list studies` has the others
   pqshake explain --sig ML-DSA-65       Why the extra round trip?
   pqshake primitives Kyber-768          One algorithm, outside TLS
   pqshake memory                        Call stack and heap, on every TLS library
@@ -40,6 +45,9 @@ Exit status: 0 done, 1 a cell or a gate failed or nothing could be measured, 2 b
 input, 130 interrupted.";
 
 pub fn describe() -> Command {
+    let manual = Command::new("manual")
+        .about("Write a man page for each command")
+        .arg(Arg::new("DIR").required(true).value_parser(value_parser!(PathBuf)).help("A folder such as man1"));
     let completions = Command::new("completions")
         .about("Print a shell's completion script")
         .arg(Arg::new("SHELL").required(true).ignore_case(true).value_parser(value_parser!(Shell)))
@@ -66,6 +74,7 @@ pub fn describe() -> Command {
             list::describe(),
             certs::describe(),
             completions,
+            manual,
         ])
 }
 
@@ -73,8 +82,8 @@ pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
     match matches.subcommand().expect("a command is required") {
         ("run", matches) => run::act(matches),
         ("explain", matches) => explain::act(matches),
-        ("primitives", matches) => primitives::act(Purpose::Speed, matches),
-        ("timing", matches) => primitives::act(Purpose::Leaks, matches),
+        ("primitives", matches) => primitives::act(Measuring::Primitives, matches),
+        ("timing", matches) => primitives::act(Measuring::Timing, matches),
         ("memory", matches) => memory::act(matches),
         ("load", matches) => load::act(matches),
         ("serve", matches) => serve::act(matches),
@@ -84,6 +93,13 @@ pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
         ("advise", matches) => advise::act(matches),
         ("list", matches) => list::act(matches),
         ("certs", matches) => certs::act(matches),
+        ("manual", matches) => {
+            let folder = matches.get_one::<PathBuf>("DIR").expect("it is required");
+            let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(describe(), folder));
+            written.map_err(|error| {
+                Failure::failed(format!("cannot write to {}: {error}; give another folder", folder.display()))
+            })
+        }
         (_, matches) => {
             let (shell, mut script) = (*matches.get_one::<Shell>("SHELL").expect("it is required"), Vec::new());
             clap_complete::generate(shell, &mut describe(), "pqshake", &mut script);

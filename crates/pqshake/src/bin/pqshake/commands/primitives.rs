@@ -1,17 +1,12 @@
 //! `primitives` and `timing`: single operations, outside TLS.
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_measure::chains::Chains;
-use pqshake_measure::primitives::{Purpose, plan};
+use pqshake_measure::primitives::plan;
+use pqshake_measure::settings::Command as Measuring;
 
 use super::session::Session;
 use crate::failure::Failure;
 use crate::flags;
-
-const FLAGS: [&str; 13] = [
-    "kex", "sig", "level", "stack", "impl", "provider", "samples", "budget", "seed", "out", "resume", "format",
-    "details",
-];
 
 const SPEED_EXAMPLES: &str = "\
 Examples:
@@ -26,10 +21,10 @@ Examples:
   pqshake timing ML-KEM-768
   pqshake timing Kyber-768 --impl portable,optimized --samples 1000000 --budget 5min";
 
-fn command(name: &'static str, algorithms: Arg, left_out: &str) -> Command {
-    Command::new(name)
+fn command(command: Measuring, algorithms: Arg) -> Command {
+    Command::new(command.name())
         .arg(algorithms.num_args(1..).value_delimiter(','))
-        .args(flags::args(|key| FLAGS.contains(&key.name) && key.name != left_out))
+        .args(flags::args(|key| command.takes(key)))
         .mut_arg("kex", |arg| arg.help("Key exchanges"))
         .mut_arg("sig", |arg| arg.help("Signatures"))
         .mut_arg("level", |arg| arg.help("Only algorithms of these levels; alone, all of them"))
@@ -39,7 +34,7 @@ fn command(name: &'static str, algorithms: Arg, left_out: &str) -> Command {
 pub fn describe_speed() -> Command {
     let algorithms = Arg::new("ALG")
         .help("Key exchanges and signatures, or `all` [default: one of each main family, on every stack]");
-    command("primitives", algorithms, "")
+    command(Measuring::Primitives, algorithms)
         .about("Time key generation, encapsulation, decapsulation, signing and verifying")
         .mut_arg("samples", |arg| arg.help("Calls of each operation [default: 10000]"))
         .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 0.5s an operation, at least 10s]"))
@@ -49,23 +44,19 @@ pub fn describe_speed() -> Command {
 
 pub fn describe_leaks() -> Command {
     let algorithms = Arg::new("ALG").required_unless_present_any(["kex", "sig", "level", "resume"]);
-    command("timing", algorithms.help("Key exchanges and signatures"), "details")
+    command(Measuring::Timing, algorithms.help("Key exchanges and signatures"))
         .about("Test whether the time to decapsulate or to sign depends on the input")
         .mut_arg("samples", |arg| arg.help("Calls in each test [default: 100000]"))
         .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 10s a test]"))
         .after_help(LEAK_EXAMPLES)
 }
 
-pub fn act(purpose: Purpose, matches: &ArgMatches) -> Result<(), Failure> {
+pub fn act(command: Measuring, matches: &ArgMatches) -> Result<(), Failure> {
     let mut settings = flags::layer(matches)?;
     let names: Vec<String> = matches.get_many("ALG").into_iter().flatten().cloned().collect();
-    let session = Session::of(if purpose == Purpose::Speed { "primitives" } else { "timing" }, &settings)?;
-    let says_what = !names.is_empty() || flags::say_what(&settings);
+    let session = Session::of(command, &settings, !names.is_empty() || flags::say_what(&settings))?;
     if names.is_empty() {
-        flags::default(&mut settings, "stack", &flags::every_stack(), &["kex", "sig", "level"])?;
+        flags::default(&mut settings, "stack", &flags::every_stack(), &["kex", "sig", "level"]);
     }
-    let catalogue = flags::catalogue(&settings)?;
-    let asked = |seed| Ok((plan(purpose, &names, &settings, &catalogue, seed)?, Vec::new()));
-    let store = session.open(says_what, asked)?;
-    session.complete(store, Chains::new(catalogue))
+    session.measure(&[], |catalogue, _, _, seed| plan(command, &names, &settings, catalogue, seed).map(Into::into))
 }

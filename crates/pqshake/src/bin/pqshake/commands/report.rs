@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_measure::settings::Value;
-use pqshake_report::{Source, figures, latex, write_merged};
+use pqshake_report::{Source, figures, latex};
 use pqshake_results::units::plural;
 
 use super::stored::{self, save};
@@ -24,7 +24,7 @@ pub fn describe() -> Command {
         .arg(stored::folders())
         .args(flags::args(|key| ["out", "format", "details"].contains(&key.name)))
         .mut_arg("out", |arg| {
-            arg.help("Where report.html goes [default: the run's folder, or for several runs this one]")
+            arg.help("Where report.html goes [default: the folder of the run or study, or for several runs this one]")
         })
         .arg(figures.help("Also save each figure as SVG with its CSV, and each table as LaTeX").help_heading("Output"))
         .after_help(EXAMPLES)
@@ -33,11 +33,10 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, details) = (flags::format(&settings)?, settings.switch("details")?);
-    let sources = stored::sources(matches)?;
-    console::print(|out| write_merged(&sources, format, details, out))?;
-    let usual = if let [only] = &sources[..] { only.folder.clone() } else { PathBuf::new() };
-    stored::save_report(&sources, &settings.first("out").map_or(usual, Value::path))?;
-    matches.get_one::<PathBuf>("figures").map_or(Ok(()), |folder| save_figures(&sources, folder))
+    let report = stored::named(matches)?;
+    console::print(|out| report.write(format, details, out))?;
+    stored::save_report(&report, &settings.first("out").map_or(report.folder().into(), Value::path))?;
+    matches.get_one::<PathBuf>("figures").map_or(Ok(()), |folder| save_figures(&report.sources, folder))
 }
 
 fn save_figures(sources: &[Source], folder: &Path) -> Result<(), Failure> {

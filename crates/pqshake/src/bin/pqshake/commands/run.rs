@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::{Request, plan};
-use pqshake_measure::settings::Study;
+use pqshake_measure::plan::{Request, parts};
+use pqshake_measure::settings::{Command as Measuring, Study};
 
 use super::session::Session;
 use crate::failure::Failure;
@@ -24,35 +23,39 @@ Examples:
   pqshake run --cert chain.pem --key key.pem --format json
   pqshake run --target localhost:8443 --ca ca.pem
   pqshake run study.toml --dry-run
+  pqshake run quantum-safe-web --full --shard 1/8 --out web
   pqshake run --resume --out pqshake-results/today";
+
+const OF_LOAD_STEPS: [&str; 3] = ["duration", "server-binary", "server-openssl"];
 
 pub fn describe() -> Command {
     let step = Arg::new("step").long("step").value_name("NAMES").value_delimiter(',').action(ArgAction::Append);
+    let full = Arg::new("full").long("full").action(ArgAction::SetTrue);
     Command::new("run")
         .about("Measure handshakes; with no arguments, the migration ladder")
         .arg(
             Arg::new("STUDY").value_parser(value_parser!(PathBuf)).help("A TOML file, or the name of a built-in study"),
         )
         .arg(step.help("Run only these steps of the study"))
-        .args(flags::args(|key| !key.section.is_only_for_load()))
+        .arg(full.requires("STUDY").help("Take the study's [full] settings, and none of its budgets"))
+        .args(flags::args(|key| Measuring::Run.takes(key) || OF_LOAD_STEPS.contains(&key.name)))
+        .mut_args(|arg| match OF_LOAD_STEPS.contains(&arg.get_id().as_str()) {
+            true => arg.help_heading("A study's load steps"),
+            false => arg,
+        })
         .after_help(EXAMPLES)
 }
 
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let flags = flags::layer(matches)?;
-    let study = matches.get_one::<PathBuf>("STUDY").map(|name| Study::open(name)).transpose()?;
+    let mut study = matches.get_one::<PathBuf>("STUDY").map(|name| Study::open(name)).transpose()?;
+    if matches.get_flag("full") {
+        study = study.map(Study::in_full).transpose()?;
+    }
     let steps: Vec<String> = matches.get_many("step").into_iter().flatten().cloned().collect();
     let settings = study.as_ref().map_or_else(|| flags.clone(), |study| study.settings.under(&flags));
-    let session = Session::of("run", &settings)?;
     let says_what = study.is_some() || flags::say_what(&flags);
-
-    let (catalogue, variables) = (flags::catalogue(&settings)?, flags::variables(&[]));
-    let mut chains = Chains::new(catalogue.clone());
-    let request = Request { study, steps: &steps, flags: &flags, variables: &variables };
-    let asked = |seed| Ok((plan(request, &catalogue, &mut chains, seed)?, variables.notices()));
-    if settings.switch("dry-run")? {
-        return session.dry_run(asked);
-    }
-    let store = session.open(says_what, asked)?;
-    session.complete(store, chains)
+    Session::of(Measuring::Run, &settings, says_what)?.measure(&[], |catalogue, chains, variables, seed| {
+        parts(Request { study, steps: &steps, flags: &flags, variables }, catalogue, chains, seed)
+    })
 }

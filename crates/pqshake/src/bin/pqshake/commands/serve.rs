@@ -63,10 +63,10 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let mut flags = flags::layer(matches)?;
     for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", "rustls"), ("response", "1KiB")] {
-        flags::default(&mut flags, key, value, &[])?;
+        flags::default(&mut flags, key, value, &[]);
     }
     let has_a_transport = flags.has("transport") || flags.has("validation");
-    flags::default(&mut flags, "http", if has_a_transport { "1.1,2,3" } else { "1.1,2" }, &[])?;
+    flags::default(&mut flags, "http", if has_a_transport { "1.1,2,3" } else { "1.1,2" }, &[]);
     let duration = flags.one("duration", positive_seconds)?.map_or(Duration::MAX, Duration::from_secs_f64);
     let settings = settings(&flags, *matches.get_one("listen").expect("it has a default"))?;
     settings.check().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;

@@ -1,61 +1,162 @@
-//! What every measuring command does once it has a plan: samples, prints, and says how it went.
+//! What every measuring command does with its plans: stores them, samples, prints, and says how it went.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::expected;
+use pqshake_measure::plan::{Parts, Request, expected, plan_for, share_of};
 use pqshake_measure::providers;
 use pqshake_measure::sampler::{Sampler, Stopped};
-use pqshake_measure::settings::{Layer, Value};
+use pqshake_measure::settings::{Command, InputError, Layer, Value, Variables};
 use pqshake_measure::worker::{Interrupt, WorkerError};
-use pqshake_report::{self as report, Format, Source};
+use pqshake_report::{self as report, Format, Report, Source};
 use pqshake_results::units::plural;
-use pqshake_results::{FILE_NAME, Status};
+use pqshake_results::{FILE_NAME, Plan, Share, ShareKind, Status};
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
-use super::store::{Planned, Store};
-use super::stored::save_report;
+use super::store::{DEFAULT_PARENT, Opened, Store, fresh_folder};
+use super::{place, policy, stored};
 use crate::failure::Failure;
 use crate::{console, flags};
 
+const NO_TASK_RESUMES: &str = "tasks that share a load cannot be resumed; run them again with another --out";
+
 pub struct Session {
-    command: &'static str,
+    command: Command,
     format: Format,
     details: bool,
+    /// Of this process's share, if it has one.
     folder: Option<PathBuf>,
+    share: Option<Share>,
     resume: bool,
+    dry_run: bool,
+    /// Whether the user said what to measure, and not only what to resume.
+    says_what: bool,
+    catalogue: Catalogue,
+}
+
+/// This process's plans and the texts of its policies, each with the name of its folder.
+#[derive(Default)]
+struct Asked {
+    plans: Vec<(String, Plan)>,
+    policies: Vec<(String, String)>,
+    notices: Vec<String>,
 }
 
 impl Session {
-    pub fn of(command: &'static str, settings: &Layer) -> Result<Self, Failure> {
+    pub fn of(command: Command, settings: &Layer, says_what: bool) -> Result<Self, Failure> {
+        let (resume, dry_run) = (settings.switch("resume")?, settings.switch("dry-run")?);
+        let share = place::share(settings, command == Command::Load && settings.has("target"))?;
+        let of_the_job = || Some(Path::new(DEFAULT_PARENT).join(place::job_name(share?)?));
+        let folder = settings.first("out").map(Value::path).or_else(of_the_job);
+        if resume && share.is_some_and(|own| own.kind == ShareKind::Task) {
+            return Err(Failure::input(NO_TASK_RESUMES));
+        }
         Ok(Self {
             command,
             format: flags::format(settings)?,
             details: settings.switch("details")?,
-            folder: settings.first("out").map(Value::path),
-            resume: settings.switch("resume")?,
+            folder: folder.map(|whole| place::folder(whole, share)),
+            share,
+            resume,
+            dry_run,
+            says_what,
+            catalogue: flags::catalogue(settings)?,
         })
     }
 
-    /// A new store for the plan that was `asked` for, or the one to resume.
-    pub fn open(&self, says_what: bool, asked: impl FnOnce(u64) -> Planned) -> Result<Store, Failure> {
-        match self.resume {
-            true => Store::resume(self.folder.clone(), says_what, asked),
-            false => Store::create(self.folder.clone(), asked),
+    /// Measures the cells that the flags describe.
+    pub fn of_cells(command: Command, flags: &Layer, variables: &[&str]) -> Result<(), Failure> {
+        Self::of(command, flags, flags::say_what(flags))?.measure(variables, |catalogue, chains, variables, seed| {
+            plan_for(command, Request { study: None, steps: &[], flags, variables }, catalogue, chains, seed)
+                .map(Into::into)
+        })
+    }
+
+    /// `plan` gets the environment's `variables`, or all if none is named, and a seed to use if the user gave none.
+    pub fn measure(
+        self,
+        variables: &[&str],
+        plan: impl FnOnce(&Catalogue, &mut Chains, &Variables, u64) -> Result<Parts, InputError>,
+    ) -> Result<(), Failure> {
+        let (mut chains, variables) = (Chains::new(self.catalogue.clone()), flags::variables(variables));
+        let ask = |seed: Option<u64>| {
+            let parts = plan(&self.catalogue, &mut chains, &variables, seed.unwrap_or_else(flags::random_seed))?;
+            Ok(Asked { notices: variables.notices(), ..self.own(parts)? })
+        };
+        if self.dry_run {
+            let stored = || Ok(Asked { plans: Store::peek(self.named_folder()?)?, ..Asked::default() });
+            return self.show(if self.resume { stored() } else { ask(None) }?);
         }
+        let (root, stores) = self.open(ask)?;
+        self.complete(&root, stores, chains)
     }
 
-    pub fn dry_run(self, asked: impl FnOnce(u64) -> Planned) -> Result<(), Failure> {
-        let (plan, notices) = if self.resume { Store::peek(self.folder)? } else { asked(flags::random_seed())? };
-        let results = report::plan::results(&plan, &expected(&plan).cells);
-        let environment = console::environment(plan.seed, notices);
-        console::show(self.format, &environment, &results, &|| report::plan::page(&plan, &results))
+    fn own(&self, Parts { mut plans, policies }: Parts) -> Result<Asked, Failure> {
+        let read = |(folder, name): (String, Option<Value>)| {
+            let text = match &name {
+                Some(name) => {
+                    policy::text(name.text.as_ref(), &name.path()).map_err(|error| name.origin.error(error))?
+                }
+                None => policy::text("web".as_ref(), "".as_ref()).map_err(Failure::input)?,
+            };
+            policy::parse(&text, &name.map(|name| name.path()).unwrap_or_default(), plans.iter().map(|own| &own.1))?;
+            Ok((folder, text))
+        };
+        let policies = policies.into_iter().map(read).collect::<Result<_, Failure>>()?;
+        if let Some(share) = self.share {
+            plans = plans
+                .into_iter()
+                .map(|(name, plan)| Ok((name, share_of(plan, share)?)))
+                .collect::<Result<_, Failure>>()?;
+        }
+        Ok(Asked { plans, policies, notices: Vec::new() })
     }
 
-    pub fn complete(self, mut store: Store, mut chains: Chains) -> Result<(), Failure> {
-        if self.resume && !store.run.complete {
+    fn named_folder(&self) -> Result<&Path, Failure> {
+        self.folder.as_deref().ok_or_else(|| Failure::input("--resume needs the run's folder; add --out DIR"))
+    }
+
+    fn open(&self, ask: impl FnOnce(Option<u64>) -> Result<Asked, Failure>) -> Result<(PathBuf, Vec<Store>), Failure> {
+        // A shard may have been killed before it began.
+        let may_be_new = self.says_what && self.share.is_some();
+        let opened = self.resume.then(|| Store::open(self.named_folder()?, may_be_new)).transpose()?;
+        let opened = match opened {
+            Some(opened) if !self.says_what => return Ok((self.named_folder()?.into(), Store::resume(opened)?)),
+            other => other,
+        };
+        let Asked { plans, policies, notices } = ask(opened.iter().flatten().find_map(Opened::seed))?;
+        let environment = &console::environment(0, notices);
+        let root =
+            self.folder.clone().map_or_else(|| fresh_folder().map(|whole| place::folder(whole, self.share)), Ok)?;
+        let stores = match opened {
+            Some(opened) => Store::resume_as(&root, opened, plans, environment)?,
+            None => Store::create(&root, plans, environment)?,
+        };
+        for (folder, text) in policies {
+            stored::save(&root.join(folder).join(policy::FILE_NAME), text.as_bytes())?;
+        }
+        Ok((root, stores))
+    }
+
+    fn show(&self, asked: Asked) -> Result<(), Failure> {
+        let mut plans = Vec::new();
+        for (_, plan) in &asked.plans {
+            let expected = expected(plan);
+            plans.push((plan, report::plan::results(plan, &expected.cells), expected.total));
+        }
+        let results: Vec<_> = plans.iter().flat_map(|(_, results, _)| results).collect();
+        let environment = console::environment(plans[0].0.seed, asked.notices);
+        console::show(self.format, &environment, &results, &|| report::plan::page(&plans))
+    }
+
+    fn complete(self, root: &Path, mut stores: Vec<Store>, mut chains: Chains) -> Result<(), Failure> {
+        for store in stores.iter_mut().filter(|store| self.resume && !store.run.complete) {
             let plan = &store.run.header.plan;
+            if plan.shard.as_ref().is_some_and(|own| own.share.kind == ShareKind::Task) {
+                return Err(Failure::input(NO_TASK_RESUMES));
+            }
             if !plan.providers.is_empty() {
                 chains = Chains::new(providers::catalogue(&plan.providers)?.0);
             }
@@ -64,32 +165,58 @@ impl Session {
             }
             store.mark_resumed()?;
         }
-
-        let interrupt = &watch_signals().map_err(Failure::failed)?;
-        let (run, writer, chains) = (&mut store.run, &mut store.writer, &mut chains);
-        let sampled = match run.complete {
-            true => Ok(()),
-            false => Sampler { run, writer, chains, interrupt, progress: &mut console::progress_bar() }.complete(),
-        };
-
-        let sources = Source::all(vec![(store.folder, store.run)]);
-        let Source { folder, run, summary, .. } = &sources[0];
-        if self.format.is_for_scripts() {
-            summary.notes().into_iter().for_each(|note| console::say("warning", note));
+        if let Some(share) = self.share.filter(|own| own.kind == ShareKind::Task) {
+            place::start_together(root, share)?;
         }
-        console::say("samples", folder.join(FILE_NAME).display());
-        let reported = save_report(&sources, folder);
-        console::print(|out| summary.write(run, self.format, self.details, out))?;
 
-        let folder = console::quoted(folder.as_ref());
-        let resumption = format!("`pqshake {} --resume --out {folder}` completes the run", self.command);
+        let (interrupt, count) = (&watch_signals().map_err(Failure::failed)?, stores.len());
+        let mut open = stores.iter_mut().zip(1..).filter(|(store, _)| !store.run.complete);
+        let sampled = open.try_for_each(|(Store { run, writer, .. }, number)| {
+            run.header.plan.step.iter().for_each(|step| console::say("step", format!("{number} of {count}, {step}")));
+            Sampler { run, writer, chains: &mut chains, interrupt, progress: &mut console::progress_bar() }.complete()
+        });
+        let reported = self.report(root, stores)?;
+
+        let root = console::quoted(root.as_ref());
+        let resumption = format!("`pqshake {} --resume --out {root}` completes the run", self.command.name());
         match sampled {
-            Ok(()) => verdict(&summary.statuses()).and(reported),
+            Ok(()) => reported,
             Err(Stopped::Worker(WorkerError::Interrupted)) => Err(Failure::interrupted(resumption)),
             Err(error) => Err(Failure::failed(format!(
                 "{error}. Every finished round is kept; once that is put right, {resumption}"
             ))),
         }
+    }
+
+    /// The inner result counts only if sampling went well.
+    fn report(&self, root: &Path, stores: Vec<Store>) -> Result<Result<(), Failure>, Failure> {
+        let is_one = stores.len() == 1 && stores[0].folder == root;
+        let mut runs: Vec<_> = stores.into_iter().map(|store| (store.folder, store.run)).collect();
+        let holds_shards = runs.iter().any(|(folder, run)| {
+            run.header.plan.shard.as_ref().is_some_and(|own| folder.starts_with(root.join(own.share.folder())))
+        });
+        runs.retain(|(_, run)| holds_shards || run.cells.len() + run.primitives.len() > 0);
+        if runs.is_empty() {
+            console::say("note", "the other shards have all there is to measure");
+            return Ok(Ok(()));
+        }
+        let sources = if holds_shards { Source::merged(runs) } else { Source::all(runs) };
+        let report = Report { policies: stored::policies([root].into_iter(), &sources)?, sources };
+        let (first, summaries) = (&report.sources[0], report.sources.iter().map(|source| &source.summary));
+        let notes = summaries.clone().filter(|_| self.format.is_for_scripts()).flat_map(|summary| summary.notes());
+        report
+            .sources
+            .iter()
+            .flat_map(|own| own.gaps.clone())
+            .chain(notes)
+            .for_each(|note| console::say("warning", note));
+        console::say("samples", if is_one { root.join(FILE_NAME) } else { root.into() }.display());
+        let saved = stored::save_report(&report, root);
+        console::print(|out| match is_one {
+            true => first.summary.write(&first.run, self.format, self.details, out),
+            false => report.write(self.format, self.details, out),
+        })?;
+        Ok(verdict(&Vec::from_iter(summaries.flat_map(|summary| summary.statuses()))).and(saved))
     }
 }
 

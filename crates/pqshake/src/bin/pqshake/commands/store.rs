@@ -1,18 +1,16 @@
-//! The output folder of a run: a new one, or one to resume.
+//! The output folders of a command: new ones, or those to resume.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use pqshake_results::{FORMAT, FileError, Header, Plan, Record, Run, Writer};
+use pqshake_results::{Environment, FILE_NAME, FORMAT, FileError, Header, Plan, Record, Run, Writer};
 
+use super::stored::holding;
+use crate::console;
 use crate::failure::Failure;
-use crate::{console, flags};
 
-const DEFAULT_PARENT: &str = "pqshake-results";
-
-/// A plan, and notices on the choices made for the user.
-pub type Planned = Result<(Plan, Vec<String>), Failure>;
+pub const DEFAULT_PARENT: &str = "pqshake-results";
 
 pub struct Store {
     pub folder: PathBuf,
@@ -20,43 +18,79 @@ pub struct Store {
     pub run: Run,
 }
 
+/// A folder that is open to go on with. It has no run if its first line was never finished.
+pub struct Opened(PathBuf, Writer, Option<Run>);
+
 impl Store {
-    /// `asked` makes the plan that the user asked for, from a seed to use if they gave none.
-    pub fn create(folder: Option<PathBuf>, asked: impl FnOnce(u64) -> Planned) -> Result<Self, Failure> {
-        let planned = asked(flags::random_seed())?;
-        let folder = folder.map_or_else(fresh_folder, Ok)?;
-        let writer = Writer::create(&folder).map_err(refusal)?;
-        Self::begin(folder, writer, planned)
-    }
-
-    /// The stored plan holds. If the user `says_what` to measure, that must be the same.
-    pub fn resume(
-        folder: Option<PathBuf>,
-        says_what: bool,
-        asked: impl FnOnce(u64) -> Planned,
-    ) -> Result<Self, Failure> {
-        let folder = named(folder)?;
-        let (writer, run) = match Writer::resume(&folder).map_err(refusal)? {
-            (writer, Some(run)) => (writer, run),
-            (writer, None) if says_what => return Self::begin(folder, writer, asked(flags::random_seed())?),
-            (_, None) => {
-                let empty = FileError::Empty(folder);
-                return Err(Failure::input(format!("{empty}; repeat the command that began it")));
-            }
-        };
-        if says_what && asked(run.header.plan.seed)?.0 != run.header.plan {
-            return Err(Failure::input(format!(
-                "the run in {} began with other settings or certificates (`{}`); give only --resume and --out to complete it, or another --out for a new run",
-                folder.display(),
-                run.header.environment.command
-            )));
+    /// One in `root` for each plan, by the name of its folder. All are begun at once, so that all can be resumed.
+    pub fn create(root: &Path, plans: Vec<(String, Plan)>, environment: &Environment) -> Result<Vec<Self>, Failure> {
+        if let Some(taken) = holding(FILE_NAME, root).first().filter(|_| plans[0].1.step.is_some()) {
+            return Err(refusal(FileError::Exists(taken.join(FILE_NAME))));
         }
-        Ok(Self { folder, writer, run })
+        let create = |(name, plan)| {
+            let folder = within(root, name);
+            Self::begin(Writer::create(&folder).map_err(refusal)?, folder, plan, environment)
+        };
+        plans.into_iter().map(create).collect()
     }
 
-    /// The plan of a stored run, which is left as it is.
-    pub fn peek(folder: Option<PathBuf>) -> Planned {
-        Ok((pqshake_results::read(&named(folder)?).map_err(refusal)?.header.plan, Vec::new()))
+    /// The run in `root`, or the steps and shards below it. There may be none only if it `may_be_new`.
+    pub fn open(root: &Path, may_be_new: bool) -> Result<Vec<Opened>, Failure> {
+        let open = |folder: PathBuf| Writer::resume(&folder).map(|(writer, run)| Opened(folder, writer, run));
+        let mut all = holding(FILE_NAME, root).into_iter().map(open).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
+        let is_a_part = |run: &Run| run.header.plan.step.is_some() || run.header.plan.shard.is_some();
+        all.retain(|Opened(folder, _, run)| folder == root || run.as_ref().is_none_or(is_a_part));
+        if all.is_empty() && !may_be_new {
+            all.push(open(root.into()).map_err(refusal)?);
+        }
+        Ok(all)
+    }
+
+    /// By their stored plans.
+    pub fn resume(opened: Vec<Opened>) -> Result<Vec<Self>, Failure> {
+        let resume = |Opened(folder, writer, run)| match run {
+            Some(run) => Ok(Self { folder, writer, run }),
+            None => Err(Failure::input(format!("{}; repeat the command that began it", FileError::Empty(folder)))),
+        };
+        opened.into_iter().map(resume).collect()
+    }
+
+    /// The stored plans must be among these, and the others are begun.
+    pub fn resume_as(
+        root: &Path,
+        mut opened: Vec<Opened>,
+        plans: Vec<(String, Plan)>,
+        environment: &Environment,
+    ) -> Result<Vec<Self>, Failure> {
+        let plans: Vec<_> = plans.into_iter().map(|(name, plan)| (within(root, name), plan)).collect();
+        for Opened(folder, _, run) in &opened {
+            let Some(Run { header, .. }) = run else { continue };
+            if !plans.iter().any(|(own, plan)| own == folder && *plan == header.plan) {
+                return Err(Failure::input(format!(
+                    "the run in {} began with other settings or certificates (`{}`); give only --resume and --out to complete it, or another --out for a new run",
+                    folder.display(),
+                    header.environment.command
+                )));
+            }
+        }
+        let resume = |(folder, plan): (PathBuf, _)| match opened
+            .iter()
+            .position(|own| own.0 == folder)
+            .map(|index| opened.swap_remove(index))
+        {
+            Some(Opened(_, writer, Some(run))) => Ok(Self { folder, writer, run }),
+            Some(Opened(_, writer, None)) => Self::begin(writer, folder, plan, environment),
+            None => Self::begin(Writer::create(&folder).map_err(refusal)?, folder, plan, environment),
+        };
+        plans.into_iter().map(resume).collect()
+    }
+
+    /// The plans of stored runs, which are left as they are.
+    pub fn peek(root: &Path) -> Result<Vec<(String, Plan)>, Failure> {
+        let mut folders = holding(FILE_NAME, root);
+        folders.extend(folders.is_empty().then(|| root.into()));
+        let plan = |folder: &PathBuf| Ok((String::new(), pqshake_results::read(folder).map_err(refusal)?.header.plan));
+        folders.iter().map(plan).collect()
     }
 
     /// Refuses to add samples from another machine or build.
@@ -70,20 +104,31 @@ impl Store {
                 conflicts.join("; ")
             )));
         }
+        // A later step of a study may have nothing yet to be taken apart from.
+        if self.run.elapsed_ms == 0 && self.run.rounds == 0 {
+            return Ok(());
+        }
         let record = Record::Resumed { environment: Box::new(environment) };
         self.writer.append(std::slice::from_ref(&record)).map_err(Failure::failed)?;
         self.run.add(record).map_err(Failure::failed)
     }
 
-    fn begin(folder: PathBuf, mut writer: Writer, (plan, notices): (Plan, Vec<String>)) -> Result<Self, Failure> {
-        let header = Header { format: FORMAT, environment: console::environment(plan.seed, notices), plan };
+    fn begin(mut writer: Writer, folder: PathBuf, plan: Plan, environment: &Environment) -> Result<Self, Failure> {
+        let header =
+            Header { format: FORMAT, environment: Environment { seed: plan.seed, ..environment.clone() }, plan };
         writer.append(&[Record::Run(Box::new(header.clone()))]).map_err(Failure::failed)?;
         Ok(Self { folder, writer, run: Run::new(header) })
     }
 }
 
-fn named(folder: Option<PathBuf>) -> Result<PathBuf, Failure> {
-    folder.ok_or_else(|| Failure::input("--resume needs the run's folder; add --out DIR"))
+impl Opened {
+    pub fn seed(&self) -> Option<u64> {
+        Some(self.2.as_ref()?.header.plan.seed)
+    }
+}
+
+fn within(root: &Path, name: String) -> PathBuf {
+    if name.is_empty() { root.into() } else { root.join(name) }
 }
 
 fn refusal(error: FileError) -> Failure {

@@ -5,45 +5,97 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
-use pqshake_report::Source;
+use pqshake_report::advice::Policy;
+use pqshake_report::{Report, Source};
 use pqshake_results::{FILE_NAME, FileError, Run};
 
+use super::policy;
 use crate::console;
 use crate::failure::Failure;
 
 pub const REPORT_FILE: &str = "report.html";
 
+/// The steps of the shards of one of several studies.
+const DEEPEST: usize = 3;
+
 pub fn folders() -> Arg {
-    let help = "The output folder of a run, or a folder that holds several";
+    let help = "The output folder of a run or a study, or a folder that holds several";
     Arg::new("DIR").required(true).num_args(1..).value_parser(value_parser!(PathBuf)).help(help)
 }
 
-/// There is at least one, and none twice.
-pub fn sources(matches: &ArgMatches) -> Result<Vec<Source>, Failure> {
-    let (mut runs, mut seen) = (Vec::new(), HashSet::new());
-    for named in matches.get_many::<PathBuf>("DIR").expect("it is required") {
-        let inside = fs::read_dir(named).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut folders: Vec<_> =
-            inside.filter(|folder| fs::metadata(folder.join(FILE_NAME)).is_ok_and(|file| file.len() > 0)).collect();
-        folders.sort();
-        if folders.is_empty() || named.join(FILE_NAME).exists() {
-            folders = vec![named.clone()];
+/// The folder itself if it has the file, or else those below it that do.
+pub fn holding(file: &str, folder: &Path) -> Vec<PathBuf> {
+    fn walk(file: &str, folder: &Path, depth: usize) -> Vec<PathBuf> {
+        if folder.join(file).exists() {
+            return vec![folder.into()];
         }
-        for (folder, run) in folders.iter().map(|folder| read(folder)).collect::<Result<Vec<_>, _>>()? {
-            runs.extend(seen.insert(folder.canonicalize().unwrap_or(folder.clone())).then_some((folder, run)));
-        }
+        let inside = (depth > 0).then(|| fs::read_dir(folder)).into_iter().flatten().flatten().flatten();
+        let mut inside: Vec<_> = inside.map(|entry| entry.path()).collect();
+        inside.sort();
+        inside.iter().flat_map(|folder| walk(file, folder, depth - 1)).collect()
     }
-    Ok(Source::all(runs))
+    walk(file, folder, DEEPEST)
 }
 
-/// The file may stand for its folder.
-pub fn read(named: &Path) -> Result<(PathBuf, Run), Failure> {
-    let folder = if named.ends_with(FILE_NAME) { named.with_file_name(".") } else { named.into() };
-    match pqshake_results::read(&folder) {
-        Ok(run) => Ok((folder.components().collect(), run)),
-        Err(error @ FileError::Read { .. }) => Err(Failure::input(format!("{error}; give the output folder of a run"))),
-        Err(error) => Err(Failure::input(error)),
+pub fn named(matches: &ArgMatches) -> Result<Report, Failure> {
+    let sources = sources(matches.get_many("DIR").expect("it is required"))?;
+    let named = matches.get_many::<PathBuf>("DIR").expect("it is required");
+    Ok(Report { policies: policies(named.map(PathBuf::as_path), &sources)?, sources })
+}
+
+/// A run, or the shards of one.
+pub fn one(named: &PathBuf) -> Result<(PathBuf, Run), Failure> {
+    match <[Source; 1]>::try_from(sources([named].into_iter())?) {
+        Ok([Source { folder, run, .. }]) => Ok((folder, run)),
+        Err(all) => Err(Failure::input(format!(
+            "{} holds {} runs; name one, such as {}",
+            named.display(),
+            all.len(),
+            all[0].folder.display()
+        ))),
     }
+}
+
+/// There is at least one, and none twice.
+fn sources<'a>(named: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<Source>, Failure> {
+    let (mut runs, mut seen) = (Vec::new(), HashSet::new());
+    for named in named {
+        // The file may stand for its folder.
+        let named = if named.ends_with(FILE_NAME) { named.with_file_name(".") } else { named.clone() };
+        let mut folders = holding(FILE_NAME, &named);
+        folders.retain(|folder| fs::metadata(folder.join(FILE_NAME)).is_ok_and(|file| file.len() > 0));
+        folders.extend(folders.is_empty().then_some(named));
+        for folder in folders.iter().filter(|folder| seen.insert(folder.canonicalize().unwrap_or(folder.into()))) {
+            runs.push((folder.components().collect(), read(folder)?));
+        }
+    }
+    let sources = Source::merged(runs);
+    sources.iter().flat_map(|source| &source.gaps).for_each(|gap| console::say("warning", gap));
+    Ok(sources)
+}
+
+fn read(folder: &Path) -> Result<Run, Failure> {
+    pqshake_results::read(folder).map_err(|error| match error {
+        FileError::Read { .. } => Failure::input(format!("{error}; give the output folder of a run")),
+        _ => Failure::input(error),
+    })
+}
+
+/// Those of the `advise` steps in these folders, each once, by the step's name.
+pub fn policies<'a>(
+    named: impl Iterator<Item = &'a Path>,
+    sources: &[Source],
+) -> Result<Vec<(String, Policy)>, Failure> {
+    let (mut all, plans) = (Vec::new(), sources.iter().map(|source| &source.run.header.plan));
+    let named = named.filter(|_| plans.clone().any(|plan| plan.step.is_some()));
+    for folder in named.flat_map(|named| holding(policy::FILE_NAME, named)) {
+        let (file, name) = (folder.join(policy::FILE_NAME), folder.file_name().unwrap_or_default());
+        let text = policy::text(&file, &file).map_err(Failure::input)?;
+        let name = name.to_string_lossy().split_once('-').map(|(_, step)| step.to_owned()).unwrap_or_default();
+        let own = (name, policy::parse(&text, &file, plans.clone())?);
+        all.extend((!all.contains(&own)).then_some(own));
+    }
+    Ok(all)
 }
 
 /// It is made from the results alone, so an older one gives way.
@@ -54,7 +106,7 @@ pub fn save(file: &Path, contents: &[u8]) -> Result<(), Failure> {
     })
 }
 
-pub fn save_report(sources: &[Source], folder: &Path) -> Result<(), Failure> {
+pub fn save_report(report: &Report, folder: &Path) -> Result<(), Failure> {
     let file = folder.join(REPORT_FILE);
-    save(&file, pqshake_report::html(sources).as_bytes()).map(|()| console::say("report", file.display()))
+    save(&file, report.html().as_bytes()).map(|()| console::say("report", file.display()))
 }

@@ -36,7 +36,7 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let variables = flags::variables(&["SIG_ALG"]);
     let mut settings = variables.fill(&flags::layer(matches)?)?;
-    flags::default(&mut settings, "sig", "ML-DSA-65", &[])?;
+    flags::default(&mut settings, "sig", "ML-DSA-65", &[]);
     let format = flags::format(&settings)?;
     let parent = settings.first("out").map_or(PathBuf::from(DEFAULT_FOLDER), Value::path);
 

@@ -1,0 +1,96 @@
+//! One report on several runs, such as the steps of a study, with the policies to judge them by.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::advice::{self, Policy};
+use crate::source::write_of_runs;
+use crate::{Format, Output, Page, Source, fields, html};
+
+pub struct Report {
+    /// There is at least one.
+    pub sources: Vec<Source>,
+    /// Each with its name.
+    pub policies: Vec<(String, Policy)>,
+}
+
+impl Report {
+    pub fn html(&self) -> String {
+        html::html(self)
+    }
+
+    /// That of its one run or study, and otherwise empty.
+    pub fn folder(&self) -> &Path {
+        fn of(source: &Source) -> Option<&Path> {
+            if source.run.header.plan.step.is_some() { source.folder.parent() } else { Some(&source.folder) }
+        }
+        of(&self.sources[0])
+            .filter(|&first| self.sources.iter().all(|own| of(own) == Some(first)))
+            .unwrap_or("".as_ref())
+    }
+
+    /// If it is about one run or study.
+    pub(crate) fn title(&self) -> Option<&str> {
+        let plans = || self.sources.iter().map(|source| &source.run.header.plan);
+        let title = plans().next()?.title.as_deref();
+        title.filter(|_| {
+            self.sources.len() == 1 || plans().all(|plan| plan.step.is_some() && plan.title.as_deref() == title)
+        })
+    }
+
+    pub(crate) fn verdicts(&self) -> impl Iterator<Item = Page> {
+        self.policies
+            .iter()
+            .map(|(name, policy)| advice::page(&advice::of_sources(&self.sources, policy), name, policy))
+    }
+
+    /// The results of all, each with the index of its run among `environments`, and its machine.
+    pub fn write(&self, format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
+        let (results, columns) = if format.is_for_scripts() { self.records()? } else { Default::default() };
+        let (environment, page) = (self.sources[0].environment(), &|| self.page(details));
+        write_of_runs(&self.sources, Output { environment, results: &results, columns, page }, format, out)
+    }
+
+    fn records(&self) -> serde_json::Result<(Vec<Value>, Vec<String>)> {
+        let (mut results, mut columns) = (Vec::new(), Vec::from(["run", "machine", "command"].map(String::from)));
+        let mut add = |mut own: Vec<Value>, labels: Value, fields| {
+            let labels = labels.as_object().cloned().unwrap_or_default();
+            own.iter_mut().filter_map(Value::as_object_mut).for_each(|result| result.extend(labels.clone()));
+            results.extend(own);
+            for path in labels.keys().cloned().chain(fields::of(fields)) {
+                columns.extend((!columns.contains(&path)).then_some(path));
+            }
+        };
+        for (index, source) in self.sources.iter().enumerate() {
+            let (own, fields) = source.summary.records()?;
+            let mut labels = json!({"run": index, "machine": source.label, "command": source.summary.command()});
+            source.run.header.plan.step.iter().for_each(|step| labels["step"] = json!(step));
+            add(own, labels, fields);
+        }
+        for (name, policy) in &self.policies {
+            let own =
+                advice::of_sources(&self.sources, policy).iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+            add(own, json!({"command": "advise", "step": name}), fields::ADVICE);
+        }
+        Ok((results, columns))
+    }
+
+    fn page(&self, details: bool) -> Page {
+        let mut page = Page::default();
+        if let Some(title) = self.title().filter(|_| self.sources[0].run.header.plan.step.is_some()) {
+            page.heading(title.to_owned());
+        }
+        for source in &self.sources {
+            if source.run.header.plan.step.is_some() {
+                page.heading(source.heading());
+            } else if self.sources.len() > 1 {
+                page.heading(format!("{}: {}", source.folder.display(), source.label));
+            }
+            page.blocks.extend(source.summary.page(&source.run, details).blocks);
+        }
+        page.blocks.extend(self.verdicts().flat_map(|own| own.blocks));
+        page
+    }
+}
