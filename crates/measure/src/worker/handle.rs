@@ -1,13 +1,14 @@
 //! Starts a worker, talks to it, and ends it.
 
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use pqshake_results::{Aim, Plan};
 
 use super::protocol::{Hello, Job, Order, Prepared, Reply, send};
@@ -16,6 +17,8 @@ use crate::footprint;
 
 /// How often a wait for the worker looks for an interrupt.
 const PATIENCE: Duration = Duration::from_millis(100);
+/// How long a worker whose pipe has closed may take to end.
+const GRACE: Duration = Duration::from_secs(5);
 
 /// Set to end the run at once, as Ctrl-C does.
 pub type Interrupt = Arc<AtomicBool>;
@@ -26,6 +29,8 @@ pub enum WorkerError {
     Start(#[from] io::Error),
     #[error("the worker process ended unexpectedly ({0})")]
     Crashed(String),
+    #[error("the worker process was killed, as by a job's limit or a lack of memory")]
+    Killed,
     #[error("interrupted")]
     Interrupted,
 }
@@ -90,15 +95,29 @@ impl Worker {
         Err(WorkerError::Interrupted)
     }
 
+    /// Slurm and systemd signal every process of a job, and may begin with the worker. That is no cell's failure.
     fn crashed(&mut self) -> WorkerError {
-        // It keeps its own status if it has ended, and must not be waited for in vain if it has not.
-        let _ = self.process.kill();
-        WorkerError::Crashed(self.process.wait().map_or_else(|error| error.to_string(), |status| status.to_string()))
+        let Some(status) = self.status() else { return WorkerError::Crashed("it broke off its replies".into()) };
+        match status.signal().and_then(|number| Signal::try_from(number).ok()) {
+            Some(SIGHUP | SIGINT | SIGTERM) => WorkerError::Interrupted,
+            Some(SIGKILL) => WorkerError::Killed,
+            _ => WorkerError::Crashed(status.to_string()),
+        }
+    }
+
+    /// `None` if it does not end.
+    fn status(&mut self) -> Option<ExitStatus> {
+        let began = Instant::now();
+        while matches!(self.process.try_wait(), Ok(None)) && began.elapsed() < GRACE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.process.try_wait().ok()?
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        self.crashed();
+        let _ = self.process.kill();
+        let _ = self.process.wait();
     }
 }

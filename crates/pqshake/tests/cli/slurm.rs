@@ -24,7 +24,7 @@ fn a_job_array_gives_the_cells_and_bytes_of_one_run_and_a_killed_task_is_resumed
     let stored = || pqshake_results::read(&folder.path("slow/shard-2-of-2"));
     wait_until(|| stored().is_ok());
     wait_until(|| stored().is_ok_and(|run| run.rounds > 0));
-    cluster.ask(&folder, "scancel", &format!("--signal=KILL --full {job}_2"));
+    cluster.ask(&folder, "scancel", &format!("{job}_2"));
     cluster.wait();
     assert_says(folder.pqshake("report slow").exits(0).err, "slow has not completed shard 2 of 2");
     cluster.submit(&folder, "--array=1-2", &format!("{words} --resume"));

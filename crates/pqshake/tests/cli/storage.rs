@@ -83,6 +83,17 @@ fn a_crash_of_the_worker_fails_a_cell_and_not_the_run() {
 }
 
 #[test]
+fn a_worker_that_is_told_to_end_fails_no_cell_and_resume_completes_the_run() {
+    for (signal, status) in [(Signal::SIGTERM, 130), (Signal::SIGKILL, 1)] {
+        let folder = Folder::new();
+        let child = under_way(&folder, "--kex X25519,P-256 --rtt 50ms --sequential --samples 20");
+        kill(worker(&child), signal).unwrap();
+        assert_says(Ran::from(child.wait_with_output().unwrap()).exits(status).err, "--resume --out o");
+        assert_resumes(&folder, 20.0);
+    }
+}
+
+#[test]
 fn existing_results_are_never_overwritten_or_mixed_with_others() {
     let folder = Folder::new();
     folder.results("run --kex X25519 --samples 1 --out o");
