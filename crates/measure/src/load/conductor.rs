@@ -36,6 +36,9 @@ const SUSTAINABLE: f64 = 0.8;
 
 const LEAST_RAMP_S: f64 = 0.03;
 const MOST_SLICES: usize = 20;
+/// Cells that take turns have them this long where they can, since the intervals come from their number.
+const TURN_S: f64 = 0.5;
+const MOST_TURNS: usize = 60;
 /// A server that is not watched gets this many connections from each thread.
 const CONNECTIONS_A_THREAD: usize = 32;
 /// A watched one gets this many for each core beyond those on their way, so that it never waits for the client,
@@ -141,7 +144,9 @@ impl Conductor<'_> {
             let is_due = cell.bursts(Stretch::Main) == 0;
             return if is_due { self.alone(cell, Stretch::Main, pace(cell), 1.0) } else { Ok(()) };
         }
-        for turn in 0..MIN_ROUNDS {
+        let turn_s = cells.iter().map(|cell| cell.timing(Stretch::Main, pace(cell), TURN_S).1).fold(TURN_S, f64::max);
+        let turns = ((self.spec.duration_s / turn_s) as usize).clamp(MIN_ROUNDS, MOST_TURNS);
+        for turn in 0..turns {
             let is_due = |cell: &Loaded| !cell.has_ended && cell.bursts(Stretch::Main) <= turn;
             let leads = |index| cells.iter().any(|cell| is_due(cell) && cell.baseline == Some(index));
             let mut order: Vec<_> =
@@ -149,7 +154,7 @@ impl Conductor<'_> {
             order.shuffle(&mut self.random);
             for at in order {
                 let pace = pace(&cells[at]);
-                self.burst(&mut cells[at], Stretch::Main, pace, self.spec.duration_s / MIN_ROUNDS as f64, 1)?;
+                self.burst(&mut cells[at], Stretch::Main, pace, self.spec.duration_s / turns as f64, 1)?;
             }
             self.next_round += 1;
         }

@@ -131,7 +131,7 @@ fn bad_input_is_refused_before_any_connection() {
         ("load --server builtin --server-config s.toml", "is for nginx or apache"),
         ("load --server builtin --network memory", "name loopback or an emulated network"),
         ("run --insecure", "add --target"),
-        ("run s.toml", "give it to `pqshake load`"),
+        ("run s.toml", "or for `pqshake load`"),
     ] {
         assert_says(folder.refusal(words), remedy);
     }

@@ -20,11 +20,12 @@ fn shards_are_even_by_expected_time_and_each_has_the_baseline() {
         all.extend(rows(&shard[1..], &["kex", "sig"]));
     }
     let mut whole = rows(&folder.results(&words)[1..], &["kex", "sig"]);
-    [&mut all, &mut whole].map(|cells| cells.sort());
+    all.sort();
+    whole.sort();
     assert_eq!(all, whole);
     let [first, second] = shards.map(|shard| numbers(&shard, "expected_s").iter().sum::<f64>());
     assert!((first / second - 1.0).abs() < 0.05, "{first} s and {second} s");
-    for (shard, words) in [("0/2", "--shard"), ("3/2", "--shard"), ("2", "write it as I/N"), ("1/99999", "10,000")] {
+    for (shard, words) in [("0/2", "--shard"), ("3/2", "--shard"), ("2", "write it as I/N"), ("1/99999", "to 10000")] {
         assert_says(folder.refusal(&format!("{cells} --shard {shard}")), words);
     }
 }
@@ -91,7 +92,8 @@ fn a_task_starts_no_load_until_the_others_are_ready() {
     std::thread::sleep(std::time::Duration::from_secs(3));
     assert!(pqshake_results::read(&server.folder.path("o/task-1-of-2")).unwrap().cells[0].slices.is_empty());
     let second = task("1", "--connections 3");
-    [first, second].map(|task| ended(task).exits(0));
+    ended(first).exits(0);
+    ended(second).exits(0);
     let all =
         ["o/task-1-of-2", "o/task-2-of-2", "o"].map(|own| server.folder.results(&format!("report {own}")).remove(0));
     assert_eq!(numbers(&all, "connections"), [2.0, 1.0, 3.0]);

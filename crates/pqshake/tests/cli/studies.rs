@@ -46,7 +46,8 @@ fn kem_suitability_ends_in_a_verdict() {
     let verdict = of_step(&results, "verdict");
     let failing: BTreeSet<_> =
         verdict.iter().filter(|own| own["verdict"] == "fail").map(|own| own["kex"].as_str()).collect();
-    assert_eq!(failing, ["HQC-128", "HQC-192", "HQC-256", "Kyber-1024", "ML-KEM-1024"].map(Some).into());
+    let too_large = ["HQC-128", "HQC-192", "HQC-256", "Kyber-1024", "ML-KEM-1024"];
+    assert_eq!(failing, too_large.into_iter().chain(["Kyber-512", "Kyber-768"]).map(Some).collect());
 }
 
 #[test]
@@ -145,7 +146,9 @@ fn a_killed_study_is_resumed_without_its_file_and_keeps_its_policy() {
     drop(running);
     assert_says(folder.refusal("run s.toml --out o"), "already holds results");
     assert_says(folder.refusal("run s.toml --samples 5 --resume --out o"), "began with other settings");
-    ["s.toml", "small.toml"].map(|name| std::fs::remove_file(folder.path(name)).unwrap());
+    for name in ["s.toml", "small.toml"] {
+        std::fs::remove_file(folder.path(name)).unwrap();
+    }
     let results = folder.results("run --resume --out o");
     assert_eq!(numbers(&results[..4], "samples"), [4.0; 4]);
     assert_eq!(rows(&results[4..], &["kex", "verdict"]), ["X25519 pass", "ML-KEM-512 fail"]);

@@ -6,7 +6,7 @@ use pqshake_results::units::figure;
 use serde_json::json;
 
 use super::views::grouped;
-use super::{Figure, Item, MOST_ROWS, names, titled};
+use super::{Figure, Item, MOST_OF_A_KIND, MOST_ROWS, names, titled};
 use crate::chart::{Chart, Mark, Row, Rows, Scale, Shape};
 use crate::conditions::kex;
 
@@ -24,8 +24,9 @@ pub(crate) fn lead(result: &CellResult) -> (&'static str, Option<&Distribution>)
 
 pub(super) fn of(cells: &[Cell]) -> Vec<Figure> {
     let mut views = grouped(cells, Cell::setting);
-    // The page shows only the first few.
-    views.sort_by_key(|view| std::cmp::Reverse(view.len()));
+    if views.len() > MOST_OF_A_KIND {
+        views.sort_by_key(|view| std::cmp::Reverse(view.len()));
+    }
     let mut figures = Vec::new();
     for view in &views {
         let mut sorted = view.clone();

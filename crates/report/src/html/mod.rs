@@ -5,12 +5,9 @@ mod runs;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::chart::{NARROW, WIDE};
-use crate::figures::{self, Figure};
+use crate::figures::{self, Figure, MOST_OF_A_KIND};
 use crate::page::{Block, Role, Table};
 use crate::{Report, Source, Summary, plain, tables};
-
-/// Of one kind, the page shows so many figures, and `report --figures` saves all.
-const MOST_OF_A_KIND: usize = 6;
 
 /// Whatever text found its way in could still load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";

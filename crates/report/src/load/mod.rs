@@ -7,14 +7,35 @@ use pqshake_results::summary::LoadResult;
 
 use crate::Page;
 use crate::conditions::{Conditions, quic_settings};
+use crate::figures::grouped;
 use crate::notes::Notes;
 
+/// More rows than this are parted by their conditions.
+const MOST_ROWS: usize = 12;
+
 pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
-    let cells: Vec<_> = results.iter().map(|result| &result.cell).collect();
-    let (conditions, notes) = (Conditions::of(&cells), Notes::of(results));
+    let (conditions, notes) = (conditions(results), Notes::of(results));
+    let parts = grouped(&Vec::from_iter(results.iter().zip(&conditions.own)), |(_, own)| *own);
+    if results.len() > MOST_ROWS && parts.iter().all(|part| part.len() > 1) {
+        for part in parts {
+            draw_tables(page, &Vec::from_iter(part.into_iter().map(|(result, _)| result.clone())), &notes);
+        }
+    } else {
+        draw_tables(page, results, &notes);
+    }
+    notes.draw(page);
+    page.text(method(results));
+}
+
+fn conditions(results: &[LoadResult]) -> Conditions {
+    Conditions::of(&Vec::from_iter(results.iter().map(|result| &result.cell)))
+}
+
+fn draw_tables(page: &mut Page, results: &[LoadResult], notes: &Notes) {
+    let (cells, conditions) = (Vec::from_iter(results.iter().map(|result| &result.cell)), conditions(results));
     let labelled = |figures: Vec<_>| conditions.labels(&cells).into_iter().chain(figures).collect();
     page.heading(if conditions.common.is_empty() { "Load".into() } else { format!("Load: {}", conditions.common) });
-    page.table(labelled(tables::capacity(results, &notes)));
+    page.table(labelled(tables::capacity(results, notes)));
     if results.iter().any(|result| result.handshakes + result.failures > 0) {
         page.heading("Handshake times in ms, and counts");
         page.table(labelled(tables::latency(results)));
@@ -23,12 +44,10 @@ pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
         page.heading(format!("Latency against throughput: {}", conditions.name(index, &result.cell)));
         page.table(tables::curve(&result.curve));
     }
-    notes.draw(page);
-    page.text(method(results));
 }
 
 pub(crate) fn findings(results: &[LoadResult]) -> Vec<String> {
-    findings::of(results, &Conditions::of(&Vec::from_iter(results.iter().map(|result| &result.cell))))
+    findings::of(results, &conditions(results))
 }
 
 fn method(results: &[LoadResult]) -> String {

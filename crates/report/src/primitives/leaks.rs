@@ -9,6 +9,9 @@ use crate::conditions::marked;
 use crate::notes::Notes;
 use crate::{Column, Page};
 
+/// More tests than this that found nothing share one sentence.
+const MOST_CLEAN_SENTENCES: usize = 4;
+
 pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
     let subjects: Vec<_> = results.iter().map(|result| &result.subject).collect();
     let notes = Notes::of(subjects.iter().copied());
@@ -17,6 +20,9 @@ pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
         Column::label("fixed\nagainst", results, |result| inputs(result).into()),
         Column::figures("calls", &subjects, |subject| Some(count(subject.samples))),
         Column::figures("t", results, |result| Some(format!("{:.1}", result.t?))),
+        Column::figures("would\nshow ns", results, |result| {
+            result.resolution_ns.filter(|_| is_clean(result)).map(figure)
+        }),
         Column::figures("verdict", results, |result| match result.subject.status {
             Status::Ok => Some(result.verdict.name().into()),
             other => Some(other.name().into()),
@@ -33,7 +39,21 @@ pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
 }
 
 pub(crate) fn findings(results: &[LeakResult]) -> Vec<String> {
-    results.iter().filter(|result| result.subject.status == Status::Ok).map(finding).collect()
+    let tested = results.iter().filter(|result| result.subject.status == Status::Ok);
+    let (clean, others): (Vec<_>, Vec<_>) = tested.clone().partition(|result| is_clean(result));
+    if clean.len() <= MOST_CLEAN_SENTENCES {
+        return tested.map(finding).collect();
+    }
+    let summary = format!(
+        "No leak was found in {} of the {} tests. The table has the difference that each would have shown.",
+        clean.len(),
+        results.len()
+    );
+    others.into_iter().map(finding).chain([summary]).collect()
+}
+
+fn is_clean(result: &LeakResult) -> bool {
+    result.subject.status == Status::Ok && result.verdict == Verdict::NoLeakFound
 }
 
 fn inputs(result: &LeakResult) -> &'static str {
