@@ -78,7 +78,8 @@ impl Point {
     }
 
     pub fn words(&self) -> String {
-        format!("{:+.*}%", usize::from(self.percent.abs() < 9.95), self.percent)
+        let percent = if self.percent.abs() < 0.05 { 0.0 } else { self.percent };
+        format!("{percent:+.*}%", usize::from(percent.abs() < 9.95))
     }
 }
 

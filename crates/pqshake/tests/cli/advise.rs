@@ -70,6 +70,8 @@ fn the_commands_that_come_with_unknown_make_it_known() {
         folder.write("ours.toml", format!("{rules}{rule}"));
         assert_eq!(verdicts(&folder.results("advise pqshake-results --policy ours.toml")), [verdict], "{rule}");
     }
+    folder.write("ours.toml", "architectures = [\"s390x\"]");
+    assert_says(folder.pqshake("advise pqshake-results --policy ours.toml").out, "  # on s390x\n");
 }
 
 #[test]

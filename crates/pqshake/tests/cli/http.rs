@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::outside;
 use crate::servers::Server;
-use crate::support::{Folder, Ran, assert_says, every_stack, number, numbers, results, rows};
+use crate::support::{Folder, Ran, assert_says, every_stack, number, numbers, results, rows, wait_until};
 
 #[test]
 fn curl_speaks_http_2_and_1_1_with_every_stack() {
@@ -31,9 +31,9 @@ fn nginx_logs_each_request_of_each_connection_under_the_version_asked_for() {
         let nginx = Server::nginx(&web, "http2 on; access_log access.log http;");
         let words = format!("load {} --http {http} --requests 3 --rate 20 --duration 500ms", nginx.url(""));
         assert_eq!(numbers(&nginx.folder.results(&words), "handshakes"), [10.0]);
-        crate::support::wait_until(|| nginx.folder.read("access.log").lines().count() == 30);
+        wait_until(|| nginx.folder.read("access.log").lines().count() == 30);
         let log = nginx.folder.read("access.log");
-        assert!(log.lines().all(|line| line.starts_with(logged)) && log.matches(" 3 ").count() == 10, "{log}");
+        assert!(log.lines().all(|line| line.starts_with(logged)) && log.matches(" 3\n").count() == 10, "{log}");
     }
 }
 
@@ -62,9 +62,11 @@ fn nginx_sees_0_rtt_and_a_rejected_one_is_not_counted() {
             nginx.url("")
         ))
     };
-    let willing = Server::nginx(&web, "ssl_early_data on; access_log access.log http;");
+    // Kept as the request is read: by the time that it is logged, the handshake may be over and the variable empty.
+    let directives = "ssl_early_data on; set $early $ssl_early_data; access_log access.log http if=$early;";
+    let willing = Server::nginx(&web, directives);
     assert_eq!(numbers(&run(&willing).exits(0).results(), "samples"), [4.0]);
-    assert!(willing.folder.read("access.log").matches("HTTP/1.1 1 1\n").count() > 0);
+    wait_until(|| willing.folder.read("access.log").lines().count() >= 4);
 
     let rejected = run(&Server::nginx(&web, "")).exits(1).results();
     assert_eq!(rows(&rejected, &["status", "samples"]), ["failed 0"]);

@@ -10,7 +10,7 @@ use nix::unistd::Pid;
 
 use crate::support::{Folder, PQSHAKE, Running, wait_until};
 
-const HTTP_LOG: &str = "log_format http '$server_protocol $connection_requests $ssl_early_data';";
+const HTTP_LOG: &str = "log_format http '$server_protocol $connection_requests';";
 
 /// Its chain is in its folder.
 pub struct Server {

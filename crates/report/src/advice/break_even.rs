@@ -56,6 +56,9 @@ impl Judge<'_> {
                 (&curve.points[0], &curve.points[curve.points.len() - 1], curve.within(limit_percent));
             let course = match within {
                 Some(point) if point.at == first.at => format!("it is within {limit} from the start, at {}", at(first)),
+                Some(point) if first.percent <= limit_percent => {
+                    format!("it starts at {}, but its interval is within {limit} only from {}", at(first), at(point))
+                }
                 Some(point) => format!("it falls from {} to within {limit}, at {}", at(first), at(point)),
                 None if last.percent <= limit_percent => {
                     format!("it goes from {} to {}, whose interval still passes {limit}", at(first), at(last))

@@ -21,6 +21,9 @@ pub struct Check {
     pub reason: String,
     /// What measures the figure that is lacking.
     pub command: Option<String>,
+    /// The architecture that the command must run on, which `reason` names too.
+    #[serde(skip)]
+    pub machine: Option<String>,
 }
 
 impl Verdict {
@@ -35,11 +38,11 @@ impl Verdict {
 
 impl Check {
     pub(super) fn of(passes: bool, reason: String) -> Self {
-        Self { verdict: if passes { Verdict::Pass } else { Verdict::Fail }, reason, command: None }
+        Self { verdict: if passes { Verdict::Pass } else { Verdict::Fail }, reason, command: None, machine: None }
     }
 
     pub(super) fn unknown(reason: impl Into<String>, command: Option<String>) -> Self {
-        Self { verdict: Verdict::Unknown, reason: reason.into(), command }
+        Self { verdict: Verdict::Unknown, reason: reason.into(), command, machine: None }
     }
 
     pub(super) fn sentence(&self) -> String {

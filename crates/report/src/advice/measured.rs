@@ -151,7 +151,10 @@ impl Judge<'_> {
         };
         match in_tls || own.names().all(alone) {
             true => Check::of(true, format!("it was measured on {name}")),
-            false => Check::unknown(format!("it was not measured on a machine with {name}"), self.run("")),
+            false => Check {
+                machine: Some(name.into()),
+                ..Check::unknown(format!("it was not measured on a machine with {name}"), self.run(""))
+            },
         }
     }
 

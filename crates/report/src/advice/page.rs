@@ -65,7 +65,9 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
     ]);
     let mut commands = Vec::new();
     for check in rows.iter().filter(|own| own.verdict == Verdict::Unknown).flat_map(|own| &own.checks) {
-        commands.extend(check.command.clone().filter(|command| !commands.contains(command)));
+        let place = check.machine.as_ref().map(|name| format!("  # on {name}")).unwrap_or_default();
+        let line = check.command.as_ref().map(|command| format!("{command}{place}"));
+        commands.extend(line.filter(|line| !commands.contains(line)));
     }
     if !commands.is_empty() {
         page.heading("To measure what is unknown, run these and add their folders");
