@@ -157,8 +157,9 @@ pub(crate) fn quic_settings<'a>(cells: impl Iterator<Item = &'a Axes>) -> Option
 pub(crate) fn quic(spec: &QuicSpec) -> String {
     let (window, datagram) = (count(spec.initial_window_bytes), count(spec.datagram_bytes));
     format!(
-        "QUIC has its own congestion control: {}, with an initial window of {window} B, pacing, and datagrams of {datagram} B",
-        spec.cc
+        "QUIC has its own congestion control: {}, with an initial window of {window} B, datagrams of {datagram} B, and \
+         pacing that first assumes an RTT of {} ms",
+        spec.cc, spec.initial_rtt_ms
     )
 }
 

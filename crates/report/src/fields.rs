@@ -100,7 +100,7 @@ const SUBJECT: &str =
     "algorithm standing revision stack impl implementation optimized borrowed operation status reason samples warnings";
 const DISTRIBUTION: &str = "median ci.low ci.high mean p25 p75 p95 p95_ci.low p95_ci.high p99 min max stddev outliers";
 const FOOTPRINT: &str = "stack_bytes heap_peak_bytes heap_total_bytes heap_idle_bytes allocations frees";
-const QUIC: &str = "datagram_bytes initial_window_bytes cc";
+const QUIC: &str = "datagram_bytes initial_window_bytes cc initial_rtt_ms";
 const SIDES: &str = "client server";
 
 pub(crate) fn of(fields: Fields) -> Vec<String> {

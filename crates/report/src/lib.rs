@@ -34,4 +34,4 @@ pub use page::{Block, Column, Page, Table};
 pub use source::Source;
 pub use stored::Summary;
 pub use tables::latex;
-pub use whole::Report;
+pub use whole::{AdviseStep, Report};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pqshake_results::{Run, Share, merge};
+use pqshake_results::{Run, Share, ShareKind, merge};
 
 use crate::Source;
 use crate::figures::grouped;
@@ -13,7 +13,7 @@ type Stored = (PathBuf, Run);
 const MOST_NAMED: usize = 40;
 
 impl Source {
-    /// As [`Source::all`], with the shards of each plan as one run.
+    /// As [`Source::all`], with the shards of each plan as one run, unless they had nothing to measure.
     pub fn merged(runs: Vec<Stored>) -> Vec<Self> {
         let mut sets = sets(&runs);
         // Shards hold the steps of a study in turn.
@@ -35,6 +35,7 @@ impl Source {
         for (source, (_, gaps)) in sources.iter_mut().zip(sets) {
             source.gaps = gaps.iter().map(|gap| format!("{} {gap}.", source.folder.display())).collect();
         }
+        sources.retain(|own| own.run.first_rounds.is_empty() || own.run.cells.len() + own.run.primitives.len() > 0);
         sources
     }
 }
@@ -58,16 +59,19 @@ fn sets(runs: &[Stored]) -> Vec<(Vec<usize>, Vec<String>)> {
     };
     let mut sets = Vec::new();
     for all in grouped(&Vec::from_iter(0..runs.len()), plan) {
-        let Some(Share { count, .. }) = share(&runs[all[0]]) else {
+        let Some(Share { kind, count, .. }) = share(&runs[all[0]]) else {
             sets.push((all, Vec::new()));
             continue;
         };
-        // A plan that was measured twice, whole each time, is two runs.
-        let by_folder = grouped(&all, |&index| whole_folder(&runs[index]));
-        let is_repeated = by_folder.iter().all(|own| own.len() == count as usize);
-        for set in if is_repeated { by_folder } else { vec![all] } {
-            sets.extend(check(runs, set));
+        // Each folder with all shards is a run, and only tasks of one folder began together.
+        let by_folder = grouped(&all, |&index| whole_folder(&runs[index])).into_iter();
+        let (mut own, loose): (Vec<_>, Vec<_>) =
+            by_folder.partition(|set| kind == ShareKind::Task || set.len() == count as usize);
+        match &mut own[..] {
+            [only] => only.extend(loose.concat()),
+            _ => own.extend((!loose.is_empty()).then(|| loose.concat())),
         }
+        sets.extend(own.into_iter().flat_map(|set| check(runs, set)));
     }
     sets
 }
@@ -97,18 +101,22 @@ fn check(runs: &[Stored], mut set: Vec<usize>) -> Vec<(Vec<usize>, Vec<String>)>
     name(open.map(|&index| number(index)).collect(), &|which| format!("has not completed {which}"));
 
     // Tasks share a server, which is what they measure. Shards each measure their own machine.
-    let environment = |index: usize| &runs[index].1.header.environment;
+    let conflicts = |a: usize, b: usize| {
+        let [own, other] = [a, b].map(|index| &runs[index].1.header.environment);
+        let cores = own.cores.zip(other.cores).filter(|(own, other)| own != other);
+        let cores = cores.map(|(own, other)| format!("cores: {own}, not {other}"));
+        Vec::from_iter(own.conflicts_with(other).into_iter().chain(cores))
+    };
     let mut machines: Vec<Vec<usize>> = Vec::new();
     for index in set {
-        let is_alike =
-            |own: &&mut Vec<usize>| kind == "task" || environment(own[0]).conflicts_with(environment(index)).is_empty();
+        let is_alike = |own: &&mut Vec<usize>| kind == "task" || conflicts(own[0], index).is_empty();
         match machines.iter_mut().find(is_alike) {
             Some(own) => own.push(index),
             None => machines.push(vec![index]),
         }
     }
     if let [first, second, ..] = &machines[..] {
-        let conflicts = environment(second[0]).conflicts_with(environment(first[0])).join("; ");
+        let conflicts = conflicts(second[0], first[0]).join("; ");
         gaps.push(format!("has shards from unlike machines ({conflicts}), whose samples are not pooled"));
     }
     machines.into_iter().map(|own| (own, gaps.clone())).collect()

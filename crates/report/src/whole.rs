@@ -3,17 +3,26 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use pqshake_results::Plan;
 use serde_json::{Value, json};
 
-use crate::advice::{self, Policy};
+use crate::advice::{self, Advice, Policy};
 use crate::source::write_of_runs;
 use crate::{Format, Output, Page, Source, fields, html};
 
 pub struct Report {
     /// There is at least one.
     pub sources: Vec<Source>,
-    /// Each with its name.
-    pub policies: Vec<(String, Policy)>,
+    pub policies: Vec<AdviseStep>,
+}
+
+/// It judges the steps of its own study, from however many machines.
+#[derive(PartialEq)]
+pub struct AdviseStep {
+    pub name: String,
+    pub policy: Policy,
+    /// That of its study.
+    pub title: Option<String>,
 }
 
 impl Report {
@@ -41,9 +50,12 @@ impl Report {
     }
 
     pub(crate) fn verdicts(&self) -> impl Iterator<Item = Page> {
-        self.policies
-            .iter()
-            .map(|(name, policy)| advice::page(&advice::of_sources(&self.sources, policy), name, policy))
+        self.policies.iter().map(|step| advice::page(&self.advice(step), &step.name, &step.policy))
+    }
+
+    fn advice(&self, step: &AdviseStep) -> Vec<Advice> {
+        let is_its = |plan: &Plan| plan.step.is_some() && plan.title == step.title;
+        advice::of_sources(self.sources.iter().filter(|source| is_its(&source.run.header.plan)), &step.policy)
     }
 
     /// The results of all, each with the index of its run among `environments`, and its machine.
@@ -69,10 +81,9 @@ impl Report {
             source.run.header.plan.step.iter().for_each(|step| labels["step"] = json!(step));
             add(own, labels, fields);
         }
-        for (name, policy) in &self.policies {
-            let own =
-                advice::of_sources(&self.sources, policy).iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
-            add(own, json!({"command": "advise", "step": name}), fields::ADVICE);
+        for step in &self.policies {
+            let own = self.advice(step).iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+            add(own, json!({"command": "advise", "step": step.name}), fields::ADVICE);
         }
         Ok((results, columns))
     }

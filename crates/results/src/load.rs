@@ -41,7 +41,7 @@ pub struct Objective {
 }
 
 /// What a run of connections is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stretch {
     Unloaded,
@@ -51,10 +51,12 @@ pub enum Stretch {
     SeventyPercent,
     /// One step of the search for the rate that meets the objective.
     Search(u32),
+    /// Never stored. What a merge counts, but cannot set beside the rest.
+    Apart,
 }
 
 /// Load begins and ends with an idle server, so only the middle gives a rate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Portion {
     Ramp,

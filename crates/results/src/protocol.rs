@@ -99,14 +99,19 @@ pub struct QuicSpec {
     pub datagram_bytes: u64,
     pub initial_window_bytes: u64,
     pub cc: String,
+    /// What pacing and timers assume until the first acknowledgement.
+    pub initial_rtt_ms: u64,
 }
 
 impl QuicSpec {
     /// The least that every path must carry, and what each connection starts with.
     pub const DATAGRAM_BYTES: u64 = 1200;
 
+    /// What quinn's pacing lets go at once.
+    pub const BURST_DATAGRAMS: u32 = 10;
+
     pub fn on(path: &PathSpec) -> Self {
         let initial_window_bytes = Self::DATAGRAM_BYTES * u64::from(path.initcwnd_segments);
-        Self { datagram_bytes: Self::DATAGRAM_BYTES, initial_window_bytes, cc: path.cc.clone() }
+        Self { datagram_bytes: Self::DATAGRAM_BYTES, initial_window_bytes, cc: path.cc.clone(), initial_rtt_ms: 333 }
     }
 }

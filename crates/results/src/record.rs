@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
 use crate::{
-    Calls, Environment, Flight, Footprint, Peer, Plan, PrimitiveTrial, QuicSpec, Sample, Side, Sides, Slice, Transport,
+    Calls, Environment, FailureCount, Flight, Footprint, Peer, Plan, PrimitiveTrial, QuicSpec, Sample, Side, Sides,
+    Slice, Transport,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,10 +82,13 @@ pub struct Batch {
     pub window: Option<Window>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Window {
     /// Those completed within it.
     pub connections: u64,
+    /// With the one that passed its end.
+    pub attempts: u64,
+    pub failures: Vec<FailureCount>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -181,24 +185,34 @@ pub struct Prediction {
     /// Set where QUIC's limit of three times what the server received binds before its window does.
     #[serde(default)]
     pub amplification_limit_bytes: Option<u64>,
+    /// Set where QUIC's pacing binds first: what it lets go within the first round trip.
+    #[serde(default)]
+    pub pacing_limit_bytes: Option<u64>,
 }
 
 impl Prediction {
     /// What bounds the server's first flight.
     pub fn limit(&self) -> &'static str {
-        if self.amplification_limit_bytes.is_some() { "the amplification limit" } else { "the initial window" }
+        match (self.amplification_limit_bytes, self.pacing_limit_bytes) {
+            (Some(_), _) => "the amplification limit",
+            (None, Some(_)) => "what pacing lets go in a round trip",
+            (None, None) => "the initial window",
+        }
     }
 
     /// A sentence on the server's flight, if that passes its limit.
     pub fn overflow(&self, transport: Transport) -> Option<String> {
         self.excess_bytes?;
         if let Some(limit) = self.amplification_limit_bytes {
-            let remedy = match self.flight_segments < self.initcwnd_segments {
-                true => "`--validation token` removes a round trip".into(),
-                false => format!(
-                    "it passes the initial window too, so saving the round trip takes `--validation token --initcwnd {}`",
-                    self.flight_segments + 1
+            let remedy = match self.flight_segments + 1 {
+                window if window > QuicSpec::BURST_DATAGRAMS => {
+                    "with a token it would wait for the window or for pacing instead, so the remedy is a smaller flight"
+                        .into()
+                }
+                window if window > self.initcwnd_segments => format!(
+                    "it passes the initial window too, so saving the round trip takes `--validation token --initcwnd {window}`"
                 ),
+                _ => "`--validation token` removes a round trip".into(),
             };
             return Some(format!(
                 "the server's first flight is {} B, and until the client's address is validated it may send only {} B, \
@@ -211,9 +225,12 @@ impl Prediction {
         let (bytes, window) = (count(self.flight_bytes), self.initcwnd_segments);
         let remedy =
             self.saving_initcwnd_segments.map(|window| format!("; `--initcwnd {window}` removes a round trip"));
-        let excess = match transport {
-            Transport::Tcp => format!("{over} over the initial window of {window}"),
-            Transport::Quic => format!(
+        let excess = match (transport, self.pacing_limit_bytes) {
+            (Transport::Tcp, _) => format!("{over} over the initial window of {window}"),
+            (Transport::Quic, Some(limit)) => {
+                format!("and pacing lets only {} B go in the first round trip", count(limit))
+            }
+            (Transport::Quic, None) => format!(
                 "and its {} datagrams do not stay under the initial window of {} B",
                 self.flight_segments,
                 count(u64::from(window) * QuicSpec::DATAGRAM_BYTES)

@@ -16,6 +16,8 @@ pub struct Run {
     /// One more than the highest round so far.
     pub rounds: u32,
     pub complete: bool,
+    /// If it was merged from shards or tasks, the first round of each.
+    pub first_rounds: Vec<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,7 +42,8 @@ impl CellData {
     }
 
     pub fn attempts(&self) -> u64 {
-        self.batches.iter().map(|batch| batch.samples.len() as u64).sum()
+        let attempts = |batch: &Batch| batch.window.as_ref().map_or(batch.samples.len() as u64, |own| own.attempts);
+        self.batches.iter().map(attempts).sum()
     }
 }
 
@@ -48,7 +51,27 @@ impl Run {
     pub fn new(header: Header) -> Self {
         let cells = vec![CellData::default(); header.plan.cells.len()];
         let primitives = vec![PrimitiveData::default(); header.plan.primitives.len()];
-        Self { header, cells, primitives, resumptions: Vec::new(), elapsed_ms: 0, rounds: 0, complete: false }
+        Self {
+            header,
+            cells,
+            primitives,
+            resumptions: Vec::new(),
+            elapsed_ms: 0,
+            rounds: 0,
+            complete: false,
+            first_rounds: Vec::new(),
+        }
+    }
+
+    /// Whether one machine took both rounds.
+    pub fn is_of_one_shard(&self, a: u32, b: u32) -> bool {
+        let shard = |round| self.first_rounds.partition_point(|&first| first <= round);
+        shard(a) == shard(b)
+    }
+
+    /// For some of the tasks that shared a load, since the server also worked for the others.
+    pub fn forget_the_server(&mut self) {
+        self.cells.iter_mut().flat_map(|data| &mut data.slices).for_each(|slice| slice.server = None);
     }
 
     /// Takes in a record that follows the header. The error says why it cannot belong here.

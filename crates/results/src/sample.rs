@@ -117,6 +117,28 @@ pub struct FailureCount {
 }
 
 impl FailureCount {
+    pub fn of(failure: &Failure) -> Self {
+        Self {
+            side: failure.side,
+            phase: failure.phase,
+            cause: failure.cause,
+            detail: failure.detail.clone(),
+            count: 1,
+        }
+    }
+
+    /// Those of one side, phase and cause share a count.
+    pub fn add_to(self, counts: &mut Vec<Self>) {
+        match counts.iter_mut().find(|known| known.kind() == self.kind()) {
+            Some(known) => known.count += self.count,
+            None => counts.push(self),
+        }
+    }
+
+    pub(crate) fn kind(&self) -> (Side, Phase, Cause) {
+        (self.side, self.phase, self.cause)
+    }
+
     pub fn sentence(&self, attempts: u64) -> String {
         let (failed, attempts) = (count(self.count), count(attempts));
         format!(

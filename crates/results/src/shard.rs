@@ -1,10 +1,10 @@
 //! A plan that several machines share, and the one run that their runs make.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CellData, Header, Pace, Plan, Run, Slice, Stretch, Usage};
+use crate::{CellData, Header, Pace, Plan, Portion, Run, Slice, Stretch, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
@@ -66,10 +66,14 @@ impl Shard {
 }
 
 /// `runs` are shards of one plan, at least one and none twice. The result has the cells that any of them has.
-pub fn merge(runs: Vec<Run>) -> Run {
+pub fn merge(mut runs: Vec<Run>) -> Run {
     let header = runs[0].header.clone();
     let share = header.plan.shard.as_ref().expect("it is a shard").share;
     let is_whole = runs.len() == share.count as usize && runs.iter().all(|run| run.complete);
+    let lacks_a_task = share.kind == ShareKind::Task && !is_whole;
+    if lacks_a_task {
+        set_apart_what_some_missed(&mut runs);
+    }
     let mut whole = Run { complete: is_whole, ..Run::new(header) };
     let (mut cells, mut primitives) = (BTreeMap::new(), BTreeMap::new());
     for run in runs {
@@ -77,6 +81,7 @@ pub fn merge(runs: Vec<Run>) -> Run {
         let places = plan.shard.expect("it is a shard").places;
         // Only what was taken on one machine at one time may share a round.
         let offset = if share.kind == ShareKind::Shard { whole.rounds } else { 0 };
+        whole.first_rounds.push(offset);
         for ((mut planned, mut data), &place) in plan.cells.into_iter().zip(run.cells).zip(&places) {
             planned.baseline = planned.baseline.map(|baseline| places[baseline]);
             data.batches.iter_mut().for_each(|batch| batch.round += offset);
@@ -104,11 +109,23 @@ pub fn merge(runs: Vec<Run>) -> Run {
         planned.baseline = planned.baseline.and_then(|place| places.binary_search(&place).ok());
     }
     plan.shard = None;
-    if share.kind == ShareKind::Task && !is_whole {
-        // The server also worked for the tasks that left no count.
-        whole.cells.iter_mut().flat_map(|data| &mut data.slices).for_each(|slice| slice.server = None);
+    if lacks_a_task {
+        whole.forget_the_server();
     }
     whole
+}
+
+fn span(slice: &Slice) -> (Stretch, Portion, u32) {
+    (slice.stretch, slice.portion, slice.round)
+}
+
+/// Once a task is gone, less is offered than the others say.
+fn set_apart_what_some_missed(tasks: &mut [Run]) {
+    let spans = |run: &Run| HashSet::from_iter(run.cells.iter().flat_map(|data| &data.slices).map(span));
+    let begun = tasks.iter().map(spans).filter(|own: &HashSet<_>| !own.is_empty());
+    let common = begun.reduce(|common, own| &common & &own).unwrap_or_default();
+    let slices = tasks.iter_mut().flat_map(|run| &mut run.cells).flat_map(|data| &mut data.slices);
+    slices.filter(|slice| !common.contains(&span(slice))).for_each(|slice| slice.stretch = Stretch::Apart);
 }
 
 fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
@@ -121,11 +138,12 @@ fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
         sum.timeline = data.timeline;
     }
     for slice in data.slices {
-        let span = |slice: &Slice| (slice.stretch, slice.portion, slice.round);
         match (kind, sum.slices.iter_mut().find(|other| span(other) == span(&slice))) {
             (ShareKind::Task, Some(other)) => add_beside(other, &slice),
             // The rates of its other stretches followed from the capacity in that shard.
-            (ShareKind::Shard, _) if slice.stretch != Stretch::Main => {}
+            (ShareKind::Shard, _) if slice.stretch != Stretch::Main => {
+                sum.slices.push(Slice { stretch: Stretch::Apart, ..slice })
+            }
             _ => sum.slices.push(slice),
         }
     }

@@ -46,19 +46,18 @@ impl Wanted {
     }
 
     pub fn check_possible(&self, cell: &Cell) -> Result<(), Error> {
-        match cell.handshake == Handshake::Retry && !self.retried {
-            true => Err(Error::Unsupported(format!(
-                "a browser's offer holds a share for {}, so no server retries",
-                cell.kex
-            ))),
-            false => Ok(()),
-        }
+        let why = match (cell.handshake, self.retried) {
+            (Handshake::Retry, false) => format!("holds a share for {}, so no server retries", cell.kex),
+            (Handshake::Early, true) => format!("has no share for {}, and the retry rules out 0-RTT", cell.kex),
+            _ => return Ok(()),
+        };
+        Err(Error::Unsupported(format!("a browser's offer {why}")))
     }
 
     fn check_as(&self, side: Side, seen: &Seen, resumed: bool) -> Result<(), String> {
         let got = &seen.negotiated;
         same("group", Some(&self.group), got.group)?;
-        same("cipher suite", Some(self.cipher.name()), got.cipher)?;
+        same("cipher suite", Some(self.cipher.name()), got.cipher).map_err(|why| format!("{why}; change --cipher"))?;
         let kind = |resumed| Some(if resumed { "resumed" } else { "full" });
         same("handshake", kind(resumed), kind(got.resumed))?;
         if !resumed && self.signatures.server.is_some() {

@@ -37,7 +37,7 @@ pub(crate) fn flights(ended: &Ended, trial: &Trial, transport: Transport) -> Vec
         let is_ack = packet.is_bare_ack();
         let earlier = &packets[..index];
         let busy = (sending.trigger == Trigger::Prompt && !is_ack)
-            .then(|| busy_time(packet, earlier, sender.last_data))
+            .then(|| busy_time(packet, earlier, sender.last_data, datagrams[index]))
             .flatten();
 
         let latest = &mut sender.latest[usize::from(is_ack)];
@@ -76,8 +76,16 @@ pub(crate) fn flights(ended: &Ended, trial: &Trial, transport: Transport) -> Vec
 }
 
 /// How long the sender took over a packet after it last sent or received data, if that is notable.
-fn busy_time(packet: &Packet, earlier: &[Packet], last_sent: Option<Instant>) -> Option<Duration> {
-    let heard = earlier.iter().rev().filter(|other| other.sender != packet.sender && !other.is_bare_ack());
+fn busy_time(
+    packet: &Packet,
+    earlier: &[Packet],
+    last_sent: Option<Instant>,
+    datagram: Option<&Datagram>,
+) -> Option<Duration> {
+    // QUIC may answer an acknowledgement with more than one, such as a token.
+    let answers_acks = datagram.is_some_and(|own| own.messages.is_empty());
+    let heard =
+        earlier.iter().rev().filter(|other| other.sender != packet.sender && (answers_acks || !other.is_bare_ack()));
     let heard = heard.filter_map(|other| other.delivered).find(|&at| at <= packet.entered);
     Some(packet.entered - heard.max(last_sent)?).filter(|&time| time >= NOTABLE && !packet.syn)
 }
@@ -91,7 +99,9 @@ fn quic_wait(packet: &Packet, datagram: &Datagram, earlier: &[Packet], trial: &T
         own().next_back().map(|last| figure((packet.entered - last.entered).as_secs_f64() * 1e3)).unwrap_or_default();
     let in_first_flight = side == Side::Server && !datagram.messages.is_empty();
     let overflow = |amplified: bool| {
-        let applies = in_first_flight && trial.predicted.amplification_limit_bytes.is_some() == amplified;
+        let applies = in_first_flight
+            && trial.predicted.amplification_limit_bytes.is_some() == amplified
+            && trial.predicted.pacing_limit_bytes.is_none();
         trial.predicted.overflow(Transport::Quic).filter(|_| applies).map(|why| format!(": {why}")).unwrap_or_default()
     };
     Some(match datagram.trigger {

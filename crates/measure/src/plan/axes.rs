@@ -137,9 +137,10 @@ impl Planner<'_> {
             rest.mutual || !table.has("client-sig") || seen.insert(format!("{rest:?}"))
         });
         multiply(all, table, "offer", |text| choose("offer", text, offers), |rest, value| rest.offer = value)?;
-        // A QUIC client must offer this suite, and a target may prefer it to any other.
-        let is_free_to_choose = |rest: &&mut Rest| rest.protocol.http == Http::Three && table.has("target");
-        all.iter_mut().filter(is_free_to_choose).for_each(|rest| rest.cipher = Cipher::Aes128Gcm);
+        // A QUIC client must offer this suite, and a target may prefer it to any other. Cells on TCP follow suit.
+        if table.has("target") && protocols.iter().any(|protocol| protocol.http == Http::Three) {
+            all.iter_mut().for_each(|rest| rest.cipher = Cipher::Aes128Gcm);
+        }
         multiply(all, table, "cipher", Cipher::named, |rest, value| rest.cipher = value)?;
         multiply(all, table, "requests", |text| units::whole(text, 0..=100_000), |rest, value| rest.requests = value)?;
         multiply(all, table, "response", units::size, |rest, value| rest.response_bytes = value)?;

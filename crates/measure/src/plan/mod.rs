@@ -25,7 +25,7 @@ pub use expected::{Expected, expected};
 pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
 pub use protocols::transports;
-pub use shard::share_of;
+pub use shard::take_share;
 pub use steps::{Parts, parts};
 pub use target::target;
 

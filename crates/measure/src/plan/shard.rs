@@ -10,12 +10,19 @@ use pqshake_results::{Aim, Pace, Plan, Shard, Share, ShareKind};
 use super::expected;
 use crate::settings::InputError;
 
-pub fn share_of(mut plan: Plan, share: Share) -> Result<Plan, InputError> {
+/// Leaves each plan with this share of it. A shard that got more of one gets less of the next.
+pub fn take_share<'a>(mut plans: impl Iterator<Item = &'a mut Plan>, share: Share) -> Result<(), InputError> {
+    let mut totals = vec![Duration::ZERO; share.count as usize];
+    plans.try_for_each(|plan| cut(plan, share, &mut totals))
+}
+
+/// `totals` are the expected times of all shards so far.
+fn cut(plan: &mut Plan, share: Share, totals: &mut [Duration]) -> Result<(), InputError> {
     let mut digest = DefaultHasher::new();
-    digest.write(&serde_json::to_vec(&Plan { seed: 0, ..plan.clone() }).map_err(InputError::of)?);
+    digest.write(&serde_json::to_vec(&(Plan { seed: 0, ..plan.clone() }, &totals)).map_err(InputError::of)?);
     let places = match share.kind {
-        ShareKind::Task => share_load(&mut plan, share).map(|()| vec![0])?,
-        ShareKind::Shard => divide(&plan, share.count).swap_remove(share.number as usize - 1).into_iter().collect(),
+        ShareKind::Task => share_load(plan, share).map(|()| vec![0])?,
+        ShareKind::Shard => divide(plan, totals).swap_remove(share.number as usize - 1).into_iter().collect(),
     };
     if plan.primitives.is_empty() {
         plan.cells = places.iter().map(|&place| plan.cells[place].clone()).collect();
@@ -25,7 +32,8 @@ pub fn share_of(mut plan: Plan, share: Share) -> Result<Plan, InputError> {
     } else {
         plan.primitives = places.iter().map(|&place| plan.primitives[place].clone()).collect();
     }
-    Ok(Plan { shard: Some(Shard { share, digest: format!("{:016x}", digest.finish()), places }), ..plan })
+    plan.shard = Some(Shard { share, digest: format!("{:016x}", digest.finish()), places });
+    Ok(())
 }
 
 fn share_load(plan: &mut Plan, Share { number, count, .. }: Share) -> Result<(), InputError> {
@@ -48,17 +56,18 @@ fn share_load(plan: &mut Plan, Share { number, count, .. }: Share) -> Result<(),
 }
 
 /// The longest first, each to the shard where it would end soonest.
-fn divide(plan: &Plan, count: u32) -> Vec<BTreeSet<usize>> {
-    let (times, mut bundles) = (expected(plan).cells, bundles(plan));
-    let time = |place: &usize| times.get(*place).copied().unwrap_or(Duration::from_secs(1));
+fn divide(plan: &Plan, totals: &mut [Duration]) -> Vec<BTreeSet<usize>> {
+    let (expected, mut bundles) = (expected(plan), bundles(plan));
+    let of_a_primitive = expected.total / plan.primitives.len().max(1) as u32;
+    let time = |place: &usize| expected.cells.get(*place).copied().unwrap_or(of_a_primitive);
     bundles.sort_by_cached_key(|bundle| Reverse(bundle.iter().map(time).sum::<Duration>()));
-    let mut shards = vec![(Duration::ZERO, BTreeSet::new()); count as usize];
+    let mut shards = Vec::from_iter(totals.iter_mut().map(|total| (total, BTreeSet::new())));
     for bundle in bundles {
-        let with_it = |(so_far, places): &(Duration, BTreeSet<usize>)| {
-            *so_far + bundle.iter().filter(|place| !places.contains(place)).map(time).sum::<Duration>()
+        let with_it = |(so_far, places): &(&mut Duration, BTreeSet<usize>)| {
+            **so_far + bundle.iter().filter(|place| !places.contains(place)).map(time).sum::<Duration>()
         };
         let soonest = shards.iter_mut().min_by_key(|shard| with_it(shard)).expect("there is a shard");
-        soonest.0 = with_it(soonest);
+        *soonest.0 = with_it(soonest);
         soonest.1.extend(bundle);
     }
     shards.into_iter().map(|(_, places)| places).collect()
@@ -66,7 +75,9 @@ fn divide(plan: &Plan, count: u32) -> Vec<BTreeSet<usize>> {
 
 /// What is compared must be measured side by side: a cell and its baseline, or all code of one algorithm.
 fn bundles(plan: &Plan) -> Vec<Vec<usize>> {
-    if matches!(&plan.aim, Aim::Load(spec) if spec.sustainable) {
+    // Shards run at the same time, so their loads on one target would add up.
+    let has_a_target = plan.cells.iter().any(|planned| planned.cell.target().is_some());
+    if matches!(&plan.aim, Aim::Load(spec) if spec.sustainable || has_a_target) {
         return vec![(0..plan.cells.len()).collect()];
     }
     let mut algorithms = BTreeMap::<_, Vec<_>>::new();

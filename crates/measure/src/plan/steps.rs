@@ -6,7 +6,7 @@ use pqshake_results::{Aim, Plan};
 use super::{Request, chosen_steps, expected, plan_for, positive_seconds};
 use crate::chains::Chains;
 use crate::primitives;
-use crate::settings::{Command, InputError, KEYS, Layer, Step, Study, Value};
+use crate::settings::{Command, InputError, KEYS, Key, Layer, Section, Step, Study, Value};
 
 /// Each with the name of its folder, which is empty for a run that has no parts.
 #[derive(Default)]
@@ -33,6 +33,13 @@ pub fn parts(request: Request, catalogue: &Catalogue, chains: &mut Chains, seed:
         return plan_for(Command::Run, request, catalogue, chains, seed).map(Parts::from);
     };
     let (chosen, mut parts) = (chosen_steps(study, request.steps)?, Parts::default());
+    let is_unused = |key: &&Key| key.section != Section::Output && !chosen.iter().any(|step| step.command.takes(key));
+    if chosen.iter().any(|step| step.command != Command::Advise) {
+        request.flags.refuse(
+            KEYS.iter().filter(is_unused).map(|key| key.name),
+            "is a setting of none of these steps; leave it out",
+        )?;
+    }
     for (index, step) in study.steps.iter().enumerate() {
         if chosen.iter().all(|own| own.name != step.name) {
             continue;

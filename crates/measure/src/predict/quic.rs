@@ -1,7 +1,7 @@
-//! A model of what holds up a handshake on quinn: the amplification limit, and then slow start.
+//! A model of what holds up a handshake on quinn: the amplification limit, pacing, and then slow start.
 //!
-//! It leaves out pacing, which adds time to a large flight, and on a short path round trips too. Its sizes are
-//! right to within a few bytes for each datagram.
+//! Pacing counts only until the first acknowledgement, and only in whole round trips. Sizes are right to within a
+//! few bytes for each datagram.
 
 use pqshake_results::{PathSpec, Prediction, QuicSpec};
 
@@ -26,14 +26,23 @@ struct Sent {
 }
 
 /// quinn keeps what is in flight under its window, not at it, and widens only a window that was full.
-fn send(bytes: u64, room: u64, mut window: u64, first_limit: u64) -> Sent {
-    let (mut left, mut allowed, mut extra_round_trips) = (bytes, first_limit.min(window - 1), 0);
+fn send(bytes: u64, room: u64, path: &PathSpec, allowance: u64) -> Sent {
+    let mut window = u64::from(path.initcwnd_segments.max(2));
+    let (mut left, mut allowed, mut extra_round_trips) = (bytes, allowance.min(paced(path)).min(window - 1), 0);
     while left > allowed * room {
         (left, extra_round_trips) = (left - allowed * room, extra_round_trips + 1);
-        window += if allowed == window - 1 { allowed } else { 0 };
+        window += if extra_round_trips == 1 && allowed == allowance { 0 } else { allowed };
         allowed = window - 1;
     }
     Sent { extra_round_trips, left, room: allowed * room }
+}
+
+/// The datagrams that pacing lets go within the first round trip: a burst, and then 5/4 of a window for each RTT
+/// that quinn assumes, in bursts too.
+fn paced(path: &PathSpec) -> u64 {
+    let burst = f64::from(QuicSpec::BURST_DATAGRAMS);
+    let earned = 1.25 * f64::from(path.initcwnd_segments) * path.rtt_ms / QuicSpec::on(path).initial_rtt_ms as f64;
+    (burst + burst * (earned / burst).floor()) as u64
 }
 
 impl Handshake {
@@ -44,31 +53,34 @@ impl Handshake {
         if self.is_validated { u64::MAX } else { 3 * received - (self.hellos.len() as u64 - 1) }
     }
 
-    fn flight(&self, window: u32) -> Sent {
-        send(self.flight_bytes + SEAM_BYTES, SERVER_ROOM, window.max(2).into(), self.allowance())
+    fn flight(&self, path: &PathSpec) -> Sent {
+        send(self.flight_bytes + SEAM_BYTES, SERVER_ROOM, path, self.allowance())
     }
 
-    fn extra_round_trips(&self, window: u32) -> u32 {
-        let hello = |&bytes: &u64| send(bytes, CLIENT_ROOM, window.max(2).into(), u64::MAX).extra_round_trips;
-        self.hellos.iter().map(hello).sum::<u32>() + self.flight(window).extra_round_trips
+    fn extra_round_trips(&self, path: &PathSpec) -> u32 {
+        let hello = |&bytes: &u64| send(bytes, CLIENT_ROOM, path, u64::MAX).extra_round_trips;
+        self.hellos.iter().map(hello).sum::<u32>() + self.flight(path).extra_round_trips
     }
 
     pub fn predict(&self, least_round_trips: u32, path: &PathSpec) -> Prediction {
         let window = path.initcwnd_segments;
-        let (flight, extra) = (self.flight(window), self.extra_round_trips(window));
-        let longest = self.hellos.iter().fold(self.flight_bytes, |most, &bytes| most.max(bytes)) / CLIENT_ROOM + 3;
+        let (flight, extra) = (self.flight(path), self.extra_round_trips(path));
+        let saves =
+            |&wider: &u32| self.extra_round_trips(&PathSpec { initcwnd_segments: wider, ..path.clone() }) < extra;
+        let is_amplified = self.allowance() < paced(path).min(window.into());
         Prediction {
             round_trips: least_round_trips + extra,
             flight_bytes: self.flight_bytes,
             flight_segments: (self.flight_bytes + SEAM_BYTES).div_ceil(SERVER_ROOM) as u32,
             margin_bytes: flight.room - flight.left,
             excess_bytes: (flight.extra_round_trips > 0).then_some(flight.left),
-            saving_initcwnd_segments: (window + 1..=longest as u32)
-                .find(|&wider| self.extra_round_trips(wider) < extra),
+            // Past one burst, a wider window only trades its wait for pacing's.
+            saving_initcwnd_segments: (window + 1..=QuicSpec::BURST_DATAGRAMS).find(saves),
             initcwnd_segments: window,
             mtu_bytes: path.mtu_bytes,
-            amplification_limit_bytes: (self.allowance() < window.into())
-                .then(|| self.allowance() * QuicSpec::DATAGRAM_BYTES),
+            amplification_limit_bytes: is_amplified.then(|| self.allowance() * QuicSpec::DATAGRAM_BYTES),
+            pacing_limit_bytes: (!is_amplified && paced(path) + 1 < window.into())
+                .then(|| paced(path) * QuicSpec::DATAGRAM_BYTES),
         }
     }
 }
@@ -80,8 +92,9 @@ proptest::proptest! {
     #[test]
     fn margin_and_excess_are_exactly_what_changes_the_count(
         hello in 200..22_000u64, flight_bytes in 500..60_000u64, is_validated: bool, initcwnd_segments in 2..40u32,
+        rtt_ms in 0.0..400.0,
     ) {
-        let path = PathSpec { initcwnd_segments, ..PathSpec::default() };
+        let path = PathSpec { initcwnd_segments, rtt_ms, ..PathSpec::default() };
         let with = |flight_bytes| Handshake { hellos: vec![hello], flight_bytes, is_validated }.predict(1, &path);
         let own = with(flight_bytes);
         proptest::prop_assert_eq!(with(flight_bytes + own.margin_bytes).round_trips, own.round_trips);

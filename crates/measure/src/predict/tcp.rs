@@ -24,6 +24,7 @@ pub(super) fn predict(flights: &Sides<Vec<u64>>, retried: bool, path: &PathSpec)
         initcwnd_segments: path.initcwnd_segments,
         mtu_bytes: path.mtu_bytes,
         amplification_limit_bytes: None,
+        pacing_limit_bytes: None,
     }
 }
 

@@ -78,7 +78,7 @@ impl Sampler<'_> {
                 in_flight.push_back((batch.cell, round));
                 if let Some(window) = window::length(&self.run.header.plan.cells[batch.cell]) {
                     let (samples, window) = window::fill(&mut worker, batch, window)?;
-                    self.keep(samples, Some(window), stage, in_flight, &mut schedule)?;
+                    self.keep(samples, window, stage, in_flight, &mut schedule)?;
                 } else {
                     worker.send(&Order::Sample(batch))?;
                     while !self.take_reply(&mut worker, stage, in_flight, &mut schedule)? {}

@@ -2,20 +2,26 @@
 
 use std::time::Duration;
 
-use pqshake_results::{Goal, PlannedCell, Sample, Window};
+use pqshake_results::{FailureCount, Goal, PlannedCell, Sample, Window};
 
 use crate::worker::{Batch, Order, Reply, Worker, WorkerError};
 
 /// A window keeps every nth sample, and fewer than this. All of a study's would take gigabytes.
 const MOST_KEPT: usize = 1000;
 const MOST_ORDERED: u64 = 500;
+/// A cell that has only failed so often gets no whole window.
+const MOST_IN_VAIN: u64 = 100;
 
 /// `None` unless the cell is sampled in whole windows.
 pub(super) fn length(planned: &PlannedCell) -> Option<Duration> {
     planned.window_s.filter(|_| matches!(planned.goal, Goal::Windows(_))).map(Duration::from_secs_f64)
 }
 
-pub(super) fn fill(worker: &mut Worker, batch: Batch, length: Duration) -> Result<(Vec<Sample>, Window), WorkerError> {
+pub(super) fn fill(
+    worker: &mut Worker,
+    batch: Batch,
+    length: Duration,
+) -> Result<(Vec<Sample>, Option<Window>), WorkerError> {
     let mut counter = Counter::new(length);
     while let Some(count) = counter.wanted() {
         worker.send(&Order::Sample(Batch { count, ..batch }))?;
@@ -23,35 +29,30 @@ pub(super) fn fill(worker: &mut Worker, batch: Batch, length: Duration) -> Resul
             samples.into_iter().for_each(|sample| counter.add(sample));
         }
     }
-    Ok((counter.kept, Window { connections: counter.connections }))
+    Ok((counter.kept, (counter.spent_ns > counter.length_ns).then_some(counter.window)))
 }
 
 struct Counter {
     length_ns: u64,
     spent_ns: u64,
-    attempts: u64,
-    connections: u64,
+    window: Window,
     every: u64,
     kept: Vec<Sample>,
 }
 
 impl Counter {
     fn new(length: Duration) -> Self {
-        Self {
-            length_ns: length.as_nanos() as u64,
-            spent_ns: 0,
-            attempts: 0,
-            connections: 0,
-            every: 1,
-            kept: Vec::new(),
-        }
+        Self { length_ns: length.as_nanos() as u64, spent_ns: 0, window: Window::default(), every: 1, kept: Vec::new() }
     }
 
-    /// About as many attempts as still fit. A cell that only fails gets no whole window.
+    /// About as many attempts as still fit.
     fn wanted(&self) -> Option<u64> {
         let left_ns = self.length_ns.checked_sub(self.spent_ns)?;
-        let fitting = (left_ns as f64 * self.attempts as f64 / self.spent_ns as f64) as u64;
-        (self.connections > 0 || self.attempts == 0).then_some(fitting.clamp(1, MOST_ORDERED))
+        let fitting = (left_ns as f64 * self.window.attempts as f64 / self.spent_ns as f64) as u64;
+        match self.window.connections {
+            0 => (self.window.attempts < MOST_IN_VAIN).then_some(1),
+            _ => Some(fitting.clamp(1, MOST_ORDERED)),
+        }
     }
 
     /// The attempt that passes the end is a sample, but is not counted.
@@ -60,14 +61,38 @@ impl Counter {
             return;
         }
         self.spent_ns += sample.attempt_ns();
-        self.connections += u64::from(self.spent_ns <= self.length_ns && sample.failure.is_none());
-        self.kept.extend(self.attempts.is_multiple_of(self.every).then_some(sample));
-        self.attempts += 1;
+        match &sample.failure {
+            Some(failure) => FailureCount::of(failure).add_to(&mut self.window.failures),
+            None => self.window.connections += u64::from(self.spent_ns <= self.length_ns),
+        }
+        self.kept.extend(self.window.attempts.is_multiple_of(self.every).then_some(sample));
+        self.window.attempts += 1;
         if self.kept.len() == MOST_KEPT {
             self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();
             self.every *= 2;
         }
     }
+}
+
+#[test]
+fn failures_end_no_window_and_all_are_counted() {
+    use pqshake_results::{Cause, Failure, Phase, Side};
+
+    let failure = Failure {
+        side: Side::Client,
+        phase: Phase::Handshake,
+        cause: Cause::Timeout,
+        detail: String::new(),
+        after_ns: 100,
+    };
+    let failed = Sample { failure: Some(Box::new(failure)), ..Sample::default() };
+    let cycle = [failed, Sample { handshake_ns: Some(100), ..Sample::default() }];
+    let (mut counter, mut samples) = (Counter::new(Duration::from_millis(1)), cycle.into_iter().cycle());
+    while let Some(count) = counter.wanted() {
+        samples.by_ref().take(count as usize).for_each(|sample| counter.add(sample));
+    }
+    let Window { connections, attempts, failures } = counter.window;
+    assert_eq!([connections, attempts, failures[0].count], [5000, 10_001, 5001]);
 }
 
 #[cfg(test)]
@@ -83,9 +108,9 @@ proptest::proptest! {
                 number += 1;
             }
         }
-        proptest::prop_assert_eq!(counter.connections, 1_000_000 / each_ns);
+        proptest::prop_assert_eq!(counter.window.connections, 1_000_000 / each_ns);
         let numbers: Vec<_> = counter.kept.iter().filter_map(|sample| sample.server_ns).collect();
         proptest::prop_assert!(numbers.len() < MOST_KEPT);
-        proptest::prop_assert_eq!(numbers, Vec::from_iter((0..=counter.connections).step_by(counter.every as usize)));
+        proptest::prop_assert_eq!(numbers, Vec::from_iter((0..=counter.window.connections).step_by(counter.every as usize)));
     }
 }

@@ -11,11 +11,11 @@ use h2::RecvStream;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::tasks::{Shared, Tasks};
-use super::{Course, Filler, Line, Pages, RECORD_BYTES, Requests, Step, Talk, Trouble};
+use super::{
+    CONNECTION_WINDOW_BYTES, Course, Filler, Line, Pages, RECORD_BYTES, Requests, STREAM_WINDOW_BYTES, Step, Talk,
+    Trouble,
+};
 
-/// As large as a browser's, so that TCP's window is the one that binds.
-const STREAM_WINDOW_BYTES: u32 = 6 << 20;
-const CONNECTION_WINDOW_BYTES: u32 = 15 << 20;
 const MOST_STREAMS: u32 = 100;
 const MOST_UNSENT_BYTES: usize = 4 * RECORD_BYTES;
 

@@ -25,6 +25,10 @@ use crate::settings::units;
 /// The most that one TLS record holds, and so the size of each write.
 pub(crate) const RECORD_BYTES: usize = 16_384;
 
+/// The flow control of HTTP/2 and QUIC, as wide as a browser's.
+pub(crate) const STREAM_WINDOW_BYTES: u32 = 6 << 20;
+pub(crate) const CONNECTION_WINDOW_BYTES: u32 = 15 << 20;
+
 static FILLER: [u8; RECORD_BYTES] = [b'.'; RECORD_BYTES];
 
 /// What a client asks for on each connection.

@@ -71,7 +71,7 @@ fn the_commands_that_come_with_unknown_make_it_known() {
         assert_eq!(verdicts(&folder.results("advise pqshake-results --policy ours.toml")), [verdict], "{rule}");
     }
     folder.write("ours.toml", "architectures = [\"s390x\"]");
-    assert_says(folder.pqshake("advise pqshake-results --policy ours.toml").out, "  # on s390x\n");
+    assert_says(folder.pqshake("advise pqshake-results --policy ours.toml").out, "ECDSA-P256 # on s390x");
 }
 
 #[test]

@@ -62,11 +62,10 @@ fn nginx_sees_0_rtt_and_a_rejected_one_is_not_counted() {
             nginx.url("")
         ))
     };
-    // Kept as the request is read: by the time that it is logged, the handshake may be over and the variable empty.
-    let directives = "ssl_early_data on; set $early $ssl_early_data; access_log access.log http if=$early;";
-    let willing = Server::nginx(&web, directives);
+    // nginx calls a request early only while it lacks the client's Finished, so its flight is held up.
+    let willing = Server::nginx(&web, "ssl_early_data on; access_log access.log http if=$ssl_early_data;").far_away();
     assert_eq!(numbers(&run(&willing).exits(0).results(), "samples"), [4.0]);
-    wait_until(|| willing.folder.read("access.log").lines().count() >= 4);
+    wait_until(|| willing.folder.read("access.log").lines().count() > 0);
 
     let rejected = run(&Server::nginx(&web, "")).exits(1).results();
     assert_eq!(rows(&rejected, &["status", "samples"]), ["failed 0"]);

@@ -24,7 +24,7 @@ fn quic_saves_a_round_trip_and_a_large_chain_costs_one_in_the_same_table() {
         ["tcp 1.1 ECDSA-P256 2 2", "tcp 1.1 ML-DSA-65 3 3", "quic 3 ECDSA-P256 1 1", "quic 3 ML-DSA-65 2 2"]
     );
     assert!(all.iter().all(|cell| number(cell, "handshake_ms/median") >= 400.0 * number(cell, "round_trips")));
-    let own = json!({"datagram_bytes": 1200, "initial_window_bytes": 12_000, "cc": "cubic"});
+    let own = json!({"datagram_bytes": 1200, "initial_window_bytes": 12_000, "cc": "cubic", "initial_rtt_ms": 333});
     assert_eq!([&all[0]["quic"], &all[2]["quic"]], [&Value::Null, &own]);
     let page = folder.pqshake("report run").out;
     for words in ["Protocols side by side", "cubic, with an initial window of 12,000 B", "QUIC's amplification limit"] {
@@ -97,6 +97,7 @@ fn tshark_decrypts_the_capture_and_shows_the_server_stop_at_three_times_what_it_
     let sent = read(from_server, "quic.crypto.length").iter().sum::<f64>();
     assert_eq!(sent, number(result, "bytes/server") + number(result, "ticket_bytes"));
     assert_eq!(read(from_server, "ip.len").iter().sum::<f64>(), number(result, "ip_bytes/server"));
+    assert_eq!(read(from_client, "tls.quic.parameter.initial_max_stream_data_bidi_local"), [f64::from(6 << 20)]);
     assert!(!read(&format!("{from_server} && http3"), "frame.number").is_empty());
 }
 
@@ -111,16 +112,43 @@ fn a_loss_is_repaired_and_one_ahead_of_a_large_flight_names_the_buffer() {
 }
 
 #[test]
+fn packets_that_the_peer_cannot_read_yet_stall_no_handshake() {
+    let lossy = "run --transport quic --rtt 10ms --loss-down 5% --seed 1 --samples 60 --timeout 2min";
+    let all = results(&format!("{lossy} --kex X25519MLKEM768,HQC-128 --sig ML-DSA-44 --validation none,token"));
+    assert_eq!(numbers(&all, "failures"), [0.0; 4]);
+    for words in ["--kex HQC-128 --handshake early", "--sig ML-DSA-65 --mutual"] {
+        assert_eq!(numbers(&results(&format!("{lossy} {words} --upload 30kB")), "failures"), [0.0], "{words}");
+    }
+}
+
+#[test]
+fn a_window_is_advised_only_where_pacing_lets_it_save_the_round_trip() {
+    let words = format!("run --validation token --sig Falcon-512 {SLOW}");
+    let narrow = results(&format!("{words} --initcwnd 4"));
+    let wider = narrow[0]["predicted"]["saving_initcwnd_segments"].as_u64().unwrap();
+    assert_eq!(
+        number(&results(&format!("{words} --initcwnd {wider}"))[0], "round_trips") + 1.0,
+        number(&narrow[0], "round_trips")
+    );
+
+    let paced = results("run --validation token --sig ML-DSA-65 --rtt 100ms --initcwnd 10,16 --samples 1");
+    let fields = ["predicted/round_trips", "predicted/saving_initcwnd_segments", "predicted/pacing_limit_bytes"];
+    assert_eq!(rows(&paced, &fields), ["2 null null", "2 null 12000"]);
+    assert!(number(&paced[1], "handshake_ms/median") >= 200.0);
+}
+
+#[test]
 fn what_quic_cannot_do_is_unsupported_with_the_reason() {
     for (words, reason) in [
         ("--stack openssl", "runs on rustls alone"),
         ("--mtu 1200", "MTU of at least 1228"),
+        ("--handshake early --offer browser --kex P-256", "the retry rules out 0-RTT"),
         ("--cc vegas", "it has cubic, reno and bbr"),
         ("--sig SLH-DSA-SHA2-192f", "at most 65,535 B of handshake; this flight is"),
     ] {
-        let ran = Folder::new()
-            .pqshake(&format!("run --transport quic --kex X25519 --samples 1 {words} --format json"))
-            .exits(1);
+        let kex = if words.contains("--kex") { "" } else { "--kex X25519" };
+        let ran =
+            Folder::new().pqshake(&format!("run --transport quic {kex} --samples 1 {words} --format json")).exits(1);
         assert_says(&rows(&ran.results(), &["status", "reason"])[0], reason);
         assert_eq!(ran.results()[0]["status"], "unsupported");
     }
@@ -133,6 +161,8 @@ fn an_impossible_pairing_is_left_out_of_a_matrix_and_refused_alone() {
     assert_eq!(planned("--transport tcp,quic --http 1.1,2,3"), ["tcp 1.1 null", "tcp 2 null", "quic 3 none"]);
     assert_eq!(planned("--http 2,3 --validation token,retry"), ["tcp 2 null", "quic 3 token", "quic 3 retry"]);
     assert_eq!(planned("--handshake early --requests 0,1").len(), 1);
+    let on_a_target = results("run --target 127.0.0.1:9 --kex X25519 --transport tcp,quic --dry-run");
+    assert_eq!(rows(&on_a_target, &["cipher"]), ["TLS_AES_128_GCM_SHA256"; 2]);
     for (words, cause) in [
         ("--transport tcp --http 3", "3 runs only on QUIC"),
         ("--transport quic --http 1.1,2", "1.1 and 2 only on TCP"),

@@ -1,9 +1,11 @@
 //! Servers that a test starts itself, each on a loopback port of its own.
 
+use std::io::{self, Read, Write};
 use std::io::{BufRead, BufReader};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Stdio;
+use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
@@ -63,6 +65,22 @@ impl Server {
             }
         }
         panic!("nginx did not start: {}", folder.read("error.log"));
+    }
+
+    /// What it sends then arrives 200 ms late.
+    pub fn far_away(self) -> Self {
+        let port = self.port;
+        let relay = move |mut client: TcpStream| -> io::Result<()> {
+            let (mut server, mut piece) = (TcpStream::connect(("127.0.0.1", port))?, [0; 1 << 16]);
+            let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+            std::thread::spawn(move || drop((io::copy(&mut from, &mut to), to.shutdown(Shutdown::Write))));
+            while let length @ 1.. = server.read(&mut piece)? {
+                std::thread::sleep(Duration::from_millis(200));
+                client.write_all(&piece[..length])?;
+            }
+            client.shutdown(Shutdown::Both)
+        };
+        Self { port: mock(move |client| drop(relay(client))), ..self }
     }
 
     /// Host and port, with the flag that makes its chain verify.

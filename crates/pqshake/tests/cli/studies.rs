@@ -104,7 +104,7 @@ fn whole_windows_count_the_handshakes_that_fit() {
     assert_eq!(rows(&results, &["rounds", "window/extrapolated"]), ["3 false"; 2]);
     for batch in pqshake_results::read(&folder.path("o")).unwrap().cells.iter().flat_map(|cell| &cell.batches) {
         let (times, counted) =
-            (batch.samples.iter().map(|sample| sample.attempt_ns()), batch.window.unwrap().connections);
+            (batch.samples.iter().map(|sample| sample.attempt_ns()), batch.window.as_ref().unwrap().connections);
         // A window of more has kept only some.
         if counted < 999 {
             assert_eq!(batch.samples.len() as u64, counted + 1);
@@ -145,6 +145,7 @@ fn a_killed_study_is_resumed_without_its_file_and_keeps_its_policy() {
     wait_until(|| pqshake_results::read(&folder.path("o/1-far-away")).is_ok_and(|run| run.rounds > 0));
     drop(running);
     assert_says(folder.refusal("run s.toml --out o"), "already holds results");
+    assert_says(folder.refusal("run --kex X25519 --out o"), "already holds results");
     assert_says(folder.refusal("run s.toml --samples 5 --resume --out o"), "began with other settings");
     for name in ["s.toml", "small.toml"] {
         std::fs::remove_file(folder.path(name)).unwrap();
@@ -174,5 +175,7 @@ fn a_fault_in_any_step_is_refused_before_the_first_one_runs() {
         assert!(!folder.path("o").exists());
     }
     assert_says(folder.refusal("run ladder --full"), "the study has no [full]");
+    assert_says(folder.refusal("run kem-suitability --step primitives --rtt 1ms"), "a setting of none of these steps");
+    assert_eq!(folder.results("run nginx-wan --step cpu --server builtin --dry-run")[0]["server"], "builtin");
     assert_says(folder.refusal("run --duration 1s"), "is for the load steps of a study");
 }

@@ -43,8 +43,9 @@ pub(super) fn of(own: &Configuration, known: &[&Catalogue], fallback: &[String])
         if tiers.is_empty() { String::new() } else { format!(", and a chain of {} keys", tiers.join(" under ")) };
     let window =
         own.wide_window().map(|segments| format!(", and its initial window at {segments}")).unwrap_or_default();
-    let quic = if own.cell.is_some_and(|cell| cell.quic().is_some()) { ", and HTTP/3 turned on" } else { "" };
-    Some(Directives {
+    let is_quic = own.cell.is_some_and(|cell| cell.quic().is_some());
+    let quic = if is_quic { ", and HTTP/3, which Apache lacks" } else { "" };
+    let mut lines = Directives {
         nginx: with(["ssl_protocols TLSv1.3;".into(), format!("ssl_ecdh_curve {groups};")], |name, value| {
             format!("ssl_conf_command {name} {value};")
         }),
@@ -56,5 +57,10 @@ pub(super) fn of(own: &Configuration, known: &[&Catalogue], fallback: &[String])
             format!("{name} = {value}")
         }),
         needs: format!("OpenSSL 3.5 or later{provider}{chain}{quic}{window}"),
-    })
+    };
+    if is_quic {
+        lines.nginx.insert(0, "listen 443 quic reuseport;".into());
+        lines.apache.clear();
+    }
+    Some(lines)
 }

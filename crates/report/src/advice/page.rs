@@ -17,8 +17,8 @@ pub fn write(sources: &[Source], name: &str, policy: &Policy, format: Format, ou
     write_of_runs(sources, Output { environment, results, columns: fields::of(fields::ADVICE), page }, format, out)
 }
 
-pub(crate) fn of_sources(sources: &[Source], policy: &Policy) -> Vec<Advice> {
-    advise(&Vec::from_iter(sources.iter().map(|source| source.summary.evidence(&source.run))), policy)
+pub(crate) fn of_sources<'a>(sources: impl IntoIterator<Item = &'a Source>, policy: &Policy) -> Vec<Advice> {
+    advise(&Vec::from_iter(sources.into_iter().map(|source| source.summary.evidence(&source.run))), policy)
 }
 
 /// The advice that closes a run that compares configurations.
@@ -95,7 +95,10 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
             ("nginx", &lines.nginx),
             ("Apache", &lines.apache),
             ("openssl.cnf, in its system_default section", &lines.openssl),
-        ] {
+        ]
+        .into_iter()
+        .filter(|(_, lines)| !lines.is_empty())
+        {
             page.blocks.push(Block::Lines(std::iter::once(format!("# {place}")).chain(lines.clone()).collect()));
         }
     }

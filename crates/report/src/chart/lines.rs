@@ -27,7 +27,7 @@ impl Plot for Lines {
     fn draw(&self, area: &Area, width: i32) -> Drawn {
         let points = || self.series.iter().flat_map(|series| &series.points);
         let x = Axis::over(self.axes[0].1, points().map(|(at, _)| at[0]));
-        let y = Axis::over(self.axes[1].1, points().flat_map(|(at, ci)| [at[1], ci.map_or(at[1], |ci| ci[1])]));
+        let y = Axis::over(self.axes[1].1, points().flat_map(|(at, ci)| ci.iter().flatten().copied().chain([at[1]])));
         let labels = y.key_points(7).into_iter().map(|tick| text_width(&y.label(tick))).max().unwrap_or(0);
         let mut builder = ChartBuilder::on(area);
         builder.margin_top(12).margin_left(4).margin_right(22).x_label_area_size(42).y_label_area_size(labels + 32);

@@ -61,11 +61,11 @@ pub fn of(sources: &[Source]) -> Vec<Figure> {
     let cells = Item::all(sources, |source| source.summary.cells());
     let palette = Palette::of(sources);
     let mut figures = windows::of(&cells);
+    figures.extend(reuse::of(sources, &palette));
     figures.extend(boxes::of(&cells));
     figures.extend(matrix::of(&cells));
     figures.extend(bytes::of(&cells));
     figures.extend(sweeps::of(&cells, &palette));
-    figures.extend(reuse::of(sources, &palette));
     figures.extend(tradeoff::of(&cells, &palette));
     figures.extend(timeline::of(sources));
     figures.extend(load::of(sources, &palette));

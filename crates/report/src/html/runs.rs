@@ -18,6 +18,7 @@ pub(super) fn describe(source: &Source) -> Markup {
         h3 { (plain(&source.label)) }
         p { "Begun " (plain(&environment.started)) ". To repeat it, with another " code { "--out" } " if it names one:" }
         pre { (plain(&environment.command)) (seed) }
+        @if source.run.first_rounds.len() > 1 { p { "That is the first of the shards or tasks that it was merged from." } }
         @for notice in &environment.notices { p { "It " (plain(notice)) "." } }
         dl { @for (name, value) in facts(environment) { dt { (plain(&name)) } dd { (plain(&value)) } } }
     }

@@ -49,6 +49,7 @@ pub(super) fn capacity(rows: &[LoadResult], notes: &Notes) -> Vec<Column> {
 }
 
 pub(super) fn latency(rows: &[LoadResult]) -> Vec<Column> {
+    let ends_later = rows.iter().any(|row| row.cell.is_judged_by_first_byte() || row.cell.requests > 1);
     vec![
         Column::figures("unloaded\nmedian", rows, |row| median(&row.unloaded_ms)),
         Column::figures("at 70%\nmedian", rows, |row| median(&row.at_70_percent_ms)),
@@ -58,6 +59,7 @@ pub(super) fn latency(rows: &[LoadResult]) -> Vec<Column> {
         Column::figures("loaded\nmedian", rows, |row| median(&row.handshake_ms)),
         Column::figures("loaded\np95", rows, |row| row.handshake_ms.as_ref()?.p95.map(figure)),
         Column::figures("loaded\np99", rows, |row| p99(&row.handshake_ms)),
+        Column::figures("to last\nbyte", rows, |row| median(&row.last_byte_ms).filter(|_| ends_later)),
         Column::figures("done", rows, |row| Some(count(row.handshakes))),
         Column::figures("failed", rows, |row| Some(count(row.failures))),
     ]

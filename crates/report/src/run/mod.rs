@@ -44,7 +44,8 @@ pub(crate) fn draw_across(page: &mut Page, results: &[CellResult]) {
 }
 
 pub(crate) fn findings(run: &Run, results: &[CellResult]) -> Vec<String> {
-    findings::of(&section::split(&run.header.plan, results), &run.header.plan.algorithms)
+    let of_sections = findings::of(&section::split(&run.header.plan, results), &run.header.plan.algorithms);
+    of_sections.into_iter().chain(reuse::findings(results)).collect()
 }
 
 fn method(run: &Run, results: &[CellResult]) -> String {

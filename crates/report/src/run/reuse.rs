@@ -1,4 +1,4 @@
-//! The tables of how overheads fall with reuse.
+//! The tables and findings of how overheads fall with reuse.
 
 use pqshake_results::Cell;
 use pqshake_results::stats::sorted;
@@ -18,8 +18,7 @@ pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
         if curves.is_empty() {
             continue;
         }
-        let mut cells: Vec<Cell> = curves.iter().map(|curve| curve.first.cell.clone()).collect();
-        cells.iter_mut().for_each(|cell| _ = lever.take(cell));
+        let cells = without_the_lever(&curves);
         let cells = Vec::from_iter(&cells);
         let conditions = Conditions::of(&cells);
         let mut places = sorted(curves.iter().flat_map(|curve| &curve.points).map(|point| point.at));
@@ -37,6 +36,33 @@ pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
             page.table(conditions.labels(&cells).into_iter().chain(figures).collect());
         }
     }
+}
+
+/// For each lever, the course of the overhead that starts highest.
+pub(super) fn findings(results: &[CellResult]) -> impl Iterator<Item = String> {
+    Lever::ALL.into_iter().filter_map(move |lever| {
+        let curves = curves(results, lever);
+        let start = |index: &usize| curves[*index].points[0].percent;
+        let index = (0..curves.len()).max_by(|a, b| start(a).total_cmp(&start(b)))?;
+        let (cells, points) = (without_the_lever(&curves), &curves[index].points);
+        let name = Conditions::of(&Vec::from_iter(&cells)).name(index, &cells[index]);
+        let at = |point: &Point| format!("{} with {}", words(point), lever.words(point.at));
+        Some(format!(
+            "By {}, the largest overhead to the last byte, that of {name}, goes from {} to {}.",
+            lever.name(),
+            at(&points[0]),
+            at(points.last()?)
+        ))
+    })
+}
+
+fn without_the_lever(curves: &[Curve]) -> Vec<Cell> {
+    let cell = |curve: &Curve| {
+        let mut cell = curve.first.cell.clone();
+        curve.lever.take(&mut cell);
+        cell
+    };
+    curves.iter().map(cell).collect()
 }
 
 fn words(point: &Point) -> String {

@@ -1,7 +1,6 @@
 //! The arithmetic from samples to single figures.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -48,7 +47,7 @@ impl PerWindow {
     pub(super) fn of(data: &CellData, seconds: f64) -> Option<Self> {
         let round = |batch: &Batch| {
             let extrapolated = || sequential_rate(batch.samples.iter()).unwrap_or(0.0) * seconds;
-            let count = batch.window.map_or_else(extrapolated, |window| window.connections as f64);
+            let count = batch.window.as_ref().map_or_else(extrapolated, |window| window.connections as f64);
             Round { number: batch.round, repeat: batch.repeat, values: vec![count] }
         };
         let connections = describe(&Vec::from_iter(data.batches.iter().map(round)))?;
@@ -64,8 +63,12 @@ pub(super) fn transfer_speed(data: &CellData, body_bytes: u64) -> Option<f64> {
 }
 
 /// The mean, because capacity depends on the sum, and ML-DSA's signing time has a long tail.
-pub(super) fn mean_cpu_us(cell: &Cell, data: &CellData, cpu: fn(&Sample) -> Sides<u64>) -> Option<Sides<Option<f64>>> {
-    let means = Sides::try_each(|side| mean(data.successes().map(|sample| cpu(sample)[side] as f64 / 1e3)))?;
+pub(super) fn mean_cpu_us<'a>(
+    cell: &Cell,
+    successes: impl Iterator<Item = &'a Sample> + Clone,
+    cpu: fn(&Sample) -> Sides<u64>,
+) -> Option<Sides<Option<f64>>> {
+    let means = Sides::try_each(|side| mean(successes.clone().map(|sample| cpu(sample)[side] as f64 / 1e3)))?;
     Some(Sides { client: Some(means.client), server: cell.server.is_none().then_some(means.server) })
 }
 
@@ -148,8 +151,11 @@ impl VsBaseline {
         let first_byte = compared(|sample| sample.first_byte_ns);
         let last_byte = compared(|sample| sample.last_byte_ns);
         let pair = run.cell(baseline);
-        let cpu = |data| {
-            let means = mean_cpu_us(&pair, data, |sample| sample.cpu_ns)?;
+        let round = own.batches.first()?.round;
+        let cpu = |data: &CellData| {
+            let beside = data.batches.iter().filter(|batch| run.is_of_one_shard(batch.round, round));
+            let successes = beside.flat_map(|batch| &batch.samples).filter(|sample| sample.failure.is_none());
+            let means = mean_cpu_us(&pair, successes, |sample| sample.cpu_ns)?;
             Sides::try_each(|side| means[side])
         };
         let (cpu, bytes) = (cpu(own).zip(cpu(base)), bytes(own).zip(bytes(base)));
@@ -178,13 +184,12 @@ impl VsBaseline {
 
 /// The commonest first.
 pub(super) fn failure_causes(data: &CellData) -> Vec<FailureCount> {
-    let mut counts = BTreeMap::new();
-    for failure in data.samples().filter_map(|sample| sample.failure.as_deref()) {
-        let (side, phase, cause) = (failure.side, failure.phase, failure.cause);
-        let first = || FailureCount { side, phase, cause, detail: failure.detail.clone(), count: 0 };
-        counts.entry((side, phase, cause)).or_insert_with(first).count += 1;
+    let mut counts = Vec::new();
+    for batch in &data.batches {
+        let stored = || batch.samples.iter().filter_map(|sample| sample.failure.as_deref()).map(FailureCount::of);
+        let own = batch.window.as_ref().map_or_else(|| stored().collect(), |window| window.failures.clone());
+        own.into_iter().for_each(|failure| failure.add_to(&mut counts));
     }
-    let mut counts: Vec<_> = counts.into_values().collect();
-    counts.sort_by_key(|failure| Reverse(failure.count));
+    counts.sort_by_key(|failure| (Reverse(failure.count), failure.kind()));
     counts
 }

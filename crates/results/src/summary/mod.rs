@@ -86,8 +86,8 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
     let (planned, data) = (&run.header.plan.cells[index], &run.cells[index]);
     let cell = &run.cell(index);
     let trial = data.trial.as_deref();
-    let samples = data.successes().count() as u64;
     let failure_causes = figures::failure_causes(data);
+    let samples = data.attempts().saturating_sub(failure_causes.iter().map(|failure| failure.count).sum());
     let ending = data.ending.clone().or_else(|| failed(data, samples, &failure_causes));
     let distribution = |time: fn(&Sample) -> Option<u64>| describe(&timing(data, time));
     let response = |time| (cell.requests > 0).then(|| distribution(time)).flatten();
@@ -111,8 +111,8 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         handshakes_per_s: figures::sequential_rate(data.samples()),
         window: planned.window_s.and_then(|seconds| PerWindow::of(data, seconds)),
         transfer_bytes_per_s: figures::transfer_speed(data, cell.body_bytes()),
-        cpu_us: figures::mean_cpu_us(cell, data, |sample| sample.cpu_ns),
-        connection_cpu_us: figures::mean_cpu_us(cell, data, |sample| sample.connection_cpu_ns),
+        cpu_us: figures::mean_cpu_us(cell, data.successes(), |sample| sample.cpu_ns),
+        connection_cpu_us: figures::mean_cpu_us(cell, data.successes(), |sample| sample.connection_cpu_ns),
         bytes: figures::bytes(data),
         ticket_bytes: trial.map(|trial| trial.ticket_bytes),
         connection_bytes: Sides::try_each(|side| {

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::figures::paths;
 use super::{CellResult, LoadWarning, Shortfall, shortfall};
-use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, quantile, sorted};
+use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, mean, quantile, sorted};
 use crate::units::{count, figure, plural};
 use crate::{Cause, CellData, Implementation, PathSample, Run, Status};
 
@@ -15,6 +15,8 @@ use crate::{Cause, CellData, Implementation, PathSample, Run, Status};
 const SPOILING_SHARE: f64 = 0.02;
 /// ...and more than the link's stated accuracy.
 const SPOILING_MS: f64 = 0.5;
+/// So many slower or faster handshakes reach a stated percentile.
+const SPLIT_PERCENT: f64 = 5.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
@@ -33,6 +35,10 @@ pub enum Warning {
     },
     Failures(String),
     ClientLimit,
+    /// On a path that loses nothing, this share took another number of round trips than the typical sample.
+    Split {
+        percent: f64,
+    },
     Short(Shortfall),
     BusyMachine {
         load: f64,
@@ -71,6 +77,10 @@ impl fmt::Display for Warning {
             Self::ClientLimit => {
                 f.write_str("pqshake itself ran out of ports or descriptors; raise `ulimit -n`, or add --sequential")
             }
+            Self::Split { percent } => write!(
+                f,
+                "{percent:.0}% of the handshakes took another number of round trips, since QUIC widens its window only if it is full when an acknowledgement is read; the times are in two groups, so see --details"
+            ),
             Self::Short(Shortfall::Samples { taken, wanted }) => {
                 write!(
                     f,
@@ -155,7 +165,14 @@ pub(super) fn of(run: &Run, index: usize, leads: bool, result: &CellResult) -> V
     warnings.extend(shortfall(run, index, leads).map(Warning::Short));
     warnings.extend(of_the_machine(run));
     warnings.extend(link_warnings(data, result));
+    warnings.extend(split(data, result));
     warnings
+}
+
+fn split(data: &CellData, result: &CellResult) -> Option<Warning> {
+    result.cell.quic().filter(|_| paths(data).all(|path| path.lost_packets.total() == 0 && !path.retransmitted))?;
+    let percent = mean(paths(data).map(|path| if Some(path.round_trips) == result.round_trips { 0.0 } else { 100.0 }))?;
+    (percent >= SPLIT_PERCENT).then_some(Warning::Split { percent })
 }
 
 /// Those that hold whatever was measured of it.

@@ -12,6 +12,8 @@ use quinn_proto::{
 };
 
 use super::Settings;
+use super::congestion::past_the_window;
+use super::passes::Passes;
 use crate::web::http3::Streams;
 use crate::web::{Tasks, Trouble};
 
@@ -21,6 +23,7 @@ pub(crate) struct Connection {
     pub record: SharedRecord,
     pub tasks: Option<Tasks>,
     pub is_established: bool,
+    passes: Passes,
 }
 
 /// The last two leave a datagram for the client, which may be empty.
@@ -59,6 +62,7 @@ impl Connection {
             inner: Rc::new(RefCell::new(inner)),
             tasks: None,
             is_established: false,
+            passes: Passes::default(),
         }
     }
 
@@ -79,7 +83,10 @@ impl Connection {
         }
         while let Some(event) = inner.poll() {
             match event {
-                Event::Connected => self.is_established = true,
+                Event::Connected => {
+                    self.is_established = true;
+                    self.passes.grant_for_finished(&inner);
+                }
                 Event::ConnectionLost { reason } => return Err(reason),
                 _ => {}
             }
@@ -99,7 +106,12 @@ impl Connection {
     /// Puts it into `datagram`, and says where it goes.
     pub fn next_datagram(&mut self, datagram: &mut Vec<u8>) -> Option<SocketAddr> {
         datagram.clear();
-        Some(self.inner.borrow_mut().poll_transmit(Instant::now(), 1, datagram)?.destination)
+        let inner = &mut *self.inner.borrow_mut();
+        let may_pass = self.passes.has_one(inner, &self.record);
+        let mut next = || inner.poll_transmit(Instant::now(), 1, datagram);
+        let made = if may_pass { past_the_window(next) } else { next() }?;
+        self.passes.spend(datagram);
+        Some(made.destination)
     }
 
     pub fn wakes_at(&self) -> Option<Instant> {

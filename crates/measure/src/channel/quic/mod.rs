@@ -1,8 +1,10 @@
 //! QUIC, by quinn's state machine, with HTTP/3.
 
+mod congestion;
 mod connection;
 mod holds;
 mod ledger;
+mod passes;
 mod settings;
 mod tokens;
 mod udp;

@@ -1,13 +1,15 @@
 //! All that the QUIC connections of one side share. Whatever is not set here is quinn's default.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use pqshake_results::{Cell, QuicSpec, Side, Validation};
 use pqshake_tls::{Context, Error, Ticket};
-use quinn_proto::congestion::{BbrConfig, ControllerFactory, CubicConfig, NewRenoConfig};
 use quinn_proto::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
 
+use super::congestion::controller;
 use super::tokens::{Purse, Tokens};
+use crate::web::{CONNECTION_WINDOW_BYTES, STREAM_WINDOW_BYTES};
 
 /// IPv4's header and UDP's.
 const HEADER_BYTES: u64 = 28;
@@ -42,6 +44,10 @@ impl Settings {
             (context.quic()?, TransportConfig::default(), EndpointConfig::default());
         transport
             .congestion_controller_factory(controller(spec)?)
+            .initial_rtt(Duration::from_millis(spec.initial_rtt_ms))
+            .stream_receive_window(STREAM_WINDOW_BYTES.into())
+            .receive_window(CONNECTION_WINDOW_BYTES.into())
+            .send_window(CONNECTION_WINDOW_BYTES.into())
             .mtu_discovery_config(None)
             .datagram_receive_buffer_size(None);
         endpoint.supported_versions(vec![1]);
@@ -80,20 +86,5 @@ impl Settings {
         let (mut config, has_token) = (config.clone(), purse.has_token());
         config.token_store(Arc::new(purse));
         (config, self.crypto.client(ticket).1, has_token)
-    }
-}
-
-fn controller(spec: &QuicSpec) -> Result<Arc<dyn ControllerFactory + Send + Sync>, Error> {
-    let window = spec.initial_window_bytes;
-    match spec.cc.as_str() {
-        _ if window < 2 * spec.datagram_bytes => {
-            Err(Error::Unsupported("QUIC's initial window is at least 2 datagrams".into()))
-        }
-        "cubic" => Ok(Arc::new(CubicConfig::default().initial_window(window).clone())),
-        "reno" => Ok(Arc::new(NewRenoConfig::default().initial_window(window).clone())),
-        "bbr" => Ok(Arc::new(BbrConfig::default().initial_window(window).clone())),
-        other => {
-            Err(Error::Unsupported(format!("quinn has no congestion control {other:?}; it has cubic, reno and bbr")))
-        }
     }
 }

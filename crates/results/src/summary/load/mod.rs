@@ -143,7 +143,9 @@ fn failed(all: &Tally, main: &Slices) -> Option<Ending> {
 }
 
 fn versus(run: &Run, spec: &LoadSpec, own: &Slices, baseline: usize) -> Option<LoadVsBaseline> {
-    let (base, pair) = (Slices::of(&run.cells[baseline].slices, Stretch::Main), Axes::of(&run.cell(baseline)));
+    let (mut base, pair) = (Slices::of(&run.cells[baseline].slices, Stretch::Main), Axes::of(&run.cell(baseline)));
+    let round = own.0.first()?.round;
+    base.0.retain(|slice| run.is_of_one_shard(slice.round, round));
     let rate = compare(&own.rates(), &base.rates())?;
     let cost = |slice: &Slice| Some(slice.server?.cpu_ns as f64 / slice.tally.successes() as f64);
     let cpu = compare(&own.by_round(cost), &base.by_round(cost));

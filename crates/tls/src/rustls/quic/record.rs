@@ -20,6 +20,7 @@ pub struct Record {
     pub carried: Vec<Range<u64>>,
     /// The client took a Retry packet.
     pub was_sent_back: bool,
+    pub has_read_a_handshake_packet: bool,
     /// Where in `sent` the messages for Handshake packets begin.
     pub(super) handshake_start: u64,
     pub(super) alpn: Option<Vec<u8>>,

@@ -62,8 +62,11 @@ impl Watcher {
     }
 
     fn watch(&self, keys: Keys, is_initial: bool) -> Keys {
-        let local = Box::new(Sealer { inner: keys.packet.local, record: self.record.clone(), is_initial });
-        Keys { header: keys.header, packet: KeyPair { local, remote: keys.packet.remote } }
+        let watch = |inner| Box::new(Sealer { inner, record: self.record.clone(), is_initial });
+        Keys {
+            header: keys.header,
+            packet: KeyPair { local: watch(keys.packet.local), remote: watch(keys.packet.remote) },
+        }
     }
 }
 
@@ -143,7 +146,7 @@ impl Session for Watcher {
     }
 }
 
-/// Sees each packet before it is encrypted.
+/// Sees each Initial and Handshake packet in the clear.
 struct Sealer {
     inner: Box<dyn PacketKey>,
     record: SharedRecord,
@@ -160,7 +163,9 @@ impl PacketKey for Sealer {
     }
 
     fn decrypt(&self, number: u64, header: &[u8], payload: &mut BytesMut) -> Result<(), CryptoError> {
-        self.inner.decrypt(number, header, payload)
+        self.inner.decrypt(number, header, payload)?;
+        self.record.lock().has_read_a_handshake_packet |= !self.is_initial;
+        Ok(())
     }
 
     fn tag_len(&self) -> usize {

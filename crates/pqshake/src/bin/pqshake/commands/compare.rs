@@ -34,7 +34,9 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, limit) = (flags::format(&flags::layer(matches)?)?, matches.get_one::<f64>("fail-above").copied());
     let runs = ["A", "B"].map(|name| stored::one(matches.get_one::<PathBuf>(name).expect("it is required")));
-    let sources = Source::all(runs.into_iter().collect::<Result<_, _>>()?);
+    let runs: Vec<_> = runs.into_iter().collect::<Result<_, _>>()?;
+    let lacks_shards = runs.iter().any(|own| !own.gaps.is_empty() && !own.run.complete);
+    let sources = Source::all(runs.into_iter().map(|own| (own.folder, own.run)).collect());
     let comparison = Comparison::of(sources[..].try_into().expect("there are two"), limit);
     if comparison.results.is_empty() {
         return Err(Failure::input(
@@ -47,6 +49,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     console::print(|out| comparison.write(format, out))?;
     let Some(limit) = limit else { return Ok(()) };
     match comparison.regressions() {
+        0 if lacks_shards => Err(Failure::failed("the gate cannot judge the shards that are lacking; complete them")),
         0 if comparison.has_evidence() => Ok(()),
         0 => Err(Failure::failed("no figure has an interval, so the gate can tell nothing; sample for longer")),
         count => {

@@ -1,12 +1,13 @@
 //! This process's place among several that share a plan: from `--shard`, or from Slurm.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant, SystemTime};
 
 use pqshake_measure::settings::{Layer, units};
-use pqshake_results::{Share, ShareKind};
+use pqshake_results::{FILE_NAME, FileError, Share, ShareKind};
 
 use crate::failure::Failure;
 
@@ -23,6 +24,9 @@ fn slurm(name: &str) -> Option<u32> {
 pub fn share(settings: &Layer, loads_a_target: bool) -> Result<Option<Share>, Failure> {
     let tasks = slurm("PROCID").zip(slurm("STEP_NUM_TASKS")).filter(|&(_, count)| count > 1);
     let share = |kind, (index, count)| Share { kind, number: index + 1, count };
+    if slurm("STEP_NUM_NODES") > Some(1) {
+        settings.refuse(["server-pid"], "names a process of one node, and the tasks are on several; leave it out")?;
+    }
     let share = match (settings.one("shard", fraction)?, tasks) {
         (Some(given), _) => Some(share(ShareKind::Shard, given)),
         (None, None) => array()?.map(|own| share(ShareKind::Shard, own)),
@@ -62,7 +66,7 @@ fn array() -> Result<Option<(u32, u32)>, Failure> {
 
 /// A name on which all that share a plan agree.
 pub fn job_name(share: Share) -> Option<String> {
-    let step = slurm("STEP_ID").filter(|_| slurm("STEP_NUM_TASKS") == Some(share.count));
+    let step = slurm("STEP_ID").filter(|&step| step > 0 && slurm("STEP_NUM_TASKS") == Some(share.count));
     let job = slurm("ARRAY_JOB_ID").or(slurm("JOB_ID"))?;
     Some(step.map_or(format!("slurm-{job}"), |step| format!("slurm-{job}.{step}")))
 }
@@ -70,6 +74,31 @@ pub fn job_name(share: Share) -> Option<String> {
 /// The folder of a share within that of the whole, unless that is named already.
 pub fn folder(whole: PathBuf, share: Option<Share>) -> PathBuf {
     share.map(Share::folder).filter(|own| !whole.ends_with(own)).map_or(whole.clone(), |own| whole.join(own))
+}
+
+/// The folders of shards and tasks, in order, each with the number of all.
+pub fn shares_in(whole: &Path) -> impl Iterator<Item = (PathBuf, u32)> + use<> {
+    let share = |folder: PathBuf| match folder.file_name()?.to_str()?.split('-').collect::<Vec<_>>()[..] {
+        ["shard" | "task", _, "of", count] => count.parse().ok().map(|count| (folder.clone(), count)),
+        _ => None,
+    };
+    let inside = fs::read_dir(whole).into_iter().flatten().flatten();
+    BTreeSet::from_iter(inside.map(|entry| entry.path()).filter_map(share)).into_iter()
+}
+
+/// Refuses a folder whose results `report` could not tell from those of this process.
+pub fn check_room(own: &Path, share: Option<Share>) -> Result<(), Failure> {
+    let whole = if share.is_some() { own.with_file_name(".") } else { own.into() };
+    match shares_in(&whole).find(|&(_, count)| Some(count) != share.map(|own| own.count)) {
+        Some((other, count)) => Err(Failure::input(format!(
+            "{} is of a plan in {count} parts; to complete that, submit the whole array again with --resume, or else give another --out",
+            other.components().collect::<PathBuf>().display()
+        ))),
+        None if share.is_some() && whole.join(FILE_NAME).exists() => {
+            Err(Failure::input(FileError::Exists(own.with_file_name(FILE_NAME))))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Returns in all tasks at one instant by their clocks. They see each other through the output folder.

@@ -35,7 +35,15 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, details) = (flags::format(&settings)?, settings.switch("details")?);
     let report = stored::named(matches)?;
     console::print(|out| report.write(format, details, out))?;
-    stored::save_report(&report, &settings.first("out").map_or(report.folder().into(), Value::path))?;
+    let named: Vec<_> =
+        matches.get_many::<PathBuf>("DIR").expect("it is required").map(|own| stored::folder_of(own)).collect();
+    // The page of one step or shard does not replace that of the whole.
+    let home = match (report.folder(), &named[..]) {
+        (whole, _) if named.iter().any(|own| whole.starts_with(own)) => whole,
+        (whole, [part]) if whole != "" && part.exists() => part,
+        _ => "".as_ref(),
+    };
+    stored::save_report(&report, &settings.first("out").map_or(home.into(), Value::path))?;
     matches.get_one::<PathBuf>("figures").map_or(Ok(()), |folder| save_figures(&report.sources, folder))
 }
 

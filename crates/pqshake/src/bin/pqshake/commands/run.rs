@@ -26,11 +26,10 @@ Examples:
   pqshake run quantum-safe-web --full --shard 1/8 --out web
   pqshake run --resume --out pqshake-results/today";
 
-const OF_LOAD_STEPS: [&str; 3] = ["duration", "server-binary", "server-openssl"];
-
 pub fn describe() -> Command {
     let step = Arg::new("step").long("step").value_name("NAMES").value_delimiter(',').action(ArgAction::Append);
     let full = Arg::new("full").long("full").action(ArgAction::SetTrue);
+    let of_loads = flags::args(|key| key.section.is_only_for_load());
     Command::new("run")
         .about("Measure handshakes; with no arguments, the migration ladder")
         .arg(
@@ -38,11 +37,8 @@ pub fn describe() -> Command {
         )
         .arg(step.help("Run only these steps of the study"))
         .arg(full.requires("STUDY").help("Take the study's [full] settings, and none of its budgets"))
-        .args(flags::args(|key| Measuring::Run.takes(key) || OF_LOAD_STEPS.contains(&key.name)))
-        .mut_args(|arg| match OF_LOAD_STEPS.contains(&arg.get_id().as_str()) {
-            true => arg.help_heading("A study's load steps"),
-            false => arg,
-        })
+        .args(flags::args(|key| Measuring::Run.takes(key)))
+        .args(of_loads.map(|arg| arg.help_heading("A study's load steps").hide_short_help(true)))
         .after_help(EXAMPLES)
 }
 

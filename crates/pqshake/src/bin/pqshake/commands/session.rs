@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::{Parts, Request, expected, plan_for, share_of};
+use pqshake_measure::plan::{Parts, Request, expected, plan_for, take_share};
 use pqshake_measure::providers;
 use pqshake_measure::sampler::{Sampler, Stopped};
 use pqshake_measure::settings::{Command, InputError, Layer, Value, Variables};
@@ -106,12 +106,13 @@ impl Session {
         };
         let policies = policies.into_iter().map(read).collect::<Result<_, Failure>>()?;
         if let Some(share) = self.share {
-            plans = plans
-                .into_iter()
-                .map(|(name, plan)| Ok((name, share_of(plan, share)?)))
-                .collect::<Result<_, Failure>>()?;
+            take_share(plans.iter_mut().map(|(_, plan)| plan), share)?;
         }
         Ok(Asked { plans, policies, notices: Vec::new() })
+    }
+
+    fn is_a_task(&self) -> bool {
+        self.share.is_some_and(|own| own.kind == ShareKind::Task)
     }
 
     fn named_folder(&self) -> Result<&Path, Failure> {
@@ -130,6 +131,7 @@ impl Session {
         let environment = &console::environment(0, notices);
         let root =
             self.folder.clone().map_or_else(|| fresh_folder().map(|whole| place::folder(whole, self.share)), Ok)?;
+        place::check_room(&root, self.share)?;
         let stores = match opened {
             Some(opened) => Store::resume_as(&root, opened, plans, environment)?,
             None => Store::create(&root, plans, environment)?,
@@ -147,6 +149,7 @@ impl Session {
             plans.push((plan, report::plan::results(plan, &expected.cells), expected.total));
         }
         let results: Vec<_> = plans.iter().flat_map(|(_, results, _)| results).collect();
+        self.share.iter().for_each(|share| console::say("note", format!("this is {share}")));
         let environment = console::environment(plans[0].0.seed, asked.notices);
         console::show(self.format, &environment, &results, &|| report::plan::page(&plans))
     }
@@ -178,7 +181,10 @@ impl Session {
         let reported = self.report(root, stores)?;
 
         let root = console::quoted(root.as_ref());
-        let resumption = format!("`pqshake {} --resume --out {root}` completes the run", self.command.name());
+        let resumption = match self.is_a_task() {
+            true => NO_TASK_RESUMES.into(),
+            false => format!("`pqshake {} --resume --out {root}` completes the run", self.command.name()),
+        };
         match sampled {
             Ok(()) => reported,
             Err(Stopped::Worker(WorkerError::Interrupted)) => Err(Failure::interrupted(resumption)),
@@ -196,11 +202,14 @@ impl Session {
             run.header.plan.shard.as_ref().is_some_and(|own| folder.starts_with(root.join(own.share.folder())))
         });
         runs.retain(|(_, run)| holds_shards || run.cells.len() + run.primitives.len() > 0);
-        if runs.is_empty() {
+        if self.is_a_task() {
+            runs.iter_mut().for_each(|(_, run)| run.forget_the_server());
+        }
+        let sources = if holds_shards { Source::merged(runs) } else { Source::all(runs) };
+        if sources.is_empty() {
             console::say("note", "the other shards have all there is to measure");
             return Ok(Ok(()));
         }
-        let sources = if holds_shards { Source::merged(runs) } else { Source::all(runs) };
         let report = Report { policies: stored::policies([root].into_iter(), &sources)?, sources };
         let (first, summaries) = (&report.sources[0], report.sources.iter().map(|source| &source.summary));
         let notes = summaries.clone().filter(|_| self.format.is_for_scripts()).flat_map(|summary| summary.notes());

@@ -24,7 +24,11 @@ pub struct Opened(PathBuf, Writer, Option<Run>);
 impl Store {
     /// One in `root` for each plan, by the name of its folder. All are begun at once, so that all can be resumed.
     pub fn create(root: &Path, plans: Vec<(String, Plan)>, environment: &Environment) -> Result<Vec<Self>, Failure> {
-        if let Some(taken) = holding(FILE_NAME, root).first().filter(|_| plans[0].1.step.is_some()) {
+        let is_a_step = |folder: &Path| {
+            folder.parent() == Some(root)
+                && pqshake_results::read(folder).is_ok_and(|run| run.header.plan.step.is_some())
+        };
+        if let Some(taken) = holding(FILE_NAME, root).iter().find(|own| plans[0].1.step.is_some() || is_a_step(own)) {
             return Err(refusal(FileError::Exists(taken.join(FILE_NAME))));
         }
         let create = |(name, plan)| {

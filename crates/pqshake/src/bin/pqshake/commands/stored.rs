@@ -5,11 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
-use pqshake_report::advice::Policy;
-use pqshake_report::{Report, Source};
+use pqshake_report::{AdviseStep, Report, Source};
 use pqshake_results::{FILE_NAME, FileError, Run};
 
-use super::policy;
+use super::{place, policy};
 use crate::console;
 use crate::failure::Failure;
 
@@ -44,9 +43,9 @@ pub fn named(matches: &ArgMatches) -> Result<Report, Failure> {
 }
 
 /// A run, or the shards of one.
-pub fn one(named: &PathBuf) -> Result<(PathBuf, Run), Failure> {
+pub fn one(named: &PathBuf) -> Result<Source, Failure> {
     match <[Source; 1]>::try_from(sources([named].into_iter())?) {
-        Ok([Source { folder, run, .. }]) => Ok((folder, run)),
+        Ok([source]) => Ok(source),
         Err(all) => Err(Failure::input(format!(
             "{} holds {} runs; name one, such as {}",
             named.display(),
@@ -60,9 +59,8 @@ pub fn one(named: &PathBuf) -> Result<(PathBuf, Run), Failure> {
 fn sources<'a>(named: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<Source>, Failure> {
     let (mut runs, mut seen) = (Vec::new(), HashSet::new());
     for named in named {
-        // The file may stand for its folder.
-        let named = if named.ends_with(FILE_NAME) { named.with_file_name(".") } else { named.clone() };
-        let mut folders = holding(FILE_NAME, &named);
+        let named = folder_of(named);
+        let mut folders = if named.exists() { holding(FILE_NAME, &named) } else { in_shards(&named) };
         folders.retain(|folder| fs::metadata(folder.join(FILE_NAME)).is_ok_and(|file| file.len() > 0));
         folders.extend(folders.is_empty().then_some(named));
         for folder in folders.iter().filter(|folder| seen.insert(folder.canonicalize().unwrap_or(folder.into()))) {
@@ -70,8 +68,24 @@ fn sources<'a>(named: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<Source>, 
         }
     }
     let sources = Source::merged(runs);
+    if sources.is_empty() {
+        return Err(Failure::input("these shards had nothing to measure; name the folder that holds all of them"));
+    }
     sources.iter().flat_map(|source| &source.gaps).for_each(|gap| console::say("warning", gap));
     Ok(sources)
+}
+
+/// The file may stand for its folder.
+pub fn folder_of(named: &Path) -> PathBuf {
+    if named.ends_with(FILE_NAME) { named.with_file_name(".") } else { named.into() }
+}
+
+/// `DIR/STEP` stands for that step in each shard of `DIR`.
+fn in_shards(step: &Path) -> Vec<PathBuf> {
+    let shards = place::shares_in(&step.with_file_name(".")).map(|(folder, _)| folder);
+    let mut folders: Vec<_> = shards.filter_map(|shard| Some(shard.join(step.file_name()?))).collect();
+    folders.retain(|folder| folder.join(FILE_NAME).exists());
+    folders
 }
 
 fn read(folder: &Path) -> Result<Run, Failure> {
@@ -81,18 +95,22 @@ fn read(folder: &Path) -> Result<Run, Failure> {
     })
 }
 
-/// Those of the `advise` steps in these folders, each once, by the step's name.
-pub fn policies<'a>(
-    named: impl Iterator<Item = &'a Path>,
-    sources: &[Source],
-) -> Result<Vec<(String, Policy)>, Failure> {
+/// Those of the `advise` steps in these folders, each once.
+pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -> Result<Vec<AdviseStep>, Failure> {
     let (mut all, plans) = (Vec::new(), sources.iter().map(|source| &source.run.header.plan));
     let named = named.filter(|_| plans.clone().any(|plan| plan.step.is_some()));
     for folder in named.flat_map(|named| holding(policy::FILE_NAME, named)) {
         let (file, name) = (folder.join(policy::FILE_NAME), folder.file_name().unwrap_or_default());
         let text = policy::text(&file, &file).map_err(Failure::input)?;
         let name = name.to_string_lossy().split_once('-').map(|(_, step)| step.to_owned()).unwrap_or_default();
-        let own = (name, policy::parse(&text, &file, plans.clone())?);
+        // Its study is the nearest folder above it that has steps.
+        let step_of = |study: &Path| {
+            let is_in =
+                |source: &&Source| source.folder.parent().is_some_and(|own| own.components().eq(study.components()));
+            sources.iter().filter(is_in).map(|source| &source.run.header.plan).find(|plan| plan.step.is_some())
+        };
+        let Some(plan) = folder.ancestors().find_map(step_of) else { continue };
+        let own = AdviseStep { name, policy: policy::parse(&text, &file, plans.clone())?, title: plan.title.clone() };
         all.extend((!all.contains(&own)).then_some(own));
     }
     Ok(all)

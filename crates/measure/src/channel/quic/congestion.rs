@@ -1,0 +1,91 @@
+//! quinn's congestion controllers, with a way past their window.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Instant;
+
+use pqshake_results::QuicSpec;
+use pqshake_tls::Error;
+use quinn_proto::RttEstimator;
+use quinn_proto::congestion::{BbrConfig, Controller, ControllerFactory, CubicConfig, NewRenoConfig};
+
+/// More than is ever in flight, and past what quinn paces.
+const NO_LIMIT_BYTES: u64 = 1 << 32;
+
+thread_local! {
+    static IS_OPEN: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(super) fn controller(spec: &QuicSpec) -> Result<Arc<dyn ControllerFactory + Send + Sync>, Error> {
+    let window = spec.initial_window_bytes;
+    let inner: Arc<dyn ControllerFactory + Send + Sync> = match spec.cc.as_str() {
+        _ if window < 2 * spec.datagram_bytes => {
+            return Err(Error::Unsupported("QUIC's initial window is at least 2 datagrams".into()));
+        }
+        "cubic" => Arc::new(CubicConfig::default().initial_window(window).clone()),
+        "reno" => Arc::new(NewRenoConfig::default().initial_window(window).clone()),
+        "bbr" => Arc::new(BbrConfig::default().initial_window(window).clone()),
+        other => {
+            let why = format!("quinn has no congestion control {other:?}; it has cubic, reno and bbr");
+            return Err(Error::Unsupported(why));
+        }
+    };
+    Ok(Arc::new(Factory(inner)))
+}
+
+/// No window holds back what `send` sends.
+pub(super) fn past_the_window<T>(send: impl FnOnce() -> T) -> T {
+    IS_OPEN.set(true);
+    let sent = send();
+    IS_OPEN.set(false);
+    sent
+}
+
+struct Factory(Arc<dyn ControllerFactory + Send + Sync>);
+
+impl ControllerFactory for Factory {
+    fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
+        Box::new(Gated(self.0.clone().build(now, mtu)))
+    }
+}
+
+struct Gated(Box<dyn Controller>);
+
+impl Controller for Gated {
+    fn window(&self) -> u64 {
+        if IS_OPEN.get() { NO_LIMIT_BYTES } else { self.0.window() }
+    }
+
+    fn on_sent(&mut self, now: Instant, bytes: u64, last_packet: u64) {
+        self.0.on_sent(now, bytes, last_packet);
+    }
+
+    fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
+        self.0.on_ack(now, sent, bytes, app_limited, rtt);
+    }
+
+    fn on_end_acks(&mut self, now: Instant, in_flight: u64, app_limited: bool, largest_acked: Option<u64>) {
+        self.0.on_end_acks(now, in_flight, app_limited, largest_acked);
+    }
+
+    fn on_congestion_event(&mut self, now: Instant, sent: Instant, is_persistent: bool, lost_bytes: u64) {
+        self.0.on_congestion_event(now, sent, is_persistent, lost_bytes);
+    }
+
+    fn on_mtu_update(&mut self, mtu: u16) {
+        self.0.on_mtu_update(mtu);
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(Self(self.0.clone_box()))
+    }
+
+    fn initial_window(&self) -> u64 {
+        self.0.initial_window()
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}
