@@ -137,3 +137,16 @@ fn bad_input_is_refused_before_any_connection() {
     }
     assert!(!folder.path("pqshake-results").exists());
 }
+
+#[test]
+fn times_at_70_percent_are_doubted_if_the_server_fell_behind() {
+    let folder = Folder::new();
+    folder.results("load --server builtin --kex X25519 --duration 600ms --out o");
+    for (rate, is_doubted) in [(0.001, false), (1e6, true)] {
+        folder.copy_run("o", &format!("at-{rate}"), |record| {
+            record.pointer_mut("/pace/rate").into_iter().for_each(|own| *own = rate.into());
+        });
+        let warnings = folder.results(&format!("report at-{rate}"))[0]["warnings"].to_string();
+        assert_eq!(warnings.contains("fell behind at 70%"), is_doubted, "{warnings}");
+    }
+}

@@ -23,6 +23,7 @@ pub enum LoadWarning {
     FullClient,
     LateStarts,
     FallingBehind,
+    BehindAtSeventyPercent,
     Resumed { asked: f64, reached: f64 },
     NoRateMeetsObjective,
 }
@@ -53,6 +54,10 @@ impl fmt::Display for LoadWarning {
                 "fewer handshakes were completed than offered, so the times grow with the length of the load; lower \
                  --rate",
             ),
+            Self::BehindAtSeventyPercent => f.write_str(
+                "the server fell behind at 70% of its own rate, so the times at 70% are those of an overload; the \
+                 machine's speed may have changed, so run it again",
+            ),
             Self::Resumed { asked, reached } => write!(
                 f,
                 "{}% of the handshakes resumed, not {asked}%, for lack of tickets that the server took; raise --duration",
@@ -76,8 +81,11 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
         .extend(result.implementations.iter().flat_map(|code| of_code(code, result.cell.implementation.as_deref())));
     warnings.extend(of_the_machine(run));
     warnings.extend([limit(result), resumption(result)].into_iter().flatten().map(Warning::Load));
-    if Slices::of(&run.cells[index].slices, Stretch::Main).keeps_up() == Some(false) {
-        warnings.push(Warning::Load(LoadWarning::FallingBehind));
+    for (stretch, warning) in
+        [(Stretch::Main, LoadWarning::FallingBehind), (Stretch::SeventyPercent, LoadWarning::BehindAtSeventyPercent)]
+    {
+        let is_behind = Slices::of(&run.cells[index].slices, stretch).keeps_up() == Some(false);
+        warnings.extend(is_behind.then_some(Warning::Load(warning)));
     }
     if !result.curve.is_empty() && result.objective_per_s.is_none() {
         warnings.push(Warning::Load(LoadWarning::NoRateMeetsObjective));
