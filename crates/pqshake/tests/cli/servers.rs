@@ -1,7 +1,6 @@
 //! Servers that a test starts itself, each on a loopback port of its own.
 
-use std::io::{self, Read, Write};
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Stdio;

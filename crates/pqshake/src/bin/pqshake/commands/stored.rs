@@ -105,8 +105,7 @@ pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -
         let name = name.to_string_lossy().split_once('-').map(|(_, step)| step.to_owned()).unwrap_or_default();
         // Its study is the nearest folder above it that has steps.
         let step_of = |study: &Path| {
-            let is_in =
-                |source: &&Source| source.folder.parent().is_some_and(|own| own.components().eq(study.components()));
+            let is_in = |source: &&Source| source.folder.parent() == Some(study);
             sources.iter().filter(is_in).map(|source| &source.run.header.plan).find(|plan| plan.step.is_some())
         };
         let Some(plan) = folder.ancestors().find_map(step_of) else { continue };
