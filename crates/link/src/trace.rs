@@ -27,6 +27,8 @@ pub struct Packet {
     pub syn: bool,
     /// Its payload's place in the sender's stream, or among its datagrams.
     pub stream: Range<u64>,
+    /// How much of the peer's stream it acknowledges. A datagram does not show that.
+    pub acknowledged: u64,
     /// Empty unless the flow was captured.
     pub data: Vec<u8>,
 }
@@ -73,6 +75,8 @@ struct Knowledge {
     sent_syn: bool,
     sent_bytes: u64,
     sent_crossings: u32,
+    acknowledged_bytes: u64,
+    /// When it last heard from its peer with data in flight. With none, its window cannot have been full.
     heard_at: Option<Instant>,
     /// Over all packets, which is what the kernel can react to.
     kernel_crossings: u32,
@@ -113,7 +117,10 @@ impl Trace {
                     let Some(delivered) = earlier.delivered.filter(|&delivered| delivered <= packet.entered) else {
                         break;
                     };
-                    end.heard_at = Some(delivered);
+                    if end.acknowledged_bytes < end.sent_bytes {
+                        end.heard_at = Some(delivered);
+                    }
+                    end.acknowledged_bytes = end.acknowledged_bytes.max(earlier.acknowledged);
                     end.kernel_crossings = end.kernel_crossings.max(sending.crossings);
                     if !earlier.is_bare_ack() {
                         end.application_crossings = end.application_crossings.max(sending.crossings);

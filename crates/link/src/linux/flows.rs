@@ -28,6 +28,14 @@ struct OpenFlow {
     packets: Vec<Packet>,
 }
 
+impl OpenFlow {
+    /// Where a sequence number lies in that end's stream.
+    fn place(&self, end: End, sequence: u32) -> u64 {
+        let (first, streamed) = (self.first_sequence[end as usize], self.streamed[end as usize]);
+        streamed.saturating_add_signed((sequence.wrapping_sub(first).wrapping_sub(streamed as u32) as i32).into())
+    }
+}
+
 struct InTransit {
     port: u16,
     /// Tells its flow from a later one on the same port.
@@ -77,13 +85,12 @@ impl Flows {
         };
 
         let syn = tcp.as_ref().is_some_and(|tcp| tcp.syn());
-        let ahead = tcp.map_or(0, |tcp| {
-            if syn {
-                flow.first_sequence[end] = tcp.sequence_number().wrapping_add(1);
-            }
-            tcp.sequence_number().wrapping_sub(flow.first_sequence[end]).wrapping_sub(flow.streamed[end] as u32) as i32
-        });
-        let start = flow.streamed[end].saturating_add_signed(ahead.into());
+        if let Some(tcp) = tcp.as_ref().filter(|_| syn) {
+            flow.first_sequence[end] = tcp.sequence_number().wrapping_add(1);
+        }
+        let start = tcp.as_ref().map_or(flow.streamed[end], |tcp| flow.place(sender, tcp.sequence_number()));
+        let acknowledged =
+            tcp.filter(|tcp| tcp.ack()).map_or(0, |tcp| flow.place(sender.peer(), tcp.acknowledgment_number()));
         let stream = start..start + length as u64;
         if !stream.is_empty() {
             flow.streamed[end] = flow.streamed[end].max(stream.end);
@@ -102,6 +109,7 @@ impl Flows {
             ip_bytes: data.len() as u64,
             syn,
             stream,
+            acknowledged,
             data: kept,
         });
         if let Some(due) = due {

@@ -26,8 +26,17 @@ impl Script {
 
     fn send(&mut self, sender: End, ms: u32, stream: Range<u64>) -> &mut Packet {
         let (entered, due) = (self.at(ms), Some(self.at(ms + 50)));
-        let packet =
-            Packet { sender, entered, due, delivered: due, ip_bytes: 52, syn: false, stream, data: Vec::new() };
+        let packet = Packet {
+            sender,
+            entered,
+            due,
+            delivered: due,
+            ip_bytes: 52,
+            syn: false,
+            stream,
+            acknowledged: 0,
+            data: Vec::new(),
+        };
         self.trace.packets.push(packet);
         self.trace.packets.last_mut().unwrap()
     }
@@ -58,6 +67,18 @@ fn a_slow_signature_is_not_taken_for_a_round_trip() {
     script.send(Client, 200, 100..100);
     script.send(Server, 400, 1000..2000);
     assert_eq!(script.verdict(&[(150, 1000), (400, 2000)]), (Trigger::Prompt, 2));
+}
+
+#[test]
+fn a_packet_that_arrives_during_a_write_with_nothing_in_flight_has_opened_no_window() {
+    for (acknowledged, trigger) in [(1000, Trigger::Prompt), (0, Trigger::Window)] {
+        let mut script = Script::connected();
+        script.send(Server, 150, 0..1000);
+        script.send(Client, 200, 100..200).acknowledged = acknowledged;
+        script.send(Client, 202, 200..300).acknowledged = 1000;
+        script.send(Server, 252, 1000..2000);
+        assert_eq!(script.verdict(&[(150, 1000), (251, 2000)]).0, trigger);
+    }
 }
 
 #[test]
