@@ -25,7 +25,7 @@ pub struct CellData {
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
     pub ending: Option<Ending>,
-    /// In the order of their rounds.
+    /// One for each of its rounds, in their order.
     pub batches: Vec<Batch>,
     pub footprints: Vec<Sides<Footprint>>,
     pub slices: Vec<Slice>,
@@ -88,7 +88,11 @@ impl Run {
             Record::Ended { cell, ending } => self.cell_mut(cell)?.ending = Some(ending),
             Record::Samples(batch) => {
                 self.reach(batch.round, batch.elapsed_ms);
-                self.cell_mut(batch.cell)?.batches.push(batch);
+                let batches = &mut self.cell_mut(batch.cell)?.batches;
+                match batches.last_mut().filter(|last| last.round == batch.round) {
+                    Some(last) => last.samples.extend(batch.samples),
+                    None => batches.push(batch),
+                }
             }
             Record::Footprint { cell, elapsed_ms, sides } => {
                 self.reach(0, elapsed_ms);

@@ -61,6 +61,7 @@ struct CellState {
     attempts: u64,
     /// In this repeat.
     rounds: usize,
+    last_round: Option<u32>,
     succeeded: bool,
     /// The sizes of its batches in flight.
     pending: VecDeque<u64>,
@@ -96,6 +97,7 @@ impl Schedule {
                 has_windows: window.is_some(),
                 attempts: if window.is_some() { data.batches.len() as u64 } else { data.attempts() },
                 rounds: data.batches.iter().filter(|batch| batch.repeat == stage.repeat).count(),
+                last_round: None,
                 succeeded: data.successes().next().is_some(),
                 pending: VecDeque::new(),
                 network: *networks.entry(format!("{:?}", planned.cell.network.path())).or_insert(known),
@@ -132,10 +134,11 @@ impl Schedule {
         batches.shuffle(&mut random);
         // Connections on the same path overlap best.
         batches.sort_by_key(|batch| self.cells[&batch.cell].network);
+        let batches = self.turns.flank(batches);
         for batch in &batches {
             let cell = self.cells.get_mut(&batch.cell).expect("it is in a group");
             cell.pending.push_back(batch.count);
-            cell.rounds += 1;
+            cell.rounds += usize::from(cell.last_round.replace(self.next_round) != Some(self.next_round));
         }
         self.next_round += 1;
         (!batches.is_empty()).then_some((self.next_round - 1, batches))

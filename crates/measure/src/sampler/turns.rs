@@ -13,9 +13,10 @@ use pqshake_results::{Goal, Plan, Run};
 use crate::worker::Batch;
 
 /// A cell is slow if its turn takes this many of its baseline's.
-const SLOW: u32 = 20;
-/// An early interval can be narrow by luck, so a slow cell is not called precise before this many rounds.
-const LEAST_SLOW_ROUNDS: usize = 10;
+const SLOW: u32 = 8;
+/// An early interval can be narrow by luck, so even a very slow cell is not called precise before some rounds.
+const VERY_SLOW: u32 = 20;
+const LEAST_VERY_SLOW_ROUNDS: usize = 10;
 /// The width that stands for no interval, and for a precise one: such a cell still takes a turn now and then.
 const UNKNOWN: f64 = 20.0;
 const PRECISE: f64 = 0.1;
@@ -26,6 +27,8 @@ pub(super) struct Turns(HashMap<usize, Need>);
 
 struct Need {
     baseline: usize,
+    /// Whether its baseline takes a turn both before it and after it.
+    is_flanked: bool,
     /// Its own and its baseline's.
     turn: Duration,
     /// Of its interval, over the one wanted.
@@ -42,15 +45,17 @@ impl Turns {
         turn: impl Fn(usize) -> Option<Duration>,
         least_rounds: usize,
     ) -> Self {
+        let aims_at_a_precision = |&cell: &usize| matches!(plan.cells[cell].goal, Goal::PrecisionPercent(_));
         let mut has_slow_cells = false;
         let need = |cell: usize| {
             let baseline = plan.cells[cell].baseline.filter(|&baseline| baseline != cell)?;
             let (own, base) = (turn(cell)?, turn(baseline)?);
-            has_slow_cells |= own > SLOW * base;
-            let least_rounds = if own > SLOW * base { LEAST_SLOW_ROUNDS } else { least_rounds };
-            Some((cell, Need { baseline, turn: own + base, width: UNKNOWN, least_rounds, next_review: MIN_ROUNDS }))
+            let is_slow = own > SLOW * base;
+            has_slow_cells |= is_slow;
+            let least_rounds = if own > VERY_SLOW * base { LEAST_VERY_SLOW_ROUNDS } else { least_rounds };
+            let (is_flanked, turn) = (is_slow && aims_at_a_precision(&baseline), own + base);
+            Some((cell, Need { baseline, is_flanked, turn, width: UNKNOWN, least_rounds, next_review: MIN_ROUNDS }))
         };
-        let aims_at_a_precision = |&cell: &usize| matches!(plan.cells[cell].goal, Goal::PrecisionPercent(_));
         let needs = cells.filter(aims_at_a_precision).filter_map(need).collect();
         if has_slow_cells { Self(needs) } else { Self::default() }
     }
@@ -97,5 +102,16 @@ impl Turns {
             (due.into_iter().flat_map(pair).collect(), needs.iter().flat_map(pair).collect());
         all.retain(|batch| due.contains(&batch.cell) || !waiting.contains(&batch.cell));
         all
+    }
+
+    /// A machine's speed can change within a slow cell's turn, and the baseline on both sides follows that better.
+    pub fn flank(&self, round: Vec<Batch>) -> Vec<Batch> {
+        let flanks = |base: Batch, slow: Batch| {
+            self.0.get(&slow.cell).is_some_and(|need| need.is_flanked && need.baseline == base.cell)
+        };
+        match round[..] {
+            [base, slow] | [slow, base] if flanks(base, slow) => vec![base, slow, base],
+            _ => round,
+        }
     }
 }
