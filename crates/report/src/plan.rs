@@ -1,17 +1,25 @@
-//! What a dry run shows: the cells of a plan, and how long they should take.
+//! What a dry run shows: the cells or operations of a plan, and how long they should take.
 
 use std::time::Duration;
 
+use pqshake_catalogue::Standing;
 use pqshake_results::summary::Axes;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Aim, Goal, Plan};
+use pqshake_results::{Aim, Contrast, Goal, Operation, Plan, PlannedCell, Primitive};
 use serde::Serialize;
 
 use crate::conditions::Conditions;
 use crate::{Column, Page};
 
+pub struct Preview<'a> {
+    plan: &'a Plan,
+    cells: Vec<CellPreview>,
+    primitives: Vec<PrimitivePreview<'a>>,
+    total: Duration,
+}
+
 #[derive(Serialize)]
-pub struct PlannedResult {
+struct CellPreview {
     #[serde(flatten)]
     axes: Axes,
     /// The index of the cell that it is compared with.
@@ -22,53 +30,87 @@ pub struct PlannedResult {
     expected_s: f64,
 }
 
-/// `times` holds each cell's expected time.
-pub fn results(plan: &Plan, times: &[Duration]) -> Vec<PlannedResult> {
-    let result = |(planned, time): (&pqshake_results::PlannedCell, &Duration)| {
-        let (wanted_samples, wanted_precision_percent, wanted_windows) = match planned.goal {
-            _ if matches!(plan.aim, Aim::Load(_)) => (None, None, None),
-            Goal::Samples(count) => (Some(count), None, None),
-            Goal::PrecisionPercent(percent) => (None, Some(percent), None),
-            Goal::Windows(count) => (None, None, Some(count)),
-        };
-        let (axes, baseline) = (Axes::of(&planned.cell), planned.baseline);
-        PlannedResult {
-            axes,
-            baseline,
-            wanted_samples,
-            wanted_precision_percent,
-            wanted_windows,
-            expected_s: time.as_secs_f64(),
-        }
-    };
-    plan.cells.iter().zip(times).map(result).collect()
+#[derive(Serialize)]
+struct PrimitivePreview<'a> {
+    step: Option<&'a str>,
+    algorithm: &'a str,
+    standing: Option<Standing>,
+    stack: &'a str,
+    #[serde(rename = "impl")]
+    implementation: Option<&'a str>,
+    operation: Operation,
+    contrast: Option<Contrast>,
+    wanted_samples: u64,
+    expected_s: f64,
 }
 
-/// Each plan comes with its cells and its whole time.
-pub fn page(plans: &[(&Plan, Vec<PlannedResult>, Duration)]) -> Page {
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Either<'a> {
+    Cell(&'a CellPreview),
+    Primitive(&'a PrimitivePreview<'a>),
+}
+
+impl<'a> Preview<'a> {
+    /// `times` holds the expected time of each cell, or else of each primitive.
+    pub fn of(plan: &'a Plan, times: &[Duration], total: Duration) -> Self {
+        let cell = |(planned, time): (&PlannedCell, &Duration)| {
+            let (wanted_samples, wanted_precision_percent, wanted_windows) = match planned.goal {
+                _ if matches!(plan.aim, Aim::Load(_)) => (None, None, None),
+                Goal::Samples(count) => (Some(count), None, None),
+                Goal::PrecisionPercent(percent) => (None, Some(percent), None),
+                Goal::Windows(count) => (None, None, Some(count)),
+            };
+            let (axes, baseline, expected_s) = (Axes::of(&planned.cell), planned.baseline, time.as_secs_f64());
+            CellPreview { axes, baseline, wanted_samples, wanted_precision_percent, wanted_windows, expected_s }
+        };
+        let primitive = |(own, time): (&'a Primitive, &Duration)| PrimitivePreview {
+            step: plan.step.as_deref(),
+            algorithm: &own.algorithm,
+            standing: plan.algorithms.algorithm_named(&own.algorithm).map(|algorithm| algorithm.about().standing),
+            stack: &own.stack,
+            implementation: own.implementation.as_deref(),
+            operation: own.operation,
+            contrast: own.contrast,
+            wanted_samples: own.samples,
+            expected_s: time.as_secs_f64(),
+        };
+        let cells = plan.cells.iter().zip(times).map(cell).collect();
+        Self { plan, cells, primitives: plan.primitives.iter().zip(times).map(primitive).collect(), total }
+    }
+
+    pub fn results(&self) -> impl Iterator<Item = impl Serialize> {
+        self.cells.iter().map(Either::Cell).chain(self.primitives.iter().map(Either::Primitive))
+    }
+}
+
+pub fn page(previews: &[Preview]) -> Page {
     let mut page = Page::default();
-    plans.iter().for_each(|(plan, results, _)| draw(&mut page, plan, results));
-    let total_s: f64 = plans.iter().map(|(.., time)| time.as_secs_f64()).sum();
+    previews.iter().for_each(|own| draw(&mut page, own.plan, &own.cells));
+    let total_s: f64 = previews.iter().map(|own| own.total.as_secs_f64()).sum();
     let time = match total_s {
         ..120.0 => format!("{} s", total_s.ceil()),
         ..7200.0 => format!("{:.0} min", total_s / 60.0),
         _ => format!("{} h", figure(total_s / 3600.0)),
     };
-    let results = || plans.iter().flat_map(|(_, results, _)| results);
-    let may_end_early = results().any(|result| result.wanted_precision_percent.is_some());
+    let cells = || previews.iter().flat_map(|own| &own.cells);
+    let may_end_early = cells().any(|cell| cell.wanted_precision_percent.is_some());
     let sooner = if may_end_early { ", or less if they reach their precision early" } else { "" };
-    let cells = plural(results().count() as u64, "cell");
-    page.text(format!("{cells}, expected to take about {time}{sooner}. Nothing was measured."));
+    let counts = [(cells().count(), "cell"), (previews.iter().map(|own| own.primitives.len()).sum(), "operation")];
+    let what = match counts.map(|(number, noun)| (number, plural(number as u64, noun))) {
+        [(_, only), (0, _)] | [(0, _), (_, only)] => only,
+        [(_, cells), (_, operations)] => format!("{cells} and {operations}"),
+    };
+    page.text(format!("{what}, expected to take about {time}{sooner}. Nothing was measured."));
     page
 }
 
-fn draw(page: &mut Page, plan: &Plan, results: &[PlannedResult]) {
+fn draw(page: &mut Page, plan: &Plan, results: &[CellPreview]) {
     if results.is_empty() {
         page.heading(plan.step.clone().or(plan.title.clone()).unwrap_or("No cells".into()));
         let algorithms = plural(plan.algorithms.algorithms().count() as u64, "algorithm");
         let operations = plural(plan.primitives.len() as u64, "operation");
-        let is_idle = plan.primitives.is_empty();
-        return page.text(if is_idle {
+        return page.text(if plan.is_empty() {
             "Other shards have all cells.".into()
         } else {
             format!("{operations} of {algorithms}, outside TLS.")

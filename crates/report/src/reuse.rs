@@ -4,7 +4,7 @@
 
 use pqshake_results::stats::Interval;
 use pqshake_results::summary::CellResult;
-use pqshake_results::units::{plural, size};
+use pqshake_results::units::{plural, signed_percent, size};
 use pqshake_results::{Cell, Handshake, Status};
 use serde::Serialize;
 
@@ -78,8 +78,7 @@ impl Point {
     }
 
     pub fn words(&self) -> String {
-        let percent = if self.percent.abs() < 0.05 { 0.0 } else { self.percent };
-        format!("{percent:+.*}%", usize::from(percent.abs() < 9.95))
+        signed_percent(self.percent)
     }
 }
 

@@ -35,7 +35,7 @@ impl Source {
         for (source, (_, gaps)) in sources.iter_mut().zip(sets) {
             source.gaps = gaps.iter().map(|gap| format!("{} {gap}.", source.folder.display())).collect();
         }
-        sources.retain(|own| own.run.first_rounds.is_empty() || own.run.cells.len() + own.run.primitives.len() > 0);
+        sources.retain(|own| own.run.first_rounds.is_empty() || !own.run.header.plan.is_empty());
         sources
     }
 }

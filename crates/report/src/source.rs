@@ -36,7 +36,11 @@ impl Source {
             folder,
             run,
         };
-        let mut sources: Vec<_> = runs.into_iter().map(source).collect();
+        Self::side_by_side(runs.into_iter().map(source).collect())
+    }
+
+    /// Labels each by what tells it from the others.
+    pub fn side_by_side(mut sources: Vec<Self>) -> Vec<Self> {
         let kind = |own: &Self| (machine(own.environment()), own.summary.command(), own.run.header.plan.step.clone());
         let kinds: Vec<_> = sources.iter().map(kind).collect();
         let names: HashSet<_> = sources.iter().map(|source| source.folder.file_name().map(ToOwned::to_owned)).collect();

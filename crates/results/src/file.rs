@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::{Batch, Record, Run};
+use crate::{Batch, Header, Record, Run};
 
 pub const FILE_NAME: &str = "results.jsonl";
 
@@ -37,9 +37,18 @@ pub enum FileError {
 
 /// Reads the run in an output folder. A last line that a crash cut short is left out.
 pub fn read(folder: &Path) -> Result<Run, FileError> {
+    read_until(folder, |_| false)
+}
+
+/// Takes no longer for a large run.
+pub fn read_header(folder: &Path) -> Result<Header, FileError> {
+    read_until(folder, |_| true).map(|run| run.header)
+}
+
+fn read_until(folder: &Path, is_enough: fn(&Run) -> bool) -> Result<Run, FileError> {
     let path = folder.join(FILE_NAME);
     let file = File::open(&path).map_err(|source| FileError::Read { path: path.clone(), source })?;
-    parse(&file, &path)?.run.ok_or(FileError::Empty(path))
+    parse(&file, &path, is_enough)?.run.ok_or(FileError::Empty(path))
 }
 
 struct Parsed {
@@ -64,7 +73,7 @@ fn record(text: &[u8]) -> serde_json::Result<Record> {
     }
 }
 
-fn parse(file: &File, path: &Path) -> Result<Parsed, FileError> {
+fn parse(file: &File, path: &Path, is_enough: fn(&Run) -> bool) -> Result<Parsed, FileError> {
     let mut parsed = Parsed { run: None, whole_bytes: 0, ends_in_newline: true };
     let (mut reader, mut numbers) = (BufReader::with_capacity(PIECE_BYTES as usize, file), 1..);
     loop {
@@ -72,7 +81,7 @@ fn parse(file: &File, path: &Path) -> Result<Parsed, FileError> {
         let read = (&mut reader).take(PIECE_BYTES).read_to_end(&mut piece);
         let read = read.and_then(|_| reader.read_until(b'\n', &mut piece));
         read.map_err(|source| FileError::Read { path: path.into(), source })?;
-        if piece.is_empty() {
+        if piece.is_empty() || parsed.run.as_ref().is_some_and(is_enough) {
             return Ok(parsed);
         }
         let lines = piece.par_split_inclusive(|&byte| byte == b'\n');
@@ -147,7 +156,7 @@ impl Writer {
     /// Opens existing results to append to them. There is no run if the first line was never finished.
     pub fn resume(folder: &Path) -> Result<(Self, Option<Run>), FileError> {
         let mut writer = Self::open(folder, false)?;
-        let parsed = parse(&writer.file, &writer.path)?;
+        let parsed = parse(&writer.file, &writer.path, |_| false)?;
         writer.file.set_len(parsed.whole_bytes).map_err(|error| writer.failed(error))?;
         if !parsed.ends_in_newline {
             writer.file.write_all(b"\n").map_err(|error| writer.failed(error))?;

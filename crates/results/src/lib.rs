@@ -27,7 +27,7 @@ pub mod units;
 pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec};
 pub use environment::{Environment, StackBuild};
 pub use explanation::{Explanation, Flight, PacketLine, Wait};
-pub use file::{FILE_NAME, FORMAT, FileError, Writer, read};
+pub use file::{FILE_NAME, FORMAT, FileError, Writer, read, read_header};
 pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use load::{LoadSpec, Objective, Pace, Portion, Slice, Stretch, Tally, Usage};

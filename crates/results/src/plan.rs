@@ -31,6 +31,13 @@ pub struct Plan {
     pub shard: Option<Shard>,
 }
 
+impl Plan {
+    /// As in a shard that got no part of it.
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty() && self.primitives.is_empty()
+    }
+}
+
 /// What is measured of each cell.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

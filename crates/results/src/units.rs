@@ -17,6 +17,12 @@ pub fn figure(value: f64) -> String {
     }
 }
 
+/// `+12%`, `-0.4%`. What rounds to nothing is `+0.0%`.
+pub fn signed_percent(percent: f64) -> String {
+    let percent = if percent.abs() < 0.05 { 0.0 } else { percent };
+    format!("{percent:+.*}%", usize::from(percent.abs() < 9.95))
+}
+
 /// A size in the largest unit that divides it, so that it reads as it was typed.
 pub fn size(bytes: u64) -> String {
     let units = [(1 << 20, "MiB"), (1_000_000, "MB"), (1 << 10, "KiB"), (1_000, "kB")];
@@ -36,4 +42,9 @@ pub fn bit_rate(bit_per_s: u64) -> String {
 /// `1 segment`, `2 segments`.
 pub fn plural(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+#[test]
+fn a_change_keeps_its_sign_only_if_a_digit_shows_it() {
+    assert_eq!([-0.04, -0.06, 9.94, 9.96].map(signed_percent), ["+0.0%", "-0.1%", "+9.9%", "+10%"]);
 }

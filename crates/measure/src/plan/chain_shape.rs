@@ -1,10 +1,11 @@
 //! The chain of a cell, apart from the cell's own signature algorithm.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use pqshake_catalogue::{Catalogue, Sig, UnknownName};
 use pqshake_results::{ChainOrigin, ChainSpec};
-use pqshake_tls::pki::MAX_INTERMEDIATES;
+use pqshake_tls::pki::{MAX_INTERMEDIATES, OwnChain};
 
 use super::Planner;
 use super::axes::multiply;
@@ -127,24 +128,35 @@ impl Planner<'_> {
 
     /// With a target, `cert` is the client's chain, and `ca` is not its root.
     pub(super) fn own_client_chain(&mut self, table: &Layer) -> Result<Option<ChainSpec>, InputError> {
-        let Some(value) = table.first("cert").filter(|_| table.has("target")) else { return Ok(None) };
-        let (cert, key) = (table.paths("cert"), table.paths("key"));
-        let own = self.chains.own(&cert, &key, &[]).map_err(|error| value.origin.error(error))?;
-        Ok(Some(ChainSpec {
-            origin: ChainOrigin::Own { cert, key, ca: Vec::new(), sha256: own.path.sha256() },
+        if !table.has("target") {
+            return Ok(None);
+        }
+        Ok(self.own_chain(table, Vec::new())?.map(|(origin, own)| ChainSpec {
+            origin,
             tiers: own.chain.signatures().map(|sig| sig.about.name.clone()).collect(),
             intermediates: own.path.sent.len() - 1,
             scts: own.path.leaf().scts(),
         }))
     }
 
+    fn own_chain(
+        &mut self,
+        table: &Layer,
+        ca: Vec<PathBuf>,
+    ) -> Result<Option<(ChainOrigin, Rc<OwnChain>)>, InputError> {
+        let Some(value) = table.first("cert") else { return Ok(None) };
+        let (cert, key) = (table.paths("cert"), table.paths("key"));
+        let own = self.chains.own(&cert, &key, &ca).map_err(|error| value.origin.error(error))?;
+        Ok(Some((ChainOrigin::Own { cert, key, ca, sha256: own.path.sha256() }, own)))
+    }
+
     fn source(&mut self, table: &Layer) -> Result<ChainShape, InputError> {
-        let files = |key| table.paths(key);
+        let catalogue = self.catalogue;
         let of = |origin, path: &pqshake_tls::pki::Path| {
             let mut given: Vec<_> =
-                path.certificates().map(|certificate| certificate.sig(self.catalogue).map(Rc::new)).collect();
+                path.certificates().map(|certificate| certificate.sig(catalogue).map(Rc::new)).collect();
             if path.root.is_none() && !path.top().is_self_signed() {
-                given.push(path.top().issuer_sig(self.catalogue).cloned().map(Rc::new).ok_or_else(|| "unknown".into()));
+                given.push(path.top().issuer_sig(catalogue).cloned().map(Rc::new).ok_or_else(|| "unknown".into()));
             }
             ChainShape {
                 origin,
@@ -155,16 +167,12 @@ impl Planner<'_> {
             }
         };
         if let Some(value) = table.first("like") {
-            let files = files("like");
+            let files = table.paths("like");
             let path = self.chains.template(&files).map_err(|error| value.origin.error(error))?;
             return Ok(of(ChainOrigin::Like { files, sha256: path.sha256() }, &path));
         }
-        if let Some(value) = table.first("cert") {
-            let (cert, key, ca) = (files("cert"), files("key"), files("ca"));
-            let own = self.chains.own(&cert, &key, &ca).map_err(|error| value.origin.error(error))?;
-            return Ok(of(ChainOrigin::Own { cert, key, ca, sha256: own.path.sha256() }, &own.path));
-        }
-        Ok(ChainShape::generated())
+        let own = self.own_chain(table, table.paths("ca"))?;
+        Ok(own.map_or_else(ChainShape::generated, |(origin, own)| of(origin, &own.path)))
     }
 }
 

@@ -25,8 +25,8 @@ const OPERATION_TIME: Duration = Duration::from_millis(500);
 const LEAK_TEST_TIME: Duration = Duration::from_secs(10);
 
 pub struct Expected {
-    /// Each cell's share of the total. A cell that stops at a precision may need less.
-    pub cells: Vec<Duration>,
+    /// The share of the total of each cell, or else of each primitive. One that stops at a precision may need less.
+    pub each: Vec<Duration>,
     /// Within the user's budget.
     pub total: Duration,
 }
@@ -36,11 +36,11 @@ pub fn expected(plan: &Plan) -> Expected {
         let each =
             plan.primitives.iter().map(|primitive| primitive.contrast.map_or(OPERATION_TIME, |_| LEAK_TEST_TIME));
         let total = plan.budget_s.map_or(LEAST_BUDGET.max(each.sum()), Duration::from_secs_f64);
-        return Expected { cells: Vec::new(), total };
+        return Expected { each: vec![total / plan.primitives.len() as u32; plan.primitives.len()], total };
     }
     if let Aim::Load(spec) = &plan.aim {
         let cells: Vec<_> = plan.cells.iter().map(|planned| crate::load::expected(spec, &planned.cell)).collect();
-        return Expected { total: cells.iter().sum(), cells };
+        return Expected { total: cells.iter().sum(), each: cells };
     }
     let kexes =
         plan.algorithms.key_exchanges.iter().map(|kex| (&kex.about, kex.client_share_bytes + kex.server_share_bytes));
@@ -73,7 +73,7 @@ pub fn expected(plan: &Plan) -> Expected {
         Some(budget) => budget,
         None => sum,
     };
-    Expected { cells: cells.iter().map(|time| total.mul_f64(time.div_duration_f64(sum))).collect(), total }
+    Expected { each: cells.iter().map(|time| total.mul_f64(time.div_duration_f64(sum))).collect(), total }
 }
 
 fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {

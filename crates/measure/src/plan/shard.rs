@@ -58,8 +58,7 @@ fn share_load(plan: &mut Plan, Share { number, count, .. }: Share) -> Result<(),
 /// The longest first, each to the shard where it would end soonest.
 fn divide(plan: &Plan, totals: &mut [Duration]) -> Vec<BTreeSet<usize>> {
     let (expected, mut bundles) = (expected(plan), bundles(plan));
-    let of_a_primitive = expected.total / plan.primitives.len().max(1) as u32;
-    let time = |place: &usize| expected.cells.get(*place).copied().unwrap_or(of_a_primitive);
+    let time = |place: &usize| expected.each[*place];
     bundles.sort_by_cached_key(|bundle| Reverse(bundle.iter().map(time).sum::<Duration>()));
     let mut shards = Vec::from_iter(totals.iter_mut().map(|total| (total, BTreeSet::new())));
     for bundle in bundles {

@@ -79,7 +79,7 @@ impl Sampler<'_> {
         let expected = expected(plan);
         let (emulated, local): (Vec<_>, Vec<_>) =
             (0..plan.cells.len()).partition(|&index| plan.cells[index].cell.network.path().is_some());
-        let weight = |cells: &[usize]| cells.iter().map(|&index| expected.cells[index].as_secs_f64()).sum::<f64>();
+        let weight = |cells: &[usize]| cells.iter().map(|&index| expected.each[index].as_secs_f64()).sum::<f64>();
         let whole = (weight(&local) + weight(&emulated)) * f64::from(plan.repeat);
         let batches = self.run.cells.iter().filter_map(|cell| cell.batches.last());
         let first_repeat = batches.map(|batch| batch.repeat).max().unwrap_or(0);

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use pqshake_results::units::figure;
 
 use crate::load::{is_steady, under_way};
 use crate::outside;
@@ -145,5 +146,8 @@ fn ctrl_c_prints_the_counts_so_far_and_resume_completes_the_test() {
     let row: Vec<std::collections::HashMap<String, String>> =
         csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect();
     assert_eq!(row[1]["cpu_us_server"].parse(), Ok(number(&whole[1], "cpu_us/server")));
-    assert_says(folder.pqshake("load --resume --out o").exits(0).out, "cores for 10,000 handshakes a second");
+    let page = folder.pqshake("load --resume --out o").exits(0).out;
+    assert_says(&page, "cores for 10,000 handshakes a second");
+    let ends = [0, 1].map(|end| figure(number(&whole[1], &format!("vs_baseline/server_cpu_ci/{end}"))));
+    assert_says(&page, &format!("× its CPU, interval {}", ends.join(" to ")));
 }

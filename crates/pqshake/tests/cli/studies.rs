@@ -51,6 +51,19 @@ fn kem_suitability_ends_in_a_verdict() {
 }
 
 #[test]
+fn a_dry_run_lists_every_cell_and_operation_that_the_run_then_measures() {
+    let folder = Folder::new();
+    let steps = ["command = \"primitives\"\nname = \"alone\"", "name = \"tls\""];
+    folder.write("s.toml", format!("kex = \"ML-KEM-768\"\nsamples = 2\n[[step]]\n{}", steps.join("\n[[step]]\n")));
+    let (planned, measured) = (folder.results("run s.toml --dry-run"), folder.results("run s.toml"));
+    for (step, fields) in [("alone", ["algorithm", "operation"]), ("tls", ["kex", "sig"])] {
+        assert_eq!(rows(&of_step(&planned, step), &fields), rows(&of_step(&measured, step), &fields));
+    }
+    assert_eq!(planned.len(), 4);
+    assert_says(folder.pqshake("run s.toml --dry-run").exits(0).out, "1 cell and 3 operations, expected");
+}
+
+#[test]
 fn frodo_apache_loads_apache_with_each_page_size() {
     let Some(_) = outside::apache() else { return };
     let steps = ["load throughput", "load rsa", "run handshake-bytes", "primitives primitives"];
@@ -132,6 +145,14 @@ fn beside_a_slow_cell_each_round_is_one_cell_and_its_baseline_and_quick_cells_ge
     assert_eq!(&quick & &slow, [0].into());
     assert!((&quick | &slow).iter().rev().skip(1).all(|round| base.contains(round)));
     assert!(quick.len() > 3 * slow.len(), "{quick:?} {slow:?}");
+
+    let (lines, round) = (folder.read("o/results.jsonl"), run.cells[2].batches[1].round);
+    let records = lines.lines().map_while(|line| serde_json::from_str::<Value>(line).ok());
+    let turns: Vec<_> = records.filter(|record| record["round"] == round).collect();
+    assert_eq!(numbers(&turns, "cell"), [0.0, 2.0, 0.0]);
+    let of_the_baseline = run.cells[0].batches.iter().filter(|batch| batch.round == round);
+    let on_both_sides = [0, 2].map(|turn| turns[turn]["samples"].as_array().unwrap().len()).iter().sum::<usize>();
+    assert_eq!(Vec::from_iter(of_the_baseline.map(|batch| batch.samples.len())), [on_both_sides]);
 }
 
 #[test]

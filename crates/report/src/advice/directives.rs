@@ -59,7 +59,9 @@ pub(super) fn of(own: &Configuration, known: &[&Catalogue], fallback: &[String])
         needs: format!("OpenSSL 3.5 or later{provider}{chain}{quic}{window}"),
     };
     if is_quic {
-        lines.nginx.insert(0, "listen 443 quic reuseport;".into());
+        // Browsers first come on TCP, and learn of HTTP/3 from that header.
+        let listens = ["listen 443 quic reuseport;", r#"add_header Alt-Svc 'h3=":443"';"#];
+        lines.nginx.splice(..0, listens.map(String::from));
         lines.apache.clear();
     }
     Some(lines)

@@ -29,13 +29,14 @@ fn cores(result: &LoadResult) -> Option<String> {
     let (cores, rate) = (figure(result.cores_needed?), figure(result.size_for_per_s));
     let need = format!("would need {cores} cores for {rate} handshakes a second");
     let versus = result.vs_baseline.as_ref().filter(|_| !result.is_baseline);
-    let Some((extra, ci)) = versus.and_then(|versus| Some((versus.extra_cores?, versus.server_cpu_ci?))) else {
+    let Some((extra, ratio, ci)) =
+        versus.and_then(|own| Some((own.extra_cores?, own.server_cpu_ratio?, own.server_cpu_ci?)))
+    else {
         return Some(need);
     };
-    Some(match ci {
-        [low, high] if low <= 1.0 && 1.0 <= high => format!("{need}, within the noise of the baseline"),
-        _ => {
-            format!("{need}, {} {} than the baseline", figure(extra.abs()), if extra > 0.0 { "more" } else { "fewer" })
-        }
-    })
+    let change = match ci {
+        [low, high] if low <= 1.0 && 1.0 <= high => "within the noise of the baseline".into(),
+        _ => format!("{} {} than the baseline", figure(extra.abs()), if extra > 0.0 { "more" } else { "fewer" }),
+    };
+    Some(format!("{need}, {change} ({}× its CPU, interval {})", figure(ratio), ci.map(figure).join(" to ")))
 }

@@ -2,7 +2,7 @@
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::summary::CellResult;
-use pqshake_results::units::{count, figure, plural};
+use pqshake_results::units::{count, figure, plural, signed_percent};
 use pqshake_results::{Prediction, Status, Transport};
 
 use super::section::Section;
@@ -85,11 +85,10 @@ fn comparisons(section: &Section, algorithms: &Catalogue) -> Vec<String> {
 }
 
 fn cost(change: &Change) -> String {
-    let in_percent = |ratio: f64| {
-        let percent = 100.0 * (ratio - 1.0);
-        format!("{percent:+.*}%", usize::from(percent.abs() < 9.95))
+    let share = |ratio: f64| match change.ratio < 2.0 {
+        true => signed_percent(100.0 * (ratio - 1.0)),
+        false => format!("{}×", figure(ratio)),
     };
-    let share = |ratio: f64| if change.ratio < 2.0 { in_percent(ratio) } else { format!("{}×", figure(ratio)) };
     let (ms, own) = (figure(change.ms.abs()), share(change.ratio));
     let mut parts = vec![match change.ci.map(|ci| (ci, ci.map(share).join(" to "))) {
         Some(([low, high], ends)) if low <= 1.0 && 1.0 <= high => {

@@ -34,9 +34,8 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, limit) = (flags::format(&flags::layer(matches)?)?, matches.get_one::<f64>("fail-above").copied());
     let runs = ["A", "B"].map(|name| stored::one(matches.get_one::<PathBuf>(name).expect("it is required")));
-    let runs: Vec<_> = runs.into_iter().collect::<Result<_, _>>()?;
-    let lacks_shards = runs.iter().any(|own| !own.gaps.is_empty() && !own.run.complete);
-    let sources = Source::all(runs.into_iter().map(|own| (own.folder, own.run)).collect());
+    let sources = Source::side_by_side(runs.into_iter().collect::<Result<_, _>>()?);
+    let lacks_shards = sources.iter().any(|own| !own.gaps.is_empty() && !own.run.complete);
     let comparison = Comparison::of(sources[..].try_into().expect("there are two"), limit);
     if comparison.results.is_empty() {
         return Err(Failure::input(

@@ -10,6 +10,7 @@ use pqshake_measure::providers;
 use pqshake_measure::sampler::{Sampler, Stopped};
 use pqshake_measure::settings::{Command, InputError, Layer, Value, Variables};
 use pqshake_measure::worker::{Interrupt, WorkerError};
+use pqshake_report::plan::Preview;
 use pqshake_report::{self as report, Format, Report, Source};
 use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Plan, Share, ShareKind, Status};
@@ -143,15 +144,12 @@ impl Session {
     }
 
     fn show(&self, asked: Asked) -> Result<(), Failure> {
-        let mut plans = Vec::new();
-        for (_, plan) in &asked.plans {
-            let expected = expected(plan);
-            plans.push((plan, report::plan::results(plan, &expected.cells), expected.total));
-        }
-        let results: Vec<_> = plans.iter().flat_map(|(_, results, _)| results).collect();
+        let plans = asked.plans.iter().map(|(_, plan)| (plan, expected(plan)));
+        let previews: Vec<_> = plans.map(|(plan, time)| Preview::of(plan, &time.each, time.total)).collect();
+        let results: Vec<_> = previews.iter().flat_map(Preview::results).collect();
         self.share.iter().for_each(|share| console::say("note", format!("this is {share}")));
-        let environment = console::environment(plans[0].0.seed, asked.notices);
-        console::show(self.format, &environment, &results, &|| report::plan::page(&plans))
+        let environment = console::environment(asked.plans[0].1.seed, asked.notices);
+        console::show(self.format, &environment, &results, &|| report::plan::page(&previews))
     }
 
     fn complete(self, root: &Path, mut stores: Vec<Store>, mut chains: Chains) -> Result<(), Failure> {
@@ -201,7 +199,7 @@ impl Session {
         let holds_shards = runs.iter().any(|(folder, run)| {
             run.header.plan.shard.as_ref().is_some_and(|own| folder.starts_with(root.join(own.share.folder())))
         });
-        runs.retain(|(_, run)| holds_shards || run.cells.len() + run.primitives.len() > 0);
+        runs.retain(|(_, run)| holds_shards || !run.header.plan.is_empty());
         if self.is_a_task() {
             runs.iter_mut().for_each(|(_, run)| run.forget_the_server());
         }

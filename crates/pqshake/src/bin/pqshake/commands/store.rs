@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
-use pqshake_results::{Environment, FILE_NAME, FORMAT, FileError, Header, Plan, Record, Run, Writer};
+use pqshake_results::{Environment, FILE_NAME, FORMAT, FileError, Header, Plan, Record, Run, Writer, read_header};
 
 use super::stored::holding;
 use crate::console;
@@ -25,8 +25,7 @@ impl Store {
     /// One in `root` for each plan, by the name of its folder. All are begun at once, so that all can be resumed.
     pub fn create(root: &Path, plans: Vec<(String, Plan)>, environment: &Environment) -> Result<Vec<Self>, Failure> {
         let is_a_step = |folder: &Path| {
-            folder.parent() == Some(root)
-                && pqshake_results::read(folder).is_ok_and(|run| run.header.plan.step.is_some())
+            folder.parent() == Some(root) && read_header(folder).is_ok_and(|header| header.plan.step.is_some())
         };
         if let Some(taken) = holding(FILE_NAME, root).iter().find(|own| plans[0].1.step.is_some() || is_a_step(own)) {
             return Err(refusal(FileError::Exists(taken.join(FILE_NAME))));
@@ -93,7 +92,7 @@ impl Store {
     pub fn peek(root: &Path) -> Result<Vec<(String, Plan)>, Failure> {
         let mut folders = holding(FILE_NAME, root);
         folders.extend(folders.is_empty().then(|| root.into()));
-        let plan = |folder: &PathBuf| Ok((String::new(), pqshake_results::read(folder).map_err(refusal)?.header.plan));
+        let plan = |folder: &PathBuf| Ok((String::new(), read_header(folder).map_err(refusal)?.plan));
         folders.iter().map(plan).collect()
     }
 
