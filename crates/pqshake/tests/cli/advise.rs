@@ -172,3 +172,18 @@ fn nginx_takes_the_printed_lines_and_negotiates_what_was_advised() {
     visit(&strict, "X25519").exits(1);
     assert_says(visit(&strict, "SecP256r1MLKEM768").err, "TLS_CHACHA20_POLY1305_SHA256");
 }
+
+#[test]
+fn advice_for_quic_has_nginx_announce_http_3_and_has_no_lines_for_apache() {
+    let (Some(web), folder) = (outside::web(), Folder::new()) else { return };
+    folder.results("run --kex X25519MLKEM768 --transport quic --samples 1 --out o");
+    folder.write("ours.toml", "hybrid = \"required\"");
+    let config = folder.results("advise o --policy ours.toml").remove(0)["config"].take();
+    assert_eq!(config["apache"], serde_json::json!([]));
+    let lines: Vec<_> = config["nginx"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    // This nginx is built without QUIC.
+    assert_eq!(lines[0], "listen 443 quic reuseport;");
+    let server = Server::nginx(&web, &lines[1..].join("\n"));
+    let words = format!("--silent --insecure --head https://127.0.0.1:{}/", server.port);
+    assert_says(Ran::of(&mut folder.command(web.join("bin/curl"), &words)).exits(0).out, "Alt-Svc: h3=\":443\"");
+}
