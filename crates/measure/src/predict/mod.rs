@@ -15,9 +15,10 @@ pub(crate) fn predict(cell: &Cell, transcript: &Transcript, retried: bool) -> Pr
     if cell.transport == Transport::Tcp {
         return tcp::predict(&transcript.flights, retried, &path);
     }
-    let hellos = transcript.messages.iter().filter(|message| message.name == "ClientHello");
+    let sizes = |name| transcript.messages.iter().filter(move |message| message.name == name).map(|sent| sent.bytes);
     let handshake = quic::Handshake {
-        hellos: hellos.map(|hello| hello.bytes).collect(),
+        hellos: sizes("ClientHello").collect(),
+        server_hello_bytes: sizes("ServerHello").sum(),
         flight_bytes: transcript.flights.server.iter().sum(),
         is_validated: cell.validation != Validation::None,
     };

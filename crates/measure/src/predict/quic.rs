@@ -8,12 +8,18 @@ use pqshake_results::{PathSpec, Prediction, QuicSpec};
 /// What a datagram holds of the handshake, beside a long header, a frame's header and a tag.
 const CLIENT_ROOM: u64 = 1140;
 const SERVER_ROOM: u64 = 1153;
-/// The server's flight begins with an acknowledgement, and changes packets once within a datagram.
-const SEAM_BYTES: u64 = 52;
+/// The ServerHello goes in Initial packets, whose header is a byte longer, behind an acknowledgement.
+const INITIAL_ROOM: u64 = SERVER_ROOM - 1;
+const ACK_BYTES: u64 = 5;
+/// What a second packet in a datagram costs, and the least space in which quinn begins one. It pads a smaller space.
+const PACKET_BYTES: u64 = 46;
+const LEAST_PACKET_SPACE: u64 = 103;
 
 pub(super) struct Handshake {
     /// The size of each ClientHello.
     pub hellos: Vec<u64>,
+    pub server_hello_bytes: u64,
+    /// With the ServerHello.
     pub flight_bytes: u64,
     pub is_validated: bool,
 }
@@ -53,8 +59,17 @@ impl Handshake {
         if self.is_validated { u64::MAX } else { 3 * received - (self.hellos.len() as u64 - 1) }
     }
 
+    /// The room that the flight takes, with what it loses to Initial packets and to the change from them.
+    fn packed_bytes(&self) -> u64 {
+        let initial_bytes = ACK_BYTES + self.server_hello_bytes;
+        let initials = initial_bytes.div_ceil(INITIAL_ROOM);
+        let space = initials * INITIAL_ROOM - initial_bytes;
+        let seam = if space < LEAST_PACKET_SPACE { space } else { PACKET_BYTES };
+        self.flight_bytes + ACK_BYTES + initials * (SERVER_ROOM - INITIAL_ROOM) + seam
+    }
+
     fn flight(&self, path: &PathSpec) -> Sent {
-        send(self.flight_bytes + SEAM_BYTES, SERVER_ROOM, path, self.allowance())
+        send(self.packed_bytes(), SERVER_ROOM, path, self.allowance())
     }
 
     fn extra_round_trips(&self, path: &PathSpec) -> u32 {
@@ -71,7 +86,7 @@ impl Handshake {
         Prediction {
             round_trips: least_round_trips + extra,
             flight_bytes: self.flight_bytes,
-            flight_segments: (self.flight_bytes + SEAM_BYTES).div_ceil(SERVER_ROOM) as u32,
+            flight_segments: self.packed_bytes().div_ceil(SERVER_ROOM) as u32,
             margin_bytes: flight.room - flight.left,
             excess_bytes: (flight.extra_round_trips > 0).then_some(flight.left),
             // Past one burst, a wider window only trades its wait for pacing's.
@@ -95,7 +110,10 @@ proptest::proptest! {
         rtt_ms in 0.0..400.0,
     ) {
         let path = PathSpec { initcwnd_segments, rtt_ms, ..PathSpec::default() };
-        let with = |flight_bytes| Handshake { hellos: vec![hello], flight_bytes, is_validated }.predict(1, &path);
+        let server_hello_bytes = hello.min(flight_bytes);
+        let with = |flight_bytes| {
+            Handshake { hellos: vec![hello], server_hello_bytes, flight_bytes, is_validated }.predict(1, &path)
+        };
         let own = with(flight_bytes);
         proptest::prop_assert_eq!(with(flight_bytes + own.margin_bytes).round_trips, own.round_trips);
         proptest::prop_assert_eq!(with(flight_bytes + own.margin_bytes + 1).round_trips, own.round_trips + 1);

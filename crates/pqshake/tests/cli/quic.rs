@@ -33,6 +33,12 @@ fn quic_saves_a_round_trip_and_a_large_chain_costs_one_in_the_same_table() {
 }
 
 #[test]
+fn the_prediction_counts_the_padding_behind_a_server_hello_that_nearly_fills_a_datagram() {
+    let all = results(&format!("run --transport quic --kex HQC-192,p384_hqc192 {SLOW}"));
+    assert_eq!(rows(&all, &["kex", "round_trips", "predicted/round_trips"]), ["HQC-192 1 1", "p384_hqc192 2 2"]);
+}
+
+#[test]
 fn every_visit_is_a_first_one_unless_a_token_or_a_retry_validates_it() {
     let words = "run --sig ML-DSA-44 --initcwnd 20 --validation none,token,retry --rtt 400ms --samples 3";
     let all = results(words);
