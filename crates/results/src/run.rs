@@ -18,6 +18,8 @@ pub struct Run {
     pub complete: bool,
     /// If it was merged from shards or tasks, the first round of each.
     pub first_rounds: Vec<u32>,
+    /// A sentence for each kind of line that was left out when its file was read.
+    pub dropped: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,6 +62,7 @@ impl Run {
             rounds: 0,
             complete: false,
             first_rounds: Vec::new(),
+            dropped: Vec::new(),
         }
     }
 

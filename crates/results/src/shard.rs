@@ -98,6 +98,7 @@ pub fn merge(mut runs: Vec<Run>) -> Run {
         whole.rounds = whole.rounds.max(offset + run.rounds);
         whole.elapsed_ms = whole.elapsed_ms.max(run.elapsed_ms);
         whole.resumptions.extend(run.resumptions);
+        whole.dropped.extend(run.dropped);
         let load = &mut whole.header.environment.load_average;
         *load = load.iter().copied().chain(environment.load_average).reduce(f64::max);
     }

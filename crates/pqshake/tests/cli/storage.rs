@@ -131,3 +131,69 @@ fn a_damaged_or_newer_file_is_refused_and_left_as_it_is() {
         assert_eq!(folder.read("o/results.jsonl"), changed);
     }
 }
+
+/// The results of a stored run apart from their warnings, and what was said about its file.
+fn reported(folder: &Folder, name: &str) -> (Vec<serde_json::Value>, String) {
+    let ran = folder.pqshake(&format!("report {name} --format json")).exits(0);
+    let mut results = ran.results();
+    results.iter_mut().for_each(|result| drop(result["warnings"].take()));
+    (results, ran.err)
+}
+
+#[test]
+fn lines_that_were_stored_twice_count_once_in_every_kind_of_run() {
+    for name in ["run", "emulated", "load", "memory", "primitives", "timing"] {
+        let folder = crate::released::fixtures();
+        let file = format!("{name}/results.jsonl");
+        let ((expected, _), whole) = (reported(&folder, name), folder.read(&file));
+        for doubled in [whole.lines().map(|line| format!("{line}\n{line}\r\n")).collect(), whole.repeat(2)] {
+            folder.write(&file, doubled);
+            let (results, said) = reported(&folder, name);
+            assert_eq!(results, expected, "{name}");
+            assert_says(said, "as stored twice; every record counts once");
+        }
+    }
+}
+
+#[test]
+fn after_a_power_cut_whole_records_are_kept_and_resume_completes_the_run() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519,P-256 --samples 20 --out o");
+    let whole = folder.read("o/results.jsonl");
+    let lines: Vec<_> = whole.split_inclusive('\n').collect();
+    let (kept, next, nul) = (lines[..10].concat(), lines[10], "\0".repeat(4096));
+    for (tail, samples) in [
+        (format!("{nul}\n"), 7),
+        (format!("{}{nul}", &next[..50]), 7),
+        (format!("{}{nul}", next.trim_end()), 8),
+        (format!("{}{nul}{}{}", &next[..50], &lines[11][50..], lines[12]), 8),
+    ] {
+        folder.write("o/results.jsonl", format!("{kept}{tail}"));
+        let (results, said) = reported(&folder, "o");
+        assert_eq!(numbers(&results, "samples").iter().sum::<f64>(), f64::from(samples));
+        assert_says(said, "left out NUL bytes, such as a power cut leaves, in line 11 of results.jsonl");
+        assert_resumes(&folder, 20.0);
+        assert!(stored(&folder).complete);
+    }
+}
+
+#[test]
+fn an_enormous_line_is_left_out_without_being_held_in_memory() {
+    let folder = crate::released::fixtures();
+    let (expected, _) = reported(&folder, "run");
+    let lengthen = |name: &str| {
+        let file = fs::File::options().append(true).create(true).open(folder.path(name)).unwrap();
+        file.set_len(3 << 30).unwrap();
+    };
+    let limited = |name: &str| {
+        let script = format!("ulimit -d 1500000; exec \"$0\" report {name} --format json");
+        Ran::of(folder.command("bash", "-c").args([&script, PQSHAKE]))
+    };
+    lengthen("run/results.jsonl");
+    let ran = limited("run").exits(0);
+    assert_eq!(numbers(&ran.results(), "samples"), numbers(&expected, "samples"));
+    assert_says(&ran.results()[0]["warnings"], "as longer than the limit of 64 MiB");
+
+    lengthen("results.jsonl");
+    assert_says(limited(".").exits(2).err, "line 1: not a pqshake record (it is longer than the limit of 256 MiB)");
+}

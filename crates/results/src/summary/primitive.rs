@@ -59,7 +59,7 @@ impl Subject {
         let code = data.trial.as_ref().map(|trial| &trial.implementation);
         let unsampled = || (data.calls() == 0).then(|| Ending::failed(super::NOT_SAMPLED));
         let ending = data.ending.clone().or_else(unsampled);
-        let mut warnings = warnings::of_the_build(run);
+        let mut warnings = warnings::of_the_run(run);
         warnings.extend(about.and_then(|about| warnings::broken(about.standing)));
         warnings.extend(code.into_iter().flat_map(|code| warnings::of_code(code, primitive.implementation.as_deref())));
         warnings.extend(warnings::of_the_machine(run));

@@ -21,6 +21,8 @@ const SPLIT_PERCENT: f64 = 5.0;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
     Unoptimized,
+    /// Lines of the results file were left out.
+    Dropped(String),
     /// From the trial: about the chain, a limit, or an unasked retry.
     Trial(String),
     Broken,
@@ -64,7 +66,7 @@ impl fmt::Display for Warning {
             Self::Unoptimized => {
                 f.write_str("this build is not optimised, so its times are far too long; build with --release")
             }
-            Self::Trial(text) | Self::Failures(text) => f.write_str(text),
+            Self::Dropped(text) | Self::Trial(text) | Self::Failures(text) => f.write_str(text),
             Self::Broken => f.write_str(
                 "broken: SIKE and SIDH keys can be recovered on one core of an ordinary computer; never deploy them",
             ),
@@ -177,7 +179,7 @@ fn split(data: &CellData, result: &CellResult) -> Option<Warning> {
 
 /// Those that hold whatever was measured of it.
 pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
-    let mut warnings = of_the_build(run);
+    let mut warnings = of_the_run(run);
     warnings.extend(broken(run.header.plan.cells[index].cell.standing));
     warnings.extend(run.cells[index].trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
     warnings.extend(run.cells[index].peer.iter().flat_map(|peer| &peer.warnings).cloned().map(Warning::Trial));
@@ -185,8 +187,10 @@ pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
     warnings
 }
 
-pub(super) fn of_the_build(run: &Run) -> Vec<Warning> {
-    Vec::from_iter((!run.header.environment.optimized_build).then_some(Warning::Unoptimized))
+/// Those about the build and the results file, which hold for every result.
+pub(super) fn of_the_run(run: &Run) -> Vec<Warning> {
+    let unoptimized = (!run.header.environment.optimized_build).then_some(Warning::Unoptimized);
+    unoptimized.into_iter().chain(run.dropped.iter().cloned().map(Warning::Dropped)).collect()
 }
 
 pub(super) fn of_the_machine(run: &Run) -> impl Iterator<Item = Warning> {

@@ -89,10 +89,12 @@ fn in_shards(step: &Path) -> Vec<PathBuf> {
 }
 
 fn read(folder: &Path) -> Result<Run, Failure> {
-    pqshake_results::read(folder).map_err(|error| match error {
+    let run = pqshake_results::read(folder).map_err(|error| match error {
         FileError::Read { .. } => Failure::input(format!("{error}; give the output folder of a run")),
         _ => Failure::input(error),
-    })
+    })?;
+    run.dropped.iter().for_each(|dropped| console::say("warning", format!("{}: {dropped}", folder.display())));
+    Ok(run)
 }
 
 /// Those of the `advise` steps in these folders, each once.
