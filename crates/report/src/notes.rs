@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::{CellResult, LoadResult, MemoryResult, Shortfall, Subject, Warning};
+use pqshake_results::summary::{CellResult, LoadResult, MemoryResult, PAIRED_RATIO, Shortfall, Subject, Warning};
 use pqshake_results::{Implementation, Status};
 
 use crate::{Block, Page};
@@ -45,6 +45,12 @@ impl Notes {
     }
 }
 
+/// What a finding adds to a ratio that is not the quotient of the two figures in its table.
+pub(crate) fn ratio_caveat(warnings: &[Warning]) -> &'static str {
+    let is_apart = warnings.iter().any(|warning| matches!(warning, Warning::PairedRatio(_)));
+    if is_apart { ", compared round by round" } else { "" }
+}
+
 fn of_result(
     (status, reason): (Status, Option<&str>),
     implementations: &[Implementation],
@@ -57,6 +63,7 @@ fn of_result(
             format!("missed its precision of ±{wanted_percent}%; raise --budget")
         }
         // Scripts get each cell's own figure.
+        Warning::PairedRatio(_) => format!("dividing the two figures does not give this ratio: {PAIRED_RATIO}"),
         Warning::LateLink { figure, .. } => {
             format!("the emulated link ran late, which spoils the {figure}; stop other work, or limit --bandwidth")
         }

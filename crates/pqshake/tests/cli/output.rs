@@ -88,3 +88,39 @@ fn bash_completes_a_flag() {
         "source c.bash; COMP_WORDS=(pqshake run --initc); COMP_CWORD=2; _pqshake pqshake --initc run; echo $COMPREPLY";
     assert_eq!(crate::support::Ran::of(folder.command("bash", "-c").arg(script)).exits(0).out, "--initcwnd\n");
 }
+
+#[test]
+fn on_a_lossy_path_the_ratio_and_the_difference_are_those_of_the_medians_beside_them() {
+    let results = crate::released::fixtures().results("report emulated");
+    for result in &results {
+        let baseline = &results[number(result, "vs_baseline/cell") as usize];
+        for (time, ratio) in [("handshake", "ratio"), ("first_byte", "first_byte_ratio"), ("last_byte", "last_byte_ratio")] {
+            let [own, base] = [result, baseline].map(|own| number(own, &format!("{time}_ms/median")));
+            assert_eq!(number(result, &format!("vs_baseline/{ratio}")), own / base);
+        }
+        let [own, base] = [result, baseline].map(|own| number(own, "handshake_ms/median"));
+        assert_eq!(number(result, "vs_baseline/difference_ms"), own - base);
+    }
+}
+
+#[test]
+fn a_ratio_that_cancels_drift_says_why_dividing_the_medians_does_not_give_it() {
+    let folder = Folder::new();
+    folder.results("run --kex X25519,X25519MLKEM768 --samples 20 --out o");
+    // The machine halves its speed in the middle of the run, and the second cell meets that two rounds sooner.
+    for (name, sooner) in [("together", 0.0), ("apart", 2.0)] {
+        folder.copy_run("o", name, |record| {
+            if record["kind"] == "samples" {
+                let (cell, round) = (number(record, "cell"), number(record, "round"));
+                let slowing = if round + sooner * cell >= 11.0 { 2.0 } else { 1.0 };
+                record["samples"][0]["handshake_ns"] = Value::from((1e6 * (1.0 + 0.5 * cell) * slowing) as u64);
+            }
+        });
+    }
+    assert!(!folder.pqshake("report together").exits(0).out.contains("round by round"));
+    assert_says(&folder.results("report apart")[1]["warnings"], "the median handshake times gives 3.00, not 1.50");
+    for page in [folder.pqshake("report apart").exits(0).out, folder.read("apart/report.html")] {
+        assert_says(&page, "dividing the two figures does not give this ratio");
+        assert_says(&page, "(+50%, interval +50% to +50%, compared round by round)");
+    }
+}

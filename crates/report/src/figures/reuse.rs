@@ -50,10 +50,14 @@ fn draw(lever: Lever, curves: &[(&Source, Curve)], palette: &Palette) -> Figure 
     };
     let axes = [(sentence(lever.name()).replace('.', unit), scale), ("Added time in percent".into(), Scale::FromZero)];
     let title = titled(&format!("Overhead against {}", lever.name()), &names.common);
+    let mut caption = caption.to_owned();
+    if firsts.iter().any(|first| !first.result.axes.network.emulated) {
+        caption += " Times are compared round by round, so a share can differ from the one that two medians give.";
+    }
     Figure::new(
         &format!("overhead-by-{}", field.replace('_', "-")),
         title,
-        caption,
+        &caption,
         Chart::new(Lines { axes, series }, keys),
         data,
     )

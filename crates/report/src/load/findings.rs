@@ -5,6 +5,7 @@ use pqshake_results::summary::LoadResult;
 use pqshake_results::units::figure;
 
 use crate::conditions::Conditions;
+use crate::notes::ratio_caveat;
 
 /// Past this, sentences are no quicker to read than the tables.
 const MOST_SENTENCES: usize = 8;
@@ -38,5 +39,6 @@ fn cores(result: &LoadResult) -> Option<String> {
         [low, high] if low <= 1.0 && 1.0 <= high => "within the noise of the baseline".into(),
         _ => format!("{} {} than the baseline", figure(extra.abs()), if extra > 0.0 { "more" } else { "fewer" }),
     };
-    Some(format!("{need}, {change} ({}× its CPU, interval {})", figure(ratio), ci.map(figure).join(" to ")))
+    let (ends, caveat) = (ci.map(figure).join(" to "), ratio_caveat(&result.warnings));
+    Some(format!("{need}, {change} ({}× its CPU, interval {ends}{caveat})", figure(ratio)))
 }

@@ -5,6 +5,7 @@ use pqshake_results::summary::PrimitiveResult;
 use pqshake_results::units::figure;
 
 use crate::conditions::marked;
+use crate::notes::ratio_caveat;
 
 pub(crate) fn of(results: &[PrimitiveResult]) -> Vec<String> {
     let mut findings = Vec::new();
@@ -25,7 +26,8 @@ pub(crate) fn of(results: &[PrimitiveResult]) -> Vec<String> {
         let (ratio, what) = (figure(gain.ratio), format!("{} of {}", result.subject.operation.name(), name(result)));
         findings.push(match gain.ci {
             Some([low, high]) if low > 1.0 => {
-                format!("Other code speeds up {what} most: {ratio}× ({} to {}).", figure(low), figure(high))
+                let caveat = ratio_caveat(&result.subject.warnings);
+                format!("Other code speeds up {what} most: {ratio}× ({} to {}{caveat}).", figure(low), figure(high))
             }
             _ => format!("The greatest speed-up by other code, {ratio}× for {what}, is no gain beyond the noise."),
         });

@@ -6,6 +6,7 @@ use pqshake_results::units::{count, figure, plural, signed_percent};
 use pqshake_results::{Prediction, Status, Transport};
 
 use super::section::Section;
+use crate::notes::ratio_caveat;
 
 /// Past this, sentences are no quicker to read than the tables.
 const MOST_SECTIONS: usize = 4;
@@ -89,13 +90,13 @@ fn cost(change: &Change) -> String {
         true => signed_percent(100.0 * (ratio - 1.0)),
         false => format!("{}×", figure(ratio)),
     };
-    let (ms, own) = (figure(change.ms.abs()), share(change.ratio));
+    let (ms, own, caveat) = (figure(change.ms.abs()), share(change.ratio), ratio_caveat(&change.row.warnings));
     let mut parts = vec![match change.ci.map(|ci| (ci, ci.map(share).join(" to "))) {
         Some(([low, high], ends)) if low <= 1.0 && 1.0 <= high => {
-            format!("differs in time only inside the noise ({own}, interval {ends})")
+            format!("differs in time only inside the noise ({own}, interval {ends}{caveat})")
         }
         Some((_, ends)) => {
-            format!("{} {ms} ms ({own}, interval {ends})", if change.ratio > 1.0 { "adds" } else { "saves" })
+            format!("{} {ms} ms ({own}, interval {ends}{caveat})", if change.ratio > 1.0 { "adds" } else { "saves" })
         }
         None => format!("differs by {} ms in too few rounds to tell that from noise", figure(change.ms)),
     }];

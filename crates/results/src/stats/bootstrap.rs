@@ -36,26 +36,29 @@ impl Pool {
         Self { values, sizes: counts(&owners, blocks), owners }
     }
 
-    /// A percentile interval, expanded by Student's t because a plain one is too narrow for few
-    /// rounds.
     pub fn interval(&self, p: f64) -> Option<Interval> {
-        let rounds = self.sizes.len();
-        let estimate = finite(quantile(&self.values, p)?).filter(|_| rounds >= MIN_ROUNDS)?;
+        let estimate = finite(quantile(&self.values, p)?)?;
+        percentile_interval(self.resampled(p)?, estimate, self.blocks())
+    }
 
+    pub fn blocks(&self) -> usize {
+        self.sizes.len()
+    }
+
+    /// The quantile `p` of each resample; `None` with too few rounds. Pools with as many blocks draw the same ones.
+    pub fn resampled(&self, p: f64) -> Option<Vec<f64>> {
+        if self.blocks() < MIN_ROUNDS {
+            return None;
+        }
         // Each resample's quantile lies near the pooled one, so the search starts there.
         let pivot = (self.values.len() as f64 * p) as usize;
-        let below_pivot = counts(&self.owners[..pivot], rounds);
-        let resampled = sorted(resamples(rounds).iter().map(|weights| {
+        let below_pivot = counts(&self.owners[..pivot], self.blocks());
+        let resampled = resamples(self.blocks()).iter().map(|weights| {
             let weighted = |counts: &[u32]| counts.iter().zip(weights).map(|(&count, &by)| count * u32::from(by)).sum();
             let total: u32 = weighted(&self.sizes);
             self.value_of_rank(((f64::from(total) * p).ceil() as u32).max(1), weights, pivot, weighted(&below_pivot))
-        }));
-
-        let stretch = (rounds as f64 / (rounds as f64 - 1.0)).sqrt();
-        let tail = Normal::standard().cdf(-stretch * student(rounds)?);
-        let low = finite(quantile(&resampled, tail)?)?;
-        let high = finite(quantile(&resampled, 1.0 - tail)?)?;
-        Some([low.min(estimate), high.max(estimate)])
+        });
+        Some(resampled.collect())
     }
 
     /// The `rank`th smallest value when each counts as often as its block's weight. `below` is the
@@ -72,6 +75,16 @@ impl Pool {
         }
         self.values[index]
     }
+}
+
+/// A percentile interval, expanded by Student's t because a plain one is too narrow for few blocks.
+pub(super) fn percentile_interval(resampled: Vec<f64>, estimate: f64, blocks: usize) -> Option<Interval> {
+    let resampled = sorted(resampled);
+    let stretch = (blocks as f64 / (blocks as f64 - 1.0)).sqrt();
+    let tail = Normal::standard().cdf(-stretch * student(blocks)?);
+    let low = finite(quantile(&resampled, tail)?)?;
+    let high = finite(quantile(&resampled, 1.0 - tail)?)?;
+    Some([low.min(estimate), high.max(estimate)])
 }
 
 fn counts(owners: &[usize], blocks: usize) -> Vec<u32> {

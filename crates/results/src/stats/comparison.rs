@@ -1,9 +1,10 @@
-//! A cell against its baseline, round by round.
+//! A cell against its baseline: round by round, or by the medians of all their samples.
 
 use std::collections::HashMap;
 
+use super::bootstrap::{Pool, percentile_interval};
 use super::interval::{self, Interval};
-use super::{Round, finite, median, quantile, sorted};
+use super::{Estimate, Round, finite, median, quantile, sorted};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
@@ -11,6 +12,18 @@ pub struct Comparison {
     pub ratio_ci: Option<Interval>,
     pub difference: f64,
     pub difference_ci: Option<Interval>,
+}
+
+/// Widens an interval around an estimate by the estimates of single workers.
+type Widen = fn(Interval, f64, &[f64]) -> Option<Interval>;
+
+impl Comparison {
+    /// `estimate` gives the value of a contrast between a cell's figure and its baseline's, with its interval.
+    fn by(estimate: impl Fn(fn(f64, f64) -> f64, Widen) -> Option<Estimate>) -> Option<Self> {
+        let (ratio, ratio_ci) = estimate(|own, base| own / base, interval::widen_positive)?;
+        let (difference, difference_ci) = estimate(|own, base| own - base, interval::widen)?;
+        Some(Self { ratio, ratio_ci, difference, difference_ci })
+    }
 }
 
 /// Each round that the two share, with the median of either.
@@ -36,16 +49,46 @@ pub fn compare(cell: &[Round], baseline: &[Round]) -> Option<Comparison> {
         .filter(|(_, own, base)| own.is_finite() || base.is_finite())
         .collect();
 
-    type Widen = fn(Interval, f64, &[f64]) -> Option<Interval>;
-    let estimate = |contrast: fn(f64, f64) -> f64, widen: Widen| {
+    Comparison::by(|contrast, widen| {
         let contrasts = |pairs: &[(u32, f64, f64)]| sorted(pairs.iter().map(|&(_, own, base)| contrast(own, base)));
         let all = contrasts(&pairs);
         let value = finite(quantile(&all, 0.5)?)?;
         let by_worker: Vec<f64> =
             pairs.chunk_by(|a, b| a.0 == b.0).filter_map(|pairs| quantile(&contrasts(pairs), 0.5)).collect();
         Some((value, interval::of_median(&all).and_then(|within| widen(within, value, &by_worker))))
+    })
+}
+
+/// Compares the medians of all samples, so that the ratio is the quotient of the two medians that a table shows.
+///
+/// This suits times that a path decides. They do not drift, and under loss they fall into groups a round trip or
+/// a time-out apart, where the median of a short round says little about that of the whole.
+pub fn compare_medians(cell: &[Round], baseline: &[Round]) -> Option<Comparison> {
+    let pools = [cell, baseline].map(Pool::new);
+    let [own, base] = pools.each_ref().map(|pool| quantile(&pool.values, 0.5).and_then(finite));
+    let (own, base) = own.zip(base)?;
+    let mut resampled = pools[0].resampled(0.5).zip(pools[1].resampled(0.5));
+    // Cells that took part in the same rounds are resampled together, and others independently.
+    if let Some((_, base)) = &mut resampled
+        && !cell.iter().map(|round| round.number).eq(baseline.iter().map(|round| round.number))
+    {
+        base.rotate_left(1);
+    }
+    let of_worker = |rounds: &[Round], repeat| {
+        median(rounds.iter().filter(|round| round.repeat == repeat).flat_map(|round| round.values.iter().copied()))
     };
-    let (ratio, ratio_ci) = estimate(|own, base| own / base, interval::widen_positive)?;
-    let (difference, difference_ci) = estimate(|own, base| own - base, interval::widen)?;
-    Some(Comparison { ratio, ratio_ci, difference, difference_ci })
+    let repeats = cell.chunk_by(|a, b| a.repeat == b.repeat).map(|rounds| rounds[0].repeat);
+    let workers: Vec<_> = repeats.filter_map(|repeat| of_worker(cell, repeat).zip(of_worker(baseline, repeat))).collect();
+
+    Comparison::by(|contrast, widen| {
+        let value = finite(contrast(own, base))?;
+        let within = resampled.as_ref().and_then(|(own, base)| {
+            let contrasts = own.iter().zip(base).map(|(&own, &base)| contrast(own, base));
+            // A resample whose median is a failure on both sides favours neither.
+            let contrasts = contrasts.filter(|contrast| !contrast.is_nan()).collect();
+            percentile_interval(contrasts, value, pools[0].blocks().min(pools[1].blocks()))
+        });
+        let by_worker: Vec<_> = workers.iter().map(|&(own, base)| contrast(own, base)).collect();
+        Some((value, within.and_then(|within| widen(within, value, &by_worker))))
+    })
 }

@@ -9,7 +9,7 @@ mod drift;
 mod interval;
 mod leak;
 
-pub use comparison::{Comparison, compare, ratios};
+pub use comparison::{Comparison, compare, compare_medians, ratios};
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
 pub use drift::{Level, Statistic};
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};

@@ -41,6 +41,24 @@ fn intervals_hold_the_truth_nineteen_times_in_twenty_though_neighbours_are_alike
 }
 
 #[test]
+fn under_loss_the_ratio_of_medians_has_an_interval_that_holds_the_truth() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    // A lost packet costs a round trip of 32 ms, and the larger handshake loses one more often than not.
+    let mut lossy = |share: f64| {
+        let mut time = || 64.0 + random.random_range(-1.0..1.0) + if random.random_bool(share) { 32.0 } else { 0.0 };
+        rounds((0..100).map(|_| vec![time(), time()]))
+    };
+    // The medians lie at 5/8 of the fast group and at 2/7 of the slow one.
+    let truth = (95.0 + 2.0 * 2.0 / 7.0) / (63.0 + 2.0 * 5.0 / 8.0);
+    let holds = |_: &u32| {
+        let [low, high] = compare_medians(&lossy(0.7), &lossy(0.2)).unwrap().ratio_ci.unwrap();
+        low <= truth && truth <= high
+    };
+    let held = (0..300).filter(holds).count();
+    assert!((275..298).contains(&held), "{held} of 300");
+}
+
+#[test]
 fn failures_rank_as_slowest_and_a_figure_that_lands_on_one_is_unknown() {
     let values = (1..=90).map(f64::from).chain([FAILED; 10]);
     let times = describe(&rounds([values.collect()])).unwrap();
@@ -95,6 +113,17 @@ proptest! {
         let compared = compare(&rounds(scaled), &rounds(values.clone())).unwrap();
         let [low, high] = compared.ratio_ci.unwrap();
         prop_assert!([low, compared.ratio, high].iter().all(|ratio| (ratio / factor - 1.0).abs() < 1e-9));
+    }
+
+    #[test]
+    fn medians_compare_as_a_reader_would_divide_and_subtract_them(values in any_rounds(), baseline in any_rounds()) {
+        let (cell, baseline) = (rounds(values), rounds(baseline));
+        let [own, base] = [&cell, &baseline].map(|rounds| describe(rounds).unwrap().median.unwrap());
+        let compared = compare_medians(&cell, &baseline).unwrap();
+        prop_assert_eq!([compared.ratio, compared.difference], [own / base, own - base]);
+        let [low, high] = compared.ratio_ci.unwrap();
+        prop_assert!([low, compared.ratio, high].is_sorted());
+        prop_assert_eq!(compare_medians(&cell, &cell).unwrap().ratio_ci, Some([1.0, 1.0]));
     }
 
     #[test]

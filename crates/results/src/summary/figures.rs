@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::stats::{Distribution, Interval, Round, compare, describe, mean, median};
+use crate::stats::{Comparison, Distribution, Interval, Round, compare, compare_medians, describe, mean, median};
 use crate::{Batch, Cell, CellData, FailureCount, PathSample, Run, Sample, Sides};
 
 /// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
@@ -18,6 +18,13 @@ pub(super) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<R
             values: batch.samples.iter().map(value).collect(),
         })
         .collect()
+}
+
+/// One time of a cell against its baseline's. Where the CPU decides it, pairing the rounds cancels the machine's drift.
+pub(super) fn compared(run: &Run, [own, base]: [usize; 2], time: fn(&Sample) -> Option<u64>) -> Option<Comparison> {
+    let is_emulated = run.header.plan.cells[own].cell.network.path().is_some();
+    let method = if is_emulated { compare_medians } else { compare };
+    method(&timing(&run.cells[own], time), &timing(&run.cells[base], time))
 }
 
 /// The lower median, which unlike the median is always a value that occurred.
@@ -146,7 +153,7 @@ pub struct VsBaseline {
 impl VsBaseline {
     pub(super) fn of(run: &Run, index: usize, baseline: usize) -> Option<Self> {
         let (own, base) = (&run.cells[index], &run.cells[baseline]);
-        let compared = |time| compare(&timing(own, time), &timing(base, time));
+        let compared = |time| compared(run, [index, baseline], time);
         let handshake = compared(|sample| sample.handshake_ns)?;
         let first_byte = compared(|sample| sample.first_byte_ns);
         let last_byte = compared(|sample| sample.last_byte_ns);

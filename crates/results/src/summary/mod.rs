@@ -1,5 +1,6 @@
 //! Derives each cell's result from the records of a run. These types are the JSON that scripts read.
 
+mod agreement;
 mod axes;
 mod change;
 mod figures;
@@ -13,13 +14,14 @@ mod warnings;
 use rayon::prelude::*;
 use serde::Serialize;
 
+pub use agreement::{PAIRED_RATIO, PairedRatio};
 pub use axes::{Axes, NetworkAxes};
 pub use change::{Change, Changed, changes};
 pub use figures::{PathFigures, PerWindow, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
 pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, Slices, load};
 pub use memory::{MemoryResult, memory};
-pub use precision::{Shortfall, shortfall};
+pub use precision::{Shortfall, leading, shortfall};
 pub use primitive::{PrimitiveResult, Speedup, Subject, primitives};
 pub use warnings::{Warning, broken};
 
@@ -73,13 +75,13 @@ pub struct CellResult {
 
 /// One result for each cell, in the order of the plan.
 pub fn summarize(run: &Run) -> Vec<CellResult> {
-    let mut leads = vec![false; run.cells.len()];
-    for (index, planned) in run.header.plan.cells.iter().enumerate() {
-        if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
-            leads[baseline] |= run.cells[index].successes().next().is_some();
-        }
+    let cells = leading(run).into_par_iter().enumerate();
+    let mut results: Vec<_> = cells.map(|(index, leads)| summarize_cell(run, index, leads)).collect();
+    for index in 0..results.len() {
+        let warning = agreement::of_times(&results[index], &results);
+        results[index].warnings.extend(warning);
     }
-    leads.into_par_iter().enumerate().map(|(index, leads)| summarize_cell(run, index, leads)).collect()
+    results
 }
 
 fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {

@@ -1,8 +1,8 @@
 //! Whether a cell has reached its goal. The sampler stops by this, and the result warns by it.
 
-use super::figures::timing;
-use crate::stats::{Interval, TAIL_SAMPLES, compare, describe};
-use crate::{CellData, Goal, Run};
+use super::figures::{compared, timing};
+use crate::stats::{Interval, TAIL_SAMPLES, describe};
+use crate::{Goal, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shortfall {
@@ -26,6 +26,17 @@ pub enum Shortfall {
     },
 }
 
+/// For each cell, whether it is the baseline of another that has samples.
+pub fn leading(run: &Run) -> Vec<bool> {
+    let mut leads = vec![false; run.cells.len()];
+    for (index, planned) in run.header.plan.cells.iter().enumerate() {
+        if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
+            leads[baseline] |= run.cells[index].successes().next().is_some();
+        }
+    }
+    leads
+}
+
 /// What the cell still lacks. Precision is that of its ratio to the baseline, or of its own median
 /// if it has no baseline to go by. A baseline that `leads` other cells is judged through them.
 pub fn shortfall(run: &Run, index: usize, leads: bool) -> Option<Shortfall> {
@@ -45,19 +56,17 @@ pub fn shortfall(run: &Run, index: usize, leads: bool) -> Option<Shortfall> {
     if leads {
         return None;
     }
-    let baseline = planned.baseline.filter(|&baseline| baseline != index).map(|baseline| &run.cells[baseline]);
-    let Some((value, [low, high])) = estimate(data, baseline) else {
+    let Some((value, [low, high])) = estimate(run, index) else {
         return Some(Shortfall::NoInterval);
     };
     let reached_percent = 50.0 * (high - low) / value;
     (reached_percent > wanted_percent).then_some(Shortfall::Precision { reached_percent, wanted_percent })
 }
 
-fn estimate(data: &CellData, baseline: Option<&CellData>) -> Option<(f64, Interval)> {
-    let rounds = |data| timing(data, |sample| sample.handshake_ns);
-    let own = rounds(data);
-    match baseline.and_then(|baseline| compare(&own, &rounds(baseline))) {
+fn estimate(run: &Run, index: usize) -> Option<(f64, Interval)> {
+    let baseline = run.header.plan.cells[index].baseline.filter(|&baseline| baseline != index);
+    match baseline.and_then(|baseline| compared(run, [index, baseline], |sample| sample.handshake_ns)) {
         Some(compared) => Some((compared.ratio, compared.ratio_ci?)),
-        None => describe(&own).and_then(|own| own.median.zip(own.ci)),
+        None => describe(&timing(&run.cells[index], |sample| sample.handshake_ns)).and_then(|own| own.median.zip(own.ci)),
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pqshake_catalogue::Standing;
 use serde::Serialize;
 
-use super::{Warning, warnings};
+use super::{Warning, agreement, warnings};
 use crate::stats::{Distribution, Interval, Round, Trimmed, compare, describe, median, trimmed};
 use crate::{Ending, Operation, PrimitiveData, Run, Sizes, Status};
 
@@ -97,9 +97,15 @@ pub fn primitives(run: &Run) -> Vec<PrimitiveResult> {
             (&run.primitives[index], *firsts.entry((&primitive.algorithm, primitive.operation)).or_insert(index));
         let times = microseconds(data);
         let time_us = describe(&times);
-        let speedup = (first != index).then(|| compare(&microseconds(&run.primitives[first]), &times)).flatten();
+        let (mut subject, mut speedup) = (Subject::of(run, index), None);
+        if first != index {
+            let of_first = microseconds(&run.primitives[first]);
+            speedup = compare(&of_first, &times);
+            let medians = [&of_first, &times].map(|rounds| median(rounds.iter().flat_map(|own| own.values.clone())));
+            subject.warnings.extend(agreement::check("median times", speedup.as_ref().map(|own| own.ratio), medians));
+        }
         results.push(PrimitiveResult {
-            subject: Subject::of(run, index),
+            subject,
             without_outliers_us: time_us.as_ref().and_then(|all| trimmed(&times, all)),
             operations_per_s: time_us.as_ref().and_then(|all| rate(all.mean?)),
             exchanges_per_s: None,

@@ -6,7 +6,7 @@ use pqshake_catalogue::{Kind, Standing};
 use serde::{Serialize, Serializer};
 
 use super::figures::paths;
-use super::{CellResult, LoadWarning, Shortfall, shortfall};
+use super::{CellResult, LoadWarning, PairedRatio, Shortfall, shortfall};
 use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, mean, quantile, sorted};
 use crate::units::{count, figure, plural};
 use crate::{Cause, CellData, Implementation, PathSample, Run, Status};
@@ -42,6 +42,7 @@ pub enum Warning {
         percent: f64,
     },
     Short(Shortfall),
+    PairedRatio(PairedRatio),
     BusyMachine {
         load: f64,
         cores: usize,
@@ -72,6 +73,7 @@ impl fmt::Display for Warning {
             ),
             Self::Insecure => f.write_str("--insecure: the client checked no chain, name or signature"),
             Self::Load(warning) => warning.fmt(f),
+            Self::PairedRatio(ratio) => ratio.fmt(f),
             Self::OtherCode { algorithm, asked, ran } => {
                 write!(f, "`--impl {asked}` has no code for {algorithm}, which ran on {ran}")
             }

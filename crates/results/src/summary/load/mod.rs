@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use slices::{Point, Slices};
 pub use warnings::LoadWarning;
 
-use super::{Axes, NOT_SAMPLED, Warning, timeouts};
+use super::{Axes, NOT_SAMPLED, Warning, agreement, timeouts};
 use crate::stats::{Distribution, Interval, compare};
 use crate::{
     Cell, Ending, FailureCount, Implementation, LoadSpec, Objective, Pace, Run, Side, Sides, Slice, Status, Stretch,
@@ -75,7 +75,12 @@ pub struct LoadVsBaseline {
 
 /// One result for each cell, in the order of the plan.
 pub fn load(run: &Run, spec: &LoadSpec) -> Vec<LoadResult> {
-    (0..run.cells.len()).map(|index| of_cell(run, spec, index)).collect()
+    let mut results: Vec<_> = (0..run.cells.len()).map(|index| of_cell(run, spec, index)).collect();
+    for index in 0..results.len() {
+        let warning = agreement::of_load(&results[index], &results);
+        results[index].warnings.extend(warning);
+    }
+    results
 }
 
 fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
