@@ -34,6 +34,9 @@ const USUAL_SEARCH_STEPS: f64 = 8.0;
 /// The share of its capacity at which a server's queue stays short.
 const SUSTAINABLE: f64 = 0.8;
 
+/// A cell ends once bursts without a success have had this many failures in a row.
+const MAX_FAILURES_IN_A_ROW: u64 = 3;
+
 const LEAST_RAMP_S: f64 = 0.03;
 const MOST_SLICES: usize = 20;
 /// Cells that take turns have them this long where they can, since the intervals come from their number.
@@ -61,6 +64,8 @@ struct Loaded {
     subject: Subject,
     /// Until it is recorded, which for a target is when it has shown its chain.
     peer: Option<Peer>,
+    /// In its bursts since the last that had a success.
+    failures_in_a_row: u64,
     has_ended: bool,
 }
 
@@ -106,7 +111,8 @@ pub(crate) fn conduct(
         tell(Reply::Live(format!("preparing {} {}", job.cell.kex, job.cell.sig)))?;
         match site.prepare(&job) {
             Ok((subject, peer)) => {
-                cells.push(Loaded { job, baseline, slices, subject, peer: Some(peer), has_ended: false })
+                let peer = Some(peer);
+                cells.push(Loaded { job, baseline, slices, subject, peer, failures_in_a_row: 0, has_ended: false })
             }
             Err(ending) => tell(Reply::Record(Record::Ended { cell: job.index, ending }))?,
         }
@@ -114,7 +120,10 @@ pub(crate) fn conduct(
     let random = ChaCha8Rng::seed_from_u64(hello.seed ^ u64::from(first_round));
     let mut conductor = Conductor { spec, algorithms, next_round: first_round, random, tell };
     for cell in cells.iter_mut().filter(|cell| !is_exact(spec, &cell.job.cell) && cell.bursts(Stretch::Unloaded) == 0) {
-        conductor.alone(cell, Stretch::Unloaded, Pace::Connections(1), UNLOADED)?;
+        // One time-out outlasts the whole burst.
+        while !cell.has_ended && Slices::of(&cell.slices, Stretch::Unloaded).tally().successes() == 0 {
+            conductor.alone(cell, Stretch::Unloaded, Pace::Connections(1), UNLOADED)?;
+        }
     }
     let pace = conductor.pace(&mut cells)?;
     conductor.main(&mut cells, pace)?;
@@ -218,7 +227,9 @@ impl Conductor<'_> {
             }
             _ => {}
         }
-        cell.has_ended = ending.is_some() || so_far.mismatch().is_some() || tally.successes() == 0;
+        cell.failures_in_a_row = if tally.successes() > 0 { 0 } else { cell.failures_in_a_row + tally.failed().max(1) };
+        cell.has_ended =
+            ending.is_some() || so_far.mismatch().is_some() || cell.failures_in_a_row >= MAX_FAILURES_IN_A_ROW;
         ending.map_or(Ok(()), |ending| (self.tell)(Reply::Record(Record::Ended { cell: index, ending })))
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::Link;
-use pqshake_results::{ChainSpec, Ending, Explanation, Footprint, Handshake, Network, Sample, Sides};
+use pqshake_results::{Cause, ChainSpec, Ending, Explanation, Footprint, Handshake, Network, Sample, Sides};
 use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
 use rand::{Rng, SeedableRng};
@@ -156,9 +156,12 @@ impl Bench {
         self.sockets.dial(&Dial { id, setup: &prepared.setup, path, timeout: prepared.timeout, keep });
     }
 
-    /// Stops at a failure, so that time-outs cannot add up unseen. A lead-in that fails counts too.
+    /// Stops at a time-out, so that those cannot add up unseen. A lead-in counts neither as a success nor as a failure.
     pub fn one_by_one(&mut self, batch: Batch) -> io::Result<Vec<Sample>> {
-        let lead_ins = u64::from(self.load(batch.cell).connection <= LEAD_IN_UP_TO);
+        // A target may treat every nth connection alike, as a load balancer does, and lead-ins would hide those or
+        // meet only them.
+        let is_short = self.cells.get(&batch.cell).is_some_and(|own| own.load.connection <= LEAD_IN_UP_TO);
+        let lead_ins = u64::from(is_short);
         let mut samples = Vec::with_capacity(batch.count as usize);
         for turn in 0..lead_ins + batch.count {
             let sample = if let Some(target) = self.targets.get(&batch.cell) {
@@ -173,11 +176,12 @@ impl Bench {
                 self.dial(batch.cell, 0, 0);
                 self.next_to_end()?.sample()
             };
-            let failed = sample.failure.is_some();
-            if turn >= lead_ins || failed {
-                samples.push(sample);
+            if turn < lead_ins {
+                continue;
             }
-            if failed {
+            let has_timed_out = sample.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Timeout);
+            samples.push(sample);
+            if has_timed_out {
                 break;
             }
         }

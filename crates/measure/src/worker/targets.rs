@@ -3,11 +3,16 @@
 use std::time::Duration;
 
 use pqshake_catalogue::Catalogue;
-use pqshake_results::{Ending, Peer, Sample, Target};
+use pqshake_results::{Cause, Ending, Peer, Sample, Target};
 
 use super::Job;
+use crate::connection::Attempt;
 use crate::pace::Load;
 use crate::visit::{Destination, resolve};
+
+/// A warm-up gives up after this many failed attempts, or sooner after this many time-outs.
+const MAX_WARM_UP_ATTEMPTS: u32 = 12;
+const MAX_WARM_UP_TIMEOUTS: u32 = 3;
 
 pub(super) struct Visited {
     destination: Destination,
@@ -15,15 +20,15 @@ pub(super) struct Visited {
 }
 
 impl Visited {
-    /// One untimed connection shows the server's chain, and how long a sample takes.
+    /// A warm-up shows the server's chain, and how long a sample takes.
     pub fn prepare(job: &Job, target: &Target, algorithms: &Catalogue) -> Result<(Self, Peer), Ending> {
         let destination =
             Destination::of(job, resolve(target, job.cell.transport).map_err(Ending::failed)?, algorithms, false)?;
-        let first = destination.visit(|_| ());
+        let first = warm_up(&destination);
         let connection = first.start.elapsed();
         if let Some((_, fault)) = first.fault() {
             return Err(Ending::failed(format!(
-                "the first connection failed in the {} phase: {}",
+                "no connection succeeded, and the last failed in the {} phase: {}",
                 fault.phase.name(),
                 fault.detail
             )));
@@ -33,10 +38,28 @@ impl Visited {
         Ok((Self { destination, load: Load { cpu: first.outcomes.client.cpu, handshake, connection } }, peer))
     }
 
-    /// A connection that earns a missing ticket is the sample only if it fails.
+    /// A warm-up fetches a missing ticket or token. Only if it cannot is its failure the sample.
     pub fn sample(&self) -> Sample {
-        let visit = || self.destination.visit(|_| ()).sample();
-        let first_visit = self.destination.lacks_credentials().then(visit);
-        first_visit.filter(|sample| sample.failure.is_some()).unwrap_or_else(visit)
+        if self.destination.lacks_credentials() {
+            let attempt = warm_up(&self.destination);
+            if attempt.fault().is_some() {
+                return attempt.sample();
+            }
+        }
+        self.destination.visit(|_| ()).sample()
+    }
+}
+
+/// Connects until an attempt succeeds, and returns the last one. A handshake that was not the one asked for is final.
+fn warm_up(destination: &Destination) -> Attempt {
+    let (mut attempts, mut timeouts) = (0, 0);
+    loop {
+        let attempt = destination.visit(|_| ());
+        let cause = attempt.fault().map(|(_, fault)| fault.cause);
+        (attempts, timeouts) = (attempts + 1, timeouts + u32::from(cause == Some(Cause::Timeout)));
+        let is_hopeless = attempts == MAX_WARM_UP_ATTEMPTS || timeouts == MAX_WARM_UP_TIMEOUTS;
+        if is_hopeless || matches!(cause, None | Some(Cause::Mismatch)) {
+            return attempt;
+        }
     }
 }

@@ -2,14 +2,13 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpStream};
-use std::time::Duration;
 
 use nix::sys::signal::Signal;
-use socket2::{Domain, SockRef, Socket, Type};
+use socket2::{Domain, Socket, Type};
 
 use crate::load::{is_steady, under_way};
 use crate::outside;
-use crate::servers::{Server, mock};
+use crate::servers::{Server, drain, mock, reset};
 use crate::support::{Folder, PQSHAKE, Ran, assert_says, number};
 
 const BRIEFLY: &str = "--insecure --rate 20 --duration 250ms --format json";
@@ -25,10 +24,6 @@ fn assert_fails(port: u16, words: &str, cause: &str, detail: &str) {
     assert_says(ran.err, detail);
 }
 
-fn drain(mut stream: TcpStream) {
-    let _ = io::copy(&mut stream, &mut io::sink());
-}
-
 #[test]
 fn a_server_that_refuses_resets_stalls_or_sends_garbage_is_named_so() {
     let deaf = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
@@ -37,8 +32,7 @@ fn a_server_that_refuses_resets_stalls_or_sends_garbage_is_named_so() {
     assert_fails(port, "", "network", "connect phase: the connection was refused");
     assert_says(Folder::new().pqshake(&format!("run --target 127.0.0.1:{port}")).exits(1).err, "was refused");
 
-    let resets = mock(|stream| drop((stream.peek(&mut [0]), SockRef::from(&stream).set_linger(Some(Duration::ZERO)))));
-    assert_fails(resets, "", "network", "the server reset the connection");
+    assert_fails(mock(reset), "", "network", "the server reset the connection");
     assert_fails(mock(drain), "--timeout 200ms", "timeout", "timed out after 200ms");
     let babbles = mock(|mut stream| drop((stream.write(b"HTTP/1.1 400 Bad Request\r\n\r\n"), drain(stream))));
     assert_fails(babbles, "", "protocol", "the server's answer is not TLS");

@@ -10,6 +10,7 @@ mod cluster;
 mod compare;
 mod corpus;
 mod faults;
+mod flaky;
 mod go;
 mod handshakes;
 mod http;

@@ -4,6 +4,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill};
@@ -69,17 +71,19 @@ impl Server {
     /// What it sends then arrives 200 ms late.
     pub fn far_away(self) -> Self {
         let port = self.port;
-        let relay = move |mut client: TcpStream| -> io::Result<()> {
-            let (mut server, mut piece) = (TcpStream::connect(("127.0.0.1", port))?, [0; 1 << 16]);
-            let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
-            std::thread::spawn(move || drop((io::copy(&mut from, &mut to), to.shutdown(Shutdown::Write))));
-            while let length @ 1.. = server.read(&mut piece)? {
-                std::thread::sleep(Duration::from_millis(200));
-                client.write_all(&piece[..length])?;
+        Self { port: mock(move |client| drop(relay(client, port, Duration::from_millis(200)))), ..self }
+    }
+
+    /// Puts a proxy before it that gives each connection to `treat`, with its number from 0. That returns those
+    /// that are to reach the server.
+    pub fn behind(self, treat: impl Fn(u64, TcpStream) -> Option<TcpStream> + Clone + Send + 'static) -> Self {
+        let (port, count) = (self.port, Arc::new(AtomicU64::new(0)));
+        let proxy = move |client| {
+            if let Some(client) = treat(count.fetch_add(1, Ordering::Relaxed), client) {
+                let _ = relay(client, port, Duration::ZERO);
             }
-            client.shutdown(Shutdown::Both)
         };
-        Self { port: mock(move |client| drop(relay(client))), ..self }
+        Self { port: mock(proxy), ..self }
     }
 
     /// Host and port, with the flag that makes its chain verify.
@@ -98,6 +102,29 @@ impl Server {
     pub fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.pid() as i32), signal).unwrap();
     }
+}
+
+/// Passes bytes both ways between the client and this port, and holds the server's back by `delay`.
+fn relay(mut client: TcpStream, port: u16, delay: Duration) -> io::Result<()> {
+    let (mut server, mut piece) = (TcpStream::connect(("127.0.0.1", port))?, [0; 1 << 16]);
+    client.set_nodelay(true).and(server.set_nodelay(true))?;
+    let (mut from, mut to) = (client.try_clone()?, server.try_clone()?);
+    std::thread::spawn(move || drop((io::copy(&mut from, &mut to), to.shutdown(Shutdown::Write))));
+    while let length @ 1.. = server.read(&mut piece)? {
+        std::thread::sleep(delay);
+        client.write_all(&piece[..length])?;
+    }
+    client.shutdown(Shutdown::Both)
+}
+
+/// Ends a connection with a reset, once its first byte has come.
+pub fn reset(stream: TcpStream) {
+    let _ = (stream.peek(&mut [0]), socket2::SockRef::from(&stream).set_linger(Some(Duration::ZERO)));
+}
+
+/// Reads all that comes, and answers nothing.
+pub fn drain(mut stream: TcpStream) {
+    let _ = io::copy(&mut stream, &mut io::sink());
 }
 
 /// Gives each connection to `treat`, on a thread of its own, until the tests end.
