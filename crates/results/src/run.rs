@@ -107,7 +107,10 @@ impl Run {
                 self.reach(calls.round, calls.elapsed_ms);
                 self.primitive_mut(calls.primitive)?.rounds.push(calls);
             }
-            Record::Resumed { environment } => self.resumptions.push(*environment),
+            Record::Resumed { environment } => {
+                self.resumptions.push(*environment);
+                self.complete = false;
+            }
             Record::Complete { elapsed_ms } => (self.elapsed_ms, self.complete) = (elapsed_ms, true),
         }
         Ok(())

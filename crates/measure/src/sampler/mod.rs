@@ -1,8 +1,8 @@
 //! Takes the samples of a plan and records them as they come.
 //!
 //! A run has a stage for its cells in memory and on loopback, and one for those on emulated paths,
-//! once for each `--repeat`. Each stage has a fresh worker and a share of the budget. Primitives
-//! have a stage of their own.
+//! once for each `--repeat`. Each stage has a fresh worker and a share of the budget. What they leave
+//! of a user's budget goes to the cells that are still short of their goal. Primitives have a stage of their own.
 
 mod footprints;
 mod load;
@@ -12,8 +12,10 @@ mod stage;
 mod turns;
 mod window;
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
+use pqshake_results::summary::{leading, shortfall};
 use pqshake_results::{Aim, FileError, Goal, Record, Run, Writer};
 
 pub(crate) use load::MOST_SERVERS;
@@ -84,21 +86,39 @@ impl Sampler<'_> {
         let batches = self.run.cells.iter().filter_map(|cell| cell.batches.last());
         let first_repeat = batches.map(|batch| batch.repeat).max().unwrap_or(0);
 
-        let mut deadline = Duration::ZERO;
+        // The expected time is only an estimate, and must not cut short what the user's budget allows.
+        let budget = plan.budget_s.map(Duration::from_secs_f64);
+        let (mut deadline, mut later) = (Duration::ZERO, expected.total);
         for repeat in 0..plan.repeat {
             for cells in [&local, &emulated].into_iter().filter(|cells| !cells.is_empty()) {
-                deadline += expected.total.mul_f64(weight(cells) / whole);
+                let share = weight(cells) / whole;
+                (deadline, later) =
+                    (deadline + budget.unwrap_or(expected.total).mul_f64(share), later.saturating_sub(expected.total.mul_f64(share)));
                 if let Aim::Load(_) = self.run.header.plan.aim {
                     self.load(cells, clock)?;
                 } else if repeat >= first_repeat {
-                    let later = expected.total.saturating_sub(deadline);
                     self.sample_stage(&Stage { cells: cells.clone(), repeat, clock, deadline, later })?;
                 }
             }
         }
+        if let Some(budget) = budget {
+            [local, emulated].iter().try_for_each(|cells| self.spend_the_rest(cells, clock, budget))?;
+        }
         self.sample_primitives(clock)?;
         self.record(Record::Complete { elapsed_ms: clock.elapsed().as_millis() as u64 })?;
         Ok(self.writer.sync()?)
+    }
+
+    /// One more stage for those of `cells` that their share of the budget left short, with their baselines.
+    fn spend_the_rest(&mut self, cells: &[usize], clock: Clock, budget: Duration) -> Result<(), Stopped> {
+        if !has_time_left(clock.elapsed(), budget) {
+            return Ok(());
+        }
+        let plan = &self.run.header.plan;
+        let group = |cell: usize| plan.cells[cell].baseline.unwrap_or(cell);
+        let short: HashSet<_> = short_cells(self.run).map(group).collect();
+        let cells = cells.iter().copied().filter(|&cell| short.contains(&group(cell))).collect();
+        self.sample_stage(&Stage { cells, repeat: plan.repeat - 1, clock, deadline: budget, later: Duration::ZERO })
     }
 
     /// The run keeps the record even if the file cannot take it, so that it can still be printed.
@@ -107,6 +127,30 @@ impl Sampler<'_> {
         self.run.add(record).expect("it is about a cell of the plan");
         written
     }
+}
+
+/// Whether `--resume` has anything to add: the run was cut short, or it lacks samples and has time left for them.
+pub fn can_go_on(run: &Run) -> bool {
+    let plan = &run.header.plan;
+    let has_time = |budget_s| has_time_left(Duration::from_millis(run.elapsed_ms), Duration::from_secs_f64(budget_s));
+    let is_counted = |cell: usize| quota(plan.cells[cell].goal, 0, 1).is_some();
+    !run.complete || (plan.budget_s.is_some_and(has_time) && short_cells(run).any(is_counted))
+}
+
+/// A stage ends when its next round would not fit, so a little of the budget is always left.
+fn has_time_left(elapsed: Duration, budget: Duration) -> bool {
+    elapsed < budget.mul_f64(0.9)
+}
+
+/// The cells that more time would bring nearer to their goal.
+fn short_cells(run: &Run) -> impl Iterator<Item = usize> {
+    let plan = &run.header.plan;
+    let leads = if plan.aim == Aim::Time { leading(run) } else { Vec::new() };
+    (0..leads.len()).filter(move |&cell| {
+        // Repeats that aim at a precision sample for equal times.
+        let may_get_more = plan.repeat == 1 || quota(plan.cells[cell].goal, 0, 1).is_some();
+        may_get_more && run.cells[cell].ending.is_none() && shortfall(run, cell, leads[cell]).is_some()
+    })
 }
 
 /// The attempts or windows that a cell with a fixed count should have had by the end of a repeat.

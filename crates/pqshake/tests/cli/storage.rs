@@ -7,7 +7,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use pqshake_results::Run;
 
-use crate::support::{Folder, PQSHAKE, Ran, assert_says, number, numbers, wait_until};
+use crate::support::{Folder, PQSHAKE, Ran, assert_says, number, numbers, rows, wait_until};
 
 /// Starts a run, and returns once it has stored a few rounds.
 fn under_way(folder: &Folder, words: &str) -> Child {
@@ -91,6 +91,29 @@ fn a_worker_that_is_told_to_end_fails_no_cell_and_resume_completes_the_run() {
         assert_says(Ran::from(child.wait_with_output().unwrap()).exits(status).err, "--resume --out o");
         assert_resumes(&folder, 20.0);
     }
+}
+
+#[test]
+fn a_budget_that_is_not_spent_cuts_no_count_of_samples_short() {
+    let folder = Folder::new();
+    let words = "run --kex X25519 --network loopback,datacenter --samples 300 --budget 10min --out o";
+    assert_eq!(numbers(&folder.results(words), "samples"), [300.0; 2]);
+
+    // A run that was stored as complete, although it had time left for the samples that it lacks.
+    let whole = folder.read("o/results.jsonl");
+    let is_kept = |line: &&str| !line.starts_with(r#"{"kind":"samples""#) || line.contains(r#""round":0,"#);
+    folder.write("o/results.jsonl", whole.split_inclusive('\n').filter(is_kept).collect::<String>());
+    assert!(numbers(&folder.results("report o"), "samples").iter().all(|&samples| samples < 300.0));
+    assert_eq!(numbers(&folder.results("run --resume --out o"), "samples"), [300.0; 2]);
+}
+
+#[test]
+fn time_that_one_network_leaves_over_goes_to_the_cells_of_another() {
+    let folder = Folder::new();
+    // The second cell is expected to take hours, so the first has a tiny share. But no kernel has its congestion control.
+    let cells = "[[cell]]\nnetwork = 'loopback'\n[[cell]]\nrtt = '10s'\ncc = 'none'\n";
+    folder.write("s.toml", format!("kex = 'X25519'\nsamples = 2000\nbudget = '2min'\nsequential = true\n{cells}"));
+    assert_eq!(rows(&folder.results("run s.toml"), &["status", "samples"]), ["ok 2000", "unsupported 0"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{Parts, Request, expected, plan_for, take_share};
 use pqshake_measure::providers;
-use pqshake_measure::sampler::{Sampler, Stopped};
+use pqshake_measure::sampler::{Sampler, Stopped, can_go_on};
 use pqshake_measure::settings::{Command, InputError, Layer, Value, Variables};
 use pqshake_measure::worker::{Interrupt, WorkerError};
 use pqshake_report::plan::Preview;
@@ -153,7 +153,7 @@ impl Session {
     }
 
     fn complete(self, root: &Path, mut stores: Vec<Store>, mut chains: Chains) -> Result<(), Failure> {
-        for store in stores.iter_mut().filter(|store| self.resume && !store.run.complete) {
+        for store in stores.iter_mut().filter(|store| self.resume && can_go_on(&store.run)) {
             let plan = &store.run.header.plan;
             if plan.shard.as_ref().is_some_and(|own| own.share.kind == ShareKind::Task) {
                 return Err(Failure::input(NO_TASK_RESUMES));
