@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pqshake_results::summary::{Change, Changed, NOT_SAMPLED, changes};
+use pqshake_results::summary::{Change, Changed, FAILURES, NOT_SAMPLED, changes};
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Cell, Status};
 
@@ -32,9 +32,9 @@ impl<'a> Comparison<'a> {
         self.results.iter().filter(|result| result.regression == Some(true)).count()
     }
 
-    /// Whether any figure has an interval, without which the gate could not fail.
+    /// Whether any time or size has an interval, without which the gate could not see it grow.
     pub fn has_evidence(&self) -> bool {
-        self.results.iter().flat_map(|result| &result.changes).any(|change| change.ci.is_some())
+        self.results.iter().flat_map(|result| &result.changes).any(|own| own.figure != FAILURES && own.ci.is_some())
     }
 
     /// Each fact that differs, as it was and as it is.
@@ -125,8 +125,12 @@ impl<'a> Comparison<'a> {
             Column::figures("after", &rows, |row| {
                 Some(row.2.map_or(row.1.status_after.name().into(), |own| figure(own.after)))
             }),
-            Column::figures("change", &rows, |row| Some(signed(row.2?.ratio))),
-            Column::figures("95% interval", &rows, |row| row.2?.ci.map(|ci| ci.map(signed).join(" to "))),
+            Column::figures("change", &rows, |row| {
+                row.2.map(|own| if own.ratio.is_finite() { signed(own.ratio) } else { "from none".into() })
+            }),
+            Column::figures("95% interval", &rows, |row| {
+                row.2.filter(|own| own.ratio.is_finite())?.ci.map(|ci| ci.map(signed).join(" to "))
+            }),
             Column::figures("verdict", &rows, |row| Some(verdict(row.1, row.2).into())),
         ]);
         page.text(

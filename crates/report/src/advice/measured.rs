@@ -1,9 +1,9 @@
 //! Judges a configuration by the rules that need a measurement. Of several, the worst counts.
 
-use pqshake_results::stats::Estimate;
-use pqshake_results::summary::CellResult;
+use pqshake_results::stats::{Estimate, Proportion};
+use pqshake_results::summary::{CellResult, LoadWarning, Warning};
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Handshake, Message, Side, Sides, Status};
+use pqshake_results::{Cause, Handshake, Message, Side, Sides, Status};
 
 use super::checks::{Check, Judge, Verdict};
 use super::commands::{network_flags, quoted};
@@ -14,6 +14,9 @@ use crate::figures::lead;
 
 pub(super) const CLASSICAL_BASELINE: &str = "--baseline X25519+ECDSA-P256";
 
+/// A configuration that fails more often than this has no p99, and passes no policy.
+const MAX_FAILING_SHARE: f64 = 0.01;
+
 struct Figure {
     estimate: Option<Estimate>,
     place: String,
@@ -22,7 +25,7 @@ struct Figure {
 }
 
 impl Judge<'_> {
-    /// Whatever the policy, a configuration must have been seen to work.
+    /// Whatever the policy, a configuration must have been seen to work, in nearly every attempt.
     pub fn works(&self) -> Option<Check> {
         let own = self.own;
         let cells = own.cells.iter().map(|(_, result)| (result.status, &result.reason, result.failures));
@@ -40,9 +43,30 @@ impl Judge<'_> {
         let reason = |reason: &Option<String>| reason.clone().unwrap_or_default();
         match all.iter().find(|(status, _, failures)| *status == Status::Failed && *failures > 0) {
             Some((_, why, _)) => Some(Check::of(false, format!("it failed: {}", reason(why)))),
-            None if all.iter().any(|(status, ..)| *status == Status::Ok) => None,
+            None if all.iter().any(|(status, ..)| *status == Status::Ok) => self.too_many_failures(),
             None => Some(Check::unknown(format!("it has no result: {}", reason(all.first()?.1)), self.run(""))),
         }
+    }
+
+    fn too_many_failures(&self) -> Option<Check> {
+        let of_cell = |(_, cell): &(usize, &CellResult)| {
+            // On a lossy path, time-outs are the path's doing, and `max-p95` judges those.
+            let is_lossy = cell.cell.network.path().is_some_and(|path| path.is_lossy());
+            let excused = |cause| cause == Cause::ClientLimit || (is_lossy && cause == Cause::Timeout);
+            let counted = || cell.failure_causes.iter().filter(|failure| !excused(failure.cause));
+            let (count, total) = (counted().map(|failure| failure.count).sum(), cell.samples + cell.failures);
+            let commonest = counted().next().filter(|_| Proportion { count, total }.share() > MAX_FAILING_SHARE)?;
+            Some(format!("on {}, {}", path(&cell.cell), commonest.sentence(total)))
+        };
+        // Errors that come only with overload are a limit of capacity.
+        let of_load = |warning: &Warning| match warning {
+            Warning::Load(LoadWarning::ErrorsAtAnyLoad { light, .. }) if light.share() > MAX_FAILING_SHARE => {
+                Some(format!("{} of {} attempts failed at light load", count(light.count), count(light.total)))
+            }
+            _ => None,
+        };
+        let of_loads = || self.own.loads.iter().flat_map(|(_, load)| &load.warnings).find_map(of_load);
+        self.own.cells.iter().find_map(of_cell).or_else(of_loads).map(|reason| Check::of(false, reason))
     }
 
     pub fn measured(&self, rule: &Rule) -> Check {

@@ -16,7 +16,7 @@ const BEST: f64 = 0.02;
 const BEST_DRIFT: [f64; 3] = [0.4, 0.2, 0.015];
 
 /// The chance of any false alarm among all the figures of a comparison.
-const FALSE_ALARM: f64 = 0.05;
+pub(super) const FALSE_ALARM: f64 = 0.05;
 const Z_95: f64 = 1.96;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

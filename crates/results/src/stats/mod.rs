@@ -8,13 +8,14 @@ mod distribution;
 mod drift;
 mod interval;
 mod leak;
+mod proportion;
 
 pub use comparison::{Comparison, compare, compare_medians, ratios};
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
 pub use drift::{Level, Statistic};
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};
-
 pub use leak::{Difference, largest_difference};
+pub use proportion::Proportion;
 
 /// A figure, with its interval if it has one.
 pub type Estimate = (f64, Option<Interval>);

@@ -4,10 +4,10 @@ use std::collections::{HashMap, VecDeque};
 
 use serde::Serialize;
 
-use super::figures::timing;
+use super::figures::{failure_causes, timing};
 use super::primitive::microseconds;
 use super::{Axes, Slices};
-use crate::stats::{Interval, Level, Round, Statistic, ratios};
+use crate::stats::{Interval, Level, Proportion, Round, Statistic, ratios};
 use crate::{Aim, Cell, ChainOrigin, Footprint, Primitive, Run, Sample, Side, Slice, Status, Stretch};
 
 /// The drift of a wall time that the CPU decides, of one that an emulated path does, and of a size.
@@ -21,6 +21,8 @@ const OF_A_RATIO: Statistic = Statistic::Median { share: 0.5, least: 0.015 };
 /// A slower machine slows the baseline too, so this shows smaller changes than a time does.
 const RELATIVE: &str = "cpu_vs_baseline";
 const CPU: &str = "cpu_ms";
+/// It is among a cell's figures only if one of the runs had a failure.
+pub const FAILURES: &str = "failure_percent";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Changed {
@@ -45,11 +47,40 @@ pub struct Change {
     pub figure: &'static str,
     pub before: f64,
     pub after: f64,
+    /// Infinite, and so `null` in JSON, for failures where there were none.
     pub ratio: f64,
     pub ci: Option<Interval>,
     pub is_over_limit: bool,
     #[serde(skip)]
-    levels: [Level; 2],
+    evidence: Evidence,
+}
+
+/// What was measured before and after.
+#[derive(Clone, Copy, Debug)]
+enum Evidence {
+    Levels([Level; 2]),
+    Failures([Proportion; 2]),
+}
+
+impl Change {
+    fn new(figure: &'static str, evidence: Evidence) -> Self {
+        let ([before, after], ci) = match evidence {
+            Evidence::Levels(levels) => (levels.map(|level| level.value), levels[1].ratio_interval(levels[0], 1)),
+            Evidence::Failures(own) => (own.map(|own| 100.0 * own.share()), own[1].ratio_interval(own[0], 1)),
+        };
+        Self { figure, before, after, ratio: after / before, ci, is_over_limit: false, evidence }
+    }
+
+    /// Whether the evidence puts its ratio above the limit, as one of so many figures.
+    fn is_above(&self, limit: f64, figures: usize) -> bool {
+        let interval = match self.evidence {
+            Evidence::Levels([before, after]) => after.ratio_interval(before, figures),
+            // Any rise from no failures passes every limit, once chance does not explain it.
+            Evidence::Failures([before, after]) if before.count == 0 => return after.exceeds(before, figures),
+            Evidence::Failures([before, after]) => after.ratio_interval(before, figures),
+        };
+        interval.is_some_and(|[low, _]| low > limit)
+    }
 }
 
 /// One for each cell or primitive that both have, in the order of the later plan. `statuses` are those of each run's
@@ -65,11 +96,16 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<
         let Some((status_before, status_after)) = statuses[0][before].zip(statuses[1][index]) else { continue };
         let change = |((figure, a), (other, b)): ((_, Option<Level>), (_, Option<Level>))| {
             let is_alike = figure == other && (figure != RELATIVE || baseline(0, before) == baseline(1, index));
-            let levels = [a?, b.filter(|_| is_alike && [status_before, status_after] == [Status::Ok; 2])?];
-            let [before, after] = levels.map(|level| level.value);
-            let ci = levels[1].ratio_interval(levels[0], 1);
-            Some(Change { figure, before, after, ratio: after / before, ci, is_over_limit: false, levels })
+            Some(Change::new(figure, Evidence::Levels([a?, b.filter(|_| is_alike)?])))
         };
+        let mut changes = Vec::new();
+        if [status_before, status_after] == [Status::Ok; 2] {
+            changes.extend(levels(runs[0], before).into_iter().zip(levels(runs[1], index)).filter_map(change));
+            let failures = [failures(runs[0], before), failures(runs[1], index)];
+            if failures.iter().any(|own| own.count > 0) {
+                changes.push(Change::new(FAILURES, Evidence::Failures(failures)));
+            }
+        }
         let cell = (index < runs[1].cells.len()).then(|| runs[1].cell(index));
         all.push(Changed {
             axes: cell.as_ref().map(Axes::of),
@@ -77,18 +113,17 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<
             primitive: runs[1].header.plan.primitives.get(index).cloned(),
             status_before,
             status_after,
-            changes: levels(runs[0], before).into_iter().zip(levels(runs[1], index)).filter_map(change).collect(),
+            changes,
             regression: None,
         });
     }
     let figures = all.iter().map(|changed| changed.changes.len()).sum();
     for (changed, limit) in all.iter_mut().zip(limit.into_iter().cycle()) {
         // The two keenest figures need a witness: a baseline that got faster is no regression of the others.
-        let seems_worse =
-            changed.changes.iter().any(|change| ![CPU, RELATIVE].contains(&change.figure) && change.ratio > limit);
+        let is_a_witness = |change: &Change| ![CPU, RELATIVE, FAILURES].contains(&change.figure) && change.ratio > limit;
+        let seems_worse = changed.changes.iter().any(is_a_witness);
         for change in &mut changed.changes {
-            let interval = change.levels[1].ratio_interval(change.levels[0], figures);
-            change.is_over_limit = seems_worse && interval.is_some_and(|[low, _]| low > limit);
+            change.is_over_limit = (seems_worse || change.figure == FAILURES) && change.is_above(limit, figures);
         }
         let broke = changed.status_before == Status::Ok && changed.status_after != Status::Ok;
         changed.regression = Some(broke || changed.changes.iter().any(|change| change.is_over_limit));
@@ -113,6 +148,14 @@ fn identities(run: &Run) -> Vec<String> {
     };
     let primitives = plan.primitives.iter().map(|own| format!("{:?}", Primitive { samples: 0, ..own.clone() }));
     plan.cells.iter().map(|planned| of_cell(planned.cell.clone())).chain(primitives).collect()
+}
+
+/// Of a load test, those of its main load: the search for an objective overloads the server on purpose.
+fn failures(run: &Run, index: usize) -> Proportion {
+    let Some(data) = run.cells.get(index) else { return Proportion::default() };
+    let main = Slices::of(&data.slices, Stretch::Main).tally();
+    let count = main.failed() + failure_causes(data).iter().map(|failure| failure.count).sum::<u64>();
+    Proportion { count, total: main.failed() + main.successes() + data.attempts() }
 }
 
 fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {

@@ -16,7 +16,7 @@ use serde::Serialize;
 
 pub use agreement::{PAIRED_RATIO, PairedRatio};
 pub use axes::{Axes, NetworkAxes};
-pub use change::{Change, Changed, changes};
+pub use change::{Change, Changed, FAILURES, changes};
 pub use figures::{PathFigures, PerWindow, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
 pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, Slices, load};

@@ -1,5 +1,6 @@
 //! Derives each cell's capacity and latency from its slices.
 
+mod errors;
 mod slices;
 mod warnings;
 

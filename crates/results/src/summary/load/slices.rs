@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::stats::{Distribution, Interval, Round, describe, mean_interval};
+use super::errors;
+use crate::stats::{Distribution, Interval, Proportion, Round, describe, mean_interval};
 use crate::{Histogram, Objective, Pace, Portion, Side, Slice, Stretch, Tally, Usage};
 
 /// With more attempts than this, every nth in the order of time taken stands for its neighbours.
@@ -30,11 +31,12 @@ pub struct Point {
 impl Point {
     /// The finished steps, in the order taken. One that was interrupted counts from where it was begun again.
     pub fn all(slices: &[Slice], objective: Objective) -> Vec<Self> {
+        let light = errors::at_light_load(slices);
         let point = |step| {
             let mut own = Slices::of(slices, Stretch::Search(step)).0;
             own.drain(..own.iter().rposition(|slice| slice.portion == Portion::Ramp)?);
             own.last().filter(|last| last.portion == Portion::Drain)?;
-            Slices(own).point(objective)
+            Slices(own).point(objective, light)
         };
         (0..).map_while(point).collect()
     }
@@ -138,13 +140,15 @@ impl<'a> Slices<'a> {
         self.times(|tally| &tally.handshake_ns)
     }
 
-    /// Whether the server completes what it is offered at a fixed rate.
-    pub fn keeps_up(&self) -> Option<bool> {
-        let (offered, done) = (self.offered()? * self.steady_s(), self.rate().unwrap_or(0.0) * self.steady_s());
+    /// Whether the server completes what it is offered at a fixed rate, apart from the share that it fails at any load.
+    pub(super) fn keeps_up(&self, failing_share: f64) -> Option<bool> {
+        let offered = self.offered()? * self.steady_s() * (1.0 - failing_share);
+        let done = self.rate().unwrap_or(0.0) * self.steady_s();
         Some(done >= KEEPING_UP * offered - 2.0 * offered.min(100.0).sqrt())
     }
 
-    fn point(&self, objective: Objective) -> Option<Point> {
+    /// `light` are the cell's errors at light load.
+    fn point(&self, objective: Objective, light: Proportion) -> Option<Point> {
         let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.tally().failed());
         let reached = handshake_ms.as_ref().and_then(|ms| {
             let percentile = match objective.percentile {
@@ -155,12 +159,16 @@ impl<'a> Slices<'a> {
             // With too few attempts for the percentile, all of them must be in time.
             percentile.or((failures == 0).then_some(ms.max))
         });
+        // If the server fails too often even at light load, a short step without a failure may be luck.
+        let allowed = 1.0 - f64::from(objective.percentile) / 100.0;
+        let is_reliable = light.share() <= allowed || errors::of(self).is_below(light);
+        let is_in_time = reached.is_some_and(|ms| ms <= objective.ms);
         Some(Point {
             offered_per_s,
             handshakes_per_s: self.rate(),
             failures,
             server_busy_percent: self.busy_percent(Side::Server),
-            meets_objective: self.keeps_up()? && reached.is_some_and(|ms| ms <= objective.ms),
+            meets_objective: self.keeps_up(light.share())? && is_in_time && is_reliable,
             handshake_ms,
         })
     }

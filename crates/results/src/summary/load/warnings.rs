@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::{LoadResult, Slices};
-use crate::stats::Distribution;
+use super::{LoadResult, Slices, errors};
+use crate::stats::{Distribution, Proportion};
 use crate::summary::warnings::{Warning, is_spoiling, of_code, of_the_cell, of_the_machine};
 use crate::units::{count, figure};
-use crate::{Histogram, Run, Status, Stretch};
+use crate::{Histogram, Run, Slice, Status, Stretch};
 
 /// A side that is this busy is the limit.
 const FULL_PERCENT: f64 = 90.0;
@@ -15,6 +15,9 @@ const RESUMED_TOLERANCE_PERCENT: f64 = 2.0;
 /// Late starts are worth a warning once they are this share of a time, and this long.
 const LATE_SHARE: f64 = 0.2;
 const LATE_MS: f64 = 1.0;
+/// Errors do not grow with load if light load has at least this many, and their share at most doubles from there.
+const MIN_LIGHT_ERRORS: u64 = 3;
+const MAX_ERROR_GROWTH: f64 = 2.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LoadWarning {
@@ -24,6 +27,7 @@ pub enum LoadWarning {
     LateStarts,
     FallingBehind,
     BehindAtSeventyPercent,
+    ErrorsAtAnyLoad { light: Proportion, main: Proportion },
     Resumed { asked: f64, reached: f64 },
     NoRateMeetsObjective,
 }
@@ -58,6 +62,13 @@ impl fmt::Display for LoadWarning {
                 "the server fell behind at 70% of its own rate, so the times at 70% are those of an overload; the \
                  machine's speed may have changed, so run it again",
             ),
+            Self::ErrorsAtAnyLoad { light, main } => write!(
+                f,
+                "{:.1}% of the connections failed at light load and {:.1}% under the main load, so a lower rate will \
+                 not remove these errors; look for their cause in the server's log",
+                100.0 * light.share(),
+                100.0 * main.share()
+            ),
             Self::Resumed { asked, reached } => write!(
                 f,
                 "{}% of the handshakes resumed, not {asked}%, for lack of tickets that the server took; raise --duration",
@@ -81,12 +92,7 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
         .extend(result.implementations.iter().flat_map(|code| of_code(code, result.cell.implementation.as_deref())));
     warnings.extend(of_the_machine(run));
     warnings.extend([limit(result), resumption(result)].into_iter().flatten().map(Warning::Load));
-    for (stretch, warning) in
-        [(Stretch::Main, LoadWarning::FallingBehind), (Stretch::SeventyPercent, LoadWarning::BehindAtSeventyPercent)]
-    {
-        let is_behind = Slices::of(&run.cells[index].slices, stretch).keeps_up() == Some(false);
-        warnings.extend(is_behind.then_some(Warning::Load(warning)));
-    }
+    warnings.extend(overload(&run.cells[index].slices).into_iter().map(Warning::Load));
     if !result.curve.is_empty() && result.objective_per_s.is_none() {
         warnings.push(Warning::Load(LoadWarning::NoRateMeetsObjective));
     }
@@ -107,6 +113,25 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
             "the emulated link could not keep up, and dropped packets during {} connections; lower the load",
             count(main.link_drops)
         )));
+    }
+    warnings
+}
+
+/// Where the server fell behind, and whether its errors come without any overload. `all` are the slices of one cell.
+fn overload(all: &[Slice]) -> Vec<LoadWarning> {
+    let mut warnings = Vec::new();
+    let (light, main) = (errors::at_light_load(all), errors::of(&Slices::of(all, Stretch::Main)));
+    if light.count >= MIN_LIGHT_ERRORS && main.count > 0 && main.share() <= MAX_ERROR_GROWTH * light.share() {
+        warnings.push(LoadWarning::ErrorsAtAnyLoad { light, main });
+    }
+    for (stretch, warning) in
+        [(Stretch::Main, LoadWarning::FallingBehind), (Stretch::SeventyPercent, LoadWarning::BehindAtSeventyPercent)]
+    {
+        // A connection that fails at once waits in no queue, so it makes no time grow.
+        let slices = Slices::of(all, stretch);
+        if slices.keeps_up(light.share().max(errors::prompt(&slices).share())) == Some(false) {
+            warnings.push(warning);
+        }
     }
     warnings
 }

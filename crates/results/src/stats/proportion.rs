@@ -1,0 +1,84 @@
+//! How many of some attempts failed, and exact tests for a difference between two such shares.
+
+use statrs::distribution::{Beta, Binomial, ContinuousCDF, DiscreteCDF, Hypergeometric};
+
+use super::Interval;
+use super::drift::FALSE_ALARM;
+
+/// A share is lower than another only if chance explains that less often than this.
+const CHANCE: f64 = 0.001;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Proportion {
+    pub count: u64,
+    pub total: u64,
+}
+
+/// The chance in one tail for one of so many figures. For one or two, it is that of a 95% interval.
+fn tail(figures: usize) -> f64 {
+    FALSE_ALARM / figures.max(2) as f64
+}
+
+impl Proportion {
+    pub fn share(self) -> f64 {
+        self.count as f64 / self.total.max(1) as f64
+    }
+
+    /// Whether its count is too low to be `other`'s share and good luck.
+    pub fn is_below(self, other: Self) -> bool {
+        Binomial::new(other.share(), self.total).is_ok_and(|counts| counts.cdf(self.count) < CHANCE)
+    }
+
+    /// Whether it is greater than `earlier` by Fisher's exact test, as one of so many figures.
+    pub fn exceeds(self, earlier: Self, figures: usize) -> bool {
+        let counts = Hypergeometric::new(self.total + earlier.total, self.count + earlier.count, earlier.total);
+        counts.is_ok_and(|counts| counts.cdf(earlier.count) < tail(figures))
+    }
+
+    /// The interval of its ratio to `earlier`, from the Clopper-Pearson interval of its part in the two counts.
+    /// The high end is infinite if `earlier` has no count.
+    pub fn ratio_interval(self, earlier: Self, figures: usize) -> Option<Interval> {
+        let lowest_odds = |own: u64, other: u64| {
+            let part = Beta::new(own as f64, other as f64 + 1.0).map_or(0.0, |parts| parts.inverse_cdf(tail(figures)));
+            part / (1.0 - part)
+        };
+        let odds = [lowest_odds(self.count, earlier.count), 1.0 / lowest_odds(earlier.count, self.count)];
+        (self.total > 0 && earlier.total > 0).then(|| odds.map(|odds| odds * earlier.total as f64 / self.total as f64))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+
+    fn of(count: u64, total: u64) -> Proportion {
+        Proportion { count, total }
+    }
+
+    #[test]
+    fn a_few_attempts_without_a_failure_do_not_show_that_failures_have_stopped() {
+        let is_below = |count, total| of(count, total).is_below(of(30, 1000));
+        assert_eq!([is_below(0, 3), is_below(0, 100), is_below(2, 300)], [false; 3]);
+        assert_eq!([is_below(0, 300), is_below(5, 1000)], [true; 2]);
+    }
+
+    #[test]
+    fn a_rise_from_no_failures_needs_more_than_chance_gives() {
+        let exceeds = |count, total| of(count, total).exceeds(of(0, total), 1);
+        assert_eq!([exceeds(1, 1000), exceeds(5, 1000), exceeds(2, 5)], [false; 3]);
+        assert_eq!([exceeds(6, 1000), exceeds(5, 10), exceeds(45_000, 100_000)], [true; 3]);
+    }
+
+    #[test]
+    fn the_interval_holds_the_true_ratio_of_shares_at_least_nineteen_times_in_twenty() {
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut draw = |share, total| of((0..total).filter(|_| random.random_bool(share)).count() as u64, total);
+        let intervals: Vec<_> = (0..300).map(|_| draw(0.06, 500).ratio_interval(draw(0.02, 1000), 1).unwrap()).collect();
+        let held = intervals.iter().filter(|[low, high]| (*low..=*high).contains(&3.0)).count();
+        let shown = intervals.iter().filter(|[low, _]| *low > 1.0).count();
+        assert!(held >= 280 && shown >= 270, "{held} hold the ratio, and {shown} show the rise");
+    }
+}
