@@ -11,6 +11,7 @@ mod pipes;
 mod published;
 mod schemes;
 mod stacks;
+mod visitor;
 
 use pqshake_catalogue::{Catalogue, Sig};
 use pqshake_tls::Stack;

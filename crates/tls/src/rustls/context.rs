@@ -7,7 +7,7 @@ use std::sync::Arc;
 use pqshake_catalogue::{About, Cipher, Kex, Sig};
 use pqshake_crypto::Code;
 use rustls::client::danger::ServerCertVerifier;
-use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
+use rustls::client::{KeyShareSelection, KeyShareSelector, ResolvesClientCert, Resumption};
 use rustls::crypto::aws_lc_rs::{self as own, cipher_suite};
 use rustls::crypto::{CryptoProvider, SupportedKxGroup, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName};
@@ -15,6 +15,7 @@ use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, ClientConnection, NoKeyLog, ServerConfig, ServerConnection, SignatureScheme};
 
+use super::client_auth::ClientAuth;
 use super::connection::{Connection, Peer};
 use super::mailbox::{self, TicketSlot};
 use super::quic::Quic;
@@ -115,7 +116,8 @@ fn side(config: &Config) -> Result<Side, Error> {
             Some(chain) => builder.with_client_cert_verifier(verifier(chain)?),
             None => builder.with_no_client_auth(),
         };
-        let mut server = builder.with_cert_resolver(identity.ok_or_else(|| needed("a chain to present"))?);
+        let identity = identity.ok_or_else(|| needed("a chain to present"))?;
+        let mut server = builder.with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
         if config.early_data {
             server.session_storage = ServerSessionMemoryCache::new(MOST_SESSIONS);
             (server.max_early_data_size, server.send_half_rtt_data) = (MOST_EARLY_BYTES, true);
@@ -130,7 +132,7 @@ fn side(config: &Config) -> Result<Side, Error> {
     }
 
     let peer = config.peer.ok_or_else(|| needed("a chain to trust"))?;
-    let mut client = client(provider, verifier(peer)?, identity, config.key_shares)?;
+    let mut client = client(provider, verifier(peer)?, Arc::new(ClientAuth::new(identity)), config.key_shares)?;
     client.key_log = key_log;
     (client.alpn_protocols, client.enable_early_data) = (protocols(&config.alpn), config.early_data);
     // An address is never sent as the server's name.
@@ -141,15 +143,12 @@ fn side(config: &Config) -> Result<Side, Error> {
 pub(super) fn client(
     provider: Arc<CryptoProvider>,
     verifier: Arc<dyn ServerCertVerifier>,
-    identity: Option<Arc<SingleCertAndKey>>,
+    client_auth: Arc<dyn ResolvesClientCert>,
     key_shares: usize,
 ) -> Result<ClientConfig, Error> {
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(verifier);
-    let mut client = match identity {
-        Some(identity) => builder.with_client_cert_resolver(identity),
-        None => builder.with_no_client_auth(),
-    };
+    let mut client = builder.with_client_cert_resolver(client_auth);
     client.resumption = Resumption::store(Arc::new(TicketSlot));
     client.kx_selector = Box::leak(Box::new(FirstShares(key_shares)));
     Ok(client)
@@ -216,13 +215,13 @@ pub(super) fn algorithms(
     Ok(WebPkiSupportedAlgorithms { all, mapping: Vec::from_iter(offered.iter().filter_map(entry)).leak() })
 }
 
-pub(super) fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Arc<SingleCertAndKey>, Error> {
+pub(super) fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Arc<CertifiedKey>, Error> {
     let key = match is_own(&chain.sig) {
         true => own::sign::any_supported_type(&PrivatePkcs8KeyDer::from(chain.key.as_slice()).into())?,
         false => borrowed::signing_key(chain, implementation)?,
     };
     let certificates = chain.sent.iter().cloned().map(CertificateDer::from).collect();
-    Ok(Arc::new(CertifiedKey::new(certificates, key).into()))
+    Ok(Arc::new(CertifiedKey::new(certificates, key)))
 }
 
 struct Log(KeyLog);

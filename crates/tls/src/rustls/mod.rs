@@ -3,6 +3,7 @@
 mod aws_lc;
 mod borrowed;
 mod causes;
+mod client_auth;
 mod connection;
 mod context;
 mod mailbox;

@@ -10,6 +10,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, PeerIncompatible, SignatureScheme};
 
+use super::client_auth::ClientAuth;
 use super::connection::Peer;
 use super::context::{algorithms, ciphers, client, connect, identity, protocols, provider};
 use super::mailbox::{PEER_SCHEME, refuse};
@@ -31,6 +32,7 @@ pub struct Visitor {
     name: ServerName<'static>,
     names: Arc<Names>,
     gate: Arc<Gate>,
+    client_auth: Arc<ClientAuth>,
 }
 
 impl Visitor {
@@ -49,20 +51,28 @@ impl Visitor {
         };
         let gate = Arc::new(Gate { verifier, pinned, offered, once: config.validates_once, passed: Mutex::default() });
         let identity = config.identity.map(|chain| identity(chain, None)).transpose()?;
+        let client_auth = Arc::new(ClientAuth::new(identity));
         let provider = provider(&config.groups, &ciphers(config.ciphers, &config.alpn), None)?;
-        let mut client = client(provider, gate.clone(), identity, config.key_shares)?;
+        let mut client = client(provider, gate.clone(), client_auth.clone(), config.key_shares)?;
         (client.alpn_protocols, client.enable_early_data) = (protocols(&config.alpn), config.early_data);
         Ok(Self {
             config: Arc::new(client),
             name: server_name(config.name)?,
             names: Arc::new(Names::new(&config.groups, &config.sigs, &config.alpn)),
             gate,
+            client_auth,
         })
     }
 
     /// The first chain that it accepted, as DER and as sent.
     pub fn presented(&self) -> Option<Vec<Vec<u8>>> {
         self.gate.passed.lock().unwrap_or_else(PoisonError::into_inner).first().cloned()
+    }
+
+    /// Whether any server so far sent a CertificateRequest, on TCP or QUIC, whether or not the client has a
+    /// certificate. A resumed handshake has none.
+    pub fn client_certificate_requested(&self) -> bool {
+        self.client_auth.was_requested()
     }
 
     pub fn exchanges(kex: &Kex) -> bool {
