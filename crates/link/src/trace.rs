@@ -133,7 +133,7 @@ impl Trace {
         sendings
     }
 
-    /// The round trips that the client had waited for by `moment`.
+    /// The round trips that the client had waited for by `moment`, whatever the packets carried.
     pub fn round_trips(&self, sendings: &[Sending], moment: Instant) -> u32 {
         let arrived = |packet: &Packet| {
             packet.sender == End::Server && !packet.is_bare_ack() && packet.delivered.is_some_and(|at| at <= moment)
@@ -145,6 +145,40 @@ impl Trace {
             .map(|(_, sending)| sending.crossings / 2)
             .max()
             .unwrap_or(0)
+    }
+
+    /// The crossings that it took until the first `bytes` of an end's stream had all arrived; `None` if they never did.
+    /// Two make a round trip. Copies of what had already arrived, and later data, were not waited for.
+    ///
+    /// `places` gives the parts of that stream that the packet with this index carries.
+    pub fn crossings_to_deliver<'a>(
+        &self,
+        sendings: &[Sending],
+        sender: End,
+        bytes: u64,
+        places: impl Fn(usize) -> &'a [Range<u64>],
+    ) -> Option<u32> {
+        // One end's packets arrive in the order in which they entered, but a lost one leaves a gap.
+        let mut beyond_a_gap: Vec<&Range<u64>> = Vec::new();
+        let mut arrived = 0;
+        for (index, packet) in self.packets.iter().enumerate() {
+            if packet.sender != sender || packet.delivered.is_none() {
+                continue;
+            }
+            beyond_a_gap.extend(places(index));
+            while let Some(next) = beyond_a_gap.iter().position(|place| place.start <= arrived) {
+                arrived = arrived.max(beyond_a_gap.swap_remove(next).end);
+            }
+            if arrived >= bytes.max(1) {
+                return Some(sendings[index].crossings);
+            }
+        }
+        None
+    }
+
+    /// The same for TCP, whose segments show their own place in the stream.
+    pub fn crossings_to_deliver_stream(&self, sendings: &[Sending], sender: End, bytes: u64) -> Option<u32> {
+        self.crossings_to_deliver(sendings, sender, bytes, |index| std::slice::from_ref(&self.packets[index].stream))
     }
 
     /// Whether, by `moment`, a segment had been lost and sent again. A needless copy slows nothing.

@@ -40,7 +40,12 @@ impl Sample {
 /// What the emulated link saw of one connection, its teardown aside.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PathSample {
+    /// Until the client had the server's Finished.
     pub round_trips: u32,
+    /// The round trips beyond its single crossing that the client's last flight, from Certificate to Finished, needed
+    /// to reach the server. It is 0 if the flight went at once, and `None` if it never arrived or was not counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_flight_extra_round_trips: Option<u32>,
     pub packets: Sides<u64>,
     pub ip_bytes: Sides<u64>,
     /// Lost on purpose: at random or to a full queue.

@@ -100,15 +100,28 @@ impl Attempt {
         }
     }
 
+    /// The server's TLS bytes up to its Finished.
+    fn server_handshake_bytes(&self) -> u64 {
+        let early = &self.outcomes.server.meter.early;
+        // A stack that reads ahead may have taken an early response with the handshake.
+        if early.is_empty() { self.outcomes.client.handshake_received } else { early.start }
+    }
+
+    /// Where each side's Finished ends in what it sent; `None` unless the client completed its handshake.
+    pub fn handshake_ends(&self) -> Option<Sides<u64>> {
+        let client = &self.outcomes.client;
+        client.handshake_at?;
+        let early_bytes = client.meter.early.end - client.meter.early.start;
+        Some(Sides { client: client.handshake_sent + early_bytes, server: self.server_handshake_bytes() })
+    }
+
     pub fn sample(&self) -> Sample {
         let ns = |time: Duration| time.as_nanos() as u64;
         let fault = self.fault();
         // A handshake that either side refused has no time. One whose response was late still has.
         let refused = fault.is_some_and(|(_, fault)| fault.phase <= Phase::Handshake);
         let since_start = |at: Option<Instant>| at.filter(|_| !refused).map(|at| ns(at - self.start));
-        let (client, early) = (&self.outcomes.client, &self.outcomes.server.meter.early);
-        // A stack that reads ahead may have taken an early response with the handshake.
-        let received = if early.is_empty() { client.handshake_received } else { early.start };
+        let client = &self.outcomes.client;
         Sample {
             handshake_ns: since_start(client.handshake_at),
             server_ns: since_start(self.outcomes.server.handshake_at),
@@ -116,7 +129,7 @@ impl Attempt {
             last_byte_ns: since_start(client.course.last_byte_at),
             cpu_ns: Sides::each(|side| ns(self.outcomes[side].handshake_cpu)),
             connection_cpu_ns: Sides::each(|side| ns(self.outcomes[side].cpu)),
-            bytes: Sides { client: client.handshake_sent, server: received },
+            bytes: Sides { client: client.handshake_sent, server: self.server_handshake_bytes() },
             connection_bytes: Sides::each(|side| self.outcomes[side].meter.sent),
             path: None,
             failure: fault.map(|(side, fault)| {

@@ -91,6 +91,20 @@ pub(super) fn sendings(trace: &Trace, attempt: &Attempt) -> Vec<Sending> {
     trace.sendings(Side::BOTH.map(|side| attempt.outcomes[side].meter.writes.as_slice()))
 }
 
+/// The crossings of the path that it took until each side's handshake, up to its Finished, had reached its peer.
+fn handshake_crossings(trace: &Trace, sendings: &[Sending], attempt: &Attempt) -> Sides<Option<u32>> {
+    let (datagrams, ends) = (datagrams(trace, attempt), attempt.handshake_ends());
+    Sides::each(|side| {
+        let sender = End::BOTH[side as usize];
+        if is_quic(attempt) {
+            let messages = |index: usize| datagrams[index].map_or(&[][..], |datagram| &datagram.messages);
+            trace.crossings_to_deliver(sendings, sender, ends?[side], messages)
+        } else {
+            trace.crossings_to_deliver_stream(sendings, sender, ends?[side])
+        }
+    })
+}
+
 pub(super) fn sample(trace: &Trace, attempt: &Attempt) -> PathSample {
     let now = Instant::now();
     let handshake_at = attempt.outcomes.client.handshake_at.unwrap_or(now);
@@ -100,8 +114,11 @@ pub(super) fn sample(trace: &Trace, attempt: &Attempt) -> PathSample {
     // If the link lost none, a socket's buffer did.
     let overflows =
         Sides::each(|side| attempt.outcomes[side].lost_datagrams).total() * u64::from(lost_packets.total() == 0);
+    let crossings = handshake_crossings(trace, &sendings, attempt);
     PathSample {
-        round_trips: trace.round_trips(&sendings, handshake_at),
+        round_trips: crossings.server.map_or_else(|| trace.round_trips(&sendings, handshake_at), |count| count / 2),
+        client_flight_extra_round_trips: (crossings.client.zip(crossings.server))
+            .map(|(client, server)| client.saturating_sub(server + 1) / 2),
         packets: Sides::each(|side| from(side).count() as u64),
         ip_bytes: Sides::each(|side| from(side).map(|packet| packet.ip_bytes).sum()),
         lost_packets,
