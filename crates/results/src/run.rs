@@ -116,12 +116,15 @@ impl Run {
         Ok(())
     }
 
-    /// As planned, and with the chain that its target turned out to have.
+    /// As planned, and with the chain that its target turned out to have. It is mutual only if the server asked.
     pub fn cell(&self, index: usize) -> Cell {
         let mut cell = self.header.plan.cells[index].cell.clone();
         if let Some(peer) = self.cells[index].peer.as_ref().filter(|peer| !peer.presented.is_empty()) {
             (cell.chain.tiers, cell.chain.intermediates) = (peer.presented.clone(), peer.presented.len() - 1);
             cell.sig.clone_from(&peer.presented[0]);
+        }
+        if self.cells[index].peer.as_ref().is_some_and(|peer| peer.client_certificate_unused) {
+            cell.client_chain = None;
         }
         cell
     }

@@ -67,6 +67,9 @@ pub struct Peer {
     pub software: Option<String>,
     /// Of a target: the key algorithm of each certificate that it presented, from the leaf up.
     pub presented: Vec<String>,
+    /// The client had a certificate, and the server sent no CertificateRequest.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub client_certificate_unused: bool,
     /// The server's code, where pqshake supplied it.
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,

@@ -213,7 +213,7 @@ impl Conductor<'_> {
             tally.failures.iter().find(|failure| failure.cause == Cause::StackLimit),
         );
         let shown = match cell.job.cell.target() {
-            Some(_) => cell.subject.destination.peer(&cell.job.cell.sig, self.algorithms),
+            Some(_) => cell.subject.destination.peer(&cell.job.cell, self.algorithms),
             None => Some(Ok(Peer::default())),
         };
         let mut ending = cell.subject.started.as_mut().and_then(|started| started.ending());
@@ -222,8 +222,9 @@ impl Conductor<'_> {
         ending = ending.or(silence(stretch, &tally).filter(|_| went_silent && so_far.successes() > 0));
         match shown {
             Some(Err(wrong)) => ending = Some(wrong),
-            Some(Ok(Peer { presented, .. })) if let Some(peer) = cell.peer.take() => {
-                (self.tell)(Reply::Record(Record::Peer { cell: index, peer: Box::new(Peer { presented, ..peer }) }))?;
+            Some(Ok(Peer { presented, client_certificate_unused, .. })) if let Some(peer) = cell.peer.take() => {
+                let peer = Box::new(Peer { presented, client_certificate_unused, ..peer });
+                (self.tell)(Reply::Record(Record::Peer { cell: index, peer }))?;
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use pqshake_results::Http;
 use pqshake_tls::{Endpoint, Error};
 
 use super::Shared;
-use crate::web::{Http2, Line, MOST_HEAD_BYTES, MOST_HEADERS, Message, Sender, Step, Talk, Trouble, content_length};
+use crate::web::{Http2, Line, MOST_HEAD_BYTES, Message, Sender, Step, Talk, Trouble, content_length, room_for_headers};
 use crate::wire::Wire;
 
 /// Of a response, this much is made ready at a time.
@@ -115,7 +115,7 @@ impl Guest {
 
 /// Takes the head of a request out of `arrived`, if it is whole.
 fn answer(arrived: &mut Vec<u8>, shared: &Shared) -> Result<Option<State>, Error> {
-    let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+    let mut headers = room_for_headers(arrived);
     let mut request = httparse::Request::new(&mut headers);
     let length = match request.parse(arrived) {
         Ok(httparse::Status::Complete(length)) => length,

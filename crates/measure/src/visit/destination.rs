@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use http::Method;
 use mio::{Events, Poll, Token};
 use pqshake_catalogue::Catalogue;
-use pqshake_results::{Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
+use pqshake_results::{Cell, Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
 use pqshake_tls::{Context, Error, Ticket, Trust, Visitor, VisitorConfig};
 
@@ -166,11 +166,12 @@ impl Destination {
     }
 
     /// What a target has shown of itself. One RSA key signs under the same scheme as another, so only its chain
-    /// can tell that it is not the `sig` that was asked for.
-    pub fn peer(&self, sig: &str, algorithms: &Catalogue) -> Option<Result<Peer, Ending>> {
-        let presented = presented_tiers(&self.visitor.presented()?, algorithms);
-        Some(match sig.is_empty() || presented[0] == sig {
-            true => Ok(Peer { presented, ..Peer::default() }),
+    /// can tell that it is not the cell's `sig`.
+    pub fn peer(&self, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, Ending>> {
+        let (sig, presented) = (&cell.sig, presented_tiers(&self.visitor.presented()?, algorithms));
+        let client_certificate_unused = cell.client_chain.is_some() && !self.visitor.client_certificate_requested();
+        Some(match sig.is_empty() || presented[0] == *sig {
+            true => Ok(Peer { presented, client_certificate_unused, ..Peer::default() }),
             false => Err(Ending::failed(format!("the server's key is {}, and {sig} was asked for", presented[0]))),
         })
     }

@@ -3,11 +3,20 @@
 use std::io;
 
 use nix::errno::Errno;
-use pqshake_results::units::count;
+use pqshake_results::units::{count, plural};
 use pqshake_results::{Cause, PathSpec, Phase};
 use pqshake_tls::Error;
 
+use super::Destination;
 use crate::connection::{Fault, Outcome};
+use crate::web::Trouble;
+
+/// The content type of a TLS alert, and where its record has the description.
+const ALERT: u8 = 21;
+const ALERT_DESCRIPTION_AT: usize = 6;
+/// The alerts with which servers refuse a ClientHello without SNI: handshake_failure, access_denied, internal_error
+/// and missing_extension. The message for unrecognized_name says so already.
+const ALERTS_FOR_NO_SNI: [u8; 4] = [40, 49, 80, 109];
 
 pub(super) fn of_io(phase: Phase, error: &io::Error) -> Fault {
     let fault = Fault::of_io(phase, error);
@@ -30,11 +39,11 @@ pub(super) fn of_io(phase: Phase, error: &io::Error) -> Fault {
     Fault { phase, detail: detail.into(), ..fault }
 }
 
-pub(super) fn of_tls(phase: Phase, error: &Error) -> Fault {
+fn of_tls(phase: Phase, error: &Error) -> Fault {
     if let Error::Io(error) = error { of_io(phase, error) } else { Fault::of_tls(phase, error) }
 }
 
-pub(super) fn of_quic(phase: Phase, error: &Error) -> Fault {
+fn of_quic(phase: Phase, error: &Error) -> Fault {
     match error {
         Error::Io(error) if error.kind() == io::ErrorKind::ConnectionRefused => {
             let detail =
@@ -50,11 +59,33 @@ pub(super) fn of_quic(phase: Phase, error: &Error) -> Fault {
     }
 }
 
-/// Adds what only the course of the connection shows.
-pub(super) fn in_context(mut fault: Fault, outcome: &Outcome, has_answered_others: bool, is_quic: bool) -> Fault {
+pub(super) fn of_trouble(phase: Phase, trouble: Trouble, outcome: &Outcome, is_quic: bool) -> Fault {
+    let is_of_tls = matches!(trouble, Trouble::Tls(_));
+    let mut fault = Fault::of_trouble(phase, trouble, if is_quic { of_quic } else { of_tls });
     // A server's verdict on the client's Finished comes after it.
-    if fault.cause == Cause::Protocol && outcome.course.first_byte_at.is_none() {
+    if is_of_tls && fault.cause == Cause::Protocol && outcome.course.first_byte_at.is_none() {
         fault.phase = Phase::Handshake;
+    }
+    let is_an_end = fault.cause == Cause::Network || (is_of_tls && is_quic && fault.cause == Cause::Protocol);
+    if is_an_end && phase == Phase::Response && outcome.course.responses > 0 {
+        fault.detail = format!(
+            "the server ended the connection after {} ({}); lower --requests, or raise its limit on requests",
+            plural(outcome.course.responses.into(), "response"),
+            fault.detail
+        );
+    }
+    fault
+}
+
+/// Adds what only the course of the connection, and of those before it, shows.
+pub(super) fn in_context(mut fault: Fault, outcome: &Outcome, destination: &Destination) -> Fault {
+    let (visitor, is_quic) = (&destination.visitor, destination.quic.is_some());
+    let has_answered_others = visitor.presented().is_some();
+    if fault.cause == Cause::Http && visitor.client_certificate_requested() {
+        fault.detail += ". It asked for a client certificate, so it may want one that it trusts; give that with --cert and --key";
+    }
+    if !has_answered_others && !visitor.sends_sni() && may_lack_sni(&fault, outcome, is_quic) {
+        fault.detail += ". An address is not sent as SNI; if the server needs a name, give it with --server-name";
     }
     let (sent, is_unanswered) = (outcome.meter.sent, fault.phase == Phase::Handshake && outcome.meter.received == 0);
     if is_quic {
@@ -76,6 +107,18 @@ pub(super) fn in_context(mut fault: Fault, outcome: &Outcome, has_answered_other
         );
     }
     fault
+}
+
+/// Whether the ClientHello was refused in a way that servers refuse one without a name.
+fn may_lack_sni(fault: &Fault, outcome: &Outcome, is_quic: bool) -> bool {
+    let first = &outcome.meter.first_received;
+    let is_refused = match (fault.cause, first.first()) {
+        (Cause::Protocol, _) if is_quic => !fault.detail.contains("--server-name"),
+        (Cause::Protocol, Some(&ALERT)) => first.get(ALERT_DESCRIPTION_AT).is_some_and(|own| ALERTS_FOR_NO_SNI.contains(own)),
+        (Cause::Network, None) => true,
+        _ => false,
+    };
+    is_refused && fault.phase == Phase::Handshake
 }
 
 fn silence_on_udp(hello_bytes: u64, is_unanswered: bool) -> String {

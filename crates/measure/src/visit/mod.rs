@@ -130,8 +130,7 @@ impl<'a> Visit<'a> {
             channel.take_ticket().into_iter().for_each(|ticket| destination.tickets.keep(ticket));
             channel.sum_up(&mut self.outcome);
         }
-        let has_answered_others = destination.visitor.presented().is_some();
-        self.outcome.fault = Some(faults::in_context(fault, &self.outcome, has_answered_others, self.is_quic()));
+        self.outcome.fault = Some(faults::in_context(fault, &self.outcome, destination));
         self.state = State::Over;
     }
 
@@ -142,17 +141,17 @@ impl<'a> Visit<'a> {
 
     fn step(&mut self, scratch: &mut [u8]) -> Result<Poll<()>, Fault> {
         let (phase, destination, is_quic) = (self.phase(), self.destination, self.is_quic());
-        let failed =
-            |trouble| Fault::of_trouble(phase, trouble, if is_quic { faults::of_quic } else { faults::of_tls });
+        let failed = |trouble, outcome: &Outcome| faults::of_trouble(phase, trouble, outcome, is_quic);
         let Some(channel) = &mut self.channel else {
-            self.channel = Some(destination.channel(self.ticket.take()).map_err(|error| failed(error.into()))?);
+            let channel = destination.channel(self.ticket.take());
+            self.channel = Some(channel.map_err(|error| failed(error.into(), &self.outcome))?);
             self.state = State::Handshake;
             return Ok(Poll::Ready(()));
         };
         let turn = &mut Turn { transport: self.socket.transport(), scratch, outcome: &mut self.outcome };
         let wants_a_ticket = destination.tickets.are_wanted();
         self.state = match self.state {
-            State::Handshake if channel.handshake(turn).map_err(failed)?.is_ready() => {
+            State::Handshake if channel.handshake(turn).map_err(|own| failed(own, turn.outcome))?.is_ready() => {
                 if let Some(wanted) = &destination.wanted {
                     let seen = channel.seen(turn.outcome);
                     // A server may decline a ticket, or its early data.
@@ -166,7 +165,7 @@ impl<'a> Visit<'a> {
                 self.socket.read_freely();
                 State::Exchange
             }
-            State::Exchange if channel.exchange(turn).map_err(failed)?.is_ready() => {
+            State::Exchange if channel.exchange(turn).map_err(|own| failed(own, turn.outcome))?.is_ready() => {
                 let has_asked = destination.requests.is_some();
                 if has_asked && !wants_a_ticket && !is_quic {
                     State::Over
@@ -179,7 +178,7 @@ impl<'a> Visit<'a> {
             State::Closing => {
                 let heard = channel.listen(turn);
                 match (channel.take_ticket(), heard) {
-                    (_, Err(trouble)) if !matches!(trouble, Trouble::Tls(Error::Io(_))) => return Err(failed(trouble)),
+                    (_, Err(trouble)) if !matches!(trouble, Trouble::Tls(Error::Io(_))) => return Err(failed(trouble, turn.outcome)),
                     (Some(ticket), _) => destination.tickets.keep(ticket),
                     (None, Ok(_)) if !wants_a_ticket && channel.is_confirmed() => {}
                     (None, Ok(heard)) => return Ok(heard),

@@ -5,8 +5,6 @@ use std::task::Poll;
 use std::time::Instant;
 
 use http::Method;
-use pqshake_results::Cause;
-use pqshake_results::units::plural;
 use pqshake_tls::Error;
 
 use super::response::Response;
@@ -46,19 +44,18 @@ impl Talk for Fetch<'_> {
         let is_whole = match line.endpoint.read(line.transport, line.scratch) {
             Ok(Poll::Pending) => return Ok(Step::Blocked),
             Ok(Poll::Ready(length)) => {
-                self.course.first_byte_at.get_or_insert_with(Instant::now);
-                response.take(&line.scratch[..length])?
+                let arrived = Instant::now();
+                let is_whole = response.take(&line.scratch[..length])?;
+                if response.has_a_head() {
+                    self.course.first_byte_at.get_or_insert(arrived);
+                }
+                is_whole
             }
             Err(Error::Io(error)) if error.kind() == ErrorKind::UnexpectedEof && response.may_end() => true,
-            Err(Error::Io(_)) if self.begun > 1 => {
-                let answered = plural((self.begun - 1).into(), "response");
-                let detail =
-                    format!("the server ended the connection after {answered}; lower --requests, or raise its limit");
-                return Err(Trouble::Http(Cause::Network, detail));
-            }
             Err(error) => return Err(error.into()),
         };
         self.response.take_if(|_| is_whole);
+        self.course.responses += u32::from(is_whole);
         self.course.last_byte_at = (is_whole && self.begun == *count).then(Instant::now);
         Ok(if self.course.last_byte_at.is_some() { Step::Done } else { Step::Moved })
     }

@@ -8,9 +8,8 @@ use pqshake_results::{Cause, Cell, Phase, Side, Sides};
 
 use super::{Course, FILLER, Line, RECORD_BYTES, Step, Talk, Trouble};
 
-/// Limits on a message from another program.
-pub(crate) const MOST_HEAD_BYTES: usize = 64 << 10;
-pub(crate) const MOST_HEADERS: usize = 100;
+/// The limit on the head of a message from another program, and on its trailers. Their number has none.
+pub(crate) const MOST_HEAD_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Message {
@@ -32,6 +31,12 @@ pub(crate) fn messages(cell: &Cell, host: &str) -> Sides<Message> {
             body_bytes: response,
         },
     }
+}
+
+/// As many empty headers as the head at the start of `message` has lines.
+pub(crate) fn room_for_headers<'a>(message: &[u8]) -> Vec<httparse::Header<'a>> {
+    let lines = message.trim_ascii_start().split(|&byte| byte == b'\n');
+    vec![httparse::EMPTY_HEADER; lines.take_while(|line| !matches!(line, [] | [b'\r'])).count()]
 }
 
 pub(crate) fn content_length(headers: &[httparse::Header]) -> Option<u64> {

@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
-use h2::RecvStream;
+use h2::{Reason, RecvStream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::tasks::{Shared, Tasks};
@@ -38,7 +38,8 @@ struct Buffers {
 
 impl From<h2::Error> for Trouble {
     fn from(error: h2::Error) -> Self {
-        Self::of("HTTP/2", error)
+        let is_graceful = error.is_go_away() && error.is_remote() && error.reason() == Some(Reason::NO_ERROR);
+        if is_graceful { Self::of_goaway() } else { Self::of("HTTP/2", error) }
     }
 }
 
@@ -99,6 +100,7 @@ async fn ask(pipe: Pipe, requests: Requests, shared: Shared) -> Result<(), Troub
         shared.note_a_head();
         let body_bytes = drain(response.body_mut()).await?;
         requests.check(response.status(), body_bytes)?;
+        shared.note_a_response();
     }
     shared.finish().await
 }

@@ -23,7 +23,7 @@ impl From<ConnectionError> for Trouble {
 
 impl From<StreamError> for Trouble {
     fn from(error: StreamError) -> Self {
-        Self::of("HTTP/3", error)
+        if matches!(error, StreamError::RemoteClosing { .. }) { Self::of_goaway() } else { Self::of("HTTP/3", error) }
     }
 }
 
@@ -37,15 +37,16 @@ async fn ask(streams: Streams, requests: Requests, shared: Shared) -> Result<(),
         }
         stream.finish().await?;
         let mut status = stream.recv_response().await?.status();
-        shared.note_a_head();
         while status.is_informational() {
             status = stream.recv_response().await?.status();
         }
+        shared.note_a_head();
         let mut body_bytes = 0;
         while let Some(piece) = stream.recv_data().await? {
             body_bytes += piece.remaining() as u64;
         }
         requests.check(status, body_bytes)?;
+        shared.note_a_response();
     }
     shared.finish().await
 }

@@ -16,7 +16,7 @@ use pqshake_results::{Cause, Phase};
 use pqshake_tls::{Endpoint, Error, Transport};
 
 pub(crate) use fetch::Fetch;
-pub(crate) use http1::{MOST_HEAD_BYTES, MOST_HEADERS, Message, Sender, Turns, content_length, messages};
+pub(crate) use http1::{MOST_HEAD_BYTES, Message, Sender, Turns, content_length, messages, room_for_headers};
 pub(crate) use http2::Http2;
 pub(crate) use tasks::Tasks;
 
@@ -51,9 +51,12 @@ pub(crate) struct Pages(pub u64);
 /// A client's times.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Course {
+    /// When the head of the first final response had come. An interim one, such as 103 Early Hints, does not count.
     pub first_byte_at: Option<Instant>,
     /// Of the last response.
     pub last_byte_at: Option<Instant>,
+    /// Those that have come whole from a server in another process.
+    pub responses: u32,
 }
 
 #[derive(Debug)]
@@ -96,6 +99,10 @@ impl From<Error> for Trouble {
 impl Trouble {
     fn of(version: &str, error: impl std::fmt::Display) -> Self {
         Self::Http(Cause::Protocol, format!("{version} failed: {error}"))
+    }
+
+    fn of_goaway() -> Self {
+        Self::Http(Cause::Network, "the server sent GOAWAY".into())
     }
 
     fn unless_success(status: u16) -> Result<(), Self> {

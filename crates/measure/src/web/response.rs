@@ -1,12 +1,13 @@
 //! Finds the end of an HTTP/1.1 response.
 
 use pqshake_results::Cause;
+use pqshake_results::units::size;
 
-use super::{MOST_HEAD_BYTES, MOST_HEADERS, Trouble, content_length};
+use super::{MOST_HEAD_BYTES, Trouble, content_length, room_for_headers};
 
 pub(super) struct Response {
     has_body: bool,
-    /// What has come of a head, or of a chunk's size.
+    /// What has come of a head, of a chunk's size or of the trailers.
     unread: Vec<u8>,
     body: Option<Body>,
 }
@@ -15,12 +16,19 @@ enum Body {
     Left(u64),
     /// So many bytes come before the next chunk's size.
     Chunked(u64),
+    /// Any number of fields follow the last chunk, and then an empty line.
+    Trailers,
     UntilClose,
 }
 
 impl Response {
     pub fn new(has_body: bool) -> Self {
         Self { has_body, unread: Vec::new(), body: None }
+    }
+
+    /// Whether the head of the final response has come.
+    pub fn has_a_head(&self) -> bool {
+        self.body.is_some()
     }
 
     /// Whether the server's close would complete it.
@@ -31,15 +39,36 @@ impl Response {
     /// Whether it is now whole.
     pub fn take(&mut self, bytes: &[u8]) -> Result<bool, Trouble> {
         let mut arrived = bytes.len();
-        if let None | Some(Body::Chunked(_)) = self.body {
+        if let None | Some(Body::Chunked(_) | Body::Trailers) = self.body {
             self.unread.extend(bytes);
             while self.body.is_none() && self.take_head()? {}
             while self.take_chunk()? {}
             arrived = self.unread.len();
         }
-        let Some(Body::Left(left)) = &mut self.body else { return Ok(false) };
-        *left = left.saturating_sub(arrived as u64);
-        Ok(*left == 0)
+        match &mut self.body {
+            Some(Body::Left(left)) => {
+                *left = left.saturating_sub(arrived as u64);
+                Ok(*left == 0)
+            }
+            Some(Body::Trailers) => self.has_all_trailers(),
+            _ => Ok(false),
+        }
+    }
+
+    fn has_all_trailers(&self) -> Result<bool, Trouble> {
+        match httparse::parse_headers(&self.unread, &mut room_for_headers(&self.unread)).map_err(not_http)? {
+            httparse::Status::Complete(_) => Ok(true),
+            httparse::Status::Partial => self.within_the_limit("trailers").map(|()| false),
+        }
+    }
+
+    fn within_the_limit(&self, what: &str) -> Result<(), Trouble> {
+        if self.unread.len() <= MOST_HEAD_BYTES {
+            return Ok(());
+        }
+        let limit = size(MOST_HEAD_BYTES as u64);
+        let detail = format!("the response's {what} pass the limit of {limit}; name another page, or add --requests 0");
+        Err(Trouble::Http(Cause::Protocol, detail))
     }
 
     /// Whether the size of another chunk was whole. A line's end follows each.
@@ -52,7 +81,7 @@ impl Response {
             _ => return Err(not_http("a chunk has no size")),
         };
         self.unread.drain(..length);
-        self.body = Some(if size == 0 { Body::Left(2) } else { Body::Chunked(size.saturating_add(2)) });
+        self.body = Some(if size == 0 { Body::Trailers } else { Body::Chunked(size.saturating_add(2)) });
         Ok(true)
     }
 
@@ -62,12 +91,14 @@ impl Response {
             header.name.eq_ignore_ascii_case("transfer-encoding")
                 && header.value.to_ascii_lowercase().ends_with(b"chunked")
         };
-        let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
+        let mut headers = room_for_headers(&self.unread);
         let mut response = httparse::Response::new(&mut headers);
-        let length = match response.parse(&self.unread).map_err(not_http)? {
+        // RFC 9112 has a client accept a folded header.
+        let mut parser = httparse::ParserConfig::default();
+        parser.allow_obsolete_multiline_headers_in_responses(true);
+        let length = match parser.parse_response(&mut response, &self.unread).map_err(not_http)? {
             httparse::Status::Complete(length) => length,
-            _ if self.unread.len() > MOST_HEAD_BYTES => return Err(not_http("its head has no end")),
-            _ => return Ok(false),
+            httparse::Status::Partial => return self.within_the_limit("headers").map(|()| false),
         };
         let status = response.code.unwrap_or_default();
         Trouble::unless_success(status)?;
@@ -92,14 +123,23 @@ proptest::proptest! {
     #![proptest_config(crate::testing::seeded())]
 
     #[test]
-    fn a_response_is_whole_with_its_last_byte_and_no_sooner(body in 0..300usize, piece in 1..400usize, hints: bool, chunked: bool) {
+    fn a_response_is_whole_with_its_last_byte_and_no_sooner(
+        body in 0..300usize,
+        piece in 1..400usize,
+        headers in 0..200usize,
+        trailers in 0..3usize,
+        hints: bool,
+        chunked: bool,
+    ) {
+        let (headers, trailers) = ("A: 1\r\n".repeat(headers) + "Folded: 1\r\n 2\r\n", "Checksum: 1\r\n".repeat(trailers));
         let interim = if hints { "HTTP/1.1 103 Early Hints\r\n\r\n" } else { "" };
         let rest = match chunked {
-            true => format!("Transfer-Encoding: Chunked\r\n\r\n{}0\r\n\r\n", "b\r\n0\r\n\r\nxxxxxx\r\n".repeat(body % 9)),
+            true => format!("Transfer-Encoding: Chunked\r\n\r\n{}0\r\n{trailers}\r\n", "b\r\n0\r\n\r\nxxxxxx\r\n".repeat(body % 9)),
             false => format!("content-LENGTH: {body}\r\n\r\n{}", "x".repeat(body)),
         };
-        let text = format!("{interim}HTTP/1.1 200 OK\r\n{rest}");
+        let text = format!("{interim}HTTP/1.1 200 OK\r\n{headers}{rest}");
         let mut response = Response::new(true);
+        proptest::prop_assert!(!response.take(interim.as_bytes()).unwrap() && !response.has_a_head());
         let whole: Vec<_> = text.as_bytes().chunks(piece).map(|bytes| response.take(bytes).ok().unwrap()).collect();
         proptest::prop_assert!(!response.may_end());
         proptest::prop_assert_eq!(whole.iter().position(|&whole| whole), Some(whole.len() - 1));

@@ -80,6 +80,10 @@ impl Shared {
             .update(|course| Course { first_byte_at: course.first_byte_at.or_else(|| Some(Instant::now())), ..course });
     }
 
+    pub fn note_a_response(&self) {
+        self.0.1.update(|course| Course { responses: course.responses + 1, ..course });
+    }
+
     /// Never returns, since a library closes the connection once its client is dropped.
     pub async fn finish(&self) -> Result<(), Trouble> {
         self.0.1.update(|course| Course { last_byte_at: Some(Instant::now()), ..course });

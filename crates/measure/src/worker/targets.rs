@@ -33,7 +33,7 @@ impl Visited {
                 fault.detail
             )));
         }
-        let peer = destination.peer(&job.cell.sig, algorithms).expect("a full handshake shows a chain")?;
+        let peer = destination.peer(&job.cell, algorithms).expect("a full handshake shows a chain")?;
         let handshake = Duration::from_nanos(first.sample().handshake_ns.unwrap_or_default());
         Ok((Self { destination, load: Load { cpu: first.outcomes.client.cpu, handshake, connection } }, peer))
     }

@@ -40,3 +40,4 @@ mod started;
 mod storage;
 mod studies;
 mod support;
+mod targets;

@@ -9,7 +9,7 @@ use crate::go::go_program;
 use crate::servers::Server;
 use crate::support::{Folder, Ran, assert_says, number, numbers, rows};
 
-fn quic_go(program: &Path, words: &str) -> Server {
+pub fn quic_go(program: &Path, words: &str) -> Server {
     let folder = Folder::new();
     folder.pqshake("certs new --sig ECDSA-P256 --out .").exits(0);
     Server::announced(folder.command(program, words), folder)

@@ -27,6 +27,7 @@ pub enum Warning {
     Trial(String),
     Broken,
     Insecure,
+    ClientCertificateUnused,
     Load(LoadWarning),
     SlowCode(String),
     /// `--impl` asked for other code than ran.
@@ -72,6 +73,10 @@ impl fmt::Display for Warning {
                 "broken: SIKE and SIDH keys can be recovered on one core of an ordinary computer; never deploy them",
             ),
             Self::Insecure => f.write_str("--insecure: the client checked no chain, name or signature"),
+            Self::ClientCertificateUnused => f.write_str(
+                "the server asked for no client certificate, so none was sent and this is not mutual TLS (mTLS); make \
+                 the server ask for one, or leave out --cert and --key",
+            ),
             Self::Load(warning) => warning.fmt(f),
             Self::PairedRatio(ratio) => ratio.fmt(f),
             Self::OtherCode { algorithm, asked, ran } => {
@@ -185,6 +190,9 @@ pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
     warnings.extend(broken(run.header.plan.cells[index].cell.standing));
     warnings.extend(run.cells[index].trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
     warnings.extend(run.cells[index].peer.iter().flat_map(|peer| &peer.warnings).cloned().map(Warning::Trial));
+    if run.cells[index].peer.as_ref().is_some_and(|peer| peer.client_certificate_unused) {
+        warnings.push(Warning::ClientCertificateUnused);
+    }
     warnings.extend(run.header.plan.cells[index].cell.insecure.then_some(Warning::Insecure));
     warnings
 }

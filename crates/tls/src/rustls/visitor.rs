@@ -75,6 +75,11 @@ impl Visitor {
         self.client_auth.was_requested()
     }
 
+    /// RFC 6066 allows no address in the server_name extension.
+    pub fn sends_sni(&self) -> bool {
+        matches!(self.name, ServerName::DnsName(_))
+    }
+
     pub fn exchanges(kex: &Kex) -> bool {
         Rustls.kem(kex, None).is_ok()
     }

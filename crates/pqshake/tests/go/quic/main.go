@@ -2,6 +2,7 @@
 //
 // With a URL it is a client: it fetches that twice on fresh connections, the second time as 0-RTT, and prints what
 // it saw. Without one it is a server, which prints its own URL and writes a line to requests.log for each request.
+// It answers /hints with 103 Early Hints at once, and with the page 300 ms later.
 package main
 
 import (
@@ -25,6 +26,7 @@ import (
 var (
 	retry = flag.Bool("retry", false, "validate each new address with a Retry")
 	early = flag.Bool("early", false, "accept 0-RTT")
+	onTCP = flag.Bool("tcp", false, "serve HTTP/1.1 and HTTP/2 instead")
 	alpn  = flag.String("alpn", http3.NextProtoH3, "the one protocol to offer")
 )
 
@@ -65,16 +67,27 @@ func fetch(config *tls.Config, method string, page *url.URL) {
 
 func serve(config *tls.Config) {
 	config.Certificates = []tls.Certificate{must(tls.LoadX509KeyPair("chain.pem", "key.pem"))}
+	requests := must(os.Create("requests.log"))
+	handler := http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+		must(fmt.Fprintln(requests, request.Proto, request.TLS.CurveID))
+		if request.URL.Path == "/hints" {
+			response.WriteHeader(http.StatusEarlyHints)
+			time.Sleep(300 * time.Millisecond)
+		}
+		must(response.Write(make([]byte, 50_000)))
+	})
+	if *onTCP {
+		config.NextProtos = nil
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		fmt.Printf("https://%s/\n", listener.Addr())
+		log.Fatal((&http.Server{Handler: handler, TLSConfig: config}).ServeTLS(listener, "", ""))
+	}
 	transport := quic.Transport{
 		Conn:                must(net.ListenPacket("udp", "127.0.0.1:0")),
 		VerifySourceAddress: func(net.Addr) bool { return *retry },
 	}
 	listener := must(transport.ListenEarly(config, &quic.Config{Allow0RTT: *early}))
-	requests := must(os.Create("requests.log"))
 	fmt.Printf("https://%s/\n", listener.Addr())
-	server := http3.Server{Handler: http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		must(fmt.Fprintln(requests, request.Proto, request.TLS.CurveID))
-		must(response.Write(make([]byte, 50_000)))
-	})}
+	server := http3.Server{Handler: handler}
 	log.Fatal(server.ServeListener(listener))
 }
