@@ -1,7 +1,9 @@
 //! Describes the machine and the build.
 
+use std::io;
 use std::time::SystemTime;
 
+use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use pqshake_results::{Environment, StackBuild};
 
@@ -46,6 +48,18 @@ pub fn describe(command: String, seed: u64, notices: Vec<String>) -> Environment
 /// If this is refused and descriptors run out, the results say so.
 pub(crate) fn allow_most_descriptors() {
     let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
+}
+
+/// The system's message for an error, with the remedy if the cause is one of this machine's limits.
+pub fn with_remedy(error: &io::Error) -> String {
+    let remedy = match error.raw_os_error().map(Errno::from_raw) {
+        Some(Errno::EMFILE) => "; raise `ulimit -n`, or make fewer connections at a time",
+        Some(Errno::ENFILE) => "; raise the sysctl fs.file-max, or make fewer connections at a time",
+        Some(Errno::EADDRNOTAVAIL | Errno::EADDRINUSE) => "; widen the sysctl net.ipv4.ip_local_port_range",
+        Some(Errno::ENOBUFS | Errno::ENOMEM) => "; free some memory, or make fewer connections at a time",
+        _ => "",
+    };
+    format!("{error}{remedy}")
 }
 
 fn read(path: &str) -> Option<String> {

@@ -53,7 +53,7 @@ impl Fault {
             None if error.kind() == io::ErrorKind::TimedOut => Cause::Timeout,
             _ => Cause::Network,
         };
-        Self::new(phase, cause, error.to_string())
+        Self::new(phase, cause, crate::environment::with_remedy(error))
     }
 
     pub fn of_trouble(phase: Phase, trouble: Trouble, of_tls: impl FnOnce(Phase, &Error) -> Self) -> Self {

@@ -21,7 +21,7 @@ use super::burst::{Burst, Taken, Tell};
 use super::cores::Cores;
 use super::search;
 use super::subject::{Site, Subject};
-use crate::servers::APACHE_PROCESSES;
+use crate::servers::{APACHE_PROCESSES, Started};
 use crate::worker::{Hello, Job, Reply};
 
 /// The length of each other stretch, as a share of the main one's.
@@ -62,8 +62,9 @@ struct Loaded {
     baseline: Option<usize>,
     slices: Vec<Slice>,
     subject: Subject,
-    /// Until it is recorded, which for a target is when it has shown its chain.
-    peer: Option<Peer>,
+    /// What is known of its server, and what has been recorded of that. A target's is recorded once it has shown its chain.
+    peer: Peer,
+    recorded_peer: Option<Peer>,
     /// In its bursts since the last that had a success.
     failures_in_a_row: u64,
     has_ended: bool,
@@ -111,8 +112,7 @@ pub(crate) fn conduct(
         tell(Reply::Live(format!("preparing {} {}", job.cell.kex, job.cell.sig)))?;
         match site.prepare(&job) {
             Ok((subject, peer)) => {
-                let peer = Some(peer);
-                cells.push(Loaded { job, baseline, slices, subject, peer, failures_in_a_row: 0, has_ended: false })
+                cells.push(Loaded { job, baseline, slices, subject, peer, recorded_peer: None, failures_in_a_row: 0, has_ended: false })
             }
             Err(ending) => tell(Reply::Record(Record::Ended { cell: job.index, ending }))?,
         }
@@ -220,13 +220,20 @@ impl Conductor<'_> {
         ending = ending
             .or(too_large.filter(|_| so_far.successes() == 0).map(|failure| Ending::unsupported(&failure.detail)));
         ending = ending.or(silence(stretch, &tally).filter(|_| went_silent && so_far.successes() > 0));
+        if let Some(warning) = cell.subject.started.as_ref().and_then(Started::limit_reached)
+            && !cell.peer.warnings.contains(&warning)
+        {
+            cell.peer.warnings.push(warning);
+        }
         match shown {
             Some(Err(wrong)) => ending = Some(wrong),
-            Some(Ok(Peer { presented, client_certificate_unused, .. })) if let Some(peer) = cell.peer.take() => {
-                let peer = Box::new(Peer { presented, client_certificate_unused, ..peer });
-                (self.tell)(Reply::Record(Record::Peer { cell: index, peer }))?;
+            Some(Ok(Peer { presented, client_certificate_unused, .. })) => {
+                let peer = Peer { presented, client_certificate_unused, ..cell.peer.clone() };
+                if cell.recorded_peer.replace(peer.clone()).as_ref() != Some(&peer) {
+                    (self.tell)(Reply::Record(Record::Peer { cell: index, peer: Box::new(peer) }))?;
+                }
             }
-            _ => {}
+            None => {}
         }
         cell.failures_in_a_row = if tally.successes() > 0 { 0 } else { cell.failures_in_a_row + tally.failed().max(1) };
         cell.has_ended =

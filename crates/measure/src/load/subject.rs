@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::{End, Link};
-use pqshake_results::{Ending, LoadSpec, Peer, Sides};
+use pqshake_results::{Cell, Ending, LoadSpec, Pace, Peer, Sides};
 
 use super::cores::Cores;
 use super::generator::Emulation;
@@ -21,6 +21,11 @@ use crate::worker::Job;
 /// A server is idle once it uses less than a tenth of such a span. One that others use too never is.
 const QUIET: Duration = Duration::from_millis(10);
 const MOST_QUIET_SPANS: usize = 100;
+
+/// A generous count, for a large chain.
+const HANDSHAKE_ROUND_TRIPS: f64 = 6.0;
+/// A client has no more ports than about this.
+const MAX_OPEN_AT_A_RATE: f64 = 65_000.0;
 
 const SHARED_CORES: &str = "the client and the server share cores, and slow each other; leave the client some of its own, \
                             as with `taskset` or a lower --server-cores";
@@ -80,9 +85,23 @@ impl Site<'_> {
             system::pin(&self.cores.sets.server);
             emulation.map(|emulation| emulation.link.join(End::Server)).transpose().map_err(Ending::unsupported)?;
             let host = emulation.map_or(Ipv4Addr::LOCALHOST, |emulation| emulation.path.route.server);
-            Started::start(&Order { job, host, cores: self.cores.server_count, providers: self.providers })
+            let connections = open_connections(self.spec, &job.cell);
+            Started::start(&Order { job, host, cores: self.cores.server_count, connections, providers: self.providers })
         };
         thread::scope(|scope| scope.spawn(start).join().expect("starting a server does not panic"))
+    }
+}
+
+/// About the most that are open at a time. It is 0 for a load that fills the server, which needs no great number.
+fn open_connections(spec: &LoadSpec, cell: &Cell) -> u32 {
+    match spec.pace {
+        Some(Pace::Connections(count)) => count,
+        Some(Pace::Rate(rate)) => {
+            let rtt_s = cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3);
+            let length_s = 1.0 + rtt_s * (HANDSHAKE_ROUND_TRIPS + f64::from(cell.requests));
+            (rate * length_s).min(MAX_OPEN_AT_A_RATE) as u32
+        }
+        None => 0,
     }
 }
 

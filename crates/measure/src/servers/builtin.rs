@@ -1,5 +1,6 @@
 //! The built-in server as a process of its own, so that it is watched like any other.
 
+use std::io::Write;
 use std::process::Command;
 use std::{fs, io};
 
@@ -56,7 +57,8 @@ pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, Endin
 pub fn serve() -> io::Result<()> {
     let settings: Settings = serde_json::from_slice(&fs::read(SETTINGS_FILE)?)?;
     crate::providers::load(&settings.providers).map_err(io::Error::other)?;
-    let _service = Service::start(&settings)?;
+    // Its standard error is the server's log.
+    let _service = Service::start(&settings, |warning| drop(writeln!(io::stderr(), "{warning}")))?;
     fs::write(PID_FILE, std::process::id().to_string())?;
     loop {
         std::thread::park();

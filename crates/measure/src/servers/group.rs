@@ -5,12 +5,12 @@
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, Uid};
 use tempfile::TempDir;
 
 /// Apache signals its whole group.
@@ -27,8 +27,8 @@ pub(super) struct Group {
 
 impl Group {
     pub fn new() -> io::Result<Self> {
-        let folder =
-            tempfile::Builder::new().prefix("pqshake-").permissions(PermissionsExt::from_mode(0o700)).tempdir()?;
+        let mut folder = tempfile::Builder::new();
+        let folder = folder.prefix("pqshake-").permissions(PermissionsExt::from_mode(0o700)).tempdir_in(parent())?;
         let mut keeper = Command::new("/bin/sh");
         keeper
             .args(["-c", KEEPER, "sh"])
@@ -56,6 +56,14 @@ impl Group {
     pub fn status(&mut self) -> Option<ExitStatus> {
         self.server.as_mut()?.try_wait().ok()?
     }
+}
+
+/// Under root, a server's workers are another user, who cannot reach a page below a private `TMPDIR`.
+fn parent() -> PathBuf {
+    let may_be_entered = |folder: &Path| folder.metadata().is_ok_and(|own| own.permissions().mode() & 0o001 != 0);
+    let folder = std::env::temp_dir();
+    let is_private = folder.canonicalize().is_ok_and(|folder| !folder.ancestors().all(may_be_entered));
+    if is_private && Uid::effective().is_root() { "/tmp".into() } else { folder }
 }
 
 impl Drop for Group {

@@ -21,6 +21,7 @@ use pqshake_tls::pki::{self, Chain};
 pub(crate) use apache::MOST_PROCESSES as APACHE_PROCESSES;
 pub use builtin::{COMMAND, serve};
 
+use crate::service::CANNOT_ACCEPT;
 use crate::worker::Job;
 use group::Group;
 
@@ -37,6 +38,14 @@ const PORTS: std::ops::Range<u16> = 10_000..32_000;
 const NEEDLESS: [&str; 3] = ["nginx: [", "AH01882", "AH02312"];
 /// What nginx and Apache say when their OpenSSL refuses a group, a certificate or a key.
 const OF_ALGORITHMS: [&str; 5] = ["SSL_CTX_set1_", "SSL_CTX_use_", "Cmd Groups", "AH02562", "AH02564"];
+/// What the built-in server, nginx and Apache log when they cannot take a connection, and the remedy if they name none.
+const OF_LIMITS: [(&str, &str); 5] = [
+    (CANNOT_ACCEPT, ""),
+    ("accept4() failed", "; raise `ulimit -n`, or lower the load"),
+    ("accept() failed", "; raise `ulimit -n`, or lower the load"),
+    ("worker_connections are not enough", "; lower the load, or set it with --connections"),
+    ("AH02179", "; raise `ulimit -n`, or lower the load"),
+];
 const OLD_OPENSSL: &str = "ML-KEM and ML-DSA need OpenSSL 3.5 or later, and SLH-DSA 4.1; name such a build with \
                            --server-binary, or its libraries with --server-openssl";
 
@@ -44,6 +53,8 @@ pub(crate) struct Order<'a> {
     pub job: &'a Job,
     pub host: Ipv4Addr,
     pub cores: usize,
+    /// About the most that the load keeps open at a time, if that is known.
+    pub connections: u32,
     pub providers: &'a [PathBuf],
 }
 
@@ -101,6 +112,14 @@ impl Started {
     pub fn ending(&mut self) -> Option<Ending> {
         let status = self.group.status()?;
         Some(Ending::failed(format!("{} ended under load ({status})", self.name)))
+    }
+
+    /// A warning, if its log says that it could not take a connection.
+    pub fn limit_reached(&self) -> Option<String> {
+        self.log().lines().find_map(|line| {
+            let (at, remedy) = OF_LIMITS.iter().find_map(|(mark, remedy)| Some((line.find(mark)?, remedy)))?;
+            Some(format!("the server logged: {}{remedy}", &line[at..]))
+        })
     }
 
     fn log(&self) -> String {

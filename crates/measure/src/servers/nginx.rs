@@ -10,6 +10,8 @@ use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, lacks, with_libraries}
 
 /// Its default for the requests of one connection.
 const USUAL_MOST_REQUESTS: u32 = 1000;
+/// nginx sets memory aside for each, so it gets more only for a load that needs them.
+const MIN_WORKER_CONNECTIONS: u32 = 8192;
 
 pub(super) fn command(layout: &Layout, program: &Program, peer: &mut Peer) -> io::Result<Command> {
     let build = String::from_utf8_lossy(&with_libraries(program)?.arg("-V").output()?.stderr).into_owned();
@@ -44,6 +46,8 @@ fn version(build: &str) -> Option<Vec<u32>> {
 /// The user's directives are at the level above ours, so a cell's own algorithms always win.
 fn config(layout: &Layout, program: &Program, build: &str) -> String {
     let (job, address, workers) = (layout.order.job, layout.address, layout.order.cores);
+    // It begins to close waiting connections when under a sixteenth are free, and some that have ended still count.
+    let connections = MIN_WORKER_CONNECTIONS.max(layout.order.connections + layout.order.connections / 4);
     let only_if = |condition: bool, text: &str| if condition { text.to_owned() } else { String::new() };
     let user = only_if(Uid::effective().is_root(), &format!("user nobody {};", group_of_nobody()));
     // The folders that it was built with may not be ours to write.
@@ -77,7 +81,7 @@ fn config(layout: &Layout, program: &Program, build: &str) -> String {
     format!(
         "daemon off; pid {PID_FILE}; error_log {LOG_FILE}; {user}
 worker_processes {workers};
-events {{ worker_connections 8192; }}
+events {{ worker_connections {connections}; }}
 http {{
     {folders} {log}
     include user.conf;

@@ -55,13 +55,13 @@ impl Host {
             }
             // Only now, so that no event above is taken for a newcomer in the same place.
             while has_callers {
-                has_callers = self.admit(&mut guests, now);
+                has_callers = self.admit(&mut guests, now, shared);
             }
         }
     }
 
     /// Whether more may be waiting. In a full house, as when descriptors run out, the longest idle makes room.
-    fn admit(&self, guests: &mut Guests, now: Instant) -> bool {
+    fn admit(&self, guests: &mut Guests, now: Instant, shared: &Shared) -> bool {
         match self.listener.accept() {
             Ok((stream, _)) => {
                 let (mut guest, place) = (Guest::new(stream), guests.vacant_entry());
@@ -70,8 +70,12 @@ impl Host {
                 }
                 guests.len() <= MOST_GUESTS || evict(guests)
             }
-            Err(error) if matches!(error.raw_os_error(), Some(EMFILE | ENFILE)) => evict(guests),
-            Err(error) => error.kind() == ErrorKind::ConnectionAborted,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => false,
+            Err(error) if error.kind() == ErrorKind::ConnectionAborted => true,
+            Err(error) => {
+                shared.note_failed_accept(&error);
+                matches!(error.raw_os_error(), Some(EMFILE | ENFILE)) && evict(guests)
+            }
         }
     }
 }

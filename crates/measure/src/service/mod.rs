@@ -4,10 +4,11 @@ mod guest;
 mod host;
 mod quic_host;
 
+use std::collections::HashSet;
 use std::io;
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use pqshake_catalogue::{Cipher, Kex};
@@ -19,11 +20,14 @@ use socket2::{Domain, Socket, Type};
 
 use crate::channel::quic;
 pub use crate::servers::{COMMAND, serve};
+use crate::sockets::lock;
 use crate::web::Pages;
 
 const BACKLOG: i32 = 4096;
-/// Of one thread. Each takes tens of kilobytes.
-const MOST_GUESTS: usize = 20_000;
+/// Of one thread, and more than `load --connections` may ask for. Each takes tens of kilobytes.
+const MOST_GUESTS: usize = 60_000;
+/// How a warning about a failed `accept` begins.
+pub(crate) const CANNOT_ACCEPT: &str = "cannot accept a connection";
 
 #[derive(Serialize, Deserialize)]
 pub struct Settings {
@@ -86,15 +90,29 @@ struct Shared {
     pages: Pages,
     early_data: bool,
     handshakes: AtomicU64,
+    warn: fn(&str),
+    /// The warnings that have been given.
+    warned: Mutex<HashSet<String>>,
+}
+
+impl Shared {
+    /// Each different error is told once.
+    fn note_failed_accept(&self, error: &io::Error) {
+        let warning = format!("{CANNOT_ACCEPT}: {}", crate::environment::with_remedy(error));
+        if lock(&self.warned).insert(warning.clone()) {
+            (self.warn)(&warning);
+        }
+    }
 }
 
 impl Service {
-    pub fn start(settings: &Settings) -> io::Result<Self> {
+    /// `warn` is told of what goes wrong while it serves.
+    pub fn start(settings: &Settings, warn: fn(&str)) -> io::Result<Self> {
         crate::environment::allow_most_descriptors();
         let (context, quic) = (settings.context(Transport::Tcp), settings.quic().map_err(io::Error::other)?);
         let (pages, early_data) = (Pages(settings.response_bytes), settings.early_data);
-        let shared =
-            Arc::new(Shared { context: context.map_err(io::Error::other)?, pages, early_data, handshakes: 0.into() });
+        let (context, warned) = (context.map_err(io::Error::other)?, Mutex::default());
+        let shared = Arc::new(Shared { context, pages, early_data, handshakes: 0.into(), warn, warned });
         let has_tcp = settings.https.iter().any(|http| http.transport() == Transport::Tcp);
         // The threads' listeners share their port, and would share it with another server of this user too.
         let mut address = settings.address;

@@ -33,8 +33,8 @@ pub(super) struct Announcement {
 pub(super) struct Report {
     pub port: u16,
     pub outcome: Outcome,
-    /// Closing it would discard what the client has yet to read.
-    pub socket: Socket,
+    /// Closing it would discard what the client has yet to read. `None` if it could not be accepted.
+    pub socket: Option<Socket>,
 }
 
 /// The client's handle on the server.
@@ -131,7 +131,7 @@ impl Thread {
             let timer = self.open.values().filter_map(|(_, conversation, _)| conversation.wakes_at()).min();
             for (token, since) in self.events.wait(timer).expect("the poll is valid") {
                 match token {
-                    LISTENER => while self.accept().is_ok() {},
+                    LISTENER => self.accept_all(),
                     DATAGRAMS => self.sort_datagrams(since),
                     WAKE => {
                         while let Ok(port) = self.aborted.try_recv() {
@@ -148,6 +148,25 @@ impl Thread {
                 .filter(|(_, (_, conversation, _))| conversation.wakes_at().is_some_and(|at| at <= now));
             Vec::from_iter(due.map(|(&port, _)| port)).into_iter().for_each(|port| self.advance(port, Duration::ZERO));
         }
+    }
+
+    fn accept_all(&mut self) {
+        loop {
+            match self.accept() {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
+                Err(error) if error.kind() != io::ErrorKind::ConnectionAborted => return self.fail_waiting(&error),
+                _ => {}
+            }
+        }
+    }
+
+    /// Those that wait for an `accept` that has failed would otherwise time out, or count that wait as their time.
+    fn fail_waiting(&mut self, error: &io::Error) {
+        for (port, _) in lock(&self.announced).extract_if(|_, announcement| !announcement.setup.is_quic()) {
+            let outcome = Fault::of_io(Phase::Connect, error).into();
+            let _ = self.report.send(Report { port, outcome, socket: None });
+        }
+        let _ = self.client.wake();
     }
 
     fn accept(&mut self) -> io::Result<()> {
@@ -216,7 +235,7 @@ impl Thread {
                 let _ = self.events.poll.registry().deregister(stream);
                 let _ = SockRef::from(&*stream).set_linger(Some(Duration::ZERO));
             }
-            let _ = self.report.send(Report { port, outcome: conversation.outcome, socket });
+            let _ = self.report.send(Report { port, outcome: conversation.outcome, socket: Some(socket) });
             let _ = self.client.wake();
         }
     }

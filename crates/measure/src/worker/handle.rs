@@ -25,7 +25,7 @@ pub type Interrupt = Arc<AtomicBool>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
-    #[error("cannot start a worker process: {0}")]
+    #[error("cannot start a worker process: {}", crate::environment::with_remedy(.0))]
     Start(#[from] io::Error),
     #[error("the worker process ended unexpectedly ({0})")]
     Crashed(String),

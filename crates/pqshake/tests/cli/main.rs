@@ -17,6 +17,7 @@ mod http;
 mod input;
 mod interop;
 mod load;
+mod machine;
 mod memory;
 mod networks;
 mod output;

@@ -14,7 +14,7 @@ use crate::support::{Folder, PQSHAKE, Ran, assert_says, every_stack, number, num
 
 const BRIEFLY: &str = "--duration 300ms";
 
-fn nginx(web: &Path) -> String {
+pub fn nginx(web: &Path) -> String {
     format!("--server nginx --server-binary '{}/bin/nginx'", web.display())
 }
 

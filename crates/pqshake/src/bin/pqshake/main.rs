@@ -7,14 +7,15 @@ mod flags;
 
 use std::process::ExitCode;
 
-use pqshake_measure::{service, worker};
+use pqshake_measure::{environment, service, worker};
 
 use failure::Failure;
 
 fn main() -> ExitCode {
+    let failed = |error| Failure::failed(environment::with_remedy(&error));
     let outcome = match std::env::args_os().nth(1) {
-        Some(first) if first == worker::COMMAND => worker::serve().map(drop).map_err(Failure::failed),
-        Some(first) if first == service::COMMAND => service::serve().map_err(Failure::failed),
+        Some(first) if first == worker::COMMAND => worker::serve().map(drop).map_err(failed),
+        Some(first) if first == service::COMMAND => service::serve().map_err(failed),
         _ => commands::dispatch(&commands::describe().get_matches()),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -1,13 +1,23 @@
 //! A file that a flag names, and that is never overwritten.
 
-use std::fs::File;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
+use tempfile::NamedTempFile;
 
 use crate::console;
 use crate::failure::Failure;
+
+/// A temporary file with these bytes in the folder of `path`. Given that name only when it is whole, it leaves no
+/// empty or partial file on a full disk.
+pub fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    let mut file = builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(path.with_file_name("."))?;
+    file.as_file_mut().write_all(bytes)?;
+    Ok(file)
+}
 
 pub struct NewFile<'a> {
     flag: &'a str,
@@ -28,8 +38,8 @@ impl<'a> NewFile<'a> {
 
     pub fn write(self, label: &str, bytes: &[u8]) -> Result<(), Failure> {
         let (flag, path) = (self.flag, self.path.display());
-        let written = File::create_new(self.path).and_then(|mut file| file.write_all(bytes));
-        written.map_err(|error| Failure::input(format!("--{flag}: cannot write {path}: {error}; check the path")))?;
+        let written = written_beside(self.path, bytes).and_then(|file| Ok(file.persist_noclobber(self.path)?));
+        written.map_err(|error| Failure::input(format!("--{flag}: cannot write {path}: {error}; check the path and the disk")))?;
         console::say(label, path);
         Ok(())
     }

@@ -72,7 +72,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     settings.check().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;
 
     let interrupt = watch_signals().map_err(Failure::failed)?;
-    let service = Service::start(&settings).map_err(|error| {
+    let service = Service::start(&settings, |warning| console::say("warning", warning)).map_err(|error| {
         Failure::input(format!("--listen: cannot listen on {}: {error}; give another address", settings.address))
     })?;
     if !flags.has("cert") {

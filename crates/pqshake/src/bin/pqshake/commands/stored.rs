@@ -8,6 +8,7 @@ use clap::{Arg, ArgMatches, value_parser};
 use pqshake_report::{AdviseStep, Report, Source};
 use pqshake_results::{FILE_NAME, FileError, Run};
 
+use super::new_file::written_beside;
 use super::{place, policy};
 use crate::console;
 use crate::failure::Failure;
@@ -117,9 +118,9 @@ pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -
     Ok(all)
 }
 
-/// It is made from the results alone, so an older one gives way.
+/// It is made from the results alone, so an older one gives way, but only to one that is whole.
 pub fn save(file: &Path, contents: &[u8]) -> Result<(), Failure> {
-    let written = fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| fs::write(file, contents));
+    let written = fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| Ok(written_beside(file, contents)?.persist(file).map(drop)?));
     written.map_err(|error| {
         Failure::failed(format!("cannot write {}: {error}; check the path and the disk", file.display()))
     })
