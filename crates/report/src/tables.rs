@@ -8,7 +8,7 @@ use pqshake_results::{Network, Status};
 use crate::conditions::kex;
 use crate::figures::{Item, names};
 use crate::notes::Notes;
-use crate::run::{all_bytes_column, draw_across, margin, times_over, window_column};
+use crate::run::{all_bytes_column, draw_across, margin, round_trips, round_trips_legend, times_over, window_column};
 use crate::{Block, Column, Page, Source, Summary, format};
 
 /// The handshakes of all runs share one table. Other results keep those of their own page.
@@ -80,7 +80,7 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
         }),
         column("p95\nms", &time(|ms| ms.p95)),
         column("last\nbyte ms", &|row| Some(row).filter(is_answered)?.last_byte_ms.as_ref()?.median.map(figure)),
-        column("round\ntrips", &|row| Some(row.round_trips?.to_string())),
+        column("round\ntrips", &round_trips),
         window_column(&Vec::from_iter(rows.iter().map(|row| row.result))),
         column("client\nCPU µs", &|row| row.cpu_us?.client.map(figure)),
         column("server\nCPU µs", &|row| row.cpu_us?.server.map(figure)),
@@ -91,8 +91,9 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
         column("notes", &|row| Some(notes.marks([row]))),
     ]);
     notes.draw(page);
-    page.text(
+    page.text(format!(
         "Times run from connect to the client's Finished, and bytes are TLS bytes up to there. Each interval describes \
-         one run, and no figure pools the samples of several.",
-    );
+         one run, and no figure pools the samples of several.{}",
+        round_trips_legend(rows.iter().map(|row| row.result))
+    ));
 }

@@ -78,7 +78,7 @@ fn the_commands_that_come_with_unknown_make_it_known() {
 fn an_extra_round_trip_fails_and_gets_the_remedies_that_were_measured() {
     let folder = Folder::new();
     let axes = "--rtt 200ms --initcwnd 10,20 --handshake full,resumed --intermediates 0,1";
-    folder.results(&format!("run --sig ML-DSA-65 {axes} --samples 6 --out o"));
+    folder.results(&format!("run --sig ML-DSA-44 --scts 2 {axes} --samples 6 --out o"));
     let advice = folder.results("advise o");
     assert_eq!(verdicts(&advice), ["pass", "fail"]);
     assert_says(&advice[1]["reasons"], "it takes 3 round trips");
@@ -91,7 +91,7 @@ fn an_extra_round_trip_fails_and_gets_the_remedies_that_were_measured() {
 fn web_passes_nothing_on_evidence_that_leaves_out_a_chain_or_a_browser() {
     let folder = Folder::new();
     let judged = |name: &str, words: &str| {
-        folder.results(&format!("run {words} --rtt 100ms --samples 2 --out {name}"));
+        folder.results(&format!("run {words} --scts 2 --rtt 100ms --samples 2 --out {name}"));
         folder.results(&format!("advise {name}"))
     };
     assert_eq!(verdicts(&judged("resumed", "--sig ML-DSA-87 --handshake resumed")), ["unknown"]);
@@ -171,6 +171,8 @@ fn nginx_takes_the_printed_lines_and_negotiates_what_was_advised() {
     assert_says(visit(&lenient, "X25519").exits(0).err, "Peer Temp Key: X25519");
     visit(&strict, "X25519").exits(1);
     assert_says(visit(&strict, "SecP256r1MLKEM768").err, "TLS_CHACHA20_POLY1305_SHA256");
+    assert_says(visit(&lenient, "X25519:P-256 -tls1_2").exits(0).err, "Protocol version: TLSv1.2");
+    assert_says(folder.pqshake("advise o --policy strict.toml").out, "includes those that have only TLS 1.2");
 }
 
 #[test]
@@ -186,4 +188,96 @@ fn advice_for_quic_has_nginx_announce_http_3_and_has_no_lines_for_apache() {
     let server = Server::nginx(&web, &lines[1..].join("\n"));
     let words = format!("--silent --insecure --head https://127.0.0.1:{}/", server.port);
     assert_says(Ran::of(&mut folder.command(web.join("bin/curl"), &words)).exits(0).out, "Alt-Svc: h3=\":443\"");
+}
+
+#[test]
+fn web_passes_no_chain_without_scts_and_its_command_measures_one_with_them() {
+    let folder = Folder::new();
+    folder.pqshake("certs new --out .").exits(0);
+    for (name, chain, expected) in [
+        ("generated", "--sig ECDSA-P256,ML-DSA-44", &["unknown", "unknown", "pass", "fail"][..]),
+        ("own", "--kex X25519MLKEM768 --cert chain.pem --key key.pem --ca ca.pem", &["unknown", "pass"]),
+    ] {
+        folder.results(&format!("run {chain} --rtt 60ms --samples 2 --out {name}/0"));
+        for (advice, number) in folder.results(&format!("advise {name}")).iter().zip(1..) {
+            assert_eq!(advice["verdict"], "unknown");
+            let command = advice["checks"].as_array().unwrap().iter().find_map(|check| check["command"].as_str());
+            assert_says(command.unwrap(), "--scts 2 --rtt 60ms");
+            folder.results(&format!("{} --samples 2 --out {name}/{number}", command.unwrap().replace("pqshake ", "")));
+        }
+        assert_eq!(verdicts(&folder.results(&format!("advise {name}"))), expected);
+    }
+    assert_says(&folder.results("advise generated")[0]["reasons"], "go by the configuration that has them");
+}
+
+#[test]
+fn web_fails_a_signature_that_browsers_do_not_offer_anywhere_in_the_chain() {
+    let folder = Folder::new();
+    for (number, (chain, reason)) in [
+        ("--sig Ed25519,Ed448,p256_mldsa44,ECDSA-P521,SLH-DSA-SHA2-128f", "Chrome does not accept"),
+        ("--sig ECDSA-P256 --intermediate-sig Ed25519", "Chrome does not accept Ed25519"),
+        ("--sig ML-DSA-44 --transport quic", "browsers do not accept ML-DSA-44 on QUIC"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        folder.results(&format!("run {chain} --scts 2 --network memory --samples 1 --out {number}"));
+        for advice in folder.results(&format!("advise {number}")) {
+            assert_eq!(advice["verdict"], "fail");
+            assert_says(&advice["reasons"], reason);
+        }
+    }
+}
+
+#[test]
+fn a_client_chain_that_costs_a_round_trip_fails_on_both_transports() {
+    let folder = crate::released::fixtures();
+    folder.write("trips.toml", "no-extra-round-trip = true");
+    let cells = "--sig ECDSA-P256 --client-sig ECDSA-P256,ML-DSA-44,ML-DSA-65 --transport tcp,quic --rtt 100ms";
+    let measured = folder.results(&format!("run {cells} --samples 5 --out o"));
+    for (cell, advice) in measured.iter().zip(folder.results("advise o --policy trips.toml")) {
+        let (client, is_quic) = (&cell["client_chain"]["tiers"][0], cell["transport"] == "quic");
+        let is_too_large = client == "ML-DSA-65" || (is_quic && client == "ML-DSA-44");
+        assert_eq!(advice["verdict"], if is_too_large { "fail" } else { "pass" }, "{advice:#}");
+    }
+    assert_says(folder.pqshake("report o").out, " 1+1 ");
+
+    // Results that were stored without that count cannot pass.
+    folder.copy_run("o", "old", |record| {
+        for sample in record.get_mut("samples").and_then(Value::as_array_mut).into_iter().flatten() {
+            sample["path"].as_object_mut().unwrap().remove("client_flight_extra_round_trips");
+        }
+    });
+    let mut advice = folder.results("advise old --policy trips.toml");
+    advice.retain(|own| own["name"].as_str().unwrap().contains("ML-DSA-44"));
+    assert_eq!(verdicts(&advice), ["pass", "unknown"]);
+}
+
+#[test]
+fn lines_for_openssl_come_with_no_pass_that_only_another_stack_earned() {
+    let folder = Folder::new();
+    folder.write("trips.toml", "no-extra-round-trip = true");
+    let cell = "run --sig ML-DSA-44 --scts 1 --rtt 100ms --samples 3";
+    folder.results(&format!("{cell} --stack rustls --out all/a"));
+    let alone = &folder.results("advise all --policy trips.toml")[0];
+    assert_says(&alone["config_notes"], "It passed on rustls. These lines are for OpenSSL");
+    assert_says(&alone["config"]["nginx"], "ssl_ecdh_curve");
+
+    folder.results(&format!("{cell} --stack openssl --out all/b"));
+    assert_eq!(verdicts(&folder.results("advise all --policy trips.toml")), ["pass", "fail"]);
+    let page = folder.pqshake("advise all --policy trips.toml").exits(0).out;
+    assert_says(&page, "It passes on rustls only. nginx and Apache use OpenSSL, where it fails");
+    assert!(!page.contains("ssl_ecdh_curve"), "{page}");
+}
+
+#[test]
+fn slh_dsa_is_advised_with_the_openssl_that_has_it_in_tls() {
+    let folder = Folder::new();
+    folder.write("level.toml", "min-level = 1");
+    folder.results("run --sig ML-DSA-44,SLH-DSA-SHA2-128f --network memory --samples 1 --out o");
+    let advice = folder.results("advise o --policy level.toml");
+    assert_says(&advice[0]["config"]["needs"], "OpenSSL 3.5 or later");
+    assert_says(&advice[1]["config"]["needs"], "OpenSSL 4.1 or later");
+    // The policy says nothing of signatures or cipher suites, so no line restricts them.
+    assert_eq!(advice[0]["config"]["nginx"], serde_json::json!(["ssl_ecdh_curve X25519MLKEM768;"]));
 }

@@ -56,6 +56,8 @@ pub(super) struct Judge<'a> {
     pub runs: &'a [Evidence<'a>],
     pub known: &'a [&'a Catalogue],
     pub own: &'a Configuration<'a>,
+    /// The configurations with the same key exchange and leaf, its own among them.
+    pub kin: &'a [&'a Configuration<'a>],
     pub rules: &'a [Rule],
 }
 
@@ -102,6 +104,8 @@ impl Judge<'_> {
                 ),
                 None => Check::unknown("it was not measured in TLS", self.run("")),
             },
+            Rule::BrowserSignatures => self.browser_signatures(),
+            Rule::MinScts(needed) => self.scts(*needed),
             measured => self.measured(measured),
         }
     }

@@ -138,6 +138,16 @@ impl<'a> Configuration<'a> {
         widest.filter(|&segments| segments > PathSpec::default().initcwnd_segments)
     }
 
+    /// Whether this cell differs from its own in nothing that an operator chooses.
+    pub fn is_of(&self, cell: &Cell) -> bool {
+        self.cell.is_some_and(|own| choices(own) == choices(cell))
+    }
+
+    /// The same algorithms in another cell, with nothing measured.
+    pub fn variant(&self, cell: &'a Cell) -> Self {
+        Self { cell: Some(cell), kex: self.kex, sigs: self.sigs.clone(), ..Self::default() }
+    }
+
     /// Its pair, or its one algorithm.
     pub fn algorithms(&self) -> String {
         self.cell.map_or(self.name.clone(), pair)

@@ -1,9 +1,15 @@
-//! The lines that set a server to a configuration.
+//! The lines that set a server to a configuration, and what to know before pasting them.
 
-use pqshake_catalogue::{About, Catalogue, Source};
+use pqshake_catalogue::{About, Cipher, Kind, Source};
+use pqshake_results::{Cell, Sides};
 use serde::Serialize;
 
+use super::checks::{Judge, Verdict};
 use super::configuration::{Configuration, about};
+use super::policy::{Role, Rule};
+
+/// The stack that nginx, Apache and `openssl.cnf` configure.
+const OPENSSL: &str = "openssl";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Directives {
@@ -14,55 +20,123 @@ pub struct Directives {
     pub needs: String,
 }
 
-/// `None` without a key exchange, or if a stored name could be more than a name in such a file.
-pub(super) fn of(own: &Configuration, known: &[&Catalogue], fallback: &[String]) -> Option<Directives> {
-    let (kex, sig) = (about(known, own.kex?)?, own.sigs.first().and_then(|name| about(known, name)));
-    let is_a_name = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    if !std::iter::once(kex).chain(sig).map(|about| &about.tls_name).chain(fallback).all(is_a_name) {
-        return None;
+/// How to deploy a configuration that passed.
+#[derive(Default)]
+pub(super) struct Deployment {
+    pub lines: Option<Directives>,
+    /// Whole sentences: why there are no lines, or whom they turn away and what they were not measured on.
+    pub notes: Vec<String>,
+}
+
+impl Judge<'_> {
+    /// `advice_of` gives the verdict on another configuration of the same algorithms, with its first reason.
+    pub fn deployment(
+        &self,
+        fallback: &[String],
+        advice_of: impl Fn(&Configuration) -> (Verdict, String),
+    ) -> Deployment {
+        let mut notes = Vec::new();
+        if let Some(cell) = self.own.cell.filter(|cell| ![OPENSSL, Cell::EXTERNAL].contains(&&*cell.stacks.server)) {
+            let stack = &cell.stacks.server;
+            let is_on_openssl = |other: &&&Configuration| {
+                let stacks = other.cell.map(|own| own.stacks.clone()).filter(|stacks| stacks.server == OPENSSL);
+                stacks.is_some_and(|stacks| other.is_of(&Cell { stacks, ..cell.clone() }))
+            };
+            match self.kin.iter().filter(is_on_openssl).map(|other| advice_of(other)).max() {
+                Some((Verdict::Pass, _)) => {}
+                Some((Verdict::Fail, reason)) => {
+                    let note = format!(
+                        "It passes on {stack} only. nginx and Apache use OpenSSL, where it fails, so there are no \
+                         lines for them: {reason}."
+                    );
+                    return Deployment { lines: None, notes: vec![note] };
+                }
+                _ => notes.push(self.unmeasured_on_openssl(cell)),
+            }
+        }
+        let Some(lines) = self.lines(fallback, &mut notes) else { return Deployment::default() };
+        Deployment { lines: Some(lines), notes }
     }
-    // After a slash, groups serve only clients that lack those before it, whatever share they sent.
-    let others: Vec<_> = fallback.iter().map(String::as_str).filter(|&name| name != kex.tls_name).collect();
-    let groups = format!("{}{}{}", kex.tls_name, if others.is_empty() { "" } else { "/" }, others.join(":"));
-    let mut commands = Vec::from_iter(sig.map(|sig| ("SignatureAlgorithms", sig.tls_name.as_str())));
-    commands.extend(own.cell.map(|cell| ("Ciphersuites", cell.cipher.name())));
-    // Clients that need the fallback may need other ones of those two as well.
-    commands.retain(|_| others.is_empty());
-    let with = |first: [String; 2], line: fn(&str, &str) -> String| {
-        first.into_iter().chain(commands.iter().map(|(name, value)| line(name, value))).collect()
-    };
-    let is_foreign = |about: &About| !matches!(about.source, Source::Stack(_));
-    let provider = if std::iter::once(kex).chain(sig).any(is_foreign) {
-        ", with a provider that has these algorithms"
-    } else {
-        ""
-    };
+
+    fn unmeasured_on_openssl(&self, cell: &Cell) -> String {
+        let on_openssl = Cell { stacks: Sides::each(|_| OPENSSL.into()), server: None, ..cell.clone() };
+        let network = if self.rules.contains(&Rule::NoExtraRoundTrip) { "--network 4g" } else { "" };
+        let command = self.own.variant(&on_openssl).command("run", network).filter(|_| cell.quic().is_none());
+        format!(
+            "It passed on {}. These lines are for OpenSSL, on which it has no verdict and may take another round trip{}.",
+            cell.stacks.server,
+            command.map(|command| format!("; measure that with `{command}`")).unwrap_or_default()
+        )
+    }
+
+    /// `None` without a key exchange, or if a stored name could be more than a name in such a file.
+    fn lines(&self, fallback: &[String], notes: &mut Vec<String>) -> Option<Directives> {
+        let own = self.own;
+        let (kex, sig) = (about(self.known, own.kex?)?, own.sigs.first().and_then(|name| about(self.known, name)));
+        let is_a_name = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if !std::iter::once(kex).chain(sig).map(|about| &about.tls_name).chain(fallback).all(is_a_name) {
+            return None;
+        }
+        // After a slash, groups serve only clients that lack those before it, whatever share they sent.
+        let others: Vec<_> = fallback.iter().map(String::as_str).filter(|&name| name != kex.tls_name).collect();
+        let groups = format!("{}{}{}", kex.tls_name, if others.is_empty() { "" } else { "/" }, others.join(":"));
+        // Clients that need the fallback may need other signatures and cipher suites as well.
+        let commands = if others.is_empty() { self.restrictions(sig) } else { Vec::new() };
+        if others.is_empty() {
+            let all = if kex.kind == Kind::Classical { "" } else { ", which includes those that have only TLS 1.2" };
+            notes.push(format!(
+                "These lines turn away clients that lack {}{all}. A policy with `fallback` keeps them.",
+                kex.name
+            ));
+        } else if let Some(sig) = sig.filter(|sig| sig.is_quantum_safe()) {
+            notes.push(format!("Keep a classical certificate beside it, for clients that lack {}.", sig.name));
+        }
+        let with = |first: String, line: fn(&str, &str) -> String| {
+            std::iter::once(first).chain(commands.iter().map(|(name, value)| line(name, value))).collect()
+        };
+        let mut lines = Directives {
+            nginx: with(format!("ssl_ecdh_curve {groups};"), |name, value| format!("ssl_conf_command {name} {value};")),
+            apache: with(format!("SSLOpenSSLConfCmd Groups {groups}"), |name, value| {
+                format!("SSLOpenSSLConfCmd {name} {value}")
+            }),
+            openssl: with(format!("Groups = {groups}"), |name, value| format!("{name} = {value}")),
+            needs: needs(own, kex, sig),
+        };
+        if own.cell.is_some_and(|cell| cell.quic().is_some()) {
+            // Browsers first come on TCP, and learn of HTTP/3 from that header.
+            let listens = ["listen 443 quic reuseport;", r#"add_header Alt-Svc 'h3=":443"';"#];
+            lines.nginx.splice(..0, listens.map(String::from));
+            lines.apache.clear();
+        }
+        Some(lines)
+    }
+
+    /// OpenSSL's commands that allow only its signature and its cipher suite, where the policy or the user chose them.
+    fn restrictions<'a>(&self, sig: Option<&'a About>) -> Vec<(&'static str, &'a str)> {
+        let is_about_signatures = |rule: &Rule| matches!(rule, Rule::Among(Role::Sig, _) | Rule::QuantumSafe(Role::Sig));
+        let sig = sig.filter(|_| self.rules.iter().any(is_about_signatures));
+        let has_a_rule = self.rules.iter().any(|rule| matches!(rule, Rule::Ciphers(_)));
+        let cipher = self.own.cell.map(|cell| cell.cipher).filter(|&own| has_a_rule || own != Cipher::default());
+        let sig = sig.map(|sig| ("SignatureAlgorithms", sig.tls_name.as_str()));
+        sig.into_iter().chain(cipher.map(|cipher| ("Ciphersuites", cipher.name()))).collect()
+    }
+}
+
+fn needs(own: &Configuration, kex: &About, sig: Option<&About>) -> String {
+    let mut needs = format!("TLS 1.3 turned on, OpenSSL {} or later", sig.unwrap_or(kex).min_openssl_version());
+    if std::iter::once(kex).chain(sig).any(|about| !matches!(about.source, Source::Stack(_))) {
+        needs += ", with a provider that has these algorithms";
+    }
     let mut tiers = own.cell.map(|cell| cell.chain.tiers.clone()).unwrap_or_default();
     tiers.dedup();
-    let chain =
-        if tiers.is_empty() { String::new() } else { format!(", and a chain of {} keys", tiers.join(" under ")) };
-    let window =
-        own.wide_window().map(|segments| format!(", and its initial window at {segments}")).unwrap_or_default();
-    let is_quic = own.cell.is_some_and(|cell| cell.quic().is_some());
-    let quic = if is_quic { ", and HTTP/3, which Apache lacks" } else { "" };
-    let mut lines = Directives {
-        nginx: with(["ssl_protocols TLSv1.3;".into(), format!("ssl_ecdh_curve {groups};")], |name, value| {
-            format!("ssl_conf_command {name} {value};")
-        }),
-        apache: with(
-            ["SSLProtocol -all +TLSv1.3".into(), format!("SSLOpenSSLConfCmd Groups {groups}")],
-            |name, value| format!("SSLOpenSSLConfCmd {name} {value}"),
-        ),
-        openssl: with(["MinProtocol = TLSv1.3".into(), format!("Groups = {groups}")], |name, value| {
-            format!("{name} = {value}")
-        }),
-        needs: format!("OpenSSL 3.5 or later{provider}{chain}{quic}{window}"),
-    };
-    if is_quic {
-        // Browsers first come on TCP, and learn of HTTP/3 from that header.
-        let listens = ["listen 443 quic reuseport;", r#"add_header Alt-Svc 'h3=":443"';"#];
-        lines.nginx.splice(..0, listens.map(String::from));
-        lines.apache.clear();
+    if !tiers.is_empty() {
+        needs += &format!(", and a chain of {} keys", tiers.join(" under "));
     }
-    Some(lines)
+    if own.cell.is_some_and(|cell| cell.quic().is_some()) {
+        needs += ", and HTTP/3, which Apache lacks";
+    }
+    if let Some(segments) = own.wide_window() {
+        needs += &format!(", and its initial window at {segments}");
+    }
+    needs
 }

@@ -2,8 +2,8 @@
 
 use pqshake_results::stats::{Estimate, Proportion};
 use pqshake_results::summary::{CellResult, LoadWarning, Warning};
-use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Cause, Handshake, Message, Side, Sides, Status};
+use pqshake_results::units::{count, figure};
+use pqshake_results::{Cause, Handshake, Side, Sides, Status};
 
 use super::checks::{Check, Judge, Verdict};
 use super::commands::{network_flags, quoted};
@@ -137,31 +137,6 @@ impl Judge<'_> {
         )
     }
 
-    fn round_trips(&self) -> Check {
-        let cells = self.own.judged();
-        if let Some(check) = cells.iter().find_map(|(_, cell)| client_overflow(cell)) {
-            return check;
-        }
-        let counted = cells
-            .iter()
-            .filter(|(_, cell)| cell.axes.network.emulated)
-            .filter_map(|(_, cell)| Some((cell.round_trips?, cell)));
-        if let Some((trips, cell)) = counted.rev().max_by_key(|(trips, _)| *trips) {
-            let least = cell.axes.transport.least_round_trips();
-            let usual = if trips > least { format!(", not {least}") } else { String::new() };
-            return Check::of(
-                usual.is_empty(),
-                format!("it takes {} on {}{usual}", plural(trips.into(), "round trip"), path(&cell.cell)),
-            );
-        }
-        let predicted = cells.iter().filter_map(|(_, cell)| Some(cell.predicted.as_ref()?.round_trips)).max();
-        let prediction = predicted.map(|trips| format!(", and {trips} are predicted")).unwrap_or_default();
-        Check::unknown(
-            format!("the round trips of a full handshake were not counted{prediction}"),
-            self.run("--network 4g"),
-        )
-    }
-
     fn architecture(&self, name: &str) -> Check {
         let own = self.own;
         let is_there = |run: usize, status| status == Status::Ok && self.runs[run].environment.arch == name;
@@ -209,24 +184,6 @@ impl Judge<'_> {
         });
         limit("the time added to a classical baseline's", "%", most, figures, self.run(CLASSICAL_BASELINE))
     }
-}
-
-/// Round trips are counted up to the client's Finished, so they leave out the wait for its own certificates.
-fn client_overflow(cell: &CellResult) -> Option<Check> {
-    let path = cell.cell.network.path().filter(|_| cell.axes.mutual)?;
-    let is_last_flight = |message: &&Message| message.sender == Side::Client && message.name != "ClientHello";
-    let flight: u64 = cell.messages.iter().filter(is_last_flight).map(|message| message.bytes).sum();
-    let window = cell
-        .axes
-        .quic
-        .as_ref()
-        .map_or(path.segment_bytes() * u64::from(path.initcwnd_segments), |quic| quic.initial_window_bytes);
-    let reason = format!(
-        "the client's last flight of {} B passes its initial window of {} B, which costs a round trip",
-        count(flight),
-        count(window)
-    );
-    (flight > window).then(|| Check::of(false, reason))
 }
 
 /// A figure whose interval holds the limit decides nothing, and gives way to one from the same place that does.

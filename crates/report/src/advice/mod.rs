@@ -1,6 +1,7 @@
 //! Judges each configuration of some runs by a policy, and ranks those that pass.
 
 mod break_even;
+mod browsers;
 mod checks;
 mod commands;
 mod configuration;
@@ -10,6 +11,7 @@ mod page;
 mod policy;
 mod ranking;
 mod remedies;
+mod round_trips;
 mod timing;
 
 use std::collections::HashMap;
@@ -27,6 +29,8 @@ pub use policy::{BUILT_IN_POLICIES, Policy};
 
 use crate::reuse::{Lever, curves};
 use checks::Judge;
+use configuration::Configuration;
+use directives::Deployment;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Advice {
@@ -47,6 +51,8 @@ pub struct Advice {
     pub break_even: Vec<BreakEven>,
     /// Of those that pass.
     pub config: Option<Directives>,
+    /// Why one that passes has no `config`, or what to know before pasting it.
+    pub config_notes: Vec<String>,
 }
 
 /// In the order in which the runs name the configurations.
@@ -59,11 +65,20 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
     for curve in runs.iter().flat_map(|run| Lever::ALL.map(|lever| curves(run.summary.cells(), lever))).flatten() {
         curves_from.entry(std::ptr::from_ref(curve.first)).or_default().push(curve);
     }
-    let judge = |own| {
-        let judge = Judge { runs, known: &known, own, rules: &policy.rules };
+    let first_reason = |own: &Configuration| {
+        let checks = Judge { runs, known: &known, own, kin: &families[&own.algorithms()], rules: &policy.rules }.checks();
+        let worst = checks.into_iter().rev().max_by_key(|check| check.verdict);
+        worst.map_or((Verdict::Pass, String::new()), |check| (check.verdict, check.reason))
+    };
+    let judge = |own: &Configuration| {
+        let judge = Judge { runs, known: &known, own, kin: &families[&own.algorithms()], rules: &policy.rules };
         let curves = own.cells.iter().filter_map(|&(_, cell)| curves_from.get(&std::ptr::from_ref(cell)));
         let (checks, curves) = (judge.checks(), Vec::from_iter(curves.flatten().cloned()));
         let verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Pass);
+        let deployment = match verdict {
+            Verdict::Pass => judge.deployment(&policy.fallback, first_reason),
+            Verdict::Unknown | Verdict::Fail => Deployment::default(),
+        };
         Advice {
             kex: own.kex.map(String::from),
             sig: own.sigs.first().map(|&sig| sig.into()),
@@ -73,9 +88,10 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
             cost: None,
             reasons: checks.iter().filter(|check| check.verdict == verdict).map(Check::sentence).collect(),
             checks,
-            remedies: remedies::of(own, &families[&own.algorithms()]),
+            remedies: remedies::of(own, judge.kin),
             break_even: policy.overhead_limit().map(|limit| judge.break_evens(&curves, limit)).unwrap_or_default(),
-            config: (verdict == Verdict::Pass).then(|| directives::of(own, &known, &policy.fallback)).flatten(),
+            config: deployment.lines,
+            config_notes: deployment.notes,
         }
     };
     let mut advice: Vec<_> = all.iter().map(judge).collect();

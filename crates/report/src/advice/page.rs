@@ -88,20 +88,24 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         page.heading("Where reuse pays off the time added to a classical connection");
         page.blocks.push(Block::Bullets(break_evens));
     }
-    if let Some((first, lines)) = rows.first().and_then(|first| Some((first, first.config.as_ref()?))) {
-        page.heading(format!("To deploy {}", first.name));
-        page.text(format!("The server needs {}.", lines.needs));
-        for (place, lines) in [
-            ("nginx", &lines.nginx),
-            ("Apache", &lines.apache),
-            ("openssl.cnf, in its system_default section", &lines.openssl),
-        ]
-        .into_iter()
-        .filter(|(_, lines)| !lines.is_empty())
-        {
-            page.blocks.push(Block::Lines(std::iter::once(format!("# {place}")).chain(lines.clone()).collect()));
-        }
-    }
+    draw_deployment(&mut page, &rows);
     page.conclude(vec![summary(all)]);
     page
+}
+
+/// The lines of the first that has any, after the reason why the fastest has none.
+fn draw_deployment(page: &mut Page, rows: &[&Advice]) {
+    let fastest = rows.first().filter(|own| own.config.is_none() && !own.config_notes.is_empty());
+    for own in fastest.into_iter().chain(rows.iter().find(|own| own.config.is_some())) {
+        page.heading(format!("To deploy {}", own.name));
+        let needs = own.config.iter().map(|lines| format!("The server needs {}.", lines.needs));
+        page.text(needs.chain(own.config_notes.clone()).collect::<Vec<_>>().join(" "));
+        let Some(lines) = &own.config else { continue };
+        let openssl = "openssl.cnf, in its system_default section";
+        for (place, lines) in [("nginx", &lines.nginx), ("Apache", &lines.apache), (openssl, &lines.openssl)] {
+            if !lines.is_empty() {
+                page.blocks.push(Block::Lines(std::iter::once(format!("# {place}")).chain(lines.clone()).collect()));
+            }
+        }
+    }
 }

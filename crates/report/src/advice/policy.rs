@@ -38,6 +38,8 @@ pub(super) enum Rule {
     Hybrid(bool),
     Among(Role, Vec<String>),
     Ciphers(Vec<Cipher>),
+    BrowserSignatures,
+    MinScts(usize),
     KeyShareBytes(u64),
     NoExtraRoundTrip,
     LatencyMs(f64),
@@ -51,7 +53,7 @@ pub(super) enum Rule {
 
 const KEYS: &str = "title min-level standing quantum-safe hybrid kex sig cipher max-key-share no-extra-round-trip \
                     max-latency max-p95 max-overhead max-cpu max-memory architectures timing-test fallback \
-                    negligible-overhead";
+                    negligible-overhead browser-signatures min-scts";
 
 impl Policy {
     pub(crate) fn web() -> Self {
@@ -137,6 +139,8 @@ impl Policy {
                 each(words, |name| algorithms.sig(name).map(|sig| sig.about.name.clone()))?,
             )],
             "cipher" => vec![Rule::Ciphers(each(words, Cipher::named)?)],
+            "browser-signatures" => if_on(Rule::BrowserSignatures)?,
+            "min-scts" => vec![Rule::MinScts(quantities::whole(one()?, 1..=16)?)],
             "max-key-share" => vec![Rule::KeyShareBytes(quantities::size(one()?)?)],
             "no-extra-round-trip" => if_on(Rule::NoExtraRoundTrip)?,
             "max-latency" => vec![Rule::LatencyMs(ms()?)],

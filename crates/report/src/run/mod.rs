@@ -11,7 +11,7 @@ mod tables;
 use pqshake_results::Run;
 use pqshake_results::summary::CellResult;
 
-pub(crate) use tables::{all_bytes_column, margin, median, times_over, window_column};
+pub(crate) use tables::{all_bytes_column, margin, median, round_trips, round_trips_legend, times_over, window_column};
 
 use crate::Page;
 use crate::conditions::quic_settings;
@@ -59,5 +59,6 @@ fn method(run: &Run, results: &[CellResult]) -> String {
     if emulated > 0 && results.iter().any(|result| !result.axes.network.emulated) {
         text += " Cells on emulated paths were interleaved with each other, and not with the rest.";
     }
+    text += round_trips_legend(results.iter());
     text + &quic_settings(results.iter().map(|result| &result.axes)).map(|own| format!(" {own}")).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use pqshake_results::summary::CellResult;
 use pqshake_results::{Cell, Http, Status, Transport, Validation};
 
 use super::section::lead_with_first_byte;
-use super::tables::median;
+use super::tables::{median, round_trips};
 use crate::conditions::{Conditions, protocol};
 use crate::figures::grouped;
 use crate::{Column, Page};
@@ -37,7 +37,7 @@ pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
             result => median(if first_byte { &result.first_byte_ms } else { &result.handshake_ms }),
         }));
         columns.push(Column::figures("round\ntrips", &rows, |row| {
-            Some(row[own(row)?].round_trips.filter(|_| is_emulated)?.to_string())
+            round_trips(row[own(row)?]).filter(|_| is_emulated)
         }));
     }
     let what = if first_byte { "to the first byte" } else { "of a handshake" };

@@ -31,6 +31,21 @@ pub(crate) fn median(times: &Option<Distribution>) -> Option<String> {
     times.as_ref()?.median.map(figure)
 }
 
+/// Those up to the client's Finished, and after a plus sign those that the client's certificates then cost.
+pub(crate) fn round_trips(row: &CellResult) -> Option<String> {
+    let extra = row.path.client_flight_extra_round_trips.filter(|&extra| extra > 0);
+    Some(format!("{}{}", row.round_trips?, extra.map(|extra| format!("+{extra}")).unwrap_or_default()))
+}
+
+/// What the plus sign in those means, if any of these results has one.
+pub(crate) fn round_trips_legend<'a>(mut rows: impl Iterator<Item = &'a CellResult>) -> &'static str {
+    if rows.any(|row| row.path.client_flight_extra_round_trips > Some(0)) {
+        " Round trips after a plus sign are those that the client's certificates cost on their way to the server."
+    } else {
+        ""
+    }
+}
+
 /// Half the interval's width, as a share of the figure.
 pub(crate) fn margin(value: f64, ci: Option<Interval>) -> Option<String> {
     let percent = ci.map(|[low, high]| 50.0 * (high - low) / value)?;
@@ -104,7 +119,7 @@ fn path(rows: Rows) -> Vec<Column> {
     let any_resent = rows.iter().any(|row| row.path.retransmitted_percent > Some(0.0));
     let any_timeouts = rows.iter().any(|row| row.timeouts > 0);
     vec![
-        Column::figures("round\ntrips", rows, |row| Some(row.round_trips?.to_string())),
+        Column::figures("round\ntrips", rows, |row| round_trips(row)),
         Column::figures("predicted\nround trips", rows, |row| {
             Some(row.predicted.as_ref().filter(|_| row.status == Status::Unsupported)?.round_trips.to_string())
         }),

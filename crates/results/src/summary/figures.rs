@@ -110,6 +110,8 @@ pub struct PathFigures {
     /// Of all packets, in both directions.
     pub lost_packets_percent: Option<f64>,
     pub link_late_ms: Option<f64>,
+    /// What the client's certificates cost on their way to the server, after `round_trips` has stopped counting.
+    pub client_flight_extra_round_trips: Option<u32>,
 }
 
 impl PathFigures {
@@ -122,6 +124,7 @@ impl PathFigures {
             ip_bytes: Sides::try_each(|side| typical(paths(data).map(|path| path.ip_bytes[side]))),
             retransmitted_percent: mean(attempts().map(|path| if path.retransmitted { 100.0 } else { 0.0 })),
             lost_packets_percent: (sent > 0).then(|| 100.0 * lost as f64 / sent as f64),
+            client_flight_extra_round_trips: typical(paths(data).filter_map(|path| path.client_flight_extra_round_trips)),
             link_late_ms: median(paths(data).map(|path| path.link_late_ns as f64 / 1e6)),
         }
     }

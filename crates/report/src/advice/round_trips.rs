@@ -1,0 +1,64 @@
+//! Judges whether a configuration's handshake takes more round trips than its transport needs.
+
+use pqshake_results::summary::CellResult;
+use pqshake_results::units::{count, plural};
+use pqshake_results::{Message, Side, Transport};
+
+use super::checks::{Check, Judge};
+use super::commands::network_flags;
+use crate::conditions::path;
+
+impl Judge<'_> {
+    pub fn round_trips(&self) -> Check {
+        let cells = self.own.judged();
+        let of_the_client = cells.iter().filter_map(|(_, cell)| self.client_flight(cell));
+        let of_the_client = of_the_client.max_by_key(|check| check.verdict);
+        let check = self.up_to_finished(&cells);
+        of_the_client.filter(|own| own.verdict > check.verdict).unwrap_or(check)
+    }
+
+    fn up_to_finished(&self, cells: &[(usize, &CellResult)]) -> Check {
+        let counted = cells
+            .iter()
+            .filter(|(_, cell)| cell.axes.network.emulated)
+            .filter_map(|(_, cell)| Some((cell.round_trips?, cell)));
+        if let Some((trips, cell)) = counted.rev().max_by_key(|(trips, _)| *trips) {
+            let least = cell.axes.transport.least_round_trips();
+            let usual = if trips > least { format!(", not {least}") } else { String::new() };
+            return Check::of(
+                usual.is_empty(),
+                format!("it takes {} on {}{usual}", plural(trips.into(), "round trip"), path(&cell.cell)),
+            );
+        }
+        let predicted = cells.iter().filter_map(|(_, cell)| Some(cell.predicted.as_ref()?.round_trips)).max();
+        let prediction = predicted.map(|trips| format!(", and {trips} are predicted")).unwrap_or_default();
+        Check::unknown(
+            format!("the round trips of a full handshake were not counted{prediction}"),
+            self.run("--network 4g"),
+        )
+    }
+
+    /// `round_trips` ends when the client writes its Finished, before its certificates have reached the server.
+    /// `None` if they cost no round trip.
+    fn client_flight(&self, cell: &CellResult) -> Option<Check> {
+        let spec = cell.cell.network.path().filter(|_| cell.axes.mutual)?;
+        let is_last_flight = |message: &&Message| message.sender == Side::Client && message.name != "ClientHello";
+        let bytes: u64 = cell.messages.iter().filter(is_last_flight).map(|message| message.bytes).sum();
+        let flight = format!("the client's last flight of {} B", count(bytes));
+        if let Some(extra) = cell.path.client_flight_extra_round_trips {
+            let cost = plural(extra.into(), "extra round trip");
+            return (extra > 0).then(|| Check::of(false, format!("{flight} takes {cost} on {}", path(&cell.cell))));
+        }
+        // Stored results may lack that count. On QUIC, a flight that fits the window can still wait for pacing.
+        let on_tcp = spec.segment_bytes() * u64::from(spec.initcwnd_segments);
+        let window = cell.axes.quic.as_ref().map_or(on_tcp, |quic| quic.initial_window_bytes);
+        if bytes > window {
+            let reason = format!("{flight} passes its initial window of {} B, which costs a round trip", count(window));
+            return Some(Check::of(false, reason));
+        }
+        let command = self.run(&network_flags(&cell.cell.network));
+        let is_counted_elsewhere = self.own.judged().iter().any(|(_, own)| own.path.client_flight_extra_round_trips.is_some());
+        (cell.axes.transport == Transport::Quic && !is_counted_elsewhere)
+            .then(|| Check::unknown(format!("the round trips of {flight} were not counted"), command))
+    }
+}
