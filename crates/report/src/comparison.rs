@@ -6,6 +6,7 @@ use pqshake_results::summary::{Change, Changed, FAILURES, NOT_SAMPLED, changes};
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Cell, Status};
 
+use crate::columns::Columns;
 use crate::conditions::Conditions;
 use crate::environment::facts;
 use crate::source::write_of_runs;
@@ -78,7 +79,7 @@ impl<'a> Comparison<'a> {
         let output = Output {
             environment: self.sources[1].environment(),
             results: &self.results,
-            columns: crate::fields::of(crate::fields::CHANGES),
+            columns: Columns::of::<Changed>().paths(),
             page: &|| self.page(),
         };
         write_of_runs(self.sources, output, format, out)

@@ -4,11 +4,11 @@
 
 pub mod advice;
 mod chart;
+mod columns;
 mod comparison;
 mod conditions;
 mod environment;
 pub mod explain;
-mod fields;
 pub mod figures;
 mod format;
 mod html;

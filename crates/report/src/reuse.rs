@@ -6,11 +6,12 @@ use pqshake_results::stats::Interval;
 use pqshake_results::summary::CellResult;
 use pqshake_results::units::{plural, signed_percent, size};
 use pqshake_results::{Cell, Handshake, Status};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::figures::grouped;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Lever {
     Requests,

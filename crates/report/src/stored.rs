@@ -9,9 +9,9 @@ use pqshake_results::{Aim, Run, Side, Status};
 use serde_json::Value;
 
 use crate::advice::{Evidence, conclusion};
-use crate::fields::Fields;
+use crate::columns::{Columns, Row};
 use crate::notes::{Noted, Notes};
-use crate::{Block, Format, Output, Page, fields, load, memory, primitives, run};
+use crate::{Block, Format, Output, Page, load, memory, primitives, run};
 
 #[derive(Clone, Debug)]
 pub enum Summary {
@@ -22,32 +22,21 @@ pub enum Summary {
     Load(Vec<LoadResult>),
 }
 
-/// Does the same to results of any kind, with the columns of their CSV.
+/// Does the same to results of any kind.
 macro_rules! with_results {
-    ($summary:expr, |$results:ident, $fields:ident| $action:expr) => {
+    ($summary:expr, |$results:ident| $action:expr) => {
         match $summary {
-            Summary::Handshakes($results) => {
-                let $fields = fields::HANDSHAKES;
-                $action
-            }
-            Summary::Primitives($results) => {
-                let $fields = fields::PRIMITIVES;
-                $action
-            }
-            Summary::Leaks($results) => {
-                let $fields = fields::LEAKS;
-                $action
-            }
-            Summary::Memory($results) => {
-                let $fields = fields::MEMORY;
-                $action
-            }
-            Summary::Load($results) => {
-                let $fields = fields::LOAD;
-                $action
-            }
+            Summary::Handshakes($results) => $action,
+            Summary::Primitives($results) => $action,
+            Summary::Leaks($results) => $action,
+            Summary::Memory($results) => $action,
+            Summary::Load($results) => $action,
         }
     };
+}
+
+fn columns_of<R: Row>(_: &[R]) -> Columns {
+    Columns::of::<R>()
 }
 
 impl Summary {
@@ -136,16 +125,16 @@ impl Summary {
     }
 
     /// The results as JSON, and the columns of their CSV.
-    pub(crate) fn records(&self) -> serde_json::Result<(Vec<Value>, Fields)> {
-        with_results!(self, |results, fields| Ok((
+    pub(crate) fn records(&self) -> serde_json::Result<(Vec<Value>, Columns)> {
+        with_results!(self, |results| Ok((
             results.iter().map(serde_json::to_value).collect::<Result<_, _>>()?,
-            fields
+            columns_of(results)
         )))
     }
 
     pub fn write(&self, run: &Run, format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
         let (environment, page) = (&run.header.environment, &|| self.page(run, details));
-        with_results!(self, |results, own| Output { environment, results, columns: fields::of(own), page }
+        with_results!(self, |results| Output { environment, results, columns: columns_of(results).paths(), page }
             .write(format, out))
     }
 }

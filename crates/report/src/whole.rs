@@ -7,8 +7,9 @@ use pqshake_results::Plan;
 use serde_json::{Value, json};
 
 use crate::advice::{self, Advice, Policy};
+use crate::columns::Columns;
 use crate::source::write_of_runs;
-use crate::{Format, Output, Page, Source, fields, html};
+use crate::{Format, Output, Page, Source, html};
 
 pub struct Report {
     /// There is at least one.
@@ -66,14 +67,13 @@ impl Report {
     }
 
     fn records(&self) -> serde_json::Result<(Vec<Value>, Vec<String>)> {
-        let (mut results, mut columns) = (Vec::new(), Vec::from(["run", "machine", "command"].map(String::from)));
+        let (mut results, mut columns) = (Vec::new(), Columns::default());
         let mut add = |mut own: Vec<Value>, labels: Value, fields| {
             let labels = labels.as_object().cloned().unwrap_or_default();
             own.iter_mut().filter_map(Value::as_object_mut).for_each(|result| result.extend(labels.clone()));
             results.extend(own);
-            for path in labels.keys().cloned().chain(fields::of(fields)) {
-                columns.extend((!columns.contains(&path)).then_some(path));
-            }
+            columns.add_labels(labels.keys().cloned());
+            columns.add(fields);
         };
         for (index, source) in self.sources.iter().enumerate() {
             let (own, fields) = source.summary.records()?;
@@ -83,9 +83,9 @@ impl Report {
         }
         for step in &self.policies {
             let own = self.advice(step).iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
-            add(own, json!({"command": "advise", "step": step.name}), fields::ADVICE);
+            add(own, json!({"command": "advise", "step": step.name}), Columns::of::<Advice>());
         }
-        Ok((results, columns))
+        Ok((results, columns.paths()))
     }
 
     fn page(&self, details: bool) -> Page {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use pqshake_catalogue::{Cipher, Standing};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Http, QuicSpec, Server, Sides, Target, Transport, Validation};
@@ -79,7 +80,7 @@ impl Cell {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Handshake {
     Full,
@@ -108,7 +109,7 @@ impl Handshake {
 }
 
 /// The key shares in the first ClientHello.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Offer {
     Single,
@@ -117,7 +118,7 @@ pub enum Offer {
 }
 
 /// Enough to make or load a chain again.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ChainSpec {
     #[serde(flatten)]
     pub origin: ChainOrigin,
@@ -130,7 +131,7 @@ pub struct ChainSpec {
 }
 
 /// `sha256` covers the user's certificates, so that a resumed run notices when they have changed.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "origin", rename_all = "snake_case")]
 pub enum ChainOrigin {
     Generated,

@@ -1,9 +1,10 @@
 //! The memory that one side takes for one handshake.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// From making the connection until it is idle. The heap's bytes are those asked for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Footprint {
     /// The call stack's high-water mark.
     pub stack_bytes: u64,

@@ -1,5 +1,6 @@
 //! What a load test asks for, and the records that it leaves. They count connections, and keep none.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Cause, FailureCount, Histogram, Phase, Sides};
@@ -34,7 +35,7 @@ pub enum Pace {
 }
 
 /// A limit on a percentile of handshake time.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Objective {
     pub percentile: u8,
     pub ms: f64,

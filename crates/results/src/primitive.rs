@@ -1,10 +1,11 @@
 //! One operation of one algorithm, timed outside TLS.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Ending, Implementation};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Primitive {
     /// Its standard name. The plan describes it.
     pub algorithm: String,
@@ -19,7 +20,7 @@ pub struct Primitive {
     pub samples: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
     Keygen,
@@ -45,7 +46,7 @@ impl Operation {
 }
 
 /// What one fixed, valid input is compared with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Contrast {
     /// Fresh ciphertexts or messages.
@@ -63,7 +64,7 @@ pub struct PrimitiveTrial {
     pub cycle_counter: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Sizes {
     pub public_key_bytes: u64,
     pub private_key_bytes: Option<u64>,

@@ -1,10 +1,11 @@
 //! What carries a cell's TLS, and what its TLS carries.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::PathSpec;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Transport {
     Tcp,
@@ -35,7 +36,7 @@ impl Transport {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Http {
     #[default]
     #[serde(rename = "1.1")]
@@ -72,7 +73,7 @@ impl Http {
 }
 
 /// How a QUIC server learns that the client's address is real, before the handshake shows it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Validation {
     /// A first visit.
@@ -93,7 +94,7 @@ impl Validation {
 }
 
 /// The settings of pqshake's QUIC. On any network they are its own, and not the kernel's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct QuicSpec {
     /// The UDP payload of a full datagram.
     pub datagram_bytes: u64,

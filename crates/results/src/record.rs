@@ -1,6 +1,7 @@
 //! The lines of `results.jsonl`.
 
 use pqshake_catalogue::{Kind, Standing};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
@@ -91,7 +92,7 @@ pub struct Window {
     pub failures: Vec<FailureCount>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Ok,
@@ -150,7 +151,7 @@ impl Trial {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Message {
     pub sender: Side,
     pub name: String,
@@ -160,7 +161,7 @@ pub struct Message {
     pub parts: Vec<Part>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Part {
     pub name: String,
     pub bytes: u64,
@@ -168,7 +169,7 @@ pub struct Part {
 
 /// From a model of slow start, not from a measurement. A cell that is not on an emulated path is
 /// modelled with the default MTU and initial window.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Prediction {
     pub round_trips: u32,
     /// The server's flight that ends in Finished.
@@ -241,11 +242,13 @@ impl Prediction {
 }
 
 /// The code that ran an algorithm.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Implementation {
     pub algorithm: String,
     pub revision: String,
+    #[schemars(with = "String")]
     pub kind: Kind,
+    #[schemars(with = "String")]
     pub standing: Standing,
     pub implementation: String,
     /// Whether it uses vector instructions or assembly; `None` if its maker does not say.

@@ -124,3 +124,32 @@ fn a_ratio_that_cancels_drift_says_why_dividing_the_medians_does_not_give_it() {
         assert_says(&page, "(+50%, interval +50% to +50%, compared round by round)");
     }
 }
+
+/// The name of the column of each value in a result, with that value as the CSV has it.
+fn values(name: &str, value: &Value) -> Vec<(String, String)> {
+    let below = |field: &str| format!("{name}_{field}").trim_start_matches('_').to_owned();
+    match value {
+        Value::Null => Vec::new(),
+        Value::Object(fields) => fields.iter().flat_map(|(field, value)| values(&below(field), value)).collect(),
+        Value::Array(ends) if name.split('_').any(|word| word == "ci") => {
+            [values(&below("low"), &ends[0]), values(&below("high"), &ends[1])].concat()
+        }
+        Value::Array(items) => items.iter().flat_map(|item| values(name, item)).collect(),
+        Value::String(text) => vec![(name.into(), text.clone())],
+        other => vec![(name.into(), other.to_string())],
+    }
+}
+
+#[test]
+fn every_value_in_the_json_of_stored_results_is_in_its_column_of_the_csv() {
+    let folder = crate::released::fixtures();
+    for (_, words) in crate::released::listed("commands.txt").iter().filter(|(_, words)| !words.contains("--dry-run")) {
+        let table = crate::released::table(&folder.pqshake(&format!("{words} --format csv")).exits(0).out);
+        for (result, row) in folder.results(words).iter().zip(&table[1..]) {
+            for (name, value) in values("", result) {
+                let column = table[0].iter().position(|own| *own == name).unwrap_or_else(|| panic!("{words}: no {name}"));
+                assert!(row[column].contains(&value), "{words}: {name} is {}, not {value}", row[column]);
+            }
+        }
+    }
+}

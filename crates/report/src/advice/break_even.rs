@@ -3,6 +3,7 @@
 use pqshake_results::Handshake;
 use pqshake_results::summary::CellResult;
 use pqshake_results::units::figure;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::checks::Judge;
@@ -13,7 +14,7 @@ use crate::reuse::{Curve, Lever, Point};
 
 const SWEEP: &str = "--requests 1,3,10,30 --handshake full,resumed";
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct BreakEven {
     /// `None` if nothing was swept.
     pub lever: Option<Lever>,

@@ -1,13 +1,14 @@
 //! Judges a configuration by the rules that its algorithms alone decide.
 
 use pqshake_catalogue::{About, Catalogue, Kind, Standing};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::configuration::{Configuration, Evidence, about};
 use super::policy::{Role, Rule};
 
 /// From the best to the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Pass,
@@ -15,7 +16,7 @@ pub enum Verdict {
     Fail,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Check {
     pub verdict: Verdict,
     pub reason: String,

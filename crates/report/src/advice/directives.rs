@@ -2,6 +2,7 @@
 
 use pqshake_catalogue::{About, Cipher, Kind, Source};
 use pqshake_results::{Cell, Sides};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::checks::{Judge, Verdict};
@@ -11,7 +12,7 @@ use super::policy::{Role, Rule};
 /// The stack that nginx, Apache and `openssl.cnf` configure.
 const OPENSSL: &str = "openssl";
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Directives {
     pub nginx: Vec<String>,
     pub apache: Vec<String>,

@@ -17,6 +17,7 @@ mod timing;
 use std::collections::HashMap;
 
 use pqshake_catalogue::Catalogue;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use break_even::BreakEven;
@@ -32,7 +33,7 @@ use checks::Judge;
 use configuration::Configuration;
 use directives::Deployment;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Advice {
     pub kex: Option<String>,
     pub sig: Option<String>,

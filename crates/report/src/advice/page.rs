@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use pqshake_results::units::plural;
 
 use super::{Advice, Evidence, Policy, Verdict, advise};
+use crate::columns::Columns;
 use crate::source::write_of_runs;
-use crate::{Block, Column, Format, Output, Page, Source, fields};
+use crate::{Block, Column, Format, Output, Page, Source};
 
 const MOST_REMEDIES: usize = 12;
 const MOST_BREAK_EVENS: usize = 24;
@@ -14,7 +15,7 @@ const MOST_BREAK_EVENS: usize = 24;
 pub fn write(sources: &[Source], name: &str, policy: &Policy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     let results = &of_sources(sources, policy);
     let (environment, page) = (sources[0].environment(), &|| page(results, name, policy));
-    write_of_runs(sources, Output { environment, results, columns: fields::of(fields::ADVICE), page }, format, out)
+    write_of_runs(sources, Output { environment, results, columns: Columns::of::<Advice>().paths(), page }, format, out)
 }
 
 pub(crate) fn of_sources<'a>(sources: impl IntoIterator<Item = &'a Source>, policy: &Policy) -> Vec<Advice> {

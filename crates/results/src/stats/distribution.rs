@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::bootstrap::Pool;
@@ -13,7 +14,7 @@ use super::{Round, deviation, finite, mean, quantile, sorted};
 const SAMPLES_BEYOND: f64 = 3.0;
 
 /// Percentiles rank failures as slowest. The mean, deviation and extremes are of successes.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Distribution {
     pub median: Option<f64>,
     pub ci: Option<Interval>,
@@ -72,7 +73,7 @@ fn usual(p25: f64, p75: f64) -> RangeInclusive<f64> {
     p25 - 1.5 * (p75 - p25)..=p75 + 1.5 * (p75 - p25)
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Trimmed {
     pub mean: f64,
     pub stddev: Option<f64>,

@@ -1,16 +1,18 @@
 //! The axes of a cell, as every result carries them.
 
 use pqshake_catalogue::{Cipher, Standing};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{Cell, ChainSpec, Handshake, Http, Network, Offer, QuicSpec, Transport, Validation};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Axes {
     pub step: Option<String>,
     pub kex: String,
     /// `None` if a target never showed its own.
     pub sig: Option<String>,
+    #[schemars(with = "String")]
     pub standing: Standing,
     #[serde(rename = "impl")]
     pub implementation: Option<String>,
@@ -26,6 +28,7 @@ pub struct Axes {
     pub handshake: Handshake,
     pub mutual: bool,
     pub offer: Offer,
+    #[schemars(with = "String")]
     pub cipher: Cipher,
     pub chain: ChainSpec,
     pub client_chain: Option<ChainSpec>,
@@ -40,7 +43,7 @@ pub struct Axes {
 }
 
 /// Delay and loss are what the path adds, so they are 0 in memory and on loopback, and unknown on a real one.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NetworkAxes {
     pub name: String,
     pub emulated: bool,

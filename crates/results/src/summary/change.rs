@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::figures::{failure_causes, timing};
@@ -24,7 +25,7 @@ const CPU: &str = "cpu_ms";
 /// It is among a cell's figures only if one of the runs had a failure.
 pub const FAILURES: &str = "failure_percent";
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Changed {
     /// One of the two.
     #[serde(skip)]
@@ -41,7 +42,7 @@ pub struct Changed {
     pub regression: Option<bool>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     /// With its unit, as a field's name has.
     pub figure: &'static str,

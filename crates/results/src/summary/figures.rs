@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::stats::{Comparison, Distribution, Interval, Round, compare, compare_medians, describe, mean, median};
@@ -42,7 +43,7 @@ pub(super) fn sequential_rate<'a>(samples: impl Iterator<Item = &'a Sample> + Cl
 }
 
 /// Handshakes completed one after another in a span of time, with one value from each round.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PerWindow {
     pub seconds: f64,
     /// Whether short rounds stand for whole windows.
@@ -102,7 +103,7 @@ pub(super) fn paths(data: &CellData) -> impl Iterator<Item = &PathSample> {
 }
 
 /// Figures that only an emulated path gives.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PathFigures {
     pub packets: Option<Sides<u64>>,
     pub ip_bytes: Option<Sides<u64>>,
@@ -131,7 +132,7 @@ impl PathFigures {
 }
 
 /// `ratio`, `ci` and the difference in time are of handshake time.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct VsBaseline {
     /// The baseline's index among the results.
     pub cell: usize,

@@ -1,6 +1,7 @@
 //! The verdicts of tests for timing leaks.
 
 use pqshake_catalogue::Algorithm;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Subject, Warning};
@@ -14,7 +15,7 @@ const QUIET_T: f64 = 4.5;
 /// Finding nothing in fewer calls says nothing.
 const LEAST_SAMPLES: u64 = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub enum Verdict {
     #[serde(rename = "no leak found")]
     NoLeakFound,
@@ -46,7 +47,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LeakResult {
     #[serde(flatten)]
     pub subject: Subject,

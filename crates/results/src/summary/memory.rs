@@ -1,11 +1,12 @@
 //! Derives each cell's memory from its footprints.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Axes, NOT_SAMPLED, Warning, warnings};
 use crate::{Cell, Ending, Footprint, Implementation, Run, Side, Sides, Status};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MemoryResult {
     #[serde(skip)]
     pub cell: Cell,
@@ -23,6 +24,7 @@ pub struct MemoryResult {
     pub bytes: Option<Sides<u64>>,
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,
+    #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 

@@ -12,6 +12,7 @@ mod primitive;
 mod warnings;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use agreement::{PAIRED_RATIO, PairedRatio};
@@ -33,7 +34,7 @@ use figures::timing;
 
 pub const NOT_SAMPLED: &str = "the run ended before this was sampled";
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CellResult {
     #[serde(skip)]
     pub cell: Cell,
@@ -70,6 +71,7 @@ pub struct CellResult {
     pub messages: Vec<Message>,
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,
+    #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 

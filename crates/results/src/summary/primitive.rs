@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use pqshake_catalogue::Standing;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Warning, agreement, warnings};
@@ -10,9 +11,10 @@ use crate::stats::{Distribution, Interval, Round, Trimmed, compare, describe, me
 use crate::{Ending, Operation, PrimitiveData, Run, Sizes, Status};
 
 /// What was timed, and whether that worked.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Subject {
     pub algorithm: String,
+    #[schemars(with = "String")]
     pub standing: Option<Standing>,
     pub revision: Option<String>,
     pub stack: String,
@@ -25,10 +27,11 @@ pub struct Subject {
     pub status: Status,
     pub reason: Option<String>,
     pub samples: u64,
+    #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PrimitiveResult {
     #[serde(flatten)]
     pub subject: Subject,
@@ -46,7 +49,7 @@ pub struct PrimitiveResult {
     pub sizes: Option<Sizes>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Speedup {
     pub ratio: f64,
     pub ci: Option<Interval>,

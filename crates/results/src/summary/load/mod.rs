@@ -4,6 +4,7 @@ mod errors;
 mod slices;
 mod warnings;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use slices::{Point, Slices};
@@ -17,7 +18,7 @@ use crate::{
 };
 
 /// Counts cover every connection made. Other figures are of the main stretch, unless their name says otherwise.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LoadResult {
     #[serde(skip)]
     pub cell: Cell,
@@ -57,11 +58,12 @@ pub struct LoadResult {
     pub curve: Vec<Point>,
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,
+    #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 
 /// `ratio` and `ci` are of handshakes per second.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LoadVsBaseline {
     /// The baseline's index among the results.
     pub cell: usize,

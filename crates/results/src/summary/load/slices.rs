@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::errors;
@@ -18,7 +19,7 @@ const KEEPING_UP: f64 = 0.97;
 pub struct Slices<'a>(pub Vec<&'a Slice>);
 
 /// One step of the search.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Point {
     pub offered_per_s: f64,
     pub handshakes_per_s: Option<f64>,

@@ -1,9 +1,9 @@
-//! The columns of the CSV of stored results. They are the same whatever was measured, and new ones go last.
+//! The CSV columns that have been released, in their order. A program may find them by their place, so they come first.
 
-/// Each entry is a path in the JSON, then the fields under it that become columns.
+/// Each entry is a path in the JSON, then the fields under it that are columns.
 pub(crate) type Fields = &'static [(&'static str, &'static str)];
 
-pub(crate) const HANDSHAKES: Fields = &[
+pub(super) const HANDSHAKES: Fields = &[
     ("", "step kex sig stack client_stack server_stack transport handshake mutual offer cipher"),
     ("chain", "origin tiers intermediates scts"),
     ("client_chain", "tiers"),
@@ -39,7 +39,7 @@ pub(crate) const HANDSHAKES: Fields = &[
     ("window.connections", "median ci.low ci.high p25 p75 min max"),
 ];
 
-pub(crate) const LOAD: Fields = &[
+pub(super) const LOAD: Fields = &[
     ("", "kex sig standing server server_software server_stack impl transport handshake resumed_percent"),
     ("", "mutual offer cipher insecure requests response_bytes"),
     ("chain", "origin tiers intermediates scts"),
@@ -64,7 +64,7 @@ pub(crate) const LOAD: Fields = &[
     ("quic", QUIC),
 ];
 
-pub(crate) const PRIMITIVES: Fields = &[
+pub(super) const PRIMITIVES: Fields = &[
     ("", SUBJECT),
     ("time_us", DISTRIBUTION),
     ("without_outliers_us", "mean stddev"),
@@ -72,7 +72,7 @@ pub(crate) const PRIMITIVES: Fields = &[
     ("sizes", "public_key_bytes private_key_bytes ciphertext_bytes secret_bytes signature_bytes"),
 ];
 
-pub(crate) const MEMORY: Fields = &[
+pub(super) const MEMORY: Fields = &[
     ("", "kex sig standing impl stack client_stack server_stack handshake mutual offer cipher"),
     ("chain", "origin tiers intermediates scts"),
     ("client_chain", "tiers"),
@@ -83,10 +83,10 @@ pub(crate) const MEMORY: Fields = &[
     ("", "implementations.algorithm implementations.implementation implementations.borrowed assumptions warnings"),
 ];
 
-pub(crate) const LEAKS: Fields =
+pub(super) const LEAKS: Fields =
     &[("", SUBJECT), ("", "contrast verdict t fixed_median_us random_median_us resolution_ns varies_by_design")];
 
-pub(crate) const CHANGES: Fields = &[
+pub(super) const CHANGES: Fields = &[
     ("", "kex sig stack handshake mutual offer cipher requests response_bytes server algorithm operation impl"),
     ("network", "name rtt_ms loss_percent"),
     ("", "status_before status_after regression"),
@@ -94,7 +94,7 @@ pub(crate) const CHANGES: Fields = &[
     ("", "transport http validation"),
 ];
 
-pub(crate) const ADVICE: Fields = &[("", "kex sig name verdict rank cost reasons remedies break_even.sentence")];
+pub(super) const ADVICE: Fields = &[("", "kex sig name verdict rank cost reasons remedies break_even.sentence")];
 
 const SUBJECT: &str =
     "algorithm standing revision stack impl implementation optimized borrowed operation status reason samples warnings";
@@ -102,10 +102,3 @@ const DISTRIBUTION: &str = "median ci.low ci.high mean p25 p75 p95 p95_ci.low p9
 const FOOTPRINT: &str = "stack_bytes heap_peak_bytes heap_total_bytes heap_idle_bytes allocations frees";
 const QUIC: &str = "datagram_bytes initial_window_bytes cc initial_rtt_ms";
 const SIDES: &str = "client server";
-
-pub(crate) fn of(fields: Fields) -> Vec<String> {
-    let paths = |&(parent, fields): &(&'static str, &'static str)| {
-        fields.split(' ').map(move |field| format!("{parent}.{field}").trim_start_matches('.').into())
-    };
-    fields.iter().flat_map(paths).collect()
-}
