@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::names::{UnknownName, find};
+use crate::names::{UnknownName, code_point, find};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cipher {
@@ -46,6 +46,9 @@ impl Cipher {
     }
 
     pub fn named(name: &str) -> Result<Self, UnknownName> {
+        if let Some(cipher) = Self::ALL.into_iter().find(|cipher| Some(cipher.code_point()) == code_point(name)) {
+            return Ok(cipher);
+        }
         let spellings = Self::ALL.into_iter().map(|cipher| (cipher.spellings().into_iter(), cipher));
         find("cipher suite", name, spellings)
     }

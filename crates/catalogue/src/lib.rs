@@ -2,6 +2,7 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+mod absent;
 mod algorithm;
 mod cipher;
 mod hybrids;
@@ -35,21 +36,54 @@ impl Catalogue {
         all
     }
 
-    /// Finds a key exchange by any of its spellings.
+    /// Finds a key exchange by any of its spellings, or by its code point.
     pub fn kex(&self, name: &str) -> Result<&Kex, UnknownName> {
-        let spellings = self.key_exchanges.iter().map(|kex| (kex.about.spellings(), kex));
-        names::find("key exchange", name, spellings)
+        self.find("key exchange", name, self.key_exchanges.iter().map(|kex| (&kex.about, kex)))
     }
 
-    /// Finds a signature algorithm by any of its spellings.
+    /// Finds a signature algorithm by any of its spellings, or by its code point.
     pub fn sig(&self, name: &str) -> Result<&Sig, UnknownName> {
-        let spellings = self.signatures.iter().map(|sig| (sig.about.spellings(), sig));
-        names::find("signature", name, spellings)
+        self.find("signature", name, self.signatures.iter().map(|sig| (&sig.about, sig)))
     }
 
     /// Finds an algorithm of either kind. `P-256` is the key exchange.
     pub fn algorithm(&self, name: &str) -> Result<Algorithm<'_>, UnknownName> {
-        names::find("algorithm", name, self.algorithms().map(|algorithm| (algorithm.about().spellings(), algorithm)))
+        self.find("algorithm", name, self.algorithms().map(|algorithm| (algorithm.about(), algorithm)))
+    }
+
+    fn find<'a, T>(
+        &self,
+        what: &'static str,
+        name: &str,
+        choices: impl Iterator<Item = (&'a About, T)> + Clone,
+    ) -> Result<T, UnknownName> {
+        if let Some(number) = names::code_point(name)
+            && let Some((_, found)) = choices.clone().find(|(about, _)| about.code_point == number)
+        {
+            return Ok(found);
+        }
+        let found = names::find(what, name, choices.map(|(about, choice)| (about.spellings(), choice)));
+        found.map_err(|error| match self.explain(name) {
+            Some(explanation) => error.explained(explanation),
+            None => error,
+        })
+    }
+
+    /// Why a name was not found, unless it may be a typo.
+    fn explain(&self, name: &str) -> Option<String> {
+        const REMEDY: &str = "To measure it, add --provider FILE with an OpenSSL provider that has it.";
+        let number = names::code_point(name);
+        let numbered = || self.algorithms().find(|algorithm| Some(algorithm.about().code_point) == number);
+        Some(match self.spelled(&fold(name)).or_else(numbered) {
+            Some(Algorithm::Kex(kex)) => format!("{} is a key exchange, for --kex.", kex.about.name),
+            Some(Algorithm::Sig(sig)) => format!("{} is a signature algorithm, for --sig.", sig.about.name),
+            None if number.is_some() => format!("pqshake includes nothing with that code point. {REMEDY}"),
+            None => format!("that is {}, which pqshake does not include. {REMEDY}", self.absent(name)?),
+        })
+    }
+
+    fn spelled(&self, folded: &str) -> Option<Algorithm<'_>> {
+        self.algorithms().find(|algorithm| algorithm.about().spellings().any(|spelling| fold(spelling) == folded))
     }
 
     /// Like [`Self::algorithm`], for a name that is known to be in its standard spelling.
@@ -65,7 +99,7 @@ impl Catalogue {
     }
 
     /// The key exchanges, then the signatures.
-    pub fn algorithms(&self) -> impl Iterator<Item = Algorithm<'_>> {
+    pub fn algorithms(&self) -> impl Iterator<Item = Algorithm<'_>> + Clone {
         self.key_exchanges.iter().map(Algorithm::Kex).chain(self.signatures.iter().map(Algorithm::Sig))
     }
 

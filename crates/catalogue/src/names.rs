@@ -20,11 +20,21 @@ impl UnknownName {
     pub fn see(self, command: &str) -> Self {
         Self { further: format!(" See \"{command}\"."), ..self }
     }
+
+    /// Says what the name is, in place of the nearest one.
+    pub(crate) fn explained(self, explanation: String) -> Self {
+        Self { nearest: explanation, ..self }
+    }
 }
 
 /// The form in which names are compared: letter case, spaces, `-` and `_` do not matter.
 pub fn fold(name: &str) -> String {
     name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '-' | '_')).flat_map(char::to_lowercase).collect()
+}
+
+/// Reads a code point such as `0x11ec`. A decimal number is none, since `256` more likely means P-256.
+pub(crate) fn code_point(text: &str) -> Option<u16> {
+    u16::from_str_radix(fold(text).strip_prefix("0x")?, 16).ok()
 }
 
 /// Picks the choice whose name was typed.

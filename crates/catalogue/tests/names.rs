@@ -30,6 +30,71 @@ fn a_typo_is_answered_with_the_nearest_name() {
 }
 
 #[test]
+fn a_real_algorithm_that_is_missing_is_named_with_provider_as_the_way() {
+    let catalogue = Catalogue::builtin();
+    for (typed, what) in [
+        ("bikel1", "BIKE"),
+        ("BIKE-L3", "BIKE"),
+        ("x25519_bikel1", "a hybrid of BIKE"),
+        ("Classic-McEliece-348864", "Classic McEliece"),
+        ("sntrup761", "NTRU Prime"),
+        ("p256_efrodo640aes", "a hybrid of eFrodoKEM"),
+        ("x25519_frodo640aes", "a hybrid of FrodoKEM-640-AES"),
+        ("bp256_mlkem512", "a hybrid of ML-KEM-512"),
+        ("mayo1", "MAYO"),
+        ("p521_mayo5", "a hybrid of MAYO"),
+        ("CROSSrsdp128balanced", "CROSS"),
+        ("OV_Ip_pkc", "UOV"),
+        ("p521_OV_V", "a hybrid of UOV"),
+        ("snova2454", "SNOVA"),
+        ("FAEST-128s", "FAEST"),
+        ("rsa3072_mldsa44", "a hybrid of ML-DSA-44"),
+        ("MLDSA44-ECDSA-P256-SHA256", "a hybrid of ML-DSA-44"),
+    ] {
+        for error in [catalogue.kex(typed).err(), catalogue.sig(typed).err(), catalogue.algorithm(typed).err()] {
+            let error = error.unwrap().to_string();
+            assert!(error.contains(&format!("that is {what}, which pqshake does not include")), "{error}");
+            assert!(error.contains("--provider") && !error.contains("did you mean"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_typo_in_a_hybrid_or_in_a_family_that_a_provider_added_is_still_a_typo() {
+    let mut catalogue = Catalogue::builtin();
+    let mut added = catalogue.kex("HQC-128").unwrap().clone();
+    added.about.name = "bikel1".into();
+    catalogue.add_kex(&added);
+    for (typed, meant) in [("bikel2", "bikel1"), ("X25519MLKEM786", "X25519MLKEM768")] {
+        let error = catalogue.kex(typed).unwrap_err().to_string();
+        assert!(error.contains(&format!("did you mean {meant}?")), "{error}");
+    }
+}
+
+#[test]
+fn an_algorithm_of_the_other_kind_is_named_as_that() {
+    let catalogue = Catalogue::builtin();
+    assert!(catalogue.kex("mldsa44").unwrap_err().to_string().contains("ML-DSA-44 is a signature algorithm"));
+    assert!(catalogue.sig("0x11ec").unwrap_err().to_string().contains("X25519MLKEM768 is a key exchange"));
+}
+
+/// The numbers are those of IANA's TLS registries.
+#[test]
+fn a_code_point_is_a_name() {
+    let catalogue = Catalogue::builtin();
+    for (typed, name) in [("0x11ec", "X25519MLKEM768"), ("0X11EC", "X25519MLKEM768"), (" 0x1d", "X25519")] {
+        assert_eq!(catalogue.kex(typed).unwrap().about.name, name);
+    }
+    for (typed, name) in [("0x0403", "ECDSA-P256"), ("0x0804", "RSA-2048"), ("0x0905", "ML-DSA-65")] {
+        assert_eq!(catalogue.sig(typed).unwrap().about.name, name);
+        assert_eq!(catalogue.algorithm(typed).unwrap().about().name, name);
+    }
+    assert_eq!(Cipher::named("0x1303"), Ok(Cipher::ChaCha20Poly1305));
+    assert!(catalogue.kex("0xfe10").unwrap_err().to_string().contains("nothing with that code point"));
+    assert!(catalogue.kex("256").is_err());
+}
+
+#[test]
 fn a_candidate_is_not_taken_for_the_standard_that_came_of_it() {
     let catalogue = Catalogue::builtin();
     assert_ne!(catalogue.kex("kyber768").ok(), catalogue.kex("mlkem768").ok());

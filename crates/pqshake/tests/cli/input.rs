@@ -64,6 +64,15 @@ fn a_study_has_steps_and_networks_of_its_own_and_flags_override_it() {
 }
 
 #[test]
+fn code_points_name_algorithms_in_flags_and_as_numbers_in_a_study() {
+    let folder = Folder::new();
+    folder.write("s.toml", "kex = [0x11ec]\nsig = 0x0904\nbaseline = \"0x001d+0x0403\"\n");
+    let wanted = ["X25519+ECDSA-P256 loopback", "X25519MLKEM768+ML-DSA-44 loopback"];
+    assert_eq!(pairs(&folder.results("run s.toml --dry-run")), wanted);
+    assert_eq!(pairs(&folder.results("run --kex 0x11EC --sig 0x904 --baseline 0x1d+0x403 --dry-run")), wanted);
+}
+
+#[test]
 fn a_study_as_windows_saves_it_gives_the_same_plan() {
     let folder = Folder::new();
     folder.write("s.toml", STUDY);

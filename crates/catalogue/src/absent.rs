@@ -1,0 +1,76 @@
+//! Recognises the names of real algorithms that pqshake does not include, so that they are not taken for typos.
+
+use crate::{Algorithm, Catalogue, Kind, fold};
+
+/// Each family's name, and how the names of its parameter sets begin once they are folded.
+#[rustfmt::skip]
+const FAMILIES: &[(&str, &[&str])] = &[
+    ("BIKE", &["bike"]),
+    ("Classic McEliece", &["classicmceliece", "mceliece"]),
+    ("NTRU Prime", &["sntrup", "ntrulpr", "ntruprime", "streamlinedntruprime"]),
+    ("a parameter set of NTRU", &["ntruhps40961229", "ntruhrss1373"]),
+    ("eFrodoKEM", &["efrodo"]),
+    ("a parameter set of SIKE or SIDH", &["sikep503", "sikep610", "sidhp503", "sidhp610"]),
+    ("X-Wing", &["xwing"]),
+    ("a larger group of RFC 7919", &["ffdhe4096", "ffdhe6144", "ffdhe8192"]),
+    ("a Brainpool curve", &["brainpool", "ecdsabrainpool"]),
+    ("a Koblitz curve", &["secp256k1"]),
+    ("SM2", &["sm2", "curvesm2"]),
+    ("MAYO", &["mayo"]),
+    ("CROSS", &["cross"]),
+    ("UOV", &["uov", "ovi", "ovv"]),
+    ("QR-UOV", &["qruov"]),
+    ("SNOVA", &["snova"]),
+    ("FAEST", &["faest"]),
+    ("MQOM", &["mqom"]),
+    ("SDitH", &["sdith"]),
+    ("SQIsign", &["sqisign"]),
+    ("HAWK", &["hawk"]),
+    ("LESS", &["less"]),
+    ("Mirath", &["mirath"]),
+    ("PERK", &["perk"]),
+    ("RYDE", &["ryde"]),
+    ("Rainbow", &["rainbow"]),
+    ("Picnic", &["picnic"]),
+    ("GeMSS", &["gemss"]),
+    ("Falcon with padded signatures", &["falconpadded"]),
+    ("FN-DSA, the successor of Falcon", &["fndsa"]),
+    ("XMSS", &["xmss"]),
+    ("LMS", &["lms", "hss"]),
+];
+
+/// How the classical half of a hybrid is written, before or after the other half.
+const CLASSICAL_HALVES: &str = "p256 p384 p521 secp256r1 secp384r1 secp521r1 x25519 x448 bp256 bp384 bp512 rsa2048 \
+                                rsa3072 rsa4096 pss2048 pss3072 pss4096 ed25519 ed448 ecdsa";
+
+impl Catalogue {
+    /// What a name that is not in the catalogue stands for, as in "BIKE" or "a hybrid of BIKE".
+    pub(crate) fn absent(&self, name: &str) -> Option<String> {
+        let name = fold(name);
+        if let Some(family) = self.absent_family(&name) {
+            return Some(family.into());
+        }
+        for half in CLASSICAL_HALVES.split(' ') {
+            let rest = name.strip_prefix(half);
+            if let Some(family) = rest.and_then(|rest| self.absent_family(rest)) {
+                return Some(format!("a hybrid of {family}"));
+            }
+            // A composite signature has its classical half second, and then a hash.
+            let other_half = rest.or_else(|| Some(name.split_once(half)?.0));
+            if let Some(about) = other_half.and_then(|other| self.spelled(other)).map(Algorithm::about)
+                && about.kind == Kind::PostQuantum
+            {
+                return Some(format!("a hybrid of {}", about.name));
+            }
+        }
+        None
+    }
+
+    /// Once a provider has added a family, a wrong name in it is a typo like any other.
+    fn absent_family(&self, folded: &str) -> Option<&'static str> {
+        let begins_with_one = |name: &str, stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
+        let (family, stems) = FAMILIES.iter().find(|(_, stems)| begins_with_one(folded, stems))?;
+        let is_present = self.algorithms().any(|known| begins_with_one(&fold(&known.about().name), stems));
+        if is_present { None } else { Some(family) }
+    }
+}
