@@ -23,13 +23,18 @@ impl Kind {
     }
 }
 
-/// From the best to the worst. A hybrid stands where its post-quantum part does.
+/// The standardisation status, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
+    /// In an RFC or a NIST standard.
     Standard,
+    /// In an ISO standard, but in no RFC or NIST standard.
+    IsoStandard,
     /// Chosen to become a standard.
     Selected,
+    /// In no standard and chosen for none, though its parts or its larger parameter sets may be.
+    NonStandard,
     /// A provider's own.
     Unknown,
     /// Not chosen, or replaced by the standard that came of it.
@@ -41,7 +46,9 @@ impl Standing {
     pub fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",
+            Self::IsoStandard => "iso-standard",
             Self::Selected => "selected",
+            Self::NonStandard => "non-standard",
             Self::Unknown => "unknown",
             Self::Retired => "retired",
             Self::Broken => "broken",
@@ -73,7 +80,8 @@ pub struct About {
     pub aliases: Vec<String>,
     pub code_point: u16,
     pub kind: Kind,
-    /// 1, 3 or 5: the NIST level at which `--level` pairs it.
+    /// The NIST security category, from 1 to 5. A classical algorithm has none, and gets the level of the
+    /// post-quantum ones that it is paired with.
     pub level: u8,
     pub standing: Standing,
     /// The specification that it follows.
@@ -109,9 +117,21 @@ impl About {
         matches!(self.source, Source::Linked | Source::Combined { .. })
     }
 
+    /// 1, 3 or 5: the level at which `--level` and hybrids pair it. No key exchange is in category 2, so the
+    /// signatures that are go with category 1.
+    pub fn pairing_level(&self) -> u8 {
+        if self.level == 2 { 1 } else { self.level }
+    }
+
     /// The strength that OpenSSL's security levels go by.
     pub fn security_bits(&self) -> u32 {
-        96 + 32 * u32::from(self.level)
+        96 + 32 * u32::from(self.pairing_level())
+    }
+
+    /// The oldest OpenSSL that pqshake supports and that can use it in a handshake, given a provider if it needs one.
+    /// In the certificates above the leaf, SLH-DSA works from 3.5.
+    pub fn min_openssl_version(&self) -> &'static str {
+        if self.tls_name.starts_with("slhdsa_") { "4.1" } else { "3.5" }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Hybrids that pqshake combines, in the layouts of Open Quantum Safe's provider.
 
-use crate::{About, Catalogue, Kex, Kind, Sig, Source, fold};
+use crate::{About, Catalogue, Kex, Kind, Sig, Source, Standing, fold};
 
 /// Comes before the classical part of a hybrid key or signature.
 const LENGTH_BYTES: u32 = 4;
@@ -15,7 +15,7 @@ pub(crate) fn key_exchanges(parts: &Catalogue) -> Vec<Kex> {
                 early @ ..0x0300 => 0x2d00 + early,
                 private => private + 1,
             };
-            combine_kex(named(curve(kem.about.level)), kem, code_point, false)
+            combine_kex(named(curve(&kem.about)), kem, code_point, false)
         })
         .collect();
     all.push(combine_kex(named("X25519"), named("ML-KEM-512"), 0x2fb6, true));
@@ -38,7 +38,7 @@ pub(crate) fn signatures(parts: &Catalogue) -> [Sig; 5] {
     ]
     .map(|(name, code_point, arcs)| {
         let post_quantum = named(name);
-        let curve = curve(post_quantum.about.level);
+        let curve = curve(&post_quantum.about);
         let classical = named(curve);
         Sig {
             about: combine(curve, &classical.about, &post_quantum.about, code_point, false),
@@ -51,8 +51,8 @@ pub(crate) fn signatures(parts: &Catalogue) -> [Sig; 5] {
     })
 }
 
-fn curve(level: u8) -> &'static str {
-    ["P-256", "P-384", "P-521"][usize::from(level / 2)]
+fn curve(post_quantum: &About) -> &'static str {
+    ["P-256", "P-384", "P-521"][usize::from(post_quantum.pairing_level() / 2)]
 }
 
 fn combine_kex(classical: &Kex, kem: &Kex, code_point: u16, kem_first: bool) -> Kex {
@@ -79,6 +79,8 @@ fn combine(prefix: &str, classical: &About, post_quantum: &About, code_point: u1
         aliases: aliases.map(|alias| joined(alias)).collect(),
         code_point,
         kind: Kind::Hybrid,
+        // No standard has these combinations, whatever their parts.
+        standing: post_quantum.standing.max(Standing::NonStandard),
         revision: format!("{} with {}", post_quantum.revision, classical.revision),
         source: Source::Combined {
             classical: classical.name.clone(),

@@ -1,6 +1,6 @@
 //! The KEMs that OpenSSL lacks. Code points are the last that Open Quantum Safe published for each.
 
-use crate::Standing::{Broken, Retired, Selected};
+use crate::Standing::{Broken, IsoStandard, NonStandard, Retired, Selected};
 use crate::{About, Kex, Kind, Source, Standing};
 
 /// Name, TLS name, other spellings, code point, level; the bytes of the public key, private key,
@@ -14,9 +14,12 @@ const FAMILIES: &[(Standing, &str, &[Row])] = &[
         ("HQC-192", "hqc3", &[], 65078, 3, [4_514, 4_602, 8_978, 32], 4_000),
         ("HQC-256", "hqc5", &[], 65081, 5, [7_237, 7_333, 14_421, 32], 8_000),
     ]),
-    (Selected, "ISO draft, salted", &[
+    // ISO left the smallest parameter sets out.
+    (NonStandard, "draft-longa-cfrg-frodokem, salted", &[
         ("FrodoKEM-640-AES", "frodo640aes", &[], 65059, 1, [9_616, 19_888, 9_752, 16], 6_000),
         ("FrodoKEM-640-SHAKE", "frodo640shake", &[], 65062, 1, [9_616, 19_888, 9_752, 16], 12_000),
+    ]),
+    (IsoStandard, "ISO/IEC 18033-2 Amd 2, salted", &[
         ("FrodoKEM-976-AES", "frodo976aes", &[], 65065, 3, [15_632, 31_296, 15_792, 24], 13_000),
         ("FrodoKEM-976-SHAKE", "frodo976shake", &[], 65068, 3, [15_632, 31_296, 15_792, 24], 26_000),
         ("FrodoKEM-1344-AES", "frodo1344aes", &[], 65071, 5, [21_520, 43_088, 21_696, 32], 24_000),

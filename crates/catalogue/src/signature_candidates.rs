@@ -50,21 +50,21 @@ fn falcon() -> [Sig; 2] {
 }
 
 fn dilithium() -> impl Iterator<Item = Sig> {
-    const SETS: [(u8, u8, &str, [u32; 3], u32); 3] = [
-        (2, 1, "4.4", [1_312, 2_528, 2_420], 300),
-        (3, 3, "6.5", [1_952, 4_000, 3_293], 400),
-        (5, 5, "8.7", [2_592, 4_864, 4_595], 600),
+    const SETS: [(u8, &str, [u32; 3], u32); 3] = [
+        (2, "4.4", [1_312, 2_528, 2_420], 300),
+        (3, "6.5", [1_952, 4_000, 3_293], 400),
+        (5, "8.7", [2_592, 4_864, 4_595], 600),
     ];
     let variants = [("", "", 7, [0xfea0, 0xfea3, 0xfea5]), ("-AES", "_aes", 11, [0xfea7, 0xfeaa, 0xfeac])];
     variants.into_iter().flat_map(|(suffix, tls_suffix, arc, code_points)| {
-        SETS.into_iter().zip(code_points).map(move |((category, level, matrix, sizes, cost), code_point)| {
+        SETS.into_iter().zip(code_points).map(move |((category, matrix, sizes, cost), code_point)| {
             let names = vec![
                 format!("Dilithium{category}{suffix}"),
                 format!("dilithium{category}{tls_suffix}"),
                 format!("Dilithium{suffix}-{category}"),
                 format!("DILITHIUM{}_LEVEL{category}", tls_suffix.to_uppercase()),
             ];
-            candidate(names, code_point, format!("1.3.6.1.4.1.2.267.{arc}.{matrix}"), level, sizes, cost)
+            candidate(names, code_point, format!("1.3.6.1.4.1.2.267.{arc}.{matrix}"), category, sizes, cost)
         })
     })
 }

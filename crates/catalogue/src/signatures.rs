@@ -110,11 +110,10 @@ fn eddsa() -> [Sig; 2] {
 }
 
 fn ml_dsa() -> [Sig; 3] {
-    // ML-DSA-44 is in NIST's category 2, and pairs with level 1.
-    [(44, 0, 2, 1, 1_312, 2_420, 900), (65, 1, 3, 3, 1_952, 3_309, 1_400), (87, 2, 5, 5, 2_592, 4_627, 2_000)].map(
-        |(set, index, category, level, key, signature, cost)| Sig {
+    [(44, 0, 2, 1_312, 2_420, 900), (65, 1, 3, 1_952, 3_309, 1_400), (87, 2, 5, 2_592, 4_627, 2_000)].map(
+        |(set, index, level, key, signature, cost)| Sig {
             about: About {
-                aliases: vec![format!("ML_DSA_LEVEL{category}")],
+                aliases: vec![format!("ML_DSA_LEVEL{level}")],
                 ..about(
                     &format!("ML-DSA-{set}"),
                     &format!("mldsa{set}"),

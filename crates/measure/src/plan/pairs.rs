@@ -72,7 +72,8 @@ impl Planner<'_> {
         let mut pairs = Vec::new();
         for kex in kexes.into_iter().cloned().map(Rc::new) {
             let matches = |sig: &&Rc<Sig>| {
-                levels.is_empty() || (kex.about.level == sig.about.level && levels.contains(&sig.about.level))
+                let level = sig.about.pairing_level();
+                levels.is_empty() || (kex.about.pairing_level() == level && levels.contains(&level))
             };
             pairs.extend(sigs.iter().filter(matches).map(|sig| Pair { kex: kex.clone(), sig: sig.clone(), as_given }));
         }

@@ -79,7 +79,7 @@ fn algorithms<'a>(
             false => catalogue.algorithms().collect(),
         };
     }
-    all.retain(|algorithm| levels.is_empty() || levels.contains(&algorithm.about().level));
+    all.retain(|algorithm| levels.is_empty() || levels.contains(&algorithm.about().pairing_level()));
     match settings.first("level").filter(|_| all.is_empty()) {
         Some(level) => Err(level.origin.error("no algorithm given has one of these levels; see \"pqshake list\"")),
         None => Ok(all),

@@ -77,7 +77,7 @@ use Takes::{Files, List, One, Switch};
 pub const KEYS: &[Key] = &[
     key(Algorithms, "kex", List("NAMES"), "Key exchanges [default: $KEM_ALG, or X25519MLKEM768 beside --sig]"),
     key(Algorithms, "sig", List("NAMES"), "Signatures, for every tier of the chain [default: $SIG_ALG, or ECDSA-P256 beside --kex]"),
-    key(Algorithms, "level", List("1,3,5"), "Pair only algorithms of the same level; alone, all standard ones of these levels"),
+    key(Algorithms, "level", List("1,3,5"), "Pair only algorithms of the same level, with 2 counted as 1; alone, all standard ones of these levels"),
     key(Algorithms, "impl", List("NAMES"), "portable, optimized, or a provider's name [default: the stack's own code, else the fastest]"),
     key(Algorithms, "stack", List("NAMES"), "TLS libraries: openssl, rustls or wolfssl [default: openssl, and rustls in a run with QUIC]"),
     key(Algorithms, "client-stack", List("NAMES"), "The client's library, if not that of --stack"),

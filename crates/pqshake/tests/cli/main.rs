@@ -16,6 +16,7 @@ mod handshakes;
 mod http;
 mod input;
 mod interop;
+mod labels;
 mod load;
 mod machine;
 mod memory;

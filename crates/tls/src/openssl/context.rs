@@ -113,7 +113,10 @@ fn set_algorithms(builder: &mut SslContextBuilder, config: &Config) -> Result<()
     let mut schemes = Vec::new();
     for chain in [config.peer, config.identity].into_iter().flatten() {
         let about = &chain.sig.about;
-        builder.set_sigalgs_list(&about.tls_name).map_err(|_| missing(about, "TLS signature scheme"))?;
+        builder.set_sigalgs_list(&about.tls_name).map_err(|_| {
+            let (lack, version) = (missing(about, "TLS signature scheme"), about.min_openssl_version());
+            Error::Unsupported(format!("{lack}; that needs a full build of OpenSSL {version} or later"))
+        })?;
         schemes.push(about.tls_name.as_str());
     }
     schemes.dedup();

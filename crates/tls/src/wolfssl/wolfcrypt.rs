@@ -48,7 +48,7 @@ pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
         (KeyType::Ecdsa { .. }, _) => (Family::NistCurve, sig.public_key_bytes as u16 / 2),
         (_, "Ed25519") => (Family::Ed25519, 0),
         (_, "Ed448") => (Family::Ed448, 0),
-        (_, "ML-DSA-44" | "ML-DSA-65" | "ML-DSA-87") => (Family::MlDsa, level.max(2)),
+        (_, "ML-DSA-44" | "ML-DSA-65" | "ML-DSA-87") => (Family::MlDsa, level),
         (_, "Falcon-512" | "Falcon-1024") if wolf::can_run_falcon() => (Family::Falcon, level),
         (_, name) if name.starts_with("SLH-DSA-") => {
             (Family::SlhDsa, 6 * u16::from(name.contains("SHA2")) + level - 1 + u16::from(name.ends_with('f')))
