@@ -16,8 +16,10 @@ fn main() {
         println!("cargo::rustc-cfg=vendored_openssl");
     }
 
-    // Debian keeps this header in a folder for the architecture.
     let include = env::var("DEP_OPENSSL_INCLUDE").unwrap_or_default();
+    println!("cargo::rustc-env=LINKED_OPENSSL_HEADERS={include}");
+
+    // Debian keeps this header in a folder for the architecture.
     let arch = format!("{}-linux-gnu", env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
     let header = ["", &arch]
         .into_iter()

@@ -6,6 +6,11 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
 
+use crate::constants::{
+    OSSL_PARAM_INTEGER as INTEGER, OSSL_PARAM_OCTET_STRING as BYTES, OSSL_PARAM_UNSIGNED_INTEGER as UNSIGNED,
+    OSSL_PARAM_UTF8_PTR as TEXT_POINTER, OSSL_PARAM_UTF8_STRING as TEXT,
+};
+
 pub type Callback = unsafe extern "C" fn(*const Param, *mut c_void) -> c_int;
 
 /// `OSSL_DISPATCH`: a function and its number. Tables end with number 0.
@@ -16,11 +21,11 @@ pub struct Dispatch {
     pub(crate) function: *const (),
 }
 
-/// A table of functions by their numbers in `openssl/core_dispatch.h`.
+/// A table of functions by their names in `openssl/core_dispatch.h`.
 macro_rules! dispatch {
-    ($($id:literal => $function:expr),* $(,)?) => {
+    ($($id:ident => $function:expr),* $(,)?) => {
         &[
-            $($crate::abi::Dispatch { id: $id, function: $function as *const () },)*
+            $($crate::abi::Dispatch { id: $crate::constants::$id, function: $function as *const () },)*
             $crate::abi::Dispatch { id: 0, function: std::ptr::null() },
         ]
     };
@@ -47,12 +52,6 @@ pub struct Param<'a> {
     written: usize,
     borrows: PhantomData<&'a ()>,
 }
-
-const INTEGER: c_uint = 1;
-const UNSIGNED: c_uint = 2;
-const TEXT: c_uint = 4;
-const BYTES: c_uint = 5;
-const TEXT_POINTER: c_uint = 6;
 
 impl<'a> Param<'a> {
     pub const END: Self = Self { key: null(), kind: 0, data: null_mut(), size: 0, written: 0, borrows: PhantomData };

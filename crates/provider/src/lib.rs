@@ -4,6 +4,7 @@
 //! For measurement only. Internal to pqshake: this API changes without notice.
 
 pub mod abi;
+pub mod constants;
 mod encoding;
 pub mod libcrypto;
 mod module;

@@ -9,9 +9,7 @@ use pqshake_crypto::{Error, Signature, SigningKey};
 
 use super::{Keys, Libcrypto, Owned, check, sized};
 use crate::abi::Param;
-
-const EVP_PKEY_RSA: c_int = 6;
-const EVP_PKEY_EC: c_int = 408;
+use crate::constants::{EVP_PKEY_EC, EVP_PKEY_RSA};
 
 struct Scheme {
     keys: Keys,

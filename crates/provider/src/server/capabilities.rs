@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 
 use super::{Provider, c_string};
 use crate::abi::{Callback, Param};
+use crate::constants::TLS1_3_VERSION;
 
-const TLS_1_3: &i32 = &0x0304;
 const NO_LIMIT: &i32 = &0;
 const NEVER: &i32 = &-1;
 
@@ -39,7 +39,7 @@ pub(super) unsafe extern "C" fn list(
             _ => return true,
         };
         params.extend([
-            Param::number(c"tls-min-tls", TLS_1_3),
+            Param::number(c"tls-min-tls", &TLS1_3_VERSION),
             Param::number(c"tls-max-tls", NO_LIMIT),
             Param::number(c"tls-min-dtls", NEVER),
             Param::number(c"tls-max-dtls", NEVER),

@@ -5,12 +5,12 @@ use std::ffi::{CStr, c_int, c_void};
 use super::Provider;
 use super::keys::{PRIVATE, PUBLIC};
 use crate::abi::{Callback, Dispatch, Param, dispatch};
+use crate::constants::OSSL_OBJECT_PKEY;
 use crate::encoding;
 use crate::offer::Key;
 
 /// Far more than any key of ours takes.
 const MOST_KEY_BYTES: usize = 1 << 16;
-const OBJECT_IS_A_KEY: &i32 = &2;
 
 pub(super) const DECODERS: &[(&CStr, &[Dispatch])] = &[
     (c"provider=pqshake,input=der,structure=SubjectPublicKeyInfo", decoder::<false>()),
@@ -25,11 +25,27 @@ pub(super) const ENCODERS: &[(&CStr, &[Dispatch])] = &[
 ];
 
 const fn decoder<const SECRET: bool>() -> &'static [Dispatch] {
-    const { dispatch![1 => new, 2 => free, 10 => selects::<SECRET>, 11 => decode::<SECRET>] }
+    const {
+        dispatch![
+            OSSL_FUNC_DECODER_NEWCTX => new,
+            OSSL_FUNC_DECODER_FREECTX => free,
+            OSSL_FUNC_DECODER_DOES_SELECTION => selects::<SECRET>,
+            OSSL_FUNC_DECODER_DECODE => decode::<SECRET>,
+        ]
+    }
 }
 
 const fn encoder<const SECRET: bool, const PEM: bool>() -> &'static [Dispatch] {
-    const { dispatch![1 => new, 2 => free, 5 => set, 6 => settable, 10 => selects::<SECRET>, 11 => encode::<SECRET, PEM>] }
+    const {
+        dispatch![
+            OSSL_FUNC_ENCODER_NEWCTX => new,
+            OSSL_FUNC_ENCODER_FREECTX => free,
+            OSSL_FUNC_ENCODER_SET_CTX_PARAMS => set,
+            OSSL_FUNC_ENCODER_SETTABLE_CTX_PARAMS => settable,
+            OSSL_FUNC_ENCODER_DOES_SELECTION => selects::<SECRET>,
+            OSSL_FUNC_ENCODER_ENCODE => encode::<SECRET, PEM>,
+        ]
+    }
 }
 
 struct Codec {
@@ -82,7 +98,7 @@ unsafe extern "C" fn decode<const SECRET: bool>(
     unsafe {
         let reference = Param::place(c"reference", &raw mut key);
         let params =
-            [Param::number(c"type", OBJECT_IS_A_KEY), Param::text(c"data-type", &offer.name), reference, Param::END];
+            [Param::number(c"type", &OSSL_OBJECT_PKEY), Param::text(c"data-type", &offer.name), reference, Param::END];
         callback(params.as_ptr(), argument)
     }
 }

@@ -5,10 +5,11 @@ use std::ffi::{CStr, c_int, c_void};
 use super::Provider;
 use crate::Offer;
 use crate::abi::{Callback, Dispatch, Param, Value, dispatch};
+use crate::constants::{OSSL_KEYMGMT_SELECT_PRIVATE_KEY, OSSL_KEYMGMT_SELECT_PUBLIC_KEY};
 use crate::offer::Key;
 
-pub(super) const PRIVATE: c_int = 1;
-pub(super) const PUBLIC: c_int = 2;
+pub(super) const PRIVATE: c_int = OSSL_KEYMGMT_SELECT_PRIVATE_KEY;
+pub(super) const PUBLIC: c_int = OSSL_KEYMGMT_SELECT_PUBLIC_KEY;
 
 const PUBLIC_KEY: &CStr = c"pub";
 const KEY_SHARE: &CStr = c"encoded-pub-key";
@@ -27,10 +28,24 @@ pub(super) fn functions(index: usize) -> &'static [Dispatch] {
 fn table<const INDEX: usize>() -> &'static [Dispatch] {
     const {
         dispatch![
-            1 => new::<INDEX>, 8 => load, 10 => free, 21 => has, 23 => matches,
-            2 => begin::<INDEX>, 4 => accept_group, 5 => group_param, 6 => generate, 7 => end,
-            11 => get, 12 => gettable, 13 => set, 14 => key_params,
-            40 => import, 41 => key_params, 42 => export, 43 => key_params,
+            OSSL_FUNC_KEYMGMT_NEW => new::<INDEX>,
+            OSSL_FUNC_KEYMGMT_LOAD => load,
+            OSSL_FUNC_KEYMGMT_FREE => free,
+            OSSL_FUNC_KEYMGMT_HAS => has,
+            OSSL_FUNC_KEYMGMT_MATCH => matches,
+            OSSL_FUNC_KEYMGMT_GEN_INIT => begin::<INDEX>,
+            OSSL_FUNC_KEYMGMT_GEN_SET_PARAMS => accept_group,
+            OSSL_FUNC_KEYMGMT_GEN_SETTABLE_PARAMS => group_param,
+            OSSL_FUNC_KEYMGMT_GEN => generate,
+            OSSL_FUNC_KEYMGMT_GEN_CLEANUP => end,
+            OSSL_FUNC_KEYMGMT_GET_PARAMS => get,
+            OSSL_FUNC_KEYMGMT_GETTABLE_PARAMS => gettable,
+            OSSL_FUNC_KEYMGMT_SET_PARAMS => set,
+            OSSL_FUNC_KEYMGMT_SETTABLE_PARAMS => key_params,
+            OSSL_FUNC_KEYMGMT_IMPORT => import,
+            OSSL_FUNC_KEYMGMT_IMPORT_TYPES => key_params,
+            OSSL_FUNC_KEYMGMT_EXPORT => export,
+            OSSL_FUNC_KEYMGMT_EXPORT_TYPES => key_params,
         ]
     }
 }

@@ -15,16 +15,14 @@ use std::ptr::null;
 
 use crate::Offer;
 use crate::abi::{Dispatch, Param, Value, dispatch};
+use crate::constants::{
+    OSSL_FUNC_BIO_READ_EX, OSSL_FUNC_BIO_WRITE_EX, OSSL_FUNC_CORE_OBJ_ADD_SIGID, OSSL_FUNC_CORE_OBJ_CREATE,
+    OSSL_OP_DECODER, OSSL_OP_ENCODER, OSSL_OP_KEM, OSSL_OP_KEYMGMT, OSSL_OP_SIGNATURE,
+};
 use crate::offer::Scheme;
 
 /// The name under which the provider is built in.
 pub const BUILT_IN_NAME: &CStr = c"pqshake";
-
-const KEY_MANAGEMENT: c_int = 10;
-const SIGNATURE: c_int = 12;
-const KEM: c_int = 14;
-const ENCODER: c_int = 20;
-const DECODER: c_int = 21;
 
 type Transfer = unsafe extern "C" fn(stream: *mut c_void, data: *mut u8, length: usize, done: *mut usize) -> c_int;
 
@@ -78,12 +76,17 @@ pub(crate) unsafe fn start(
     context: *mut *const c_void,
 ) -> c_int {
     type Register = unsafe extern "C" fn(*const c_void, *const c_char, *const c_char, *const c_char) -> c_int;
-    const FUNCTIONS: &[Dispatch] = dispatch![1026 => describe, 1027 => query, 1030 => capabilities::list];
+    const FUNCTIONS: &[Dispatch] = dispatch![
+        OSSL_FUNC_PROVIDER_GET_PARAMS => describe,
+        OSSL_FUNC_PROVIDER_QUERY_OPERATION => query,
+        OSSL_FUNC_PROVIDER_GET_CAPABILITIES => capabilities::list,
+    ];
 
     // SAFETY: these numbers have these types in core_dispatch.h, and the strings live through the calls.
     unsafe {
-        let [Some(pair), Some(create), Some(read), Some(write)] = [11, 12, 42, 43].map(|id| Dispatch::find(core, id))
-        else {
+        let wanted =
+            [OSSL_FUNC_CORE_OBJ_ADD_SIGID, OSSL_FUNC_CORE_OBJ_CREATE, OSSL_FUNC_BIO_READ_EX, OSSL_FUNC_BIO_WRITE_EX];
+        let [Some(pair), Some(create), Some(read), Some(write)] = wanted.map(|id| Dispatch::find(core, id)) else {
             return 0;
         };
         let [pair, create] = [pair, create].map(|function| transmute::<*const (), Register>(function));
@@ -113,13 +116,13 @@ fn operations(offers: &[Offer]) -> Vec<(c_int, Vec<Entry>)> {
         let mut add = |operation, properties: &'static CStr, functions: &'static [Dispatch]| {
             all.push((operation, names, properties.as_ptr(), functions.as_ptr()));
         };
-        add(KEY_MANAGEMENT, PLAIN, keys::functions(index));
+        add(OSSL_OP_KEYMGMT, PLAIN, keys::functions(index));
         match offer.scheme {
-            Scheme::Kem(..) => add(KEM, PLAIN, operations::KEM),
+            Scheme::Kem(..) => add(OSSL_OP_KEM, PLAIN, operations::KEM),
             Scheme::Signature(..) => {
-                add(SIGNATURE, PLAIN, operations::SIGNATURE);
-                codec::DECODERS.iter().for_each(|&(properties, functions)| add(DECODER, properties, functions));
-                codec::ENCODERS.iter().for_each(|&(properties, functions)| add(ENCODER, properties, functions));
+                add(OSSL_OP_SIGNATURE, PLAIN, operations::SIGNATURE);
+                codec::DECODERS.iter().for_each(|&(properties, functions)| add(OSSL_OP_DECODER, properties, functions));
+                codec::ENCODERS.iter().for_each(|&(properties, functions)| add(OSSL_OP_ENCODER, properties, functions));
             }
         }
     }
@@ -130,7 +133,7 @@ fn operations(offers: &[Offer]) -> Vec<(c_int, Vec<Entry>)> {
         let end = Entry { names: null(), properties: null(), functions: null(), description: null() };
         (operation, entries.chain([end]).collect())
     };
-    [KEY_MANAGEMENT, SIGNATURE, KEM, ENCODER, DECODER].map(table).into()
+    [OSSL_OP_KEYMGMT, OSSL_OP_SIGNATURE, OSSL_OP_KEM, OSSL_OP_ENCODER, OSSL_OP_DECODER].map(table).into()
 }
 
 extern "C" fn query(provider: &Provider, operation: c_int, uncached: &mut c_int) -> *const Entry {

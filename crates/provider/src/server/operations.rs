@@ -7,12 +7,26 @@ use crate::abi::{Dispatch, Param, Value, dispatch, input, output};
 use crate::encoding;
 use crate::offer::{Key, Material, Scheme};
 
-pub(super) const KEM: &[Dispatch] =
-    dispatch![1 => new, 6 => free, 7 => copy, 2 => begin, 3 => encapsulate, 4 => begin, 5 => decapsulate];
+pub(super) const KEM: &[Dispatch] = dispatch![
+    OSSL_FUNC_KEM_NEWCTX => new,
+    OSSL_FUNC_KEM_FREECTX => free,
+    OSSL_FUNC_KEM_DUPCTX => copy,
+    OSSL_FUNC_KEM_ENCAPSULATE_INIT => begin,
+    OSSL_FUNC_KEM_ENCAPSULATE => encapsulate,
+    OSSL_FUNC_KEM_DECAPSULATE_INIT => begin,
+    OSSL_FUNC_KEM_DECAPSULATE => decapsulate,
+];
 
 pub(super) const SIGNATURE: &[Dispatch] = dispatch![
-    1 => new, 16 => free, 17 => copy, 8 => begin_whole, 11 => sign, 12 => begin_whole, 15 => verify,
-    18 => get, 19 => gettable,
+    OSSL_FUNC_SIGNATURE_NEWCTX => new,
+    OSSL_FUNC_SIGNATURE_FREECTX => free,
+    OSSL_FUNC_SIGNATURE_DUPCTX => copy,
+    OSSL_FUNC_SIGNATURE_DIGEST_SIGN_INIT => begin_whole,
+    OSSL_FUNC_SIGNATURE_DIGEST_SIGN => sign,
+    OSSL_FUNC_SIGNATURE_DIGEST_VERIFY_INIT => begin_whole,
+    OSSL_FUNC_SIGNATURE_DIGEST_VERIFY => verify,
+    OSSL_FUNC_SIGNATURE_GET_CTX_PARAMS => get,
+    OSSL_FUNC_SIGNATURE_GETTABLE_CTX_PARAMS => gettable,
 ];
 
 /// OpenSSL keeps the key for as long as the operation lasts.

@@ -8,6 +8,7 @@ use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
 use pqshake_catalogue::About;
 use pqshake_crypto::Code;
+use pqshake_provider::constants::{SSL_OP_NO_RX_CERTIFICATE_COMPRESSION, SSL_OP_NO_TX_CERTIFICATE_COMPRESSION};
 
 use super::connection::Connection;
 use super::ffi::{self, Library};
@@ -21,9 +22,8 @@ use crate::{Config, Context, Endpoint, Error, Role, Ticket};
 /// The most that a Certificate message can hold.
 const MAX_CHAIN_BYTES: u32 = 1 << 24;
 
-/// `SSL_OP_NO_TX_CERTIFICATE_COMPRESSION` and `SSL_OP_NO_RX_CERTIFICATE_COMPRESSION`. A user's own
-/// OpenSSL may have compression, and would then offer it.
-const NO_CERTIFICATE_COMPRESSION: u64 = 1 << 33 | 1 << 34;
+/// A user's own OpenSSL may have compression, and would then offer it.
+const NO_CERTIFICATE_COMPRESSION: u64 = SSL_OP_NO_TX_CERTIFICATE_COMPRESSION | SSL_OP_NO_RX_CERTIFICATE_COMPRESSION;
 
 pub(super) struct OpenSslContext {
     suite: &'static Suite,

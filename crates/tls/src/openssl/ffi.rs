@@ -16,13 +16,12 @@ use openssl::ssl::{Ssl, SslContextBuilder, SslMethod, SslRef, SslSessionRef};
 use openssl::x509::X509;
 use openssl_sys as sys;
 use pqshake_provider::abi::{Callback, Dispatch, Param};
+use pqshake_provider::constants::{
+    OPENSSL_CPU_INFO, OPENSSL_INIT_NO_LOAD_CONFIG, SSL_CTRL_GET_PEER_SIGNATURE_NAME, SSL_CTRL_SET_MAX_CERT_LIST,
+    SSL_EARLY_DATA_ACCEPTED,
+};
 use pqshake_provider::libcrypto::{Functions, Libcrypto};
 use pqshake_provider::{BUILT_IN_NAME, Offer, start_built_in, with_offers};
-
-const OPENSSL_INIT_NO_LOAD_CONFIG: u64 = 0x80;
-const OPENSSL_CPU_INFO: c_int = 9;
-const SSL_CTRL_SET_MAX_CERT_LIST: c_int = 51;
-const SSL_CTRL_GET_PEER_SIGNATURE_NAME: c_int = 141;
 
 unsafe extern "C" {
     fn SSL_CTX_new_ex(
@@ -267,9 +266,8 @@ pub(super) fn peer_signature_name(ssl: &SslRef) -> Option<&str> {
 }
 
 pub(super) fn accepted_early_data(ssl: &SslRef) -> bool {
-    const ACCEPTED: std::ffi::c_int = 2;
     // SAFETY: only reads the connection.
-    unsafe { SSL_get_early_data_status(ssl.as_ptr()) == ACCEPTED }
+    unsafe { SSL_get_early_data_status(ssl.as_ptr()) == SSL_EARLY_DATA_ACCEPTED }
 }
 
 pub(super) fn has_ticket(session: &SslSessionRef) -> bool {

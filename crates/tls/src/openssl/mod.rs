@@ -12,15 +12,13 @@ mod suite;
 use openssl::error::ErrorStack;
 use pqshake_catalogue::{About, Kex, Sig};
 use pqshake_crypto::{Built, Host, Kem, Signature};
+use pqshake_provider::constants::SSL_MAX_CERT_LIST_DEFAULT;
 
 pub(crate) use key::Key;
 pub use outside::{Provider, ProviderError};
 
 use crate::{Build, Config, Context, Error, Stack};
 use suite::Suite;
-
-/// The default of `SSL_CTX_set_max_cert_list`.
-const DEFAULT_CHAIN_LIMIT: u64 = 102_400;
 
 pub(crate) struct OpenSsl;
 
@@ -54,7 +52,7 @@ impl Stack for OpenSsl {
     }
 
     fn lifted_limit(&self, message: &str, bytes: u64) -> Option<String> {
-        (message == "Certificate" && bytes > DEFAULT_CHAIN_LIMIT)
+        (message == "Certificate" && bytes > SSL_MAX_CERT_LIST_DEFAULT)
             .then(|| "OpenSSL's default limit of 102,400 B; a peer must raise max_cert_list, as pqshake does".into())
     }
 

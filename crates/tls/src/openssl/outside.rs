@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use openssl::error::ErrorStack;
 use pqshake_catalogue::{About, Algorithm, Catalogue, Kex, KeyType, Kind, Sig, Source, Standing, fold};
 use pqshake_crypto::Flavor;
+use pqshake_provider::constants::TLS1_3_VERSION;
 
 use super::ffi::{Capability, Library};
 use super::suite::Suite;
@@ -155,10 +156,10 @@ impl Outside {
 
 impl Listed {
     fn of(capability: &Capability, kind: &str, provider: &str) -> Option<Self> {
-        const TLS_1_3: i32 = 0x0304;
         let text = |key: &str| capability.get(&format!("tls-{}", key.replace('*', kind))).cloned();
         let number = |key: &str| text(key)?.parse::<i32>().ok();
-        (matches!(number("min-tls")?, 0..=TLS_1_3) && matches!(number("max-tls")?, 0 | TLS_1_3..)).then_some(())?;
+        (matches!(number("min-tls")?, 0..=TLS1_3_VERSION) && matches!(number("max-tls")?, 0 | TLS1_3_VERSION..))
+            .then_some(())?;
         let (name, code_point, key_name, oid) = match kind {
             "group" => (text("*-name")?, number("*-id")?, text("*-alg")?, None),
             _ => (
