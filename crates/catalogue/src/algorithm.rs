@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Hash;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -166,6 +168,11 @@ pub struct Sig {
 pub enum KeyType {
     Rsa {
         bits: u32,
+    },
+    /// An RSA key whose certificate allows only PSS, and perhaps only one hash.
+    RsaPss {
+        bits: u32,
+        hash: Option<Hash>,
     },
     Ecdsa {
         curve: String,

@@ -9,6 +9,7 @@ mod hybrids;
 mod kem_candidates;
 mod key_exchanges;
 mod names;
+mod schemes;
 mod signature_candidates;
 mod signatures;
 
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use algorithm::{About, Algorithm, Kex, KeyType, Kind, Sig, Source, Standing};
 pub use cipher::Cipher;
 pub use names::{UnknownName, choose, fold};
+pub use schemes::{Hash, Scheme};
 
 /// A set of algorithms. It is a value, not a global, because providers add to it at run time and
 /// stored results carry the part that they used.

@@ -1,6 +1,6 @@
 //! The standard signature algorithms, which OpenSSL has.
 
-use crate::{About, KeyType, Kind, Sig, Source, Standing};
+use crate::{About, Hash, KeyType, Kind, Scheme, Sig, Source, Standing};
 
 /// The arc under which NIST numbers ML-DSA and SLH-DSA.
 const NIST_SIGNATURES: &str = "2.16.840.1.101.3.4.3";
@@ -61,6 +61,25 @@ impl Sig {
             signature_bytes: modulus_bytes,
             length_varies: false,
             time_varies: None,
+        }
+    }
+
+    /// An RSASSA-PSS key of any size, which may be restricted to one hash. Only a user's chain brings one.
+    pub fn rsa_pss(bits: u32, hash: Option<Hash>) -> Self {
+        let (plain, scheme) = (Self::rsa(bits), Scheme::rsa_pss_pss(hash.unwrap_or(Hash::Sha256)));
+        let restriction = hash.map(|hash| format!("-{}", hash.name())).unwrap_or_default();
+        Self {
+            about: About {
+                name: format!("RSA-PSS-{bits}{restriction}"),
+                tls_name: scheme.name,
+                aliases: Vec::new(),
+                code_point: scheme.code_point,
+                source: Source::Stack("RSA-PSS".into()),
+                ..plain.about
+            },
+            key_type: KeyType::RsaPss { bits, hash },
+            oid: "1.2.840.113549.1.1.10".into(),
+            ..plain
         }
     }
 }

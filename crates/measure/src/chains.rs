@@ -89,7 +89,7 @@ impl Chains {
     fn make(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
         let blueprint = match &spec.origin {
             ChainOrigin::Own { cert, key, ca, .. } => return Ok(self.own(cert, key, ca)?.chain.clone()),
-            ChainOrigin::Like { files, .. } => Blueprint::like(&*self.template(files)?)?,
+            ChainOrigin::Like { files, .. } => Blueprint::like(&*self.template(files)?, &self.catalogue)?,
             ChainOrigin::Generated => Blueprint::minimal(spec.intermediates)?,
             ChainOrigin::Presented => unreachable!("a target brings its own chain"),
         };

@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use http::Method;
-use pqshake_catalogue::{About, Catalogue, Cipher, Kex, Sig};
+use pqshake_catalogue::{Catalogue, Cipher, Kex, Scheme};
 use pqshake_results::{
     Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, QuicSpec, Side, Sides, Target, Transport, Validation,
 };
@@ -34,7 +34,8 @@ struct Prober<'a> {
     question: &'a Question<'a>,
     address: SocketAddr,
     groups: Vec<&'a Kex>,
-    sigs: Vec<&'a Sig>,
+    /// Every scheme that is known, a browser's first.
+    schemes: Vec<Scheme>,
     connections: u32,
     has_sent_retry: bool,
     warnings: Vec<String>,
@@ -45,7 +46,7 @@ struct Seen<'a> {
     kex: &'a Kex,
     cipher: Option<Cipher>,
     /// `None` if it resumed.
-    scheme: Option<u16>,
+    scheme: Option<Scheme>,
     retried: bool,
     early: bool,
     http: Http,
@@ -59,8 +60,8 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let mut prober = Prober {
         question,
         address: resolve(question.target, question.transport)?,
-        groups: distinct(&algorithms.key_exchanges, |kex| &kex.about),
-        sigs: distinct(&algorithms.signatures, |sig| &sig.about),
+        groups: distinct(&algorithms.key_exchanges),
+        schemes: Scheme::chrome_and_then(&algorithms.signatures, question.transport == Transport::Quic),
         connections: 0,
         has_sent_retry: false,
         warnings: Vec::new(),
@@ -71,17 +72,22 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let signatures = prober.accepted_signatures(smallest);
     let browser = prober.browse();
     let (resumed, untrusted) = (prober.resumes(smallest), prober.untrusted(smallest));
-    let chain = browser.as_ref().map(|seen| &seen.chain).or(signatures.first()).cloned().unwrap_or_default();
-    let describe = |chain: &Vec<Vec<u8>>| {
-        let tiers = presented_tiers(chain, algorithms);
-        PresentedChain { sig: tiers[0].clone(), tiers, bytes: chain.iter().map(|der| der.len() as u64).sum() }
+    let chain = browser.as_ref().or(signatures.first()).map(|seen| seen.chain.clone()).unwrap_or_default();
+    let describe = |seen: &Seen| {
+        let tiers = presented_tiers(&seen.chain, algorithms);
+        PresentedChain {
+            sig: tiers[0].clone(),
+            scheme: seen.scheme.as_ref().map(|scheme| scheme.name.clone()),
+            tiers,
+            bytes: seen.chain.iter().map(|der| der.len() as u64).sum(),
+        }
     };
     let probe = Probe {
         server: question.target.authority(&question.target.host),
         address: prober.address.to_string(),
         transport: question.transport,
         groups: groups.iter().map(|kex| kex.about.name.clone()).collect(),
-        signatures: signatures.iter().map(|chain| describe(chain).sig).collect(),
+        signatures: signatures.iter().map(|seen| describe(seen).sig).collect(),
         chains: signatures.iter().map(describe).collect(),
         browser: browser.map(|seen| Browser {
             kex: seen.kex.about.name.clone(),
@@ -90,7 +96,7 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
             retried: seen.retried,
             http: seen.http,
             bytes: seen.bytes,
-            chain: describe(&seen.chain),
+            chain: describe(&seen),
         }),
         resumes: resumed.is_some(),
         early_data: resumed.is_some_and(|seen| seen.early),
@@ -103,9 +109,9 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
 }
 
 /// The first of those that share a code point.
-fn distinct<T>(all: &[T], about: fn(&T) -> &About) -> Vec<&T> {
+fn distinct(all: &[Kex]) -> Vec<&Kex> {
     let mut seen = std::collections::HashSet::new();
-    all.iter().filter(|one| seen.insert(about(one).code_point)).collect()
+    all.iter().filter(|kex| seen.insert(kex.about.code_point)).collect()
 }
 
 impl<'a> Prober<'a> {
@@ -131,18 +137,21 @@ impl<'a> Prober<'a> {
         first_refusal.filter(|_| accepted.is_empty()).map_or(Ok(accepted), Err)
     }
 
-    /// The chain that comes with each.
-    fn accepted_signatures(&mut self, kex: &'a Kex) -> Vec<Vec<Vec<u8>>> {
-        let (mut chains, mut list) = (Vec::new(), self.sigs.clone());
+    /// One handshake for each kind of key that the server has.
+    fn accepted_signatures(&mut self, kex: &'a Kex) -> Vec<Seen<'a>> {
+        let (mut accepted, mut list) = (Vec::new(), self.schemes.clone());
         loop {
-            match self.connect(&VisitorConfig { sigs: list.clone(), ..self.offer(vec![kex], 1) }) {
-                Ok(Seen { scheme: Some(scheme), chain, .. }) => {
-                    list.retain(|sig| sig.about.code_point != scheme);
-                    chains.push(chain);
+            match self.connect(&VisitorConfig { schemes: list.clone(), ..self.offer(vec![kex], 1) }) {
+                Ok(seen) => {
+                    let Some(picked) = seen.scheme.as_ref().filter(|picked| list.contains(picked)) else {
+                        return accepted;
+                    };
+                    list.retain(|scheme| !scheme.shares_keys_with(picked));
+                    accepted.push(seen);
                 }
-                other => {
-                    other.err().inspect(|fault| self.doubt("signatures", fault));
-                    return chains;
+                Err(fault) => {
+                    self.doubt("signatures", &fault);
+                    return accepted;
                 }
             }
         }
@@ -161,7 +170,7 @@ impl<'a> Prober<'a> {
         if self.question.transport == Transport::Tcp {
             config.alpn = vec![Http::Two.alpn(), Http::One.alpn()];
         }
-        config.sigs.retain(|sig| !sig.about.is_quantum_safe());
+        config.schemes = Scheme::of_chrome(self.question.transport == Transport::Quic);
         self.connect(&config).inspect_err(|fault| self.warn(format!("a browser's offer fails: {}", fault.detail))).ok()
     }
 
@@ -182,10 +191,11 @@ impl<'a> Prober<'a> {
             .filter(|seen| seen.scheme.is_none())
     }
 
-    /// Why its chain does not verify.
+    /// Why its chain does not verify. Of several chains it is the one that a browser gets.
     fn untrusted(&mut self, kex: &'a Kex) -> Option<String> {
         let mut config = VisitorConfig { trust: Trust::Roots(self.question.roots), ..self.offer(vec![kex], 1) };
-        config.sigs.retain(|sig| Visitor::verifies(sig));
+        config.sigs = self.question.algorithms.signatures.iter().filter(|sig| Visitor::verifies(sig)).collect();
+        config.schemes = Scheme::chrome_and_then(config.sigs.clone(), self.question.transport == Transport::Quic);
         Some(self.connect(&config).err()?.detail.replace(", or add --insecure", ""))
     }
 
@@ -194,8 +204,8 @@ impl<'a> Prober<'a> {
             groups,
             key_shares,
             ciphers: &Cipher::ALL,
-            sigs: self.sigs.clone(),
-            issuers: Vec::new(),
+            schemes: self.schemes.clone(),
+            sigs: Vec::new(),
             identity: self.question.identity,
             name: &self.question.target.name,
             trust: Trust::Blind,
@@ -238,7 +248,7 @@ impl<'a> Prober<'a> {
             };
             let got = shown.negotiated;
             self.has_sent_retry |= shown.validation == Validation::Retry;
-            let known = |name| algorithms.sig(name).ok().map(|sig| sig.about.code_point);
+            let known = |name| self.schemes.iter().find(|scheme| scheme.name == name).cloned();
             let scheme = got.peer_signature.and_then(known);
             seen =
                 got.group.and_then(|name| algorithms.kex(name).ok()).filter(|_| got.resumed || scheme.is_some()).map(

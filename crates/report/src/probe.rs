@@ -36,6 +36,7 @@ fn draw(page: &mut Page, probe: &Probe) {
     ]);
     page.table(vec![
         Column::words("keys in the chain, from the leaf up", &probe.chains, |chain| chain.tiers.join(", ")),
+        Column::label("signature scheme", &probe.chains, |chain| chain.scheme.clone().unwrap_or_default()),
         Column::figures("bytes", &probe.chains, |chain| Some(count(chain.bytes))),
     ]);
     if !probe.warnings.is_empty() {

@@ -31,12 +31,14 @@ pub struct Probe {
 #[derive(Clone, Debug, Serialize)]
 pub struct PresentedChain {
     pub sig: String,
+    /// The signature scheme with which the server signed the handshake, by its name in TLS.
+    pub scheme: Option<String>,
     /// The key algorithm of each certificate sent.
     pub tiers: Vec<String>,
     pub bytes: u64,
 }
 
-/// What an offer of X25519MLKEM768 and X25519 shares, with classical signatures, gets.
+/// What Chrome's groups, key shares and signature schemes get, each in its order.
 #[derive(Clone, Debug, Serialize)]
 pub struct Browser {
     pub kex: String,

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
-use pqshake_catalogue::{About, Cipher, Kex, Sig};
+use pqshake_catalogue::{About, Cipher, Kex, Scheme, Sig};
 use pqshake_crypto::{Built, Code, Kem, Signature};
 
 use crate::pki::Chain;
@@ -133,14 +133,13 @@ pub(crate) struct Names {
 
 impl Names {
     pub fn of(config: &Config) -> Self {
-        Self::new(&config.groups, config.peer.map(|chain| &chain.sig).as_slice(), &config.alpn)
+        Self::new(&config.groups, config.peer.map(|chain| chain.sig.scheme()).as_slice(), &config.alpn)
     }
 
-    pub fn new(groups: &[&Kex], peer_signatures: &[&Sig], alpn: &[&'static str]) -> Self {
-        let named = |about: &About| (about.code_point, about.tls_name.clone());
+    pub fn new(groups: &[&Kex], peer_signatures: &[Scheme], alpn: &[&'static str]) -> Self {
         Self {
-            groups: groups.iter().map(|kex| named(&kex.about)).collect(),
-            peer_signatures: peer_signatures.iter().map(|sig| named(&sig.about)).collect(),
+            groups: groups.iter().map(|kex| (kex.about.code_point, kex.about.tls_name.clone())).collect(),
+            peer_signatures: peer_signatures.iter().map(|scheme| (scheme.code_point, scheme.name.clone())).collect(),
             alpn: alpn.into(),
         }
     }

@@ -1,19 +1,20 @@
 //! A client for servers whose chain is not known beforehand. It runs on rustls, the fastest stack here.
 
-use pqshake_catalogue::{Cipher, Kex, Sig};
+use pqshake_catalogue::{Cipher, Kex, Scheme, Sig};
 
 use crate::Error;
 use crate::pki::Chain;
 
+#[derive(Clone)]
 pub struct VisitorConfig<'a> {
     pub groups: Vec<&'a Kex>,
     /// It sends a key share for this many of the first groups, which may be none.
     pub key_shares: usize,
     pub ciphers: &'a [Cipher],
-    /// The server may sign the handshake with these.
+    /// The server may sign the handshake with these. The ClientHello lists them in this order.
+    pub schemes: Vec<Scheme>,
+    /// It checks signatures of these algorithms, in the handshake and the chain, besides those that rustls has.
     pub sigs: Vec<&'a Sig>,
-    /// The server's chain may be signed with these too.
-    pub issuers: Vec<&'a Sig>,
     pub identity: Option<&'a Chain>,
     /// A host name or an address.
     pub name: &'a str,

@@ -116,7 +116,9 @@ impl Setup {
             wanted: Wanted {
                 group: materials.kex.about.tls_name.clone(),
                 cipher: cell.cipher,
-                signatures: Sides::each(|side| Some(materials.chain_of(side)?.sig.about.tls_name.clone())),
+                signatures: Sides::each(|side| {
+                    Vec::from_iter(materials.chain_of(side).map(|chain| chain.sig.scheme().name))
+                }),
                 resumed: cell.handshake.resumes(),
                 retried: materials.retries(),
                 early: cell.handshake == Handshake::Early,

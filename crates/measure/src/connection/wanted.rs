@@ -11,8 +11,9 @@ use crate::channel::Seen;
 pub(crate) struct Wanted {
     pub group: String,
     pub cipher: Cipher,
-    /// The scheme with which each side signs in a full handshake, if it has a chain. A target may have any.
-    pub signatures: Sides<Option<String>>,
+    /// The schemes with which each side may sign in a full handshake: none if it has no chain, or if it is a
+    /// target that may have any.
+    pub signatures: Sides<Vec<String>>,
     pub resumed: bool,
     pub retried: bool,
     /// Whether a handshake that resumes carries 0-RTT.
@@ -60,8 +61,10 @@ impl Wanted {
         same("cipher suite", Some(self.cipher.name()), got.cipher).map_err(|why| format!("{why}; change --cipher"))?;
         let kind = |resumed| Some(if resumed { "resumed" } else { "full" });
         same("handshake", kind(resumed), kind(got.resumed))?;
-        if !resumed && self.signatures.server.is_some() {
-            same("signature scheme", self.signatures[side.peer()].as_deref(), got.peer_signature)?;
+        if !resumed && !self.signatures.server.is_empty() {
+            let allowed = || self.signatures[side.peer()].iter().map(String::as_str);
+            let wanted = allowed().find(|&scheme| Some(scheme) == got.peer_signature).or(allowed().next());
+            same("signature scheme", wanted, got.peer_signature)?;
         }
         if resumed && self.early && !got.early {
             return Err(

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use pqshake_catalogue::{Catalogue, Sig, UnknownName};
 use pqshake_results::{ChainOrigin, ChainSpec};
-use pqshake_tls::pki::{MAX_INTERMEDIATES, OwnChain};
+use pqshake_tls::pki::{GivenKey, MAX_INTERMEDIATES, OwnChain};
 
 use super::Planner;
 use super::axes::multiply;
@@ -22,8 +22,8 @@ pub(super) struct ChainShape {
     root_sig: Option<Rc<Sig>>,
     /// From the leaf up. The last one serves all further intermediates.
     intermediate_sigs: Vec<Rc<Sig>>,
-    /// The algorithm of each tier of the user's chain, or a name for one that is unknown.
-    given: Vec<Result<Rc<Sig>, String>>,
+    /// The key of each tier of the user's chain.
+    given: Rc<[GivenKey]>,
 }
 
 impl ChainShape {
@@ -34,13 +34,13 @@ impl ChainShape {
             scts: 0,
             root_sig: None,
             intermediate_sigs: Vec::new(),
-            given: Vec::new(),
+            given: Rc::default(),
         }
     }
 
-    /// The algorithm of the leaf that the user gave.
+    /// The algorithm of the leaf that the user gave, or the one that stands in for it.
     pub fn given_sig(&self) -> Option<&Sig> {
-        self.given.first()?.as_deref().ok()
+        self.given.first().map(|leaf| &leaf.sig)
     }
 
     /// Equal for equal shapes.
@@ -60,11 +60,9 @@ impl ChainShape {
             ChainOrigin::Own { .. } if self.given_sig() != Some(&pair.sig) => {
                 return Self { intermediates: self.intermediates, ..Self::generated() }.spec(pair, used);
             }
-            ChainOrigin::Own { .. } => self
-                .given
-                .iter()
-                .map(|sig| sig.as_ref().map_or_else(Clone::clone, |sig| sig.about.name.clone()))
-                .collect(),
+            ChainOrigin::Own { .. } => {
+                self.given.iter().map(|key| key.unknown.as_ref().unwrap_or(&key.sig.about.name).clone()).collect()
+            }
             ChainOrigin::Like { .. } => self.tiers(self.given.len(), pair, used),
             ChainOrigin::Generated => self.tiers(self.intermediates + 2, pair, used),
             ChainOrigin::Presented => self.tiers(usize::from(!pair.as_given), pair, used),
@@ -79,8 +77,8 @@ impl ChainShape {
                 _ if index == depth - 1 => self.root_sig.as_ref(),
                 _ => self.intermediate_sigs.get(index - 1).or(self.intermediate_sigs.last()),
             };
-            let given = self.given.get(index).and_then(|sig| sig.as_ref().ok()).filter(|_| pair.as_given);
-            let sig = chosen.or(given).unwrap_or(&pair.sig);
+            let given = self.given.get(index).map(|key| &key.sig).filter(|_| pair.as_given);
+            let sig = chosen.map(Rc::as_ref).or(given).unwrap_or(&pair.sig);
             used.add_sig(sig);
             sig.about.name.clone()
         };
@@ -152,19 +150,12 @@ impl Planner<'_> {
 
     fn source(&mut self, table: &Layer) -> Result<ChainShape, InputError> {
         let catalogue = self.catalogue;
-        let of = |origin, path: &pqshake_tls::pki::Path| {
-            let mut given: Vec<_> =
-                path.certificates().map(|certificate| certificate.sig(catalogue).map(Rc::new)).collect();
-            if path.root.is_none() && !path.top().is_self_signed() {
-                given.push(path.top().issuer_sig(catalogue).cloned().map(Rc::new).ok_or_else(|| "unknown".into()));
-            }
-            ChainShape {
-                origin,
-                intermediates: path.sent.len() - 1,
-                scts: path.leaf().scts(),
-                given,
-                ..ChainShape::generated()
-            }
+        let of = |origin, path: &pqshake_tls::pki::Path| ChainShape {
+            origin,
+            intermediates: path.sent.len() - 1,
+            scts: path.leaf().scts(),
+            given: path.keys(catalogue).into(),
+            ..ChainShape::generated()
         };
         if let Some(value) = table.first("like") {
             let files = table.paths("like");

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use http::Method;
 use mio::{Events, Poll, Token};
-use pqshake_catalogue::Catalogue;
 use pqshake_results::{Cell, Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
+use pqshake_catalogue::{Catalogue, Scheme};
 use pqshake_tls::pki::Certificate;
 use pqshake_tls::{Context, Error, Ticket, Trust, Visitor, VisitorConfig};
 
@@ -48,13 +48,19 @@ impl Destination {
             (Some(_), Offer::Single, Handshake::Retry) => (vec![&job.kex], 0),
             _ => offer(cell, &job.kex, algorithms),
         };
+        let sigs: Vec<_> = match chain {
+            Some(chain) => chain.signatures().collect(),
+            None => algorithms.signatures.iter().filter(|sig| Visitor::verifies(sig)).collect(),
+        };
+        // A target's RSA key may sign with any hash, and a server that pqshake starts signs as in `run`.
+        let schemes = match chain {
+            Some(chain) => vec![chain.sig.scheme()],
+            None => algorithms.sig(&cell.sig).map(|sig| sig.schemes()).unwrap_or_default(),
+        };
         let wanted = Wanted {
             group: job.kex.about.tls_name.clone(),
             cipher: cell.cipher,
-            signatures: Sides {
-                client: None,
-                server: algorithms.sig(&cell.sig).ok().map(|sig| sig.about.tls_name.clone()),
-            },
+            signatures: Sides { client: Vec::new(), server: schemes.iter().map(|own| own.name.clone()).collect() },
             resumed: false,
             retried: !groups[..key_shares].contains(&&job.kex),
             early: cell.handshake == Handshake::Early,
@@ -62,10 +68,7 @@ impl Destination {
             validation: cell.validation,
         };
         wanted.check_possible(cell).map_err(refusal)?;
-        let issuers: Vec<_> = match chain {
-            Some(chain) => chain.signatures().collect(),
-            None => algorithms.signatures.iter().filter(|sig| Visitor::verifies(sig)).collect(),
-        };
+        let any_scheme = || Scheme::chrome_and_then(sigs.iter().copied(), cell.quic().is_some());
         let (name, host, path) = match cell.target() {
             Some(target) => (target.name.as_str(), target.host_header(), target.path.as_str()),
             None => (chain.and_then(|chain| chain.host.as_deref()).unwrap_or("127.0.0.1"), String::new(), "/page"),
@@ -74,8 +77,8 @@ impl Destination {
             groups,
             key_shares,
             ciphers: &[cell.cipher],
-            sigs: algorithms.sig(&cell.sig).map_or_else(|_| issuers.clone(), |sig| vec![sig]),
-            issuers,
+            schemes: if schemes.is_empty() { any_scheme() } else { schemes },
+            sigs,
             identity: job.client_chain.as_deref(),
             name,
             trust: if cell.insecure { Trust::Blind } else { chain.map_or(Trust::Roots(&job.roots), Trust::Chain) },

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::openssl_lab::{LOCALHOST, Lab, P256};
 use crate::outside;
 use crate::servers::{Server, mock};
 use crate::support::{Folder, assert_says, number};
@@ -22,14 +23,50 @@ fn it_finds_exactly_what_nginx_was_given_and_saves_its_chain() {
     assert_eq!(json!([browser["kex"], browser["retried"], browser["quantum_safe"]]), json!(["P-384", true, false]));
     assert!(found["resumes"] == true && number(found, "connections") <= 12.0, "{found:#}");
 
-    let sent = if browser["chain"]["sig"] == "RSA-2048" { "rsa/chain.pem" } else { "chain.pem" };
-    assert_eq!(nginx.folder.read("saved.pem"), nginx.folder.read(sent));
+    // Chrome lists ECDSA before RSA, and only that chain's root was given.
+    assert_eq!(json!([browser["chain"]["sig"], found["trusted"]]), json!(["ECDSA-P256", true]));
+    assert_eq!(nginx.folder.read("saved.pem"), nginx.folder.read("chain.pem"));
     let certificates = nginx.folder.results("certs show saved.pem");
     assert_eq!(number(browser, "chain/bytes"), certificates.iter().map(|one| number(one, "bytes")).sum::<f64>());
     assert_says(
         nginx.folder.refusal(&format!("probe {} --save-chain saved.pem", nginx.trusted())),
         "never overwritten",
     );
+}
+
+#[test]
+fn a_browser_gets_the_certificate_that_s_client_gets_with_chromes_signature_schemes() {
+    const CHROME: &str = "mldsa44:mldsa65:mldsa87:ecdsa_secp256r1_sha256:rsa_pss_rsae_sha256:rsa_pkcs1_sha256:\
+                          ecdsa_secp384r1_sha384:rsa_pss_rsae_sha384:rsa_pkcs1_sha384:rsa_pss_rsae_sha512:\
+                          rsa_pkcs1_sha512";
+    let Some(lab) = Lab::new() else { return };
+    lab.authority("root", P256, None);
+    for (name, key) in [
+        ("RSA-2048", "rsa:2048"),
+        ("ECDSA-P256", P256),
+        ("ECDSA-P384", "ec -pkeyopt group:P-384"),
+        ("Ed25519", "ed25519"),
+        ("ML-DSA-44", "ML-DSA-44"),
+    ] {
+        lab.leaf(name, &format!("{key} {LOCALHOST}"), "root");
+    }
+    for (picked, other) in
+        [("ECDSA-P256", "RSA-2048"), ("RSA-2048", "ECDSA-P384"), ("ECDSA-P384", "Ed25519"), ("ML-DSA-44", "ECDSA-P256")]
+    {
+        let server = lab.serve(other, &format!("-dcert {picked}.pem -dkey {picked}.key"));
+        let (target, wanted) = (format!("localhost:{}", server.port), lab.folder.read(&format!("{picked}.pem")));
+        assert!(
+            lab.openssl(&format!("s_client -connect 127.0.0.1:{} -sigalgs {CHROME}", server.port)).contains(&wanted)
+        );
+
+        let found = &lab.folder.results(&format!("probe {target} --ca root.pem --save-chain {picked}.saved"))[0];
+        assert_eq!(json!([found["browser"]["chain"]["sig"], found["signatures"]]), json!([picked, [picked, other]]));
+        assert_eq!(lab.folder.read(&format!("{picked}.saved")), wanted);
+        assert_eq!(lab.measure(&format!("--target {target} --ca root.pem"))["chain"]["tiers"][0], picked);
+    }
+
+    let server = lab.serve("Ed25519", "");
+    assert!(lab.folder.results(&format!("probe localhost:{}", server.port))[0]["browser"].is_null());
 }
 
 #[test]

@@ -33,6 +33,8 @@ impl Libcrypto {
             KeyType::Rsa { bits } => (None, Some(*bits as i32), Some("SHA256")),
             KeyType::Ecdsa { curve, hash, .. } => (Some(curve.as_str()), None, digest.or(Some(hash))),
             KeyType::Named => (None, None, None),
+            // Only a user's chain brings such a key, and libssl signs with it.
+            KeyType::RsaPss { .. } => return None,
         };
         let keys = Keys { rsa_bits, ..self.keys(&sig.about, curve)? };
         let scheme = Scheme { keys, sig: sig.clone(), digest: digest.map(CString::new).transpose().ok()? };
@@ -61,7 +63,7 @@ impl Scheme {
         unsafe {
             let key = match self.sig.key_type {
                 KeyType::Ecdsa { .. } => return self.keys.decode_share(bytes, "public key"),
-                KeyType::Rsa { .. } => {
+                KeyType::Rsa { .. } | KeyType::RsaPss { .. } => {
                     (calls.d2i_PublicKey)(EVP_PKEY_RSA, null_mut(), &mut bytes.as_ptr(), bytes.len() as c_long)
                 }
                 KeyType::Named => {
@@ -89,7 +91,7 @@ impl Shared {
         let library = self.0.keys.library;
         let public = match self.0.sig.key_type {
             KeyType::Ecdsa { .. } => library.key_param(&key, c"encoded-pub-key"),
-            KeyType::Rsa { .. } => der(library.calls.i2d_PublicKey, &key),
+            KeyType::Rsa { .. } | KeyType::RsaPss { .. } => der(library.calls.i2d_PublicKey, &key),
             KeyType::Named => {
                 // SAFETY: it is a key, and the buffer has the room stated.
                 let get = |buffer, length: &mut usize| unsafe {

@@ -23,6 +23,8 @@ use pqshake_provider::constants::{
 use pqshake_provider::libcrypto::{Functions, Libcrypto};
 use pqshake_provider::{BUILT_IN_NAME, Offer, start_built_in, with_offers};
 
+use crate::pki::Signing;
+
 unsafe extern "C" {
     fn SSL_CTX_new_ex(
         library: *mut sys::OSSL_LIB_CTX,
@@ -51,7 +53,7 @@ unsafe extern "C" {
         library: *mut sys::OSSL_LIB_CTX,
         query: *const c_char,
         key: *mut sys::EVP_PKEY,
-        parameters: *const c_void,
+        parameters: *const Param,
     ) -> c_int;
     fn OSSL_PROVIDER_add_builtin(
         library: *mut sys::OSSL_LIB_CTX,
@@ -175,18 +177,14 @@ impl Library {
         Ok(key)
     }
 
-    pub fn generate(
-        &'static self,
-        algorithm: &str,
-        setting: Option<(&CStr, &str)>,
-    ) -> Result<PKey<Private>, ErrorStack> {
+    pub fn generate(&'static self, algorithm: &str, settings: &[(&CStr, String)]) -> Result<PKey<Private>, ErrorStack> {
         // SAFETY: the name lives through the call, which returns a new context or null.
         let mut context = unsafe {
             let context = EVP_PKEY_CTX_new_from_name(self.context.as_ptr(), c_string(algorithm).as_ptr(), null());
             PkeyCtx::<()>::from_ptr(present(context)?)
         };
         context.keygen_init()?;
-        if let Some((name, value)) = setting {
+        for (name, value) in settings {
             // SAFETY: the context and both strings live through the call.
             succeeded(unsafe { EVP_PKEY_CTX_ctrl_str(context.as_ptr(), name.as_ptr(), c_string(value).as_ptr()) })?;
         }
@@ -196,11 +194,13 @@ impl Library {
     pub fn sign(
         &'static self,
         key: &PKeyRef<Private>,
-        digest: Option<&str>,
+        signing: Signing,
         message: &[u8],
     ) -> Result<Vec<u8>, ErrorStack> {
         let mut context = MdCtx::new()?;
-        let digest = digest.map(c_string);
+        let digest = signing.hash().map(|hash| c_string(hash.name()));
+        let pss = [Param::text(c"pad-mode", c"pss"), Param::text(c"saltlen", c"digest"), Param::END];
+        let parameters = if matches!(signing, Signing::Pss(_)) { pss.as_ptr() } else { null() };
         let digest = digest.as_deref().map_or(null(), CStr::as_ptr);
         // SAFETY: every pointer is null or lives through the call; the context takes its own reference to the key.
         succeeded(unsafe {
@@ -211,7 +211,7 @@ impl Library {
                 self.context.as_ptr(),
                 null(),
                 key.as_ptr(),
-                null(),
+                parameters,
             )
         })?;
         let mut signature = Vec::new();

@@ -8,7 +8,7 @@ use super::ffi::Library;
 use super::reasons;
 use super::suite::Suite;
 use crate::Error;
-use crate::pki::{Chain, PkiError, Signer};
+use crate::pki::{Chain, PkiError, Signer, Signing};
 
 pub(crate) struct Key {
     key: PKey<Private>,
@@ -22,13 +22,21 @@ fn library(sig: Option<&Sig>) -> Result<&'static Library, PkiError> {
 
 impl Key {
     pub fn generate(sig: &Sig) -> Result<Self, PkiError> {
-        let (library, name) = (library(Some(sig))?, sig.about.key_name());
-        let key = match &sig.key_type {
-            KeyType::Rsa { bits } => library.generate(name, Some((c"rsa_keygen_bits", &bits.to_string()))),
-            KeyType::Ecdsa { curve, .. } => library.generate(name, Some((c"ec_paramgen_curve", curve))),
-            KeyType::Named => library.generate(name, None),
+        let settings = match &sig.key_type {
+            KeyType::Rsa { bits } | KeyType::RsaPss { bits, hash: None } => {
+                vec![(c"rsa_keygen_bits", bits.to_string())]
+            }
+            KeyType::RsaPss { bits, hash: Some(hash) } => vec![
+                (c"rsa_keygen_bits", bits.to_string()),
+                (c"rsa_pss_keygen_md", hash.name().into()),
+                (c"rsa_pss_keygen_mgf1_md", hash.name().into()),
+                (c"rsa_pss_keygen_saltlen", hash.output_bytes().to_string()),
+            ],
+            KeyType::Ecdsa { curve, .. } => vec![(c"ec_paramgen_curve", curve.clone())],
+            KeyType::Named => Vec::new(),
         };
-        Ok(Self { key: key?, library })
+        let library = library(Some(sig))?;
+        Ok(Self { key: library.generate(sig.about.key_name(), &settings)?, library })
     }
 
     /// `sig` is the algorithm that the key declares, where that may need a provider.
@@ -61,13 +69,8 @@ impl Signer for Key {
         Ok(self.key.private_key_to_pkcs8()?)
     }
 
-    fn sign(&self, sig: &Sig, message: &[u8]) -> Result<Vec<u8>, PkiError> {
-        let digest = match &sig.key_type {
-            KeyType::Rsa { .. } => Some("SHA256"),
-            KeyType::Ecdsa { hash, .. } => Some(hash.as_str()),
-            KeyType::Named => None,
-        };
-        Ok(self.library.sign(&self.key, digest, message)?)
+    fn sign(&self, signing: Signing, message: &[u8]) -> Result<Vec<u8>, PkiError> {
+        Ok(self.library.sign(&self.key, signing, message)?)
     }
 }
 

@@ -108,7 +108,7 @@ impl Provider {
     }
 
     fn sig(self, about: About, oid: &str) -> Option<Sig> {
-        let key = self.suite.library.generate(about.key_name(), None).ok()?;
+        let key = self.suite.library.generate(about.key_name(), &[]).ok()?;
         Some(Sig {
             about,
             key_type: KeyType::Named,

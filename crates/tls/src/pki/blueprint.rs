@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use pqshake_catalogue::Catalogue;
 use x509_cert::der::asn1::{Ia5String, OctetString};
 use x509_cert::der::oid::db::rfc5280::{ID_KP_CLIENT_AUTH, ID_KP_SERVER_AUTH};
 use x509_cert::ext::pkix::name::GeneralName;
@@ -12,16 +13,17 @@ use x509_cert::ext::pkix::{
 use x509_cert::ext::{Extension, ToExtension};
 use x509_cert::name::Name;
 use x509_cert::serial_number::SerialNumber;
+use x509_cert::spki::AlgorithmIdentifierOwned;
 
-use super::{Certificate, Path, PkiError};
+use super::{Certificate, GivenKey, Path, PkiError};
 
 #[derive(Clone)]
 pub struct Blueprint {
     /// From the leaf to the root. A lone tier signs itself.
     pub(super) tiers: Vec<Tier>,
     pub(super) host: Option<String>,
-    /// It follows a user's chain, which may hold anything.
-    pub(super) copied: bool,
+    /// The key of each tier in the user's chain that it follows. Empty if it follows none.
+    pub(super) given_keys: Vec<GivenKey>,
     pub(super) assumptions: Vec<String>,
 }
 
@@ -30,6 +32,8 @@ pub(super) struct Tier {
     pub serial: SerialNumber,
     pub subject: Name,
     pub extensions: Vec<Extension>,
+    /// The signature algorithm of the user's certificate that it copies.
+    pub signed_with: Option<AlgorithmIdentifierOwned>,
 }
 
 impl Blueprint {
@@ -57,13 +61,13 @@ impl Blueprint {
             (false, &SubjectKeyIdentifier(random(20)?)).to_extension(&subject, &[])?,
             authority_id(&subject, issuer_id)?,
         ];
-        tiers.push(Tier { serial: serial()?, subject, extensions });
+        tiers.push(Tier { serial: serial()?, subject, extensions, signed_with: None });
         tiers.reverse();
-        Ok(Self { tiers, host: Some("localhost".into()), copied: false, assumptions: Vec::new() })
+        Ok(Self { tiers, host: Some("localhost".into()), given_keys: Vec::new(), assumptions: Vec::new() })
     }
 
-    /// The depth, names, serial numbers and extensions of an existing chain.
-    pub fn like(path: &Path) -> Result<Self, PkiError> {
+    /// The depth, names, serial numbers and extensions of an existing chain, and the algorithms that it has now.
+    pub fn like(path: &Path, catalogue: &Catalogue) -> Result<Self, PkiError> {
         let mut tiers: Vec<_> = path.sent.iter().map(Tier::copy).collect();
         let top = path.top();
         // The root is not sent, so only its name and identifiers matter.
@@ -78,7 +82,7 @@ impl Blueprint {
             path.leaf().subject(),
             path.sent.len() - 1
         );
-        Ok(Self { tiers, host: path.leaf().host(), copied: true, assumptions: vec![assumption] })
+        Ok(Self { tiers, host: path.leaf().host(), given_keys: path.keys(catalogue), assumptions: vec![assumption] })
     }
 
     /// The number of certificates, the root included.
@@ -94,6 +98,7 @@ impl Tier {
             serial: fields.serial_number().clone(),
             subject: fields.subject().clone(),
             extensions: fields.extensions().cloned().unwrap_or_default(),
+            signed_with: Some(certificate.signature_algorithm().clone()),
         }
     }
 
@@ -108,7 +113,7 @@ impl Tier {
         if let Some(id) = issuer_id {
             extensions.push(authority_id(&subject, id)?);
         }
-        Ok(Self { serial: serial()?, subject, extensions })
+        Ok(Self { serial: serial()?, subject, extensions, signed_with: None })
     }
 }
 

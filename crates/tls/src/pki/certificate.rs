@@ -9,6 +9,7 @@ use x509_cert::TbsCertificate;
 use x509_cert::der::Decode;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints, SubjectAltName, SubjectKeyIdentifier};
+use x509_cert::spki::AlgorithmIdentifierOwned;
 
 use super::{PkiError, identify, stamps};
 
@@ -61,13 +62,12 @@ impl Certificate {
         identify::key(catalogue, self.fields().subject_public_key_info())
     }
 
-    /// The algorithm of its issuer's key, going by its signature.
-    pub fn issuer_sig<'a>(&self, catalogue: &'a Catalogue) -> Option<&'a Sig> {
-        identify::signer(
-            catalogue,
-            self.parsed.signature_algorithm().oid,
-            self.parsed.signature().raw_bytes().len() as u32,
-        )
+    pub(super) fn signature_algorithm(&self) -> &AlgorithmIdentifierOwned {
+        self.parsed.signature_algorithm()
+    }
+
+    pub(super) fn signature_bytes(&self) -> usize {
+        self.parsed.signature().raw_bytes().len()
     }
 
     pub fn scts(&self) -> usize {
@@ -156,10 +156,10 @@ impl Certificate {
             self_signed: self.is_self_signed(),
             known_algorithm: sig.is_ok(),
             key_algorithm: sig.map_or_else(|name| name, |sig| sig.about.name),
-            signature_algorithm: identify::signature(catalogue, self.parsed.signature_algorithm().oid),
+            signature_algorithm: identify::signature(catalogue, self.signature_algorithm().oid),
             bytes: self.der.len() as u64,
             key_bytes: fields.subject_public_key_info().subject_public_key.raw_bytes().len() as u64,
-            signature_bytes: self.parsed.signature().raw_bytes().len() as u64,
+            signature_bytes: self.signature_bytes() as u64,
             scts: self.scts(),
             sct_bytes: fields
                 .extensions()

@@ -4,36 +4,53 @@ use openssl::asn1::Asn1Object;
 use pqshake_catalogue::{Catalogue, KeyType, Sig};
 use x509_cert::der::Decode;
 use x509_cert::der::asn1::{ObjectIdentifier, UintRef};
-use x509_cert::der::oid::db::rfc5912::{ID_EC_PUBLIC_KEY, RSA_ENCRYPTION};
+use x509_cert::der::oid::db::rfc5912::{ID_EC_PUBLIC_KEY, ID_RSASSA_PSS, RSA_ENCRYPTION};
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
+
+use super::signing;
 
 /// The signature algorithm that a public key is for, or else a name for its algorithm.
 pub(super) fn key(catalogue: &Catalogue, key: &SubjectPublicKeyInfoOwned) -> Result<Sig, String> {
     let oid = key.algorithm.oid;
+    let bits = || rsa_bits(key.subject_public_key.raw_bytes()).ok_or_else(|| name(oid));
     if oid == RSA_ENCRYPTION {
-        let bits = rsa_bits(key.subject_public_key.raw_bytes()).ok_or_else(|| name(oid))?;
-        let sig = Sig::rsa(bits);
-        return Ok(catalogue.sig(&sig.about.name).cloned().unwrap_or(sig));
+        return Ok(rsa(catalogue, bits()?));
+    }
+    if oid == ID_RSASSA_PSS {
+        let hash = signing::pss_hash(&key.algorithm);
+        if hash.is_none() && key.algorithm.parameters.is_some() {
+            return Err(format!("{}, restricted to a hash that TLS 1.3 lacks", name(oid)));
+        }
+        return Ok(Sig::rsa_pss(bits()?, hash));
     }
     let curve = key.algorithm.parameters.as_ref().and_then(|parameters| parameters.decode_as().ok());
     let oid = curve.filter(|_| oid == ID_EC_PUBLIC_KEY).unwrap_or(oid);
     let dotted = oid.to_string();
     let found = catalogue.signatures.iter().find(|sig| match &sig.key_type {
-        KeyType::Rsa { .. } => false,
+        KeyType::Rsa { .. } | KeyType::RsaPss { .. } => false,
         KeyType::Ecdsa { curve_oid, .. } => *curve_oid == dotted,
         KeyType::Named => sig.oid == dotted,
     });
     found.cloned().ok_or_else(|| name(oid))
 }
 
+fn rsa(catalogue: &Catalogue, bits: u32) -> Sig {
+    let sig = Sig::rsa(bits);
+    catalogue.sig(&sig.about.name).cloned().unwrap_or(sig)
+}
+
 /// The algorithm whose keys make signatures of this kind and about this length.
-pub(super) fn signer(catalogue: &Catalogue, oid: ObjectIdentifier, signature_bytes: u32) -> Option<&Sig> {
-    // RSA and ECDSA have an OID for each hash, under one parent.
+pub(super) fn signer(catalogue: &Catalogue, oid: ObjectIdentifier, signature_bytes: usize) -> Option<Sig> {
+    // RSA and ECDSA have an OID for each hash, under one parent. An RSA signature is as long as the modulus.
+    if oid.parent() == RSA_ENCRYPTION.parent() {
+        return (64..=2048).contains(&signature_bytes).then(|| rsa(catalogue, 8 * signature_bytes as u32));
+    }
     let same_family = |sig: &&Sig| {
         let own: Option<ObjectIdentifier> = sig.oid.parse().ok();
         if sig.key_type == KeyType::Named { own == Some(oid) } else { own.and_then(|own| own.parent()) == oid.parent() }
     };
-    catalogue.signatures.iter().filter(same_family).min_by_key(|sig| sig.signature_bytes.abs_diff(signature_bytes))
+    let distance = |sig: &&Sig| signature_bytes.abs_diff(sig.signature_bytes as usize);
+    catalogue.signatures.iter().filter(same_family).min_by_key(distance).cloned()
 }
 
 /// A name for the algorithm of a certificate's signature.
@@ -68,6 +85,6 @@ fn rsa_bits(public_key: &[u8]) -> Option<u32> {
 
 /// Whether keys of this algorithm can be in the catalogue.
 pub(super) fn is_known(catalogue: &Catalogue, oid: ObjectIdentifier) -> bool {
-    [RSA_ENCRYPTION, ID_EC_PUBLIC_KEY].contains(&oid)
+    [RSA_ENCRYPTION, ID_RSASSA_PSS, ID_EC_PUBLIC_KEY].contains(&oid)
         || catalogue.signatures.iter().any(|sig| sig.oid == oid.to_string())
 }

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, SystemTime};
 
-use pqshake_catalogue::{KeyType, Sig};
+use pqshake_catalogue::Sig;
 use x509_cert::TbsCertificate;
 use x509_cert::builder::profile::BuilderProfile;
 use x509_cert::builder::{self, Builder, CertificateBuilder};
 use x509_cert::der::asn1::BitString;
-use x509_cert::der::{self, Any, Decode, Document, Encode};
+use x509_cert::der::{Decode, Document, Encode};
 use x509_cert::ext::Extension;
 use x509_cert::name::Name;
 use x509_cert::spki::{
@@ -17,7 +17,7 @@ use x509_cert::spki::{
 use x509_cert::time::Validity;
 
 use super::blueprint::Tier;
-use super::{PkiError, Signer};
+use super::{PkiError, Signer, Signing};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
@@ -27,6 +27,7 @@ const MOST_SIGNINGS: usize = 200;
 pub(super) struct Issuer<'a> {
     pub name: &'a Name,
     pub sig: &'a Sig,
+    pub signing: Signing,
     pub key: &'a dyn Signer,
 }
 
@@ -37,12 +38,13 @@ pub(super) fn issue(tier: &Tier, key: &dyn Signer, issuer: &Issuer) -> Result<Ve
     let profile = Profile { tier, issuer: issuer.name };
     let mut builder = CertificateBuilder::new(profile, tier.serial.clone(), validity, public_key)?;
 
-    let identity = Identity { sig: issuer.sig, public_key: &issuer.key.public_key()? };
+    let identity =
+        Identity { algorithm: issuer.signing.identifier(issuer.sig)?, public_key: &issuer.key.public_key()? };
     let to_be_signed = builder.finalize(&identity)?;
     // Where the length varies, take the commonest, so that sizes repeat from run to run.
     let mut signature = Vec::new();
     for _ in 0..MOST_SIGNINGS {
-        signature = issuer.key.sign(issuer.sig, &to_be_signed)?;
+        signature = issuer.key.sign(issuer.signing, &to_be_signed)?;
         if !issuer.sig.length_varies || signature.len() == issuer.sig.signature_bytes as usize {
             break;
         }
@@ -78,7 +80,7 @@ impl BuilderProfile for Profile<'_> {
 /// What the builder asks about a signer.
 #[derive(Clone)]
 struct Identity<'a> {
-    sig: &'a Sig,
+    algorithm: AlgorithmIdentifierOwned,
     public_key: &'a [u8],
 }
 
@@ -98,7 +100,6 @@ impl EncodePublicKey for Identity<'_> {
 
 impl DynSignatureAlgorithmIdentifier for Identity<'_> {
     fn signature_algorithm_identifier(&self) -> spki::Result<AlgorithmIdentifierOwned> {
-        let parameters = matches!(self.sig.key_type, KeyType::Rsa { .. }).then(Any::null);
-        Ok(AlgorithmIdentifierOwned { oid: self.sig.oid.parse().map_err(der::Error::from)?, parameters })
+        Ok(self.algorithm.clone())
     }
 }

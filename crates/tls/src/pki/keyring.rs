@@ -7,6 +7,7 @@ use std::rc::Rc;
 use pqshake_catalogue::Sig;
 
 use super::issue::{Issuer, issue};
+use super::rebuild::Rebuild;
 use super::{Blueprint, Chain, PkiError, Signer, stamps};
 use crate::openssl::Key;
 
@@ -39,12 +40,19 @@ impl Keyring {
 
         let keys = (0..sigs.len()).map(|index| self.key(sigs[index], &sigs[..index])).collect::<Result<Vec<_>, _>>()?;
         let root = tiers.len() - 1;
+        let rebuild = Rebuild { blueprint, sigs };
+        assumptions.extend(rebuild.assumption());
         let certificate = |index: usize| {
             let above = (index + 1).min(root);
             issue(
                 &tiers[index],
                 &*keys[index],
-                &Issuer { name: &tiers[above].subject, sig: sigs[above], key: &*keys[above] },
+                &Issuer {
+                    name: &tiers[above].subject,
+                    sig: sigs[above],
+                    signing: rebuild.signing(index),
+                    key: &*keys[above],
+                },
             )
         };
         let anchor = certificate(root)?;
@@ -57,9 +65,10 @@ impl Keyring {
             sig: sigs[0].clone(),
             issuers: sigs[1..].iter().copied().cloned().collect(),
             host: blueprint.host.clone(),
-            lenient: blueprint.copied,
+            // A user's chain may hold anything.
+            lenient: !blueprint.given_keys.is_empty(),
             assumptions,
-            warnings: Vec::new(),
+            warnings: rebuild.warnings(),
         })
     }
 

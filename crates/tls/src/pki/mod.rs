@@ -4,12 +4,15 @@ mod blueprint;
 mod certificate;
 mod error;
 mod files;
+mod given;
 mod identify;
 mod issue;
 mod keyring;
 mod order;
 mod own;
+mod rebuild;
 mod save;
+mod signing;
 mod stamps;
 
 use pqshake_catalogue::Sig;
@@ -19,10 +22,12 @@ pub use blueprint::Blueprint;
 pub use certificate::{Certificate, CertificateInfo};
 pub use error::PkiError;
 pub use files::{Contents, KeyInfo, read};
+pub use given::GivenKey;
 pub use keyring::Keyring;
 pub use order::{MAX_INTERMEDIATES, Path};
 pub use own::{OwnChain, load};
 pub use save::{FILE_NAMES, certificates_pem, check_vacant, save};
+pub use signing::Signing;
 
 /// All that two endpoints need to authenticate one of them, as DER, so that it serves every stack.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +65,5 @@ pub trait Signer {
     /// PKCS#8, as DER.
     fn private_key(&self) -> Result<Vec<u8>, PkiError>;
 
-    /// Signs as `sig` does in certificates.
-    fn sign(&self, sig: &Sig, message: &[u8]) -> Result<Vec<u8>, PkiError>;
+    fn sign(&self, signing: Signing, message: &[u8]) -> Result<Vec<u8>, PkiError>;
 }

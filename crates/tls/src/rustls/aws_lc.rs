@@ -1,15 +1,19 @@
 //! The algorithms that rustls has from aws-lc-rs, on their own.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use aws_lc_rs::rand::SystemRandom;
 use aws_lc_rs::rsa::KeySize;
 use aws_lc_rs::signature::{self as sign, KeyPair, VerificationAlgorithm};
 use aws_lc_rs::{agreement, kem};
-use pqshake_catalogue::{Kex, Sig};
+use pqshake_catalogue::{Kex, KeyType, Sig};
 use pqshake_crypto::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
 
 const NO_KEY: Error = Error::Failed("key generation");
+
+/// The sizes of RSA key that it signs and verifies with.
+pub(super) const RSA_BITS: RangeInclusive<u32> = 2048..=8192;
 
 pub(super) fn code() -> Code {
     let optimized = cfg!(any(target_arch = "x86_64", target_arch = "aarch64")).then_some(true);
@@ -31,11 +35,11 @@ pub(super) fn kem(kex: &Kex) -> Option<Built<dyn Kem>> {
 }
 
 pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
-    let pss = &sign::RSA_PSS_2048_8192_SHA256;
+    if let KeyType::Rsa { bits } | KeyType::RsaPss { bits, .. } = sig.key_type {
+        let scheme = Arc::new(Scheme { keys: Keys::Rsa { bits }, verifier: &sign::RSA_PSS_2048_8192_SHA256 });
+        return RSA_BITS.contains(&bits).then(|| Built { scheme: scheme as _, code: code() });
+    }
     let (keys, verifier): (_, &'static dyn VerificationAlgorithm) = match sig.about.name.as_str() {
-        "RSA-2048" => (Keys::Rsa(KeySize::Rsa2048), pss),
-        "RSA-3072" => (Keys::Rsa(KeySize::Rsa3072), pss),
-        "RSA-4096" => (Keys::Rsa(KeySize::Rsa4096), pss),
         "ECDSA-P256" => (Keys::Ecdsa(&sign::ECDSA_P256_SHA256_ASN1_SIGNING), &sign::ECDSA_P256_SHA256_ASN1),
         "ECDSA-P384" => (Keys::Ecdsa(&sign::ECDSA_P384_SHA384_ASN1_SIGNING), &sign::ECDSA_P384_SHA384_ASN1),
         "ECDSA-P521" => (Keys::Ecdsa(&sign::ECDSA_P521_SHA512_ASN1_SIGNING), &sign::ECDSA_P521_SHA512_ASN1),
@@ -120,7 +124,7 @@ struct Scheme {
 }
 
 enum Keys {
-    Rsa(KeySize),
+    Rsa { bits: u32 },
     Ecdsa(&'static sign::EcdsaSigningAlgorithm),
     Ed25519,
     MlDsa(&'static sign::PqdsaSigningAlgorithm),
@@ -136,7 +140,11 @@ enum Key {
 impl Signature for Scheme {
     fn generate(&self) -> Result<Box<dyn SigningKey>, Error> {
         let key = match self.keys {
-            Keys::Rsa(size) => sign::RsaKeyPair::generate(size).map(Key::Rsa),
+            Keys::Rsa { bits } => {
+                let sizes = [KeySize::Rsa2048, KeySize::Rsa3072, KeySize::Rsa4096, KeySize::Rsa8192];
+                let size = sizes.into_iter().find(|size| 8 * size.len() == bits as usize).ok_or(NO_KEY)?;
+                sign::RsaKeyPair::generate(size).map(Key::Rsa)
+            }
             Keys::Ecdsa(algorithm) => sign::EcdsaKeyPair::generate(algorithm).map(Key::Ecdsa),
             Keys::Ed25519 => sign::Ed25519KeyPair::generate().map(Key::Ed25519),
             Keys::MlDsa(algorithm) => sign::PqdsaKeyPair::generate(algorithm).map(Key::MlDsa),

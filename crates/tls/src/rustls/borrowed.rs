@@ -14,7 +14,7 @@ use x509_cert::spki::ObjectIdentifier;
 
 use crate::Error;
 use crate::openssl::Key;
-use crate::pki::{Chain, Signer as _};
+use crate::pki::{Chain, Signer as _, Signing};
 
 /// rustls wants these for as long as the process lasts.
 pub(super) fn group(kex: &Kex, kem: Arc<dyn Kem>) -> &'static dyn SupportedKxGroup {
@@ -100,7 +100,7 @@ impl SigningKey for PrivateKey {
 
 impl Signer for PrivateKey {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rustls::Error> {
-        self.0.0.sign(&self.0.1, message).map_err(general)
+        self.0.0.sign(Signing::usual(&self.0.1), message).map_err(general)
     }
 
     fn scheme(&self) -> SignatureScheme {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use pqshake_catalogue::{About, Cipher, Kex, Sig};
+use pqshake_catalogue::{About, Cipher, Kex, KeyType, Scheme, Sig};
 use pqshake_crypto::Code;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::client::{KeyShareSelection, KeyShareSelector, ResolvesClientCert, Resumption};
@@ -20,7 +20,7 @@ use super::connection::{Connection, Peer};
 use super::mailbox::{self, TicketSlot};
 use super::quic::Quic;
 use super::verifier::Verifier;
-use super::{Rustls, aws_lc, borrowed};
+use super::{Rustls, aws_lc, borrowed, pss_keys};
 use crate::early::{self, MOST_EARLY_BYTES};
 use crate::endpoint::{MOST_SESSIONS, Names};
 use crate::pki::Chain;
@@ -102,7 +102,7 @@ pub(super) fn protocols(alpn: &[&str]) -> Vec<Vec<u8>> {
 fn side(config: &Config) -> Result<Side, Error> {
     let provider = provider(&config.groups, &ciphers(&[config.cipher], &config.alpn), config.implementation)?;
     let verifier = |chain: &Chain| {
-        let algorithms = algorithms(&[&chain.sig], &Vec::from_iter(chain.signatures()), config.implementation)?;
+        let algorithms = algorithms(&[chain.sig.scheme()], &Vec::from_iter(chain.signatures()), config.implementation)?;
         Ok::<_, Error>(Arc::new(Verifier::new(chain, algorithms)?))
     };
     let identity = config.identity.map(|chain| identity(chain, config.implementation)).transpose()?;
@@ -197,7 +197,7 @@ fn is_own(sig: &Sig) -> bool {
 
 /// A handshake may be signed with those that are `offered`, and a certificate with rustls's own and any of `sigs`.
 pub(super) fn algorithms(
-    offered: &[&Sig],
+    offered: &[Scheme],
     sigs: &[&Sig],
     implementation: Option<&str>,
 ) -> Result<WebPkiSupportedAlgorithms, Error> {
@@ -206,19 +206,26 @@ pub(super) fn algorithms(
     let verifier = |sig: &&Sig| borrowed::verifier(sig, Rustls.signature(sig, implementation)?.scheme);
     let mut all = lent.iter().map(verifier).collect::<Result<Vec<_>, _>>()?;
     all.extend(own.all);
+    all.extend(pss_keys::VERIFIERS.as_flattened());
     let all = &*all.leak();
-    let entry = |sig: &&Sig| {
-        let scheme = SignatureScheme::from(sig.about.code_point);
-        let own = own.mapping.iter().find(|(own, _)| *own == scheme).copied();
-        own.or_else(|| lent.iter().position(|lent| lent == sig).map(|index| (scheme, &all[index..=index])))
+    let entry = |offered: &Scheme| {
+        let scheme = SignatureScheme::from(offered.code_point);
+        let own = own.mapping.iter().find(|(own, _)| *own == scheme).map(|(_, verifiers)| *verifiers);
+        let lent = lent.iter().position(|sig| sig.about.code_point == offered.code_point);
+        Some((scheme, own.or(pss_keys::verifiers(scheme)).or(lent.map(|index| &all[index..=index]))?))
     };
     Ok(WebPkiSupportedAlgorithms { all, mapping: Vec::from_iter(offered.iter().filter_map(entry)).leak() })
 }
 
 pub(super) fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Arc<CertifiedKey>, Error> {
-    let key = match is_own(&chain.sig) {
-        true => own::sign::any_supported_type(&PrivatePkcs8KeyDer::from(chain.key.as_slice()).into())?,
-        false => borrowed::signing_key(chain, implementation)?,
+    let key = if !is_own(&chain.sig) {
+        // This says why, if no other library can stand in.
+        Rustls.signature(&chain.sig, implementation)?;
+        borrowed::signing_key(chain, implementation)?
+    } else if matches!(chain.sig.key_type, KeyType::RsaPss { .. }) {
+        pss_keys::signing_key(chain)?
+    } else {
+        own::sign::any_supported_type(&PrivatePkcs8KeyDer::from(chain.key.as_slice()).into())?
     };
     let certificates = chain.sent.iter().cloned().map(CertificateDer::from).collect();
     Ok(Arc::new(CertifiedKey::new(certificates, key)))

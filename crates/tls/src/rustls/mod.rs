@@ -7,11 +7,12 @@ mod client_auth;
 mod connection;
 mod context;
 mod mailbox;
+mod pss_keys;
 pub mod quic;
 mod verifier;
 mod visitor;
 
-use pqshake_catalogue::{Kex, Sig, Source};
+use pqshake_catalogue::{Kex, KeyType, Sig, Source};
 use pqshake_crypto::{Built, Code, Kem, Signature};
 
 pub use visitor::Visitor;
@@ -46,7 +47,16 @@ impl Stack for Rustls {
     }
 
     fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
-        aws_lc::signature(sig).map_or_else(|| OpenSsl.signature(sig, implementation).map(borrow), Ok)
+        match (aws_lc::signature(sig), &sig.key_type) {
+            (Some(built), _) => Ok(built),
+            (None, KeyType::Rsa { .. } | KeyType::RsaPss { .. }) => Err(Error::Unsupported(format!(
+                "rustls takes RSA keys of {} to {} bits, and not {}",
+                aws_lc::RSA_BITS.start(),
+                aws_lc::RSA_BITS.end(),
+                sig.about.name
+            ))),
+            (None, _) => OpenSsl.signature(sig, implementation).map(borrow),
+        }
     }
 
     fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {

@@ -9,6 +9,7 @@ use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, RootCertStore, SignatureScheme};
 
 use super::mailbox::{PEER_SCHEME, refuse};
+use super::pss_keys;
 use crate::pki::{Certificate, Chain};
 
 #[derive(Debug)]
@@ -49,6 +50,20 @@ impl Verifier {
             .inspect_err(refuse)?;
         Ok(leaf)
     }
+
+    fn check_signature(
+        &self,
+        message: &[u8],
+        leaf: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, Error> {
+        match pss_keys::verifiers(signature.scheme) {
+            Some(verifiers) if self.algorithms.mapping.iter().any(|(offered, _)| *offered == signature.scheme) => {
+                pss_keys::verify(verifiers[0], leaf, message, signature.signature())
+            }
+            _ => verify_tls13_signature(message, leaf, signature, &self.algorithms),
+        }
+    }
 }
 
 /// The part that the two traits have in common.
@@ -70,7 +85,7 @@ macro_rules! signatures {
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
             PEER_SCHEME.set(Some(signature.scheme));
-            verify_tls13_signature(message, leaf, signature, &self.algorithms).inspect_err(refuse)
+            self.check_signature(message, leaf, signature).inspect_err(refuse)
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -37,13 +37,13 @@ pub struct Visitor {
 
 impl Visitor {
     pub fn new(config: &VisitorConfig) -> Result<Self, Error> {
-        let (mut offered, mut of_both) = (Vec::new(), config.sigs.clone());
-        let schemes = config.sigs.iter().map(|sig| SignatureScheme::from(sig.about.code_point));
-        for scheme in schemes.chain(OF_CERTIFICATES) {
-            offered.extend((!offered.contains(&scheme)).then_some(scheme));
+        let mut offered = Vec::new();
+        for scheme in config.schemes.iter().map(|scheme| scheme.code_point.into()).chain(OF_CERTIFICATES) {
+            if !offered.contains(&scheme) {
+                offered.push(scheme);
+            }
         }
-        of_both.extend(&config.issuers);
-        let algorithms = || algorithms(&config.sigs, &of_both, None);
+        let algorithms = || algorithms(&config.schemes, &config.sigs, None);
         let (verifier, pinned) = match config.trust {
             Trust::Blind => (None, Vec::new()),
             Trust::Roots(roots) => (Some(Verifier::of_roots(roots, algorithms()?)), roots.into()),
@@ -58,7 +58,7 @@ impl Visitor {
         Ok(Self {
             config: Arc::new(client),
             name: server_name(config.name)?,
-            names: Arc::new(Names::new(&config.groups, &config.sigs, &config.alpn)),
+            names: Arc::new(Names::new(&config.groups, &config.schemes, &config.alpn)),
             gate,
             client_auth,
         })

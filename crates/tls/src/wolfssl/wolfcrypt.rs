@@ -44,7 +44,7 @@ pub(super) fn kem(kex: &Kex) -> Option<Built<dyn Kem>> {
 pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
     let level = u16::from(sig.about.level);
     let (family, set) = match (&sig.key_type, sig.about.name.as_str()) {
-        (KeyType::Rsa { bits }, _) => (Family::RsaPss, *bits as u16),
+        (KeyType::Rsa { bits } | KeyType::RsaPss { bits, .. }, _) => (Family::RsaPss, *bits as u16),
         (KeyType::Ecdsa { .. }, _) => (Family::NistCurve, sig.public_key_bytes as u16 / 2),
         (_, "Ed25519") => (Family::Ed25519, 0),
         (_, "Ed448") => (Family::Ed448, 0),

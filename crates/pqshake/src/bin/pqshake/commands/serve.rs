@@ -125,6 +125,7 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
 fn save(chain: &Chain, flags: &Layer) -> Result<(), Failure> {
     let folder = flags.first("out").map(Value::path).map_or_else(fresh_folder, Ok)?;
     pki::save(chain, &folder).map_err(Failure::input)?;
+    chain.warnings.iter().for_each(|warning| console::say("warning", warning));
     let name = chain.host.as_ref().map(|name| format!(" --server-name {name}")).unwrap_or_default();
     console::say("clients verify it with", format!("--ca {}{name}", console::quoted(folder.join("ca.pem").as_ref())));
     Ok(())

@@ -59,6 +59,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     for (folder, chain) in made {
         pki::save(&chain, &folder).map_err(Failure::failed)?;
         chain.assumptions.iter().for_each(|assumption| console::say("assumed", assumption));
+        chain.warnings.iter().for_each(|warning| console::say("warning", warning));
         entries.extend(show::entries(&FILE_NAMES.map(|name| folder.join(name)), &catalogue)?);
     }
     console::show(format, &environment, &entries, &|| show::page(&entries))
