@@ -36,6 +36,8 @@ struct Prober<'a> {
     groups: Vec<&'a Kex>,
     /// Every scheme that is known, a browser's first.
     schemes: Vec<Scheme>,
+    /// The client's chain, until the server proves to have no scheme for its key.
+    identity: Option<&'a Chain>,
     connections: u32,
     has_sent_retry: bool,
     warnings: Vec<String>,
@@ -62,6 +64,7 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
         address: resolve(question.target, question.transport)?,
         groups: distinct(&algorithms.key_exchanges),
         schemes: Scheme::chrome_and_then(&algorithms.signatures, question.transport == Transport::Quic),
+        identity: question.identity,
         connections: 0,
         has_sent_retry: false,
         warnings: Vec::new(),
@@ -206,7 +209,7 @@ impl<'a> Prober<'a> {
             ciphers: &Cipher::ALL,
             schemes: self.schemes.clone(),
             sigs: Vec::new(),
-            identity: self.question.identity,
+            identity: self.identity,
             name: &self.question.target.name,
             trust: Trust::Blind,
             validates_once: false,
@@ -234,7 +237,15 @@ impl<'a> Prober<'a> {
     }
 
     fn connect(&mut self, config: &VisitorConfig) -> Result<Seen<'a>, Fault> {
-        self.visit(&self.destination(config)?)
+        let destination = self.destination(config)?;
+        match self.visit(&destination) {
+            Err(fault) if destination.visitor.client_key_was_unusable() => {
+                self.warn(fault.detail);
+                self.identity = None;
+                self.connect(&VisitorConfig { identity: None, ..config.clone() })
+            }
+            other => other,
+        }
     }
 
     fn visit(&mut self, destination: &Destination) -> Result<Seen<'a>, Fault> {

@@ -32,6 +32,7 @@ mod providers;
 mod quic;
 mod quic_peers;
 mod released;
+mod refused_certificates;
 mod reports;
 mod reuse;
 mod schemes;

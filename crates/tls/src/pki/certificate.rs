@@ -1,14 +1,12 @@
 //! One parsed certificate, and what can be said about it.
 
-use std::net::IpAddr;
 use std::time::SystemTime;
 
 use pqshake_catalogue::{Catalogue, Sig};
 use serde::Serialize;
 use x509_cert::TbsCertificate;
 use x509_cert::der::Decode;
-use x509_cert::ext::pkix::name::GeneralName;
-use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints, SubjectAltName, SubjectKeyIdentifier};
+use x509_cert::ext::pkix::{AuthorityKeyIdentifier, BasicConstraints, SubjectKeyIdentifier};
 use x509_cert::spki::AlgorithmIdentifierOwned;
 
 use super::{PkiError, identify, stamps};
@@ -92,41 +90,6 @@ impl Certificate {
 
     pub fn is_self_signed(&self) -> bool {
         self.issued(self)
-    }
-
-    /// Its host names and addresses.
-    fn names(&self) -> Vec<String> {
-        let Ok(Some((_, SubjectAltName(names)))) = self.fields().get_extension() else {
-            return Vec::new();
-        };
-        let text = |name: &GeneralName| match name {
-            GeneralName::DnsName(name) => Some(name.to_string()),
-            GeneralName::IpAddress(bytes) => {
-                let bytes = bytes.as_bytes();
-                let address = <[u8; 4]>::try_from(bytes)
-                    .map(IpAddr::from)
-                    .or_else(|_| <[u8; 16]>::try_from(bytes).map(IpAddr::from));
-                Some(address.ok()?.to_string())
-            }
-            _ => None,
-        };
-        names.iter().filter_map(text).collect()
-    }
-
-    /// A name that it is valid for: `localhost` if that is one.
-    pub(super) fn host(&self) -> Option<String> {
-        let is_host = |name: &str| {
-            let is_label = |label: &str| {
-                (1..64).contains(&label.len()) && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-            };
-            name.len() < 254 && name.split('.').all(is_label)
-        };
-        let usable = |name: String| match name.strip_prefix("*.") {
-            Some(domain) => (domain.contains('.') && is_host(domain)).then(|| format!("www.{domain}")),
-            None => (is_host(&name) || name.parse::<IpAddr>().is_ok()).then_some(name),
-        };
-        let names: Vec<_> = self.names().into_iter().filter_map(usable).collect();
-        names.iter().find(|name| name.eq_ignore_ascii_case("localhost")).or(names.first()).cloned()
     }
 
     /// Why its dates do not hold now, if they do not.

@@ -5,6 +5,7 @@ mod certificate;
 mod error;
 mod files;
 mod given;
+mod hosts;
 mod identify;
 mod issue;
 mod keyring;

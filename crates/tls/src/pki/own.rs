@@ -68,7 +68,8 @@ fn warnings(path: &Path) -> Vec<String> {
             "the certificate is for another host than localhost; the client asked for and checked the name {host}"
         )),
         None => {
-            warnings.push("the certificate names no host in its subjectAltName, so the client checked no name".into())
+            let mistake = path.leaf().naming_mistake("").unwrap_or_default();
+            warnings.push(format!("the client checked no name, because the certificate {mistake}"));
         }
     }
     if let Some(first) = path.strays.first() {

@@ -105,7 +105,6 @@ fn side(config: &Config) -> Result<Side, Error> {
         let algorithms = algorithms(&[chain.sig.scheme()], &Vec::from_iter(chain.signatures()), config.implementation)?;
         Ok::<_, Error>(Arc::new(Verifier::new(chain, algorithms)?))
     };
-    let identity = config.identity.map(|chain| identity(chain, config.implementation)).transpose()?;
     let key_log =
         config.key_log.clone().map_or(Arc::new(NoKeyLog) as Arc<dyn rustls::KeyLog>, |log| Arc::new(Log(log)));
     let needed = |what| Error::Unsupported(format!("rustls needs {what}"));
@@ -116,7 +115,7 @@ fn side(config: &Config) -> Result<Side, Error> {
             Some(chain) => builder.with_client_cert_verifier(verifier(chain)?),
             None => builder.with_no_client_auth(),
         };
-        let identity = identity.ok_or_else(|| needed("a chain to present"))?;
+        let identity = identity(config.identity.ok_or_else(|| needed("a chain to present"))?, config.implementation)?;
         let mut server = builder.with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
         if config.early_data {
             server.session_storage = ServerSessionMemoryCache::new(MOST_SESSIONS);
@@ -132,7 +131,8 @@ fn side(config: &Config) -> Result<Side, Error> {
     }
 
     let peer = config.peer.ok_or_else(|| needed("a chain to trust"))?;
-    let mut client = client(provider, verifier(peer)?, Arc::new(ClientAuth::new(identity)), config.key_shares)?;
+    let client_auth = Arc::new(ClientAuth::new(config.identity, config.implementation)?);
+    let mut client = client(provider, verifier(peer)?, client_auth, config.key_shares)?;
     client.key_log = key_log;
     (client.alpn_protocols, client.enable_early_data) = (protocols(&config.alpn), config.early_data);
     // An address is never sent as the server's name.

@@ -12,11 +12,11 @@ use rustls::{ClientConfig, DigitallySignedStruct, PeerIncompatible, SignatureSch
 
 use super::client_auth::ClientAuth;
 use super::connection::Peer;
-use super::context::{algorithms, ciphers, client, connect, identity, protocols, provider};
+use super::context::{algorithms, ciphers, client, connect, protocols, provider};
 use super::mailbox::{PEER_SCHEME, refuse};
 use super::quic::Quic;
 use super::verifier::Verifier;
-use super::{Rustls, aws_lc};
+use super::{Rustls, aws_lc, causes};
 use crate::endpoint::Names;
 use crate::{Context, Endpoint, Error, Stack, Ticket, Trust, VisitorConfig};
 
@@ -50,8 +50,7 @@ impl Visitor {
             Trust::Chain(chain) => (Some(Verifier::new(chain, algorithms()?)?), Vec::new()),
         };
         let gate = Arc::new(Gate { verifier, pinned, offered, once: config.validates_once, passed: Mutex::default() });
-        let identity = config.identity.map(|chain| identity(chain, None)).transpose()?;
-        let client_auth = Arc::new(ClientAuth::new(identity));
+        let client_auth = Arc::new(ClientAuth::new(config.identity, None)?);
         let provider = provider(&config.groups, &ciphers(config.ciphers, &config.alpn), None)?;
         let mut client = client(provider, gate.clone(), client_auth.clone(), config.key_shares)?;
         (client.alpn_protocols, client.enable_early_data) = (protocols(&config.alpn), config.early_data);
@@ -78,6 +77,11 @@ impl Visitor {
     /// RFC 6066 allows no address in the server_name extension.
     pub fn sends_sni(&self) -> bool {
         matches!(self.name, ServerName::DnsName(_))
+    }
+
+    /// Whether a handshake failed because the CertificateRequest had no signature scheme for the client's key.
+    pub fn client_key_was_unusable(&self) -> bool {
+        self.client_auth.key_was_unusable()
     }
 
     pub fn exchanges(kex: &Kex) -> bool {
@@ -130,13 +134,14 @@ impl ServerCertVerifier for Gate {
         let chain = || std::iter::once(leaf).chain(intermediates).map(|der| der.as_ref());
         let passed = || self.passed.lock().unwrap_or_else(PoisonError::into_inner);
         let is_known = passed().iter().any(|known| known.iter().map(Vec::as_slice).eq(chain()));
-        match self.verifier.as_ref().filter(|_| !(self.once && is_known)) {
+        let verdict = match self.verifier.as_ref().filter(|_| !(self.once && is_known)) {
             Some(_) if self.pinned.iter().any(|root| **root == **leaf) => {
-                verify_server_name(&ParsedCertificate::try_from(leaf)?, name).inspect_err(refuse)?;
+                ParsedCertificate::try_from(leaf).and_then(|leaf| verify_server_name(&leaf, name))
             }
-            Some(verifier) => verifier.verify_server_cert(leaf, intermediates, name, ocsp, now).map(drop)?,
-            None => {}
-        }
+            Some(verifier) => verifier.verify_server_cert(leaf, intermediates, name, ocsp, now).map(drop),
+            None => Ok(()),
+        };
+        verdict.map_err(|error| causes::with_naming_mistake(error, leaf, name)).inspect_err(refuse)?;
         if !is_known && passed().len() < MOST_CHAINS {
             passed().push(chain().map(Vec::from).collect());
         }
@@ -160,7 +165,9 @@ impl ServerCertVerifier for Gate {
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
         PEER_SCHEME.set(Some(signature.scheme));
         match &self.verifier {
-            Some(verifier) => ServerCertVerifier::verify_tls13_signature(verifier, message, leaf, signature),
+            Some(verifier) => ServerCertVerifier::verify_tls13_signature(verifier, message, leaf, signature)
+                .map_err(|error| causes::with_key_size(error, leaf))
+                .inspect_err(refuse),
             None => Ok(HandshakeSignatureValid::assertion()),
         }
     }
