@@ -11,7 +11,14 @@ use crate::support::{Folder, assert_says};
 
 /// The values that the release got wrong: the name of a command, and how the names of its CSV columns begin.
 /// These fields must still be there, and other tests hold their right values.
-const CORRECTED: &[(&str, &str)] = &[];
+const CORRECTED: &[(&str, &str)] = &[
+    // On an emulated path, ratios and differences are those of the medians.
+    ("emulated", "vs_baseline_ratio"),
+    ("emulated", "vs_baseline_ci"),
+    ("emulated", "vs_baseline_difference"),
+    ("emulated", "vs_baseline_first_byte"),
+    ("emulated", "vs_baseline_last_byte"),
+];
 
 fn release() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/format-1")
