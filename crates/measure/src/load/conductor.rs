@@ -111,9 +111,16 @@ pub(crate) fn conduct(
     for (job, baseline, slices) in assigned {
         tell(Reply::Live(format!("preparing {} {}", job.cell.kex, job.cell.sig)))?;
         match site.prepare(&job) {
-            Ok((subject, peer)) => {
-                cells.push(Loaded { job, baseline, slices, subject, peer, recorded_peer: None, failures_in_a_row: 0, has_ended: false })
-            }
+            Ok((subject, peer)) => cells.push(Loaded {
+                job,
+                baseline,
+                slices,
+                subject,
+                peer,
+                recorded_peer: None,
+                failures_in_a_row: 0,
+                has_ended: false,
+            }),
             Err(ending) => tell(Reply::Record(Record::Ended { cell: job.index, ending }))?,
         }
     }

@@ -8,7 +8,9 @@ use pqshake_results::Http;
 use pqshake_tls::{Endpoint, Error};
 
 use super::Shared;
-use crate::web::{Http2, Line, MOST_HEAD_BYTES, Message, Sender, Step, Talk, Trouble, content_length, room_for_headers};
+use crate::web::{
+    Http2, Line, MOST_HEAD_BYTES, Message, Sender, Step, Talk, Trouble, content_length, room_for_headers,
+};
 use crate::wire::Wire;
 
 /// Of a response, this much is made ready at a time.

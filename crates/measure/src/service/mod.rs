@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use std::io;
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use pqshake_catalogue::{Cipher, Kex};
 use pqshake_results::{Http, QuicSpec, Side, Transport, Validation};

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use http::Method;
 use mio::{Events, Poll, Token};
-use pqshake_results::{Cell, Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
 use pqshake_catalogue::{Catalogue, Scheme};
+use pqshake_results::{Cell, Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
 use pqshake_tls::{Context, Error, Ticket, Trust, Visitor, VisitorConfig};
 

@@ -82,7 +82,8 @@ pub(super) fn in_context(mut fault: Fault, outcome: &Outcome, destination: &Dest
     let (visitor, is_quic) = (&destination.visitor, destination.quic.is_some());
     let has_answered_others = visitor.presented().is_some();
     if fault.cause == Cause::Http && visitor.client_certificate_requested() {
-        fault.detail += ". It asked for a client certificate, so it may want one that it trusts; give that with --cert and --key";
+        fault.detail +=
+            ". It asked for a client certificate, so it may want one that it trusts; give that with --cert and --key";
     }
     if !has_answered_others && !visitor.sends_sni() && may_lack_sni(&fault, outcome, is_quic) {
         fault.detail += ". An address is not sent as SNI; if the server needs a name, give it with --server-name";
@@ -114,7 +115,9 @@ fn may_lack_sni(fault: &Fault, outcome: &Outcome, is_quic: bool) -> bool {
     let first = &outcome.meter.first_received;
     let is_refused = match (fault.cause, first.first()) {
         (Cause::Protocol, _) if is_quic => !fault.detail.contains("--server-name"),
-        (Cause::Protocol, Some(&ALERT)) => first.get(ALERT_DESCRIPTION_AT).is_some_and(|own| ALERTS_FOR_NO_SNI.contains(own)),
+        (Cause::Protocol, Some(&ALERT)) => {
+            first.get(ALERT_DESCRIPTION_AT).is_some_and(|own| ALERTS_FOR_NO_SNI.contains(own))
+        }
         (Cause::Network, None) => true,
         _ => false,
     };

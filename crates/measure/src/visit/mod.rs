@@ -178,7 +178,9 @@ impl<'a> Visit<'a> {
             State::Closing => {
                 let heard = channel.listen(turn);
                 match (channel.take_ticket(), heard) {
-                    (_, Err(trouble)) if !matches!(trouble, Trouble::Tls(Error::Io(_))) => return Err(failed(trouble, turn.outcome)),
+                    (_, Err(trouble)) if !matches!(trouble, Trouble::Tls(Error::Io(_))) => {
+                        return Err(failed(trouble, turn.outcome));
+                    }
                     (Some(ticket), _) => destination.tickets.keep(ticket),
                     (None, Ok(_)) if !wants_a_ticket && channel.is_confirmed() => {}
                     (None, Ok(heard)) => return Ok(heard),

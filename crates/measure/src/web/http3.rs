@@ -23,7 +23,7 @@ impl From<ConnectionError> for Trouble {
 
 impl From<StreamError> for Trouble {
     fn from(error: StreamError) -> Self {
-        if matches!(error, StreamError::RemoteClosing { .. }) { Self::of_goaway() } else { Self::of("HTTP/3", error) }
+        if matches!(error, StreamError::RemoteClosing) { Self::of_goaway() } else { Self::of("HTTP/3", error) }
     }
 }
 

@@ -29,9 +29,14 @@ fn nginx_and_apache_serve_their_page_although_tmpdir_is_private() {
 fn nginx_gets_room_for_as_many_connections_as_the_load_has() {
     let (Some(web), folder) = (outside::web(), Folder::new()) else { return };
     // In nginx's place, a script keeps the configuration and ends.
-    let script = format!("#!/bin/sh\n[ \"$1\" = -V ] && exec {:?} -V\ncp nginx.conf {:?}\n", web.join("bin/nginx"), folder.path(""));
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" = -V ] && exec {:?} -V\ncp nginx.conf {:?}\n",
+        web.join("bin/nginx"),
+        folder.path("")
+    );
     folder.write("script", script);
-    for (load, connections) in [("--connections 100", 8192), ("--connections 20000", 25_000), ("--rate 40000", 50_000)] {
+    for (load, connections) in [("--connections 100", 8192), ("--connections 20000", 25_000), ("--rate 40000", 50_000)]
+    {
         let words = format!("load --server nginx --server-binary ./nginx --kex X25519 {load}");
         after(&folder, "install script nginx", &words).exits(1);
         assert_says(folder.read("nginx.conf"), &format!("worker_connections {connections};"));
@@ -82,7 +87,8 @@ fn a_server_that_cannot_accept_says_so() {
 
     let Some(web) = outside::web() else { return };
     server.folder.write("script", format!("#!/bin/sh\nulimit -n 30\nexec {:?} \"$@\"\n", web.join("bin/nginx")));
-    let words = "load --server nginx --server-binary ./nginx --kex X25519 --connections 60 --duration 300ms --format json";
+    let words =
+        "load --server nginx --server-binary ./nginx --kex X25519 --connections 60 --duration 300ms --format json";
     let results = after(&server.folder, "install script nginx", words).results();
     assert_says(&results[0]["warnings"], "the server logged: accept4() failed (24: Too many open files)");
 }

@@ -94,7 +94,9 @@ fn on_a_lossy_path_the_ratio_and_the_difference_are_those_of_the_medians_beside_
     let results = crate::released::fixtures().results("report emulated");
     for result in &results {
         let baseline = &results[number(result, "vs_baseline/cell") as usize];
-        for (time, ratio) in [("handshake", "ratio"), ("first_byte", "first_byte_ratio"), ("last_byte", "last_byte_ratio")] {
+        for (time, ratio) in
+            [("handshake", "ratio"), ("first_byte", "first_byte_ratio"), ("last_byte", "last_byte_ratio")]
+        {
             let [own, base] = [result, baseline].map(|own| number(own, &format!("{time}_ms/median")));
             assert_eq!(number(result, &format!("vs_baseline/{ratio}")), own / base);
         }
@@ -147,7 +149,8 @@ fn every_value_in_the_json_of_stored_results_is_in_its_column_of_the_csv() {
         let table = crate::released::table(&folder.pqshake(&format!("{words} --format csv")).exits(0).out);
         for (result, row) in folder.results(words).iter().zip(&table[1..]) {
             for (name, value) in values("", result) {
-                let column = table[0].iter().position(|own| *own == name).unwrap_or_else(|| panic!("{words}: no {name}"));
+                let column =
+                    table[0].iter().position(|own| *own == name).unwrap_or_else(|| panic!("{words}: no {name}"));
                 assert!(row[column].contains(&value), "{words}: {name} is {}, not {value}", row[column]);
             }
         }

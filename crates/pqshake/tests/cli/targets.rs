@@ -20,7 +20,8 @@ fn results_of_both(server: &Server, target: &str, status: i32) -> [Value; 2] {
 fn many_headers_and_trailers_are_read_on_both_versions_of_http() {
     let Some(web) = outside::web() else { return };
     let headers: String = (0..150).map(|number| format!("add_header Set-Cookie c{number}=1;")).collect();
-    let nginx = Server::nginx(&web, &format!("http2 on; {headers} add_trailer Server-Timing db; add_trailer Checksum 1;"));
+    let nginx =
+        Server::nginx(&web, &format!("http2 on; {headers} add_trailer Server-Timing db; add_trailer Checksum 1;"));
     for http in ["1.1", "2"] {
         let results = results_of_both(&nginx, &format!("{} --http {http} --requests 3", nginx.url("")), 0);
         assert_eq!(rows(&results, &["status", "failures"]), ["ok 0"; 2]);
@@ -69,7 +70,8 @@ fn a_server_that_wants_a_client_certificate_and_answers_400_gets_the_flags_that_
 fn a_client_certificate_that_the_server_never_asks_for_is_not_reported_as_mutual_tls() {
     let server = Server::builtin("--transport tcp,quic");
     for transport in ["tcp", "quic"] {
-        let target = format!("{} --transport {transport} --cipher aes256 --cert chain.pem --key key.pem", server.url(""));
+        let target =
+            format!("{} --transport {transport} --cipher aes256 --cert chain.pem --key key.pem", server.url(""));
         for result in results_of_both(&server, &target, 0) {
             assert_eq!((&result["mutual"], &result["client_chain"]), (&false.into(), &Value::Null));
             assert_says(&result["warnings"], "the server asked for no client certificate");

@@ -114,7 +114,8 @@ impl Judge<'_> {
 
     /// OpenSSL's commands that allow only its signature and its cipher suite, where the policy or the user chose them.
     fn restrictions<'a>(&self, sig: Option<&'a About>) -> Vec<(&'static str, &'a str)> {
-        let is_about_signatures = |rule: &Rule| matches!(rule, Rule::Among(Role::Sig, _) | Rule::QuantumSafe(Role::Sig));
+        let is_about_signatures =
+            |rule: &Rule| matches!(rule, Rule::Among(Role::Sig, _) | Rule::QuantumSafe(Role::Sig));
         let sig = sig.filter(|_| self.rules.iter().any(is_about_signatures));
         let has_a_rule = self.rules.iter().any(|rule| matches!(rule, Rule::Ciphers(_)));
         let cipher = self.own.cell.map(|cell| cell.cipher).filter(|&own| has_a_rule || own != Cipher::default());

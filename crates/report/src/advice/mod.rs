@@ -67,7 +67,8 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
         curves_from.entry(std::ptr::from_ref(curve.first)).or_default().push(curve);
     }
     let first_reason = |own: &Configuration| {
-        let checks = Judge { runs, known: &known, own, kin: &families[&own.algorithms()], rules: &policy.rules }.checks();
+        let checks =
+            Judge { runs, known: &known, own, kin: &families[&own.algorithms()], rules: &policy.rules }.checks();
         let worst = checks.into_iter().rev().max_by_key(|check| check.verdict);
         worst.map_or((Verdict::Pass, String::new()), |check| (check.verdict, check.reason))
     };

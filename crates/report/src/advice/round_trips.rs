@@ -57,7 +57,8 @@ impl Judge<'_> {
             return Some(Check::of(false, reason));
         }
         let command = self.run(&network_flags(&cell.cell.network));
-        let is_counted_elsewhere = self.own.judged().iter().any(|(_, own)| own.path.client_flight_extra_round_trips.is_some());
+        let is_counted_elsewhere =
+            self.own.judged().iter().any(|(_, own)| own.path.client_flight_extra_round_trips.is_some());
         (cell.axes.transport == Transport::Quic && !is_counted_elsewhere)
             .then(|| Check::unknown(format!("the round trips of {flight} were not counted"), command))
     }

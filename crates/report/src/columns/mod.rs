@@ -41,7 +41,8 @@ pub(crate) struct Columns {
 
 impl Columns {
     pub fn of<R: Row>() -> Self {
-        let paths = |&(parent, fields): &(&'static str, &'static str)| fields.split(' ').map(move |own| join(parent, own));
+        let paths =
+            |&(parent, fields): &(&'static str, &'static str)| fields.split(' ').map(move |own| join(parent, own));
         let settings = SchemaSettings::default().for_serialize().with(|settings| settings.inline_subschemas = true);
         let schema = settings.into_generator().into_root_schema_for::<R>();
         Self { released: R::RELEASED.iter().flat_map(paths).collect(), all: fields("", schema.as_value()) }

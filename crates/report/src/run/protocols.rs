@@ -36,9 +36,7 @@ pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
             result if result.status != Status::Ok => Some(result.status.name().into()),
             result => median(if first_byte { &result.first_byte_ms } else { &result.handshake_ms }),
         }));
-        columns.push(Column::figures("round\ntrips", &rows, |row| {
-            round_trips(row[own(row)?]).filter(|_| is_emulated)
-        }));
+        columns.push(Column::figures("round\ntrips", &rows, |row| round_trips(row[own(row)?]).filter(|_| is_emulated)));
     }
     let what = if first_byte { "to the first byte" } else { "of a handshake" };
     let common = if conditions.common.is_empty() { String::new() } else { format!("; {}", conditions.common) };

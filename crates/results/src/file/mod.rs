@@ -37,4 +37,3 @@ pub enum FileError {
     #[error("cannot write {}: {source}", .path.display())]
     Write { path: PathBuf, source: io::Error },
 }
-

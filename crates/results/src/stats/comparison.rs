@@ -78,7 +78,8 @@ pub fn compare_medians(cell: &[Round], baseline: &[Round]) -> Option<Comparison>
         median(rounds.iter().filter(|round| round.repeat == repeat).flat_map(|round| round.values.iter().copied()))
     };
     let repeats = cell.chunk_by(|a, b| a.repeat == b.repeat).map(|rounds| rounds[0].repeat);
-    let workers: Vec<_> = repeats.filter_map(|repeat| of_worker(cell, repeat).zip(of_worker(baseline, repeat))).collect();
+    let workers: Vec<_> =
+        repeats.filter_map(|repeat| of_worker(cell, repeat).zip(of_worker(baseline, repeat))).collect();
 
     Comparison::by(|contrast, widen| {
         let value = finite(contrast(own, base))?;

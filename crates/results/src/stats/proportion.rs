@@ -76,7 +76,8 @@ mod tests {
     fn the_interval_holds_the_true_ratio_of_shares_at_least_nineteen_times_in_twenty() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
         let mut draw = |share, total| of((0..total).filter(|_| random.random_bool(share)).count() as u64, total);
-        let intervals: Vec<_> = (0..300).map(|_| draw(0.06, 500).ratio_interval(draw(0.02, 1000), 1).unwrap()).collect();
+        let intervals: Vec<_> =
+            (0..300).map(|_| draw(0.06, 500).ratio_interval(draw(0.02, 1000), 1).unwrap()).collect();
         let held = intervals.iter().filter(|[low, high]| (*low..=*high).contains(&3.0)).count();
         let shown = intervals.iter().filter(|[low, _]| *low > 1.0).count();
         assert!(held >= 280 && shown >= 270, "{held} hold the ratio, and {shown} show the rise");

@@ -31,7 +31,11 @@ impl fmt::Display for PairedRatio {
 
 pub(super) fn check(figures: &'static str, ratio: Option<f64>, [own, base]: [Option<f64>; 2]) -> Option<Warning> {
     let (ratio, quotient) = (ratio?, own? / base?);
-    ((ratio / quotient - 1.0).abs() > TOLERANCE).then_some(Warning::PairedRatio(PairedRatio { figures, ratio, quotient }))
+    ((ratio / quotient - 1.0).abs() > TOLERANCE).then_some(Warning::PairedRatio(PairedRatio {
+        figures,
+        ratio,
+        quotient,
+    }))
 }
 
 /// For the first time that tables show of this result and that disagrees.

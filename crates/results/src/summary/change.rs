@@ -121,7 +121,8 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<
     let figures = all.iter().map(|changed| changed.changes.len()).sum();
     for (changed, limit) in all.iter_mut().zip(limit.into_iter().cycle()) {
         // The two keenest figures need a witness: a baseline that got faster is no regression of the others.
-        let is_a_witness = |change: &Change| ![CPU, RELATIVE, FAILURES].contains(&change.figure) && change.ratio > limit;
+        let is_a_witness =
+            |change: &Change| ![CPU, RELATIVE, FAILURES].contains(&change.figure) && change.ratio > limit;
         let seems_worse = changed.changes.iter().any(is_a_witness);
         for change in &mut changed.changes {
             change.is_over_limit = (seems_worse || change.figure == FAILURES) && change.is_above(limit, figures);

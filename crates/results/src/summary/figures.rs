@@ -125,7 +125,9 @@ impl PathFigures {
             ip_bytes: Sides::try_each(|side| typical(paths(data).map(|path| path.ip_bytes[side]))),
             retransmitted_percent: mean(attempts().map(|path| if path.retransmitted { 100.0 } else { 0.0 })),
             lost_packets_percent: (sent > 0).then(|| 100.0 * lost as f64 / sent as f64),
-            client_flight_extra_round_trips: typical(paths(data).filter_map(|path| path.client_flight_extra_round_trips)),
+            client_flight_extra_round_trips: typical(
+                paths(data).filter_map(|path| path.client_flight_extra_round_trips),
+            ),
             link_late_ms: median(paths(data).map(|path| path.link_late_ns as f64 / 1e6)),
         }
     }

@@ -67,6 +67,8 @@ fn estimate(run: &Run, index: usize) -> Option<(f64, Interval)> {
     let baseline = run.header.plan.cells[index].baseline.filter(|&baseline| baseline != index);
     match baseline.and_then(|baseline| compared(run, [index, baseline], |sample| sample.handshake_ns)) {
         Some(compared) => Some((compared.ratio, compared.ratio_ci?)),
-        None => describe(&timing(&run.cells[index], |sample| sample.handshake_ns)).and_then(|own| own.median.zip(own.ci)),
+        None => {
+            describe(&timing(&run.cells[index], |sample| sample.handshake_ns)).and_then(|own| own.median.zip(own.ci))
+        }
     }
 }

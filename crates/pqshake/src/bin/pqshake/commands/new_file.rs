@@ -39,7 +39,9 @@ impl<'a> NewFile<'a> {
     pub fn write(self, label: &str, bytes: &[u8]) -> Result<(), Failure> {
         let (flag, path) = (self.flag, self.path.display());
         let written = written_beside(self.path, bytes).and_then(|file| Ok(file.persist_noclobber(self.path)?));
-        written.map_err(|error| Failure::input(format!("--{flag}: cannot write {path}: {error}; check the path and the disk")))?;
+        written.map_err(|error| {
+            Failure::input(format!("--{flag}: cannot write {path}: {error}; check the path and the disk"))
+        })?;
         console::say(label, path);
         Ok(())
     }

@@ -120,7 +120,8 @@ pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -
 
 /// It is made from the results alone, so an older one gives way, but only to one that is whole.
 pub fn save(file: &Path, contents: &[u8]) -> Result<(), Failure> {
-    let written = fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| Ok(written_beside(file, contents)?.persist(file).map(drop)?));
+    let written = fs::create_dir_all(file.parent().unwrap_or(file))
+        .and_then(|()| Ok(written_beside(file, contents)?.persist(file).map(drop)?));
     written.map_err(|error| {
         Failure::failed(format!("cannot write {}: {error}; check the path and the disk", file.display()))
     })
