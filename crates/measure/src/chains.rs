@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::{ChainOrigin, ChainSpec};
-use pqshake_tls::pki::{self, Blueprint, Chain, Keyring, OwnChain, Path, PkiError};
+use pqshake_tls::pki::{self, Blueprint, Chain, Keyring, OwnChain, Passphrases, Path, PkiError};
 
 use crate::settings::InputError;
 
 /// Each of the user's files is read once, so it may be a pipe.
 pub struct Chains {
     catalogue: Catalogue,
+    passphrases: Passphrases,
     keyring: Keyring,
     templates: HashMap<Vec<PathBuf>, Rc<Path>>,
     own: HashMap<[Vec<PathBuf>; 3], Rc<OwnChain>>,
@@ -25,6 +26,7 @@ impl Chains {
     pub fn new(catalogue: Catalogue) -> Self {
         Self {
             catalogue,
+            passphrases: Passphrases::default(),
             keyring: Keyring::default(),
             templates: HashMap::new(),
             own: HashMap::new(),
@@ -33,10 +35,20 @@ impl Chains {
         }
     }
 
+    /// Lets it read encrypted keys and bundles.
+    pub fn with_passphrases(self, passphrases: Passphrases) -> Self {
+        Self { passphrases, ..self }
+    }
+
+    /// Starts afresh with other algorithms, and keeps the passphrases.
+    pub fn with_catalogue(self, catalogue: Catalogue) -> Self {
+        Self::new(catalogue).with_passphrases(self.passphrases)
+    }
+
     /// The chain that `--like` names.
     pub fn template(&mut self, files: &[PathBuf]) -> Result<Rc<Path>, PkiError> {
         if !self.templates.contains_key(files) {
-            let path = Path::of(&pki::read(files)?.certificates, &[], |_| false)?;
+            let path = Path::of(&pki::read(files, &mut self.passphrases)?.certificates, &[], |_| false)?;
             self.templates.insert(files.into(), Rc::new(path));
         }
         Ok(self.templates[files].clone())
@@ -46,7 +58,8 @@ impl Chains {
     pub fn own(&mut self, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<Rc<OwnChain>, PkiError> {
         let files = [cert, key, ca].map(Vec::from);
         if !self.own.contains_key(&files) {
-            self.own.insert(files.clone(), Rc::new(pki::load(&self.catalogue, cert, key, ca)?));
+            let own = pki::load(&self.catalogue, cert, key, ca, &mut self.passphrases)?;
+            self.own.insert(files.clone(), Rc::new(own));
         }
         Ok(self.own[&files].clone())
     }
@@ -54,7 +67,8 @@ impl Chains {
     /// The roots to trust in a target, as DER. With no files they are the system's.
     pub fn roots(&mut self, files: &[PathBuf]) -> Result<Vec<Vec<u8>>, PkiError> {
         if !self.roots.contains_key(files) {
-            let read = pki::read(files)?.certificates.iter().map(|root| root.der().into()).collect();
+            let read =
+                pki::read(files, &mut self.passphrases)?.certificates.iter().map(|root| root.der().into()).collect();
             self.roots.insert(files.into(), if files.is_empty() { pqshake_tls::system_roots() } else { read });
         }
         Ok(self.roots[files].clone())

@@ -4,7 +4,7 @@ use std::path::Path as FilePath;
 use std::sync::LazyLock;
 
 use pqshake_catalogue::Catalogue;
-use pqshake_tls::pki::{Blueprint, Certificate, Chain, Contents, Keyring, Path};
+use pqshake_tls::pki::{Blueprint, Certificate, Chain, Contents, Keyring, Passphrases, Path};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
@@ -40,7 +40,7 @@ proptest! {
         let blocks: Vec<_> = shuffled.into_iter().map(|der| pem::encode(&pem::Pem::new("CERTIFICATE", der))).collect();
         let text = mark + &blocks.join(&between).replace("\r\n", &line_end);
         let mut contents = Contents::default();
-        contents.add_file(FilePath::new("chain.pem"), text.as_bytes()).unwrap();
+        contents.add_file(FilePath::new("chain.pem"), text.as_bytes(), &mut Passphrases::default()).unwrap();
         let path = Path::of(&contents.certificates, &[], |_| false).unwrap();
         prop_assert_eq!(path.certificates().map(Certificate::der).collect::<Vec<_>>(), certificates());
     }
@@ -51,7 +51,7 @@ proptest! {
         let place = place.index(der.len());
         if cut { der.truncate(place) } else { der[place] = byte }
         let mut contents = Contents::default();
-        match contents.add_file(FilePath::new("leaf.der"), &der) {
+        match contents.add_file(FilePath::new("leaf.der"), &der, &mut Passphrases::default()) {
             Ok(()) => prop_assert_eq!(contents.certificates[0].info(&Catalogue::builtin()).bytes, der.len() as u64),
             Err(error) => prop_assert!(error.to_string().contains("leaf.der")),
         }

@@ -46,7 +46,7 @@ impl Command {
             (Self::Run, section) => !section.is_only_for_load(),
             (Self::Primitives, _) if is_among("details") => true,
             (Self::Primitives | Self::Timing, _) => is_among("kex sig level stack impl samples budget seed"),
-            (Self::Memory, Algorithms | Chain | OwnChain) => true,
+            (Self::Memory, Algorithms | Chain | OwnChain | Passphrase) => true,
             (Self::Memory, _) => is_among("handshake mutual client-sig offer cipher samples"),
             (Self::Load, Sampling | Run) => is_among("baseline timeout seed"),
             (Self::Load, _) => !is_among("stack client-stack upload details"),

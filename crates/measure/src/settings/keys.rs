@@ -6,6 +6,8 @@ pub enum Section {
     Providers,
     Chain,
     OwnChain,
+    /// How to open the user's files. It holds for the whole run, and says nothing of what is measured.
+    Passphrase,
     Handshake,
     Network,
     /// What a study's own networks may set.
@@ -27,7 +29,7 @@ impl Section {
     pub fn heading(self) -> &'static str {
         match self {
             Self::Algorithms | Self::Providers => "Algorithms",
-            Self::Chain | Self::OwnChain => "Certificates",
+            Self::Chain | Self::OwnChain | Self::Passphrase => "Certificates",
             Self::Handshake => "Handshake and request",
             Self::Network | Self::Path => "Network",
             Self::Target | Self::Served => "Server",
@@ -39,7 +41,7 @@ impl Section {
 
     /// Whether its keys describe cells.
     pub fn is_axis(self) -> bool {
-        !matches!(self, Self::Providers | Self::Load | Self::Sampling | Self::Run | Self::Output)
+        !matches!(self, Self::Providers | Self::Passphrase | Self::Load | Self::Sampling | Self::Run | Self::Output)
     }
 
     pub fn is_only_for_load(self) -> bool {
@@ -87,9 +89,10 @@ pub const KEYS: &[Key] = &[
     key(Chain, "intermediate-sig", List("NAMES"), "The intermediates' algorithm; A/B gives each its own, from the leaf up"),
     key(Chain, "scts", List("N"), "Certificate-transparency stamps in the leaf [default: 0, or as in --like]"),
     key(Chain, "like", Files, "Rebuild this chain's depth, names and extensions with each algorithm; needs no key"),
-    key(OwnChain, "cert", Files, "Measure your own chain, as PEM or DER, in any order"),
+    key(OwnChain, "cert", Files, "Measure your own chain, as PEM, DER, PKCS#7 or PKCS#12, in any order"),
     key(OwnChain, "key", Files, "Its private key, unless that is in --cert"),
     key(OwnChain, "ca", Files, "Its root, unless that is in --cert"),
+    key(Passphrase, "passphrase-file", One("FILE"), "Its first line opens an encrypted key or PKCS#12 bundle [default: $PQSHAKE_PASSPHRASE, or a prompt]"),
     key(Handshake, "handshake", List("KINDS"), "full, resumed, retry (HelloRetryRequest), or early (0-RTT) [default: full]"),
     key(Handshake, "mutual", Switch, "The client presents a chain too; --mutual=false,true measures both"),
     key(Handshake, "client-sig", List("NAMES"), "The algorithm of the client's chain; A/B gives each tier its own, from the leaf up. Implies --mutual"),

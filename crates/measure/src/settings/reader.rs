@@ -46,7 +46,10 @@ impl Reader {
                 "title" => study.title = Some(self.text(value)?),
                 "cell" => cells = self.cells(value)?,
                 "step" => study.steps = self.steps(value)?,
-                "full" => study.full = Some(self.full(value, |section| section != Section::Output)?),
+                "full" => {
+                    study.full =
+                        Some(self.full(value, |section| ![Section::Passphrase, Section::Output].contains(&section))?)
+                }
                 _ => study.networks = self.networks(value)?,
             }
         }
@@ -79,7 +82,7 @@ impl Reader {
     }
 
     fn step(&self, table: &DeTable, origin: &Origin, number: usize) -> Result<Step, InputError> {
-        let allowed = |section| ![Section::Providers, Section::Output].contains(&section);
+        let allowed = |section| ![Section::Providers, Section::Passphrase, Section::Output].contains(&section);
         let (settings, structure) =
             self.split(table, &["name", "command", "policy", "cell", "full"], "in a step", allowed)?;
         let mut step = Step { name: Some(format!("step-{number}")), settings, ..Step::default() };

@@ -119,7 +119,11 @@ fn a_damaged_key_file_is_refused_or_read_without_a_crash() {
         let sig = catalogue.sig(name).unwrap();
         let chain = Keyring::default().build(&Blueprint::minimal(0).unwrap(), &[sig; 2], 0).unwrap();
         std::fs::write(&cert[0], &chain.sent[0]).unwrap();
-        let load = |der: &[u8]| std::fs::write(&key[0], der).map(|()| pki::load(&catalogue, &cert, &key, &[])).unwrap();
+        let load = |der: &[u8]| {
+            std::fs::write(&key[0], der)
+                .map(|()| pki::load(&catalogue, &cert, &key, &[], &mut Default::default()))
+                .unwrap()
+        };
         load(&chain.key).unwrap();
         for_each_damage(name, 64, |damage| {
             // Bytes behind the key are ignored, and only a handshake shows that its private half is wrong.

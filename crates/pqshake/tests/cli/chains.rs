@@ -113,6 +113,7 @@ fn each_kind_of_unusable_file_is_named_as_such() {
     chain.openssl("pkey -in leaf.key -aes256 -passout pass:secret -traditional -out old.key");
     chain.openssl("req -x509 -newkey ec -pkeyopt group:secp256k1 -noenc -subj /CN=k1 -keyout k1.key -out k1.pem");
     chain.openssl("pkcs12 -export -in leaf.pem -inkey leaf.key -passout pass: -out leaf.p12");
+    chain.folder.write("cut.p12", &std::fs::read(chain.folder.path("leaf.p12")).unwrap()[..500]);
     chain.folder.write("cut.pem", &chain.folder.read("leaf.pem")[..500]);
     chain.folder.write("empty.pem", "");
     for (words, cause) in [
@@ -121,7 +122,7 @@ fn each_kind_of_unusable_file_is_named_as_such() {
         ("leaf.pem --key old.key", "is encrypted"),
         ("k1.pem --key k1.key", "unknown algorithm 1.3.132.0.10 (secp256k1)"),
         ("leaf.pem", "no private key"),
-        ("leaf.p12", "PKCS#12"),
+        ("cut.p12", "holds no certificate"),
         ("cut.pem --key leaf.key", "damaged"),
         ("empty.pem", "holds no certificate"),
         ("absent.pem", "cannot read"),

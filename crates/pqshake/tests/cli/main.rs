@@ -4,6 +4,7 @@
 
 mod advise;
 mod browser;
+mod bundles;
 mod capture;
 mod chains;
 mod cluster;

@@ -31,7 +31,10 @@ impl Settings<'_> {
     /// The chain in the folder serves both sides.
     pub fn context(self, folder: &Path) -> Box<dyn Context> {
         let (catalogue, [cert, key, ca]) = (Catalogue::builtin(), pki::FILE_NAMES.map(|name| [folder.join(name)]));
-        let chain = Chain { lenient: self.lenient, ..pki::load(&catalogue, &cert, &key, &ca).unwrap().chain };
+        let chain = Chain {
+            lenient: self.lenient,
+            ..pki::load(&catalogue, &cert, &key, &ca, &mut Default::default()).unwrap().chain
+        };
         let config = Config {
             role: self.role,
             groups: vec![catalogue.kex(self.kex).unwrap()],

@@ -39,7 +39,7 @@ impl Folder {
     pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
         let mut command = Command::new(program);
         command.args(shlex::split(words).unwrap()).current_dir(self.0.path());
-        for name in ["KEM_ALG", "SIG_ALG", "TC_DELAY", "TC_LOSS"] {
+        for name in ["KEM_ALG", "SIG_ALG", "TC_DELAY", "TC_LOSS", "PQSHAKE_PASSPHRASE"] {
             command.env_remove(name);
         }
         command

@@ -72,6 +72,7 @@ unsafe extern "C" {
     fn EVP_KEYMGMT_fetch(library: *mut sys::OSSL_LIB_CTX, name: *const c_char, query: *const c_char) -> *mut c_void;
     fn EVP_KEYMGMT_get0_provider(manager: *const c_void) -> *const sys::OSSL_PROVIDER;
     fn EVP_KEYMGMT_free(manager: *mut c_void);
+    fn OSSL_LIB_CTX_set0_default(library: *mut sys::OSSL_LIB_CTX) -> *mut sys::OSSL_LIB_CTX;
     fn SSL_get0_group_name(ssl: *mut sys::SSL) -> *const c_char;
     fn SSL_SESSION_has_ticket(session: *const sys::SSL_SESSION) -> c_int;
 }
@@ -102,6 +103,23 @@ impl Library {
         let load = || Provider::load(Some(&self.context), &BUILT_IN_NAME.to_string_lossy());
         self.providers.push(with_offers(offers, load)?);
         Ok(())
+    }
+
+    /// Adds OpenSSL's provider of old ciphers, unless a user's own OpenSSL lacks it.
+    pub fn add_legacy_provider(&mut self) {
+        self.providers.extend(Provider::load(Some(&self.context), "legacy").ok());
+    }
+
+    /// Runs calls of the `openssl` crate that take no library context in this one, and leaves none of their errors
+    /// behind for the next TLS call.
+    pub fn as_default<T>(&'static self, calls: impl FnOnce() -> T) -> T {
+        // SAFETY: the default is this thread's alone, and both contexts last as long as the process.
+        let previous = unsafe { OSSL_LIB_CTX_set0_default(self.context.as_ptr()) };
+        let result = calls();
+        // SAFETY: as above.
+        unsafe { OSSL_LIB_CTX_set0_default(previous) };
+        ErrorStack::get();
+        result
     }
 
     /// Adds the provider in a file, whose algorithms then come before OpenSSL's own.

@@ -2,6 +2,7 @@
 
 mod code;
 mod connection;
+pub(crate) mod containers;
 mod context;
 mod ffi;
 mod key;

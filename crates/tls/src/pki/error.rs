@@ -3,21 +3,24 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::MAX_INTERMEDIATES;
+use super::{MAX_INTERMEDIATES, PASSPHRASE_VARIABLE};
 use crate::text_file::ReadError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PkiError {
     #[error(transparent)]
     Read(#[from] ReadError),
-    #[error("{} holds no certificate or private key; give PEM or DER", .0.display())]
+    #[error("{} holds no certificate or private key; give PEM or DER, or a whole PKCS#7 or PKCS#12 bundle", .0.display())]
     Nothing(PathBuf),
     #[error("{} is damaged ({reason}); export it again as PEM or DER", .path.display())]
     Damaged { path: PathBuf, reason: String },
-    #[error("{} is a {kind} bundle; convert it to PEM with `{command}`", .path.display())]
-    Bundle { path: PathBuf, kind: &'static str, command: &'static str },
-    #[error("the private key in {} is encrypted; decrypt a copy with `openssl pkey -in KEY -out plain.pem`", .0.display())]
-    Encrypted(PathBuf),
+    #[error(
+        "{} is encrypted; give its passphrase with --passphrase-file FILE or in {PASSPHRASE_VARIABLE}, or run pqshake in a terminal to be asked for it",
+        .0.display()
+    )]
+    NoPassphrase(PathBuf),
+    #[error("the passphrase {origin} does not open {}; give the one that it was encrypted with", .path.display())]
+    WrongPassphrase { path: PathBuf, origin: String },
     #[error(
         "{what} uses the unknown algorithm {algorithm}, with which pqshake cannot sign a handshake; see \"pqshake list\", add a --provider that has it, or rebuild the chain with --like"
     )]

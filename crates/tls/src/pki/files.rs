@@ -1,4 +1,4 @@
-//! Finds the certificates and private keys in PEM and DER files.
+//! Finds the certificates and private keys in PEM and DER files, and in the bundles that those may hold.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,8 @@ use serde::Serialize;
 use x509_cert::der::{AnyRef, Decode, Reader, SliceReader, Tag, Tagged};
 use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
 
-use super::{Certificate, PkiError, Signer, identify};
-use crate::openssl::Key;
+use super::{Certificate, Passphrases, PkiError, Signer, identify};
+use crate::openssl::{Key, containers};
 use crate::text_file;
 
 #[derive(Default)]
@@ -25,8 +25,12 @@ pub struct Contents {
 
 pub(super) struct FoundKey {
     path: PathBuf,
-    /// `None` if it is encrypted.
-    der: Option<Vec<u8>>,
+    encoding: KeyEncoding,
+}
+
+enum KeyEncoding {
+    Der(Vec<u8>),
+    EncryptedPem(String),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,16 +42,16 @@ pub struct KeyInfo {
     pub certificate: Option<String>,
 }
 
-pub fn read(paths: &[PathBuf]) -> Result<Contents, PkiError> {
+pub fn read(paths: &[PathBuf], passphrases: &mut Passphrases) -> Result<Contents, PkiError> {
     let mut contents = Contents::default();
     for path in paths {
-        contents.add_file(path, &text_file::read(path)?)?;
+        contents.add_file(path, &text_file::read(path)?, passphrases)?;
     }
     Ok(contents)
 }
 
 impl Contents {
-    pub fn add_file(&mut self, path: &Path, bytes: &[u8]) -> Result<(), PkiError> {
+    pub fn add_file(&mut self, path: &Path, bytes: &[u8], passphrases: &mut Passphrases) -> Result<(), PkiError> {
         let damaged = |reason: String| PkiError::Damaged { path: path.into(), reason };
         // Indentation and blank lines come with pasting, and the PEM parser would take a blank line
         // for the end of headers.
@@ -59,7 +63,7 @@ impl Contents {
         let mut found = false;
         if begun == 0 {
             for der in values(bytes) {
-                found |= self.add_value(path, der)?;
+                found |= self.add_value(path, der, passphrases)?;
             }
         } else {
             let blocks = pem::parse_many(&text).map_err(|error| damaged(error.to_string()))?;
@@ -68,10 +72,10 @@ impl Contents {
             }
             for block in blocks {
                 if block.headers().get("Proc-Type").is_some() {
-                    self.keys.push(FoundKey { path: path.into(), der: None });
+                    self.add_key(path, KeyEncoding::EncryptedPem(pem::encode(&block)));
                     found = true;
                 } else if let Some(der) = values(block.contents()).next() {
-                    found |= self.add_value(path, der)?;
+                    found |= self.add_value(path, der, passphrases)?;
                 } else {
                     return Err(damaged(format!("its {:?} block is cut short", block.tag())));
                 }
@@ -82,50 +86,77 @@ impl Contents {
 
     /// Tells what a DER value is by its outline, since DER files have no labels. Requests, parameters
     /// and the like are passed over.
-    fn add_value(&mut self, path: &Path, der: &[u8]) -> Result<bool, PkiError> {
-        use Tag::{BitString, Integer, ObjectIdentifier, OctetString, Sequence};
+    fn add_value(&mut self, path: &Path, der: &[u8], passphrases: &mut Passphrases) -> Result<bool, PkiError> {
+        use Tag::{BitString, Integer, OctetString, Sequence};
 
         let fields = Vec::<AnyRef>::from_der(der).unwrap_or_default();
         let outline: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
-        let bundle = |kind, command| Err(PkiError::Bundle { path: path.into(), kind, command });
         match outline[..] {
-            [Sequence, Sequence, BitString] if is_certificate(fields[0]) => {
-                let certificate = Certificate::from_der(der)
-                    .map_err(|error| PkiError::Damaged { path: path.into(), reason: error.to_string() })?;
-                if self.seen.insert(der.into()) {
-                    self.certificates.push(certificate);
-                    self.sources.push(path.into());
-                }
+            [Sequence, Sequence, BitString] if is_certificate(fields[0]) => self.add_certificate(path, der)?,
+            [Sequence, OctetString] => {
+                self.add_key(
+                    path,
+                    KeyEncoding::EncryptedPem(pem::encode(&pem::Pem::new("ENCRYPTED PRIVATE KEY", der))),
+                );
             }
-            [Sequence, OctetString] => self.keys.push(FoundKey { path: path.into(), der: None }),
             [Integer, Sequence, OctetString, ..]
             | [Integer, OctetString, ..]
-            | [Integer, Integer, Integer, Integer, ..] => {
-                self.keys.push(FoundKey { path: path.into(), der: Some(der.into()) });
-            }
-            [Integer, Sequence, ..] => return bundle("PKCS#12", "openssl pkcs12 -noenc -in FILE -out chain.pem"),
-            [ObjectIdentifier, Tag::ContextSpecific { .. }] => {
-                return bundle("PKCS#7", "openssl pkcs7 -print_certs -in FILE -out chain.pem");
-            }
-            _ => return Ok(false),
+            | [Integer, Integer, Integer, Integer, ..] => self.add_key(path, KeyEncoding::Der(der.into())),
+            _ => return self.add_bundle(path, der, passphrases),
         }
         Ok(true)
     }
 
-    pub fn describe_keys(&self, catalogue: &Catalogue) -> Result<Vec<KeyInfo>, PkiError> {
+    /// Whether it is a bundle that holds anything.
+    fn add_bundle(&mut self, path: &Path, ber: &[u8], passphrases: &mut Passphrases) -> Result<bool, PkiError> {
+        let containers::Unpacked { certificates, key } = if containers::is_pkcs12(ber) {
+            let damaged = |reason| PkiError::Damaged { path: path.into(), reason };
+            passphrases.unlock(path, |passphrase| containers::open_pkcs12(ber, passphrase).map_err(damaged))?
+        } else {
+            containers::Unpacked { certificates: containers::pkcs7_certificates(ber).unwrap_or_default(), key: None }
+        };
+        let holds_anything = !certificates.is_empty() || key.is_some();
+        for der in certificates {
+            self.add_certificate(path, &der)?;
+        }
+        if let Some(der) = key {
+            self.add_key(path, KeyEncoding::Der(der));
+        }
+        Ok(holds_anything)
+    }
+
+    fn add_certificate(&mut self, path: &Path, der: &[u8]) -> Result<(), PkiError> {
+        let certificate = Certificate::from_der(der)
+            .map_err(|error| PkiError::Damaged { path: path.into(), reason: error.to_string() })?;
+        if self.seen.insert(der.into()) {
+            self.certificates.push(certificate);
+            self.sources.push(path.into());
+        }
+        Ok(())
+    }
+
+    fn add_key(&mut self, path: &Path, encoding: KeyEncoding) {
+        self.keys.push(FoundKey { path: path.into(), encoding });
+    }
+
+    pub fn describe_keys(
+        &self,
+        catalogue: &Catalogue,
+        passphrases: &mut Passphrases,
+    ) -> Result<Vec<KeyInfo>, PkiError> {
         let describe = |found: &FoundKey| {
-            let (algorithm, certificate) = match found.open(catalogue) {
+            let der = found.decrypted(passphrases)?;
+            let (algorithm, certificate) = match found.decode(&der, catalogue) {
                 Ok((key, sig)) => {
                     (sig.about.name, self.certificates.iter().find(|certificate| key.belongs_to(certificate.der())))
                 }
                 Err(PkiError::UnknownAlgorithm { algorithm, .. }) => (format!("unknown algorithm {algorithm}"), None),
                 Err(error) => return Err(error),
             };
-            let bytes = found.der.as_ref().map_or(0, Vec::len) as u64;
             Ok(KeyInfo {
                 file: found.path.clone(),
                 algorithm,
-                bytes,
+                bytes: der.len() as u64,
                 certificate: certificate.map(Certificate::subject),
             })
         };
@@ -134,8 +165,24 @@ impl Contents {
 }
 
 impl FoundKey {
-    pub fn open(&self, catalogue: &Catalogue) -> Result<(Key, Sig), PkiError> {
-        let der = self.der.as_ref().ok_or_else(|| PkiError::Encrypted(self.path.clone()))?;
+    pub fn is_encrypted(&self) -> bool {
+        matches!(self.encoding, KeyEncoding::EncryptedPem(_))
+    }
+
+    pub fn open(&self, catalogue: &Catalogue, passphrases: &mut Passphrases) -> Result<Key, PkiError> {
+        Ok(self.decode(&self.decrypted(passphrases)?, catalogue)?.0)
+    }
+
+    fn decrypted(&self, passphrases: &mut Passphrases) -> Result<Vec<u8>, PkiError> {
+        match &self.encoding {
+            KeyEncoding::Der(der) => Ok(der.clone()),
+            KeyEncoding::EncryptedPem(pem) => {
+                passphrases.unlock(&self.path, |passphrase| Ok(containers::decrypt_key(pem, passphrase)))
+            }
+        }
+    }
+
+    fn decode(&self, der: &[u8], catalogue: &Catalogue) -> Result<(Key, Sig), PkiError> {
         let unknown =
             |algorithm| PkiError::UnknownAlgorithm { what: format!("the key in {}", self.path.display()), algorithm };
         let declared = declared_algorithm(der);
@@ -161,8 +208,10 @@ fn tidy_line(line: &str) -> String {
 
 /// The DER values that follow each other from the start of `bytes`.
 fn values(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut reader = SliceReader::new(bytes).ok();
-    std::iter::from_fn(move || reader.as_mut()?.tlv_bytes().ok())
+    // Java and others write bundles as BER, in a SEQUENCE of indefinite length, which only OpenSSL reads here.
+    let ber = Some(bytes).filter(|bytes| bytes.starts_with(&[0x30, 0x80]));
+    let mut reader = SliceReader::new(bytes).ok().filter(|_| ber.is_none());
+    std::iter::from_fn(move || reader.as_mut()?.tlv_bytes().ok()).chain(ber)
 }
 
 /// Requests and revocation lists have the same outline, but no validity period in fourth or fifth place.

@@ -11,6 +11,7 @@ mod issue;
 mod keyring;
 mod order;
 mod own;
+mod passphrases;
 mod rebuild;
 mod save;
 mod signing;
@@ -27,6 +28,7 @@ pub use given::GivenKey;
 pub use keyring::Keyring;
 pub use order::{MAX_INTERMEDIATES, Path};
 pub use own::{OwnChain, load};
+pub use passphrases::{PASSPHRASE_VARIABLE, Passphrases, Prompt};
 pub use save::{FILE_NAMES, certificates_pem, check_vacant, save};
 pub use signing::Signing;
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use pqshake_catalogue::Catalogue;
 
-use super::{Certificate, Chain, Path, PkiError, Signer, read};
+use super::{Certificate, Chain, Passphrases, Path, PkiError, Signer, read};
+use crate::openssl::Key;
 
 pub struct OwnChain {
     pub chain: Chain,
@@ -12,14 +13,31 @@ pub struct OwnChain {
 }
 
 /// The key may be in any of the `cert` or `key` files, and the root in `cert` or `ca`.
-pub fn load(catalogue: &Catalogue, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<OwnChain, PkiError> {
-    let (given, key_files) = (read(cert)?, read(key)?);
-    let (keys, unusable): (Vec<_>, Vec<_>) =
-        key_files.keys.iter().chain(&given.keys).map(|found| found.open(catalogue)).partition(Result::is_ok);
-    let keys: Vec<_> = keys.into_iter().flatten().map(|(key, _)| key).collect();
+pub fn load(
+    catalogue: &Catalogue,
+    cert: &[PathBuf],
+    key: &[PathBuf],
+    ca: &[PathBuf],
+    passphrases: &mut Passphrases,
+) -> Result<OwnChain, PkiError> {
+    let (given, key_files) = (read(cert, passphrases)?, read(key, passphrases)?);
+    let mut found: Vec<_> = key_files.keys.iter().chain(&given.keys).collect();
+    found.sort_by_key(|key| key.is_encrypted());
+    let (mut keys, mut unusable) = (Vec::<Key>::new(), None);
+    for found in found {
+        // No passphrase is asked for once a leaf has its key.
+        let leaves = || given.certificates.iter().filter(|certificate| !certificate.is_ca());
+        if found.is_encrypted() && keys.iter().any(|key| leaves().any(|leaf| key.belongs_to(leaf.der()))) {
+            break;
+        }
+        match found.open(catalogue, passphrases) {
+            Ok(key) => keys.push(key),
+            Err(error) => unusable = unusable.or(Some(error)),
+        }
+    }
     let key_of = |certificate: &Certificate| keys.iter().find(|key| key.belongs_to(certificate.der()));
 
-    let path = Path::of(&given.certificates, &read(ca)?.certificates, |leaf| key_of(leaf).is_some())?;
+    let path = Path::of(&given.certificates, &read(ca, passphrases)?.certificates, |leaf| key_of(leaf).is_some())?;
     let leaf = path.leaf();
     let sig = leaf.sig(catalogue).map_err(|algorithm| PkiError::UnknownAlgorithm {
         what: format!("the certificate {:?}", leaf.subject()),
@@ -27,7 +45,7 @@ pub fn load(catalogue: &Catalogue, cert: &[PathBuf], key: &[PathBuf], ca: &[Path
     })?;
     let Some(key) = key_of(leaf) else {
         let otherwise = if keys.is_empty() { PkiError::NoKey } else { PkiError::KeyMismatch(leaf.subject()) };
-        return Err(unusable.into_iter().find_map(Result::err).unwrap_or(otherwise));
+        return Err(unusable.unwrap_or(otherwise));
     };
 
     let chain = Chain {

@@ -61,7 +61,7 @@ pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]
 
 /// Whether they say what to measure, and not only where the results go.
 pub fn say_what(flags: &Layer) -> bool {
-    KEYS.iter().any(|key| key.section != Section::Output && flags.has(key.name))
+    KEYS.iter().any(|key| ![Section::Output, Section::Passphrase].contains(&key.section) && flags.has(key.name))
 }
 
 /// As a flag's value.

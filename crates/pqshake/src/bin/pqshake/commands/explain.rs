@@ -27,7 +27,7 @@ pub fn describe() -> Command {
         .about("Show one handshake, message by message and packet by packet")
         .args(flags::args(|key| {
             key.section.is_axis() && !matches!(key.section, Section::Target | Section::Served) && key.name != "level"
-                || ["provider", "timeout", "seed", "format"].contains(&key.name)
+                || ["provider", "passphrase-file", "timeout", "seed", "format"].contains(&key.name)
         }))
         .mut_arg("kex", |arg| arg.help("The key exchange [default: $KEM_ALG, or X25519MLKEM768]"))
         .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: $SIG_ALG, or ML-DSA-65]"))
@@ -48,7 +48,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, pcap) = (flags::format(&settings)?, NewFile::of(matches, "pcap")?);
 
     let catalogue = flags::catalogue(&settings)?;
-    let mut chains = Chains::new(catalogue.clone());
+    let mut chains = Chains::new(catalogue.clone()).with_passphrases(crate::passphrase::sources(&settings));
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
     let plan = plan(request, &catalogue, &mut chains, flags::random_seed())?;
     let [planned] = &plan.cells[..] else {

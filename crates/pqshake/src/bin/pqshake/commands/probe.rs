@@ -13,7 +13,7 @@ use pqshake_tls::pki;
 
 use super::new_file::NewFile;
 use crate::failure::Failure;
-use crate::{console, flags};
+use crate::{console, flags, passphrase};
 
 const DEFAULT_TIMEOUT_S: f64 = 5.0;
 
@@ -27,10 +27,10 @@ Examples:
 
 pub fn describe() -> Command {
     let save = Arg::new("save-chain").long("save-chain").value_name("FILE").value_parser(value_parser!(PathBuf));
-    let keys = ["target", "server-name", "cert", "key", "ca", "provider", "timeout", "format", "transport"];
+    let keys = "target server-name cert key ca passphrase-file provider timeout format transport";
     Command::new("probe")
         .about("List what a server supports, and what a browser gets from it")
-        .args(flags::args_before_an_argument(|key| keys.contains(&key.name)))
+        .args(flags::args_before_an_argument(|key| keys.split(' ').any(|name| name == key.name)))
         .mut_arg("target", |arg| {
             let arg = flags::as_the_argument(arg).required(true).value_name("HOST[:PORT]");
             arg.help("The server; the port is 443 by default")
@@ -47,7 +47,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, algorithms) = (flags::format(&settings)?, &flags::catalogue(&settings)?);
     let file = NewFile::of(matches, "save-chain")?;
-    let mut chains = Chains::new(algorithms.clone());
+    let mut chains = Chains::new(algorithms.clone()).with_passphrases(passphrase::sources(&settings));
     let target = &target(settings.first("target").expect("it is required"), &settings, &mut chains)?;
     let own = settings.has("cert").then(|| chains.own(&settings.paths("cert"), &settings.paths("key"), &[]));
     let own = own.transpose().map_err(|error| Failure::input(format!("--cert: {error}")))?;

@@ -36,7 +36,8 @@ pub fn describe() -> Command {
         .about("Run the built-in server")
         .arg(listen.value_parser(address).help("Where to listen; port 0 takes a free one"))
         .args(flags::args(|key| {
-            matches!(key.section, Section::Chain | Section::OwnChain) || keys.split(' ').any(|name| name == key.name)
+            matches!(key.section, Section::Chain | Section::OwnChain | Section::Passphrase)
+                || keys.split(' ').any(|name| name == key.name)
         }))
         .mut_arg("kex", |arg| arg.help("The groups to accept [default: X25519MLKEM768,X25519,P-256]"))
         .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: ECDSA-P256]"))
@@ -90,7 +91,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
     let catalogue = flags::catalogue(flags)?;
-    let mut chains = Chains::new(catalogue.clone());
+    let mut chains = Chains::new(catalogue.clone()).with_passphrases(crate::passphrase::sources(flags));
     let plan =
         plan(Request { study: None, steps: &[], flags, variables: &Variables::default() }, &catalogue, &mut chains, 0)?;
     let cells = || plan.cells.iter().map(|planned| &planned.cell);

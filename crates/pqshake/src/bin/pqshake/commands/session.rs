@@ -14,6 +14,7 @@ use pqshake_report::plan::Preview;
 use pqshake_report::{self as report, Format, Report, Source};
 use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Plan, Share, ShareKind, Status};
+use pqshake_tls::pki::Passphrases;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 use super::store::{DEFAULT_PARENT, Opened, Store, fresh_folder};
@@ -35,6 +36,7 @@ pub struct Session {
     /// Whether the user said what to measure, and not only what to resume.
     says_what: bool,
     catalogue: Catalogue,
+    passphrases: Passphrases,
 }
 
 /// This process's plans and the texts of its policies, each with the name of its folder.
@@ -64,6 +66,7 @@ impl Session {
             dry_run,
             says_what,
             catalogue: flags::catalogue(settings)?,
+            passphrases: crate::passphrase::sources(settings),
         })
     }
 
@@ -81,7 +84,8 @@ impl Session {
         variables: &[&str],
         plan: impl FnOnce(&Catalogue, &mut Chains, &Variables, u64) -> Result<Parts, InputError>,
     ) -> Result<(), Failure> {
-        let (mut chains, variables) = (Chains::new(self.catalogue.clone()), flags::variables(variables));
+        let mut chains = Chains::new(self.catalogue.clone()).with_passphrases(self.passphrases.clone());
+        let variables = flags::variables(variables);
         let ask = |seed: Option<u64>| {
             let parts = plan(&self.catalogue, &mut chains, &variables, seed.unwrap_or_else(flags::random_seed))?;
             Ok(Asked { notices: variables.notices(), ..self.own(parts)? })
@@ -159,7 +163,7 @@ impl Session {
                 return Err(Failure::input(NO_TASK_RESUMES));
             }
             if !plan.providers.is_empty() {
-                chains = Chains::new(providers::catalogue(&plan.providers)?.0);
+                chains = chains.with_catalogue(providers::catalogue(&plan.providers)?.0);
             }
             for cell in plan.cells.iter().map(|planned| &planned.cell) {
                 cell.client_chain.iter().chain([&cell.chain]).try_for_each(|spec| chains.check_unchanged(spec))?;

@@ -6,11 +6,11 @@ use clap::{ArgMatches, Command};
 use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{Request, plan};
 use pqshake_measure::settings::{Section, Value, Variables};
-use pqshake_tls::pki::{self, FILE_NAMES};
+use pqshake_tls::pki::{self, FILE_NAMES, Passphrases};
 
 use super::show::{self, Entry};
 use crate::failure::Failure;
-use crate::{console, flags};
+use crate::{console, flags, passphrase};
 
 const DEFAULT_FOLDER: &str = "pqshake-certs";
 
@@ -26,7 +26,7 @@ pub fn describe() -> Command {
     Command::new("new")
         .about("Make a chain and its leaf's private key")
         .args(flags::args(|key| {
-            key.section == Section::Chain || ["sig", "provider", "out", "format"].contains(&key.name)
+            key.section == Section::Chain || ["sig", "passphrase-file", "provider", "out", "format"].contains(&key.name)
         }))
         .mut_arg("sig", |arg| arg.help("For every tier; several get a folder each [default: $SIG_ALG, or ML-DSA-65]"))
         .mut_arg("out", |arg| arg.help(format!("Where the files go [default: {DEFAULT_FOLDER}]")))
@@ -41,7 +41,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let parent = settings.first("out").map_or(PathBuf::from(DEFAULT_FOLDER), Value::path);
 
     let catalogue = flags::catalogue(&settings)?;
-    let mut chains = Chains::new(catalogue.clone());
+    let mut chains = Chains::new(catalogue.clone()).with_passphrases(passphrase::sources(&settings));
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
     let plan = plan(request, &catalogue, &mut chains, 0)?;
     let mut made = Vec::new();
@@ -60,7 +60,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         pki::save(&chain, &folder).map_err(Failure::failed)?;
         chain.assumptions.iter().for_each(|assumption| console::say("assumed", assumption));
         chain.warnings.iter().for_each(|warning| console::say("warning", warning));
-        entries.extend(show::entries(&FILE_NAMES.map(|name| folder.join(name)), &catalogue)?);
+        entries.extend(show::entries(&FILE_NAMES.map(|name| folder.join(name)), &catalogue, Passphrases::default())?);
     }
     console::show(format, &environment, &entries, &|| show::page(&entries))
 }

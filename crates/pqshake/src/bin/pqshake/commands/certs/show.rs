@@ -6,11 +6,11 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_catalogue::Catalogue;
 use pqshake_report::{Block, Column, Page};
 use pqshake_results::units::count;
-use pqshake_tls::pki::{self, CertificateInfo, KeyInfo};
+use pqshake_tls::pki::{self, CertificateInfo, KeyInfo, Passphrases};
 use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::{console, flags};
+use crate::{console, flags, passphrase};
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -27,8 +27,8 @@ pub fn describe() -> Command {
     let files = Arg::new("FILE").required(true).num_args(1..).value_parser(value_parser!(PathBuf));
     Command::new("show")
         .about("Describe certificates, chains and private keys")
-        .arg(files.help("PEM or DER"))
-        .args(flags::args(|key| ["provider", "format"].contains(&key.name)))
+        .arg(files.help("PEM, DER, PKCS#7 or PKCS#12"))
+        .args(flags::args(|key| ["passphrase-file", "provider", "format"].contains(&key.name)))
         .after_help("Example:\n  pqshake certs show chain.pem key.pem")
 }
 
@@ -36,14 +36,14 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let format = flags::format(&settings)?;
     let files: Vec<PathBuf> = matches.get_many("FILE").into_iter().flatten().cloned().collect();
-    let entries = entries(&files, &flags::catalogue(&settings)?)?;
+    let entries = entries(&files, &flags::catalogue(&settings)?, passphrase::sources(&settings))?;
     console::show(format, &console::environment(0, Vec::new()), &entries, &|| page(&entries))
 }
 
 /// The certificates in the order found, then the keys.
-pub fn entries(files: &[PathBuf], catalogue: &Catalogue) -> Result<Vec<Entry>, Failure> {
-    let contents = pki::read(files).map_err(Failure::input)?;
-    let keys = contents.describe_keys(catalogue).map_err(Failure::input)?;
+pub fn entries(files: &[PathBuf], catalogue: &Catalogue, mut passphrases: Passphrases) -> Result<Vec<Entry>, Failure> {
+    let contents = pki::read(files, &mut passphrases).map_err(Failure::input)?;
+    let keys = contents.describe_keys(catalogue, &mut passphrases).map_err(Failure::input)?;
     let certificates = contents.certificates.iter().zip(&contents.sources).map(|(certificate, file)| {
         Entry::Certificate { file: file.clone(), info: Box::new(certificate.info(catalogue)) }
     });

@@ -1,0 +1,73 @@
+//! Takes certificates and keys out of PKCS#7 and PKCS#12 bundles, and decrypts private keys.
+
+use std::sync::LazyLock;
+
+use openssl::error::ErrorStack;
+use openssl::pkcs7::Pkcs7;
+use openssl::pkcs12::Pkcs12;
+use openssl::pkey::PKey;
+use pqshake_crypto::Flavor;
+use pqshake_provider::constants::PKCS12_R_MAC_VERIFY_FAILURE;
+
+use super::ffi::Library;
+use super::reasons;
+use super::suite::Suite;
+
+/// It has the old ciphers that Windows and Java encrypt with, and is kept apart so that no handshake runs in it.
+static READER: LazyLock<Suite> = LazyLock::new(|| {
+    let with_old_ciphers = |mut library: Library| {
+        library.add_legacy_provider();
+        Suite::new(library, Flavor::Fastest, None)
+    };
+    Library::new().and_then(with_old_ciphers).expect("the providers that are built in load")
+});
+
+/// What a bundle holds, as DER.
+pub(crate) struct Unpacked {
+    pub certificates: Vec<Vec<u8>>,
+    /// As PKCS#8.
+    pub key: Option<Vec<u8>>,
+}
+
+/// `None` if the bytes are not PKCS#7.
+pub(crate) fn pkcs7_certificates(ber: &[u8]) -> Option<Vec<Vec<u8>>> {
+    READER.library.as_default(|| {
+        let bundle = Pkcs7::from_der(ber).ok()?;
+        let certificates = bundle.signed().and_then(|signed| signed.certificates());
+        certificates.into_iter().flatten().map(|certificate| certificate.to_der().ok()).collect()
+    })
+}
+
+pub(crate) fn is_pkcs12(ber: &[u8]) -> bool {
+    READER.library.as_default(|| Pkcs12::from_der(ber).is_ok())
+}
+
+/// `Ok(None)` means that the passphrase is wrong. It must hold no NUL.
+pub(crate) fn open_pkcs12(ber: &[u8], passphrase: &str) -> Result<Option<Unpacked>, String> {
+    let open = || -> Result<Unpacked, ErrorStack> {
+        let parsed = Pkcs12::from_der(ber)?.parse2(passphrase)?;
+        let certificates = parsed.cert.into_iter().chain(parsed.ca.into_iter().flatten());
+        Ok(Unpacked {
+            certificates: certificates.map(|certificate| certificate.to_der()).collect::<Result<_, _>>()?,
+            key: parsed.pkey.map(|key| key.private_key_to_pkcs8()).transpose()?,
+        })
+    };
+    // A bundle without a MAC shows a wrong passphrase only as it is decrypted.
+    let is_wrong = |error: &openssl::error::Error| {
+        error.reason_code() == PKCS12_R_MAC_VERIFY_FAILURE && error.library() == Some("PKCS12 routines")
+            || error.reason() == Some("pkcs12 cipherfinal error")
+    };
+    match READER.library.as_default(open) {
+        Ok(unpacked) => Ok(Some(unpacked)),
+        Err(errors) if errors.errors().iter().any(is_wrong) => Ok(None),
+        Err(errors) => Err(reasons(&errors)),
+    }
+}
+
+/// Gives PKCS#8 for an encrypted PEM block of either form, or `None` if the passphrase does not open it. The
+/// passphrase must hold no NUL.
+pub(crate) fn decrypt_key(pem: &str, passphrase: &str) -> Option<Vec<u8>> {
+    READER.library.as_default(|| {
+        PKey::private_key_from_pem_passphrase(pem.as_bytes(), passphrase.as_bytes()).ok()?.private_key_to_pkcs8().ok()
+    })
+}
