@@ -33,7 +33,7 @@ fn chain_and_bytes(result: &Value) -> Value {
 fn every_kind_of_bundle_and_encrypted_key_gives_the_same_chain_as_plain_pem() {
     let Some(lab) = lab() else { return };
     let seven = "crl2pkcs7 -nocrl -certfile issuers.pem -certfile leaf.pem";
-    let signed = "cms -sign -in root.pem -signer leaf.pem -inkey leaf.key -certfile issuers.pem -nodetach";
+    let signed = "cms -sign -in passphrase.txt -signer leaf.pem -inkey leaf.key -certfile issuers.pem -nodetach";
     for words in [
         format!("{seven} -out pem.p7b"),
         format!("{seven} -outform DER -out der.p7b"),
@@ -53,6 +53,7 @@ fn every_kind_of_bundle_and_encrypted_key_gives_the_same_chain_as_plain_pem() {
     let [armoured, traditional] = ["p12.txt", "traditional.key"].map(|name| lab.folder.read(name));
     lab.folder.write("p12.pem", format!("-----BEGIN PKCS12-----\n{armoured}-----END PKCS12-----\n"));
     lab.folder.write("windows.key", format!("\u{feff}{traditional}").replace('\n', "\r\n"));
+    lab.folder.write("mac.key", traditional.replace('\n', "\r"));
 
     let plain = chain_and_bytes(&lab.measure("--cert leaf.pem issuers.pem --key leaf.key"));
     for files in [
@@ -61,6 +62,7 @@ fn every_kind_of_bundle_and_encrypted_key_gives_the_same_chain_as_plain_pem() {
         "ber.p7b --key old.key",
         "leaf.pem ca.pem --ca der.p7b --key traditional.key",
         "pem.p7b windows.key",
+        "pem.p7b mac.key",
         "pem.p7b --key aes.p12",
         "aes.p12",
         "rc2.pfx",
@@ -100,10 +102,15 @@ fn the_passphrase_comes_from_a_file_a_study_or_the_environment_and_is_never_kept
     let Some(lab) = lab() else { return };
     let (folder, own) = (&lab.folder, "--cert leaf.pem issuers.pem --key locked.key");
     let utf16: Vec<u8> = format!("\u{feff}{PASSPHRASE}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for saved in [PASSPHRASE.into(), format!("\u{feff}{PASSPHRASE}\r\n\r\n").into_bytes(), utf16] {
+    let texts = [PASSPHRASE.into(), format!("\u{feff}{PASSPHRASE}\r\n\r\n"), format!("{PASSPHRASE} \r")];
+    for saved in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         folder.write("saved.txt", saved);
         lab.measure(&format!("{own} --passphrase-file saved.txt"));
     }
+    // OpenSSL takes the carriage return of such a file as a part of the passphrase.
+    folder.write("crlf.txt", "two words \r\n");
+    lab.openssl("pkey -in leaf.key -aes256 -passout file:crlf.txt -out crlf.key");
+    lab.measure("--cert leaf.pem ca.pem --key crlf.key --passphrase-file crlf.txt");
     std::fs::create_dir(folder.path("studies")).unwrap();
     folder.write("studies/s.toml", "cert = [\"../leaf.pem\", \"../locked.key\"]\npassphrase-file = \"../saved.txt\"\n");
     lab.measure("studies/s.toml");

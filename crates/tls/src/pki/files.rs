@@ -56,7 +56,8 @@ impl Contents {
         // Indentation and blank lines come with pasting, and the PEM parser would take a blank line
         // for the end of headers.
         let text = text_file::decode(bytes);
-        let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).map(tidy_line).collect();
+        let lines: Vec<_> =
+            text.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).map(tidy_line).collect();
         let text = lines.join("\n");
         let begun = text.matches("-----BEGIN ").count();
 

@@ -51,8 +51,7 @@ impl Passphrases {
             return Ok(opened);
         }
         if let Some(file) = self.unread_file.take() {
-            let bytes = text_file::read(&file)?;
-            self.known.push(text_file::decode(&bytes).lines().next().unwrap_or_default().into());
+            self.known = readings(&text_file::decode(&text_file::read(&file)?));
         }
         for passphrase in &self.known {
             if let Some(opened) = open(passphrase)? {
@@ -73,4 +72,14 @@ impl Passphrases {
             None => PkiError::NoPassphrase(path.into()),
         })
     }
+}
+
+/// What a passphrase file may mean: its first line as OpenSSL reads it, without a carriage return, or without spaces
+/// around it. Decryption shows which is right.
+fn readings(text: &str) -> Vec<String> {
+    let first = |ends: &[char]| text.split(ends).next().unwrap_or_default();
+    let line = first(&['\r', '\n']);
+    let mut readings = vec![first(&['\n']), line, line.trim()];
+    readings.dedup();
+    readings.into_iter().map(String::from).collect()
 }
