@@ -8,13 +8,13 @@ const FAMILIES: &[(&str, &[&str])] = &[
     ("BIKE", &["bike"]),
     ("Classic McEliece", &["classicmceliece", "mceliece"]),
     ("NTRU Prime", &["sntrup", "ntrulpr", "ntruprime", "streamlinedntruprime"]),
-    ("a parameter set of NTRU", &["ntruhps40961229", "ntruhrss1373"]),
+    ("this parameter set of NTRU", &["ntruhps40961229", "ntruhrss1373"]),
     ("eFrodoKEM", &["efrodo"]),
-    ("a parameter set of SIKE or SIDH", &["sikep503", "sikep610", "sidhp503", "sidhp610"]),
+    ("this parameter set of SIKE or SIDH", &["sikep503", "sikep610", "sidhp503", "sidhp610"]),
     ("X-Wing", &["xwing"]),
-    ("a larger group of RFC 7919", &["ffdhe4096", "ffdhe6144", "ffdhe8192"]),
-    ("a Brainpool curve", &["brainpool", "ecdsabrainpool"]),
-    ("a Koblitz curve", &["secp256k1"]),
+    ("this group of RFC 7919", &["ffdhe4096", "ffdhe6144", "ffdhe8192"]),
+    ("the Brainpool curves", &["brainpool", "ecdsabrainpool"]),
+    ("secp256k1", &["secp256k1"]),
     ("SM2", &["sm2", "curvesm2"]),
     ("MAYO", &["mayo"]),
     ("CROSS", &["cross"]),
@@ -34,7 +34,7 @@ const FAMILIES: &[(&str, &[&str])] = &[
     ("Picnic", &["picnic"]),
     ("GeMSS", &["gemss"]),
     ("Falcon with padded signatures", &["falconpadded"]),
-    ("FN-DSA, the successor of Falcon", &["fndsa"]),
+    ("FN-DSA", &["fndsa"]),
     ("XMSS", &["xmss"]),
     ("LMS", &["lms", "hss"]),
 ];
@@ -44,7 +44,7 @@ const CLASSICAL_HALVES: &str = "p256 p384 p521 secp256r1 secp384r1 secp521r1 x25
                                 rsa3072 rsa4096 pss2048 pss3072 pss4096 ed25519 ed448 ecdsa";
 
 impl Catalogue {
-    /// What a name that is not in the catalogue stands for, as in "BIKE" or "a hybrid of BIKE".
+    /// What a name that is not in the catalogue stands for, as in "BIKE" or "this hybrid of HQC-128".
     pub(crate) fn absent(&self, name: &str) -> Option<String> {
         let name = fold(name);
         if let Some(family) = self.absent_family(&name) {
@@ -60,7 +60,7 @@ impl Catalogue {
             if let Some(about) = other_half.and_then(|other| self.spelled(other)).map(Algorithm::about)
                 && about.kind == Kind::PostQuantum
             {
-                return Some(format!("a hybrid of {}", about.name));
+                return Some(format!("this hybrid of {}", about.name));
             }
         }
         None

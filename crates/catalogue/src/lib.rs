@@ -48,6 +48,12 @@ impl Catalogue {
         self.find("signature", name, self.signatures.iter().map(|sig| (&sig.about, sig)))
     }
 
+    /// Like [`Self::sig`], and also takes RSA keys that are not listed: `RSA-8192`, `RSA-PSS-2048` or
+    /// `RSA-PSS-3072-SHA384`. A scheme for RSASSA-PSS keys stands for a key of 2,048 bits.
+    pub fn sig_for_a_chain(&self, name: &str) -> Result<Sig, UnknownName> {
+        self.sig(name).cloned().or_else(|error| signatures::unlisted_rsa(name).ok_or(error))
+    }
+
     /// Finds an algorithm of either kind. `P-256` is the key exchange.
     pub fn algorithm(&self, name: &str) -> Result<Algorithm<'_>, UnknownName> {
         self.find("algorithm", name, self.algorithms().map(|algorithm| (algorithm.about(), algorithm)))
@@ -75,12 +81,17 @@ impl Catalogue {
     fn explain(&self, name: &str) -> Option<String> {
         const REMEDY: &str = "To measure it, add --provider FILE with an OpenSSL provider that has it.";
         let number = names::code_point(name);
+        let is_meant = |scheme: &Scheme| Some(scheme.code_point) == number || fold(&scheme.name) == fold(name);
+        if let Some(scheme) = [Hash::Sha384, Hash::Sha512].map(Scheme::rsa_pss_rsae).into_iter().find(is_meant) {
+            let remedy = "Name the key, as in RSA-2048; a target may sign with any hash.";
+            return Some(format!("{} is one of the schemes of an RSA key. {remedy}", scheme.name));
+        }
         let numbered = || self.algorithms().find(|algorithm| Some(algorithm.about().code_point) == number);
         Some(match self.spelled(&fold(name)).or_else(numbered) {
             Some(Algorithm::Kex(kex)) => format!("{} is a key exchange, for --kex.", kex.about.name),
             Some(Algorithm::Sig(sig)) => format!("{} is a signature algorithm, for --sig.", sig.about.name),
             None if number.is_some() => format!("pqshake includes nothing with that code point. {REMEDY}"),
-            None => format!("that is {}, which pqshake does not include. {REMEDY}", self.absent(name)?),
+            None => format!("pqshake does not include {}. {REMEDY}", self.absent(name)?),
         })
     }
 

@@ -1,5 +1,6 @@
 //! The standard signature algorithms, which OpenSSL has.
 
+use crate::names::{code_point, fold};
 use crate::{About, Hash, KeyType, Kind, Scheme, Sig, Source, Standing};
 
 /// The arc under which NIST numbers ML-DSA and SLH-DSA.
@@ -64,7 +65,7 @@ impl Sig {
         }
     }
 
-    /// An RSASSA-PSS key of any size, which may be restricted to one hash. Only a user's chain brings one.
+    /// An RSASSA-PSS key of any size, which may be restricted to one hash.
     pub fn rsa_pss(bits: u32, hash: Option<Hash>) -> Self {
         let (plain, scheme) = (Self::rsa(bits), Scheme::rsa_pss_pss(hash.unwrap_or(Hash::Sha256)));
         let restriction = hash.map(|hash| format!("-{}", hash.name())).unwrap_or_default();
@@ -82,6 +83,20 @@ impl Sig {
             ..plain
         }
     }
+}
+
+/// Sizes come in steps of 128 bits, so that a typo such as RSA-2084 is still one.
+pub(crate) fn unlisted_rsa(name: &str) -> Option<Sig> {
+    let (folded, number) = (fold(name), code_point(name));
+    let of_size = |bits| {
+        let restrictions = [None].into_iter().chain(Hash::ALL.map(Some));
+        [Sig::rsa(bits)].into_iter().chain(restrictions.map(move |hash| Sig::rsa_pss(bits, hash)))
+    };
+    if !folded.starts_with("rsa") && number.is_none() {
+        return None;
+    }
+    let mut keys = [2048].into_iter().chain((1024..=16_384).step_by(128)).flat_map(of_size);
+    keys.find(|sig| Some(sig.about.code_point) == number || sig.about.spellings().any(|own| fold(own) == folded))
 }
 
 fn ecdsa() -> [Sig; 3] {

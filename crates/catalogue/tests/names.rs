@@ -39,8 +39,8 @@ fn a_real_algorithm_that_is_missing_is_named_with_provider_as_the_way() {
         ("Classic-McEliece-348864", "Classic McEliece"),
         ("sntrup761", "NTRU Prime"),
         ("p256_efrodo640aes", "a hybrid of eFrodoKEM"),
-        ("x25519_frodo640aes", "a hybrid of FrodoKEM-640-AES"),
-        ("bp256_mlkem512", "a hybrid of ML-KEM-512"),
+        ("x25519_frodo640aes", "this hybrid of FrodoKEM-640-AES"),
+        ("bp256_mlkem512", "this hybrid of ML-KEM-512"),
         ("mayo1", "MAYO"),
         ("p521_mayo5", "a hybrid of MAYO"),
         ("CROSSrsdp128balanced", "CROSS"),
@@ -48,12 +48,12 @@ fn a_real_algorithm_that_is_missing_is_named_with_provider_as_the_way() {
         ("p521_OV_V", "a hybrid of UOV"),
         ("snova2454", "SNOVA"),
         ("FAEST-128s", "FAEST"),
-        ("rsa3072_mldsa44", "a hybrid of ML-DSA-44"),
-        ("MLDSA44-ECDSA-P256-SHA256", "a hybrid of ML-DSA-44"),
+        ("rsa3072_mldsa44", "this hybrid of ML-DSA-44"),
+        ("MLDSA44-ECDSA-P256-SHA256", "this hybrid of ML-DSA-44"),
     ] {
         for error in [catalogue.kex(typed).err(), catalogue.sig(typed).err(), catalogue.algorithm(typed).err()] {
             let error = error.unwrap().to_string();
-            assert!(error.contains(&format!("that is {what}, which pqshake does not include")), "{error}");
+            assert!(error.contains(&format!("pqshake does not include {what}.")), "{error}");
             assert!(error.contains("--provider") && !error.contains("did you mean"), "{error}");
         }
     }
@@ -92,6 +92,23 @@ fn a_code_point_is_a_name() {
     assert_eq!(Cipher::named("0x1303"), Ok(Cipher::ChaCha20Poly1305));
     assert!(catalogue.kex("0xfe10").unwrap_err().to_string().contains("nothing with that code point"));
     assert!(catalogue.kex("256").is_err());
+}
+
+#[test]
+fn a_chain_takes_every_rsa_key_by_the_name_that_results_give_it() {
+    let catalogue = Catalogue::builtin();
+    for (typed, name) in [
+        ("rsa:8192", "RSA-8192"),
+        ("rsa-pss-3072", "RSA-PSS-3072"),
+        ("RSA-PSS-4096-SHA512", "RSA-PSS-4096-SHA512"),
+        ("rsa_pss_pss_sha256", "RSA-PSS-2048"),
+        ("0x080a", "RSA-PSS-2048-SHA384"),
+    ] {
+        assert_eq!(catalogue.sig_for_a_chain(typed).unwrap().about.name, name);
+    }
+    let refusal = |typed| catalogue.sig_for_a_chain(typed).unwrap_err().to_string();
+    assert!(refusal("RSA-2084").contains("did you mean RSA-2048?"));
+    assert!(refusal("0x0805").contains("rsa_pss_rsae_sha384 is one of the schemes of an RSA key"));
 }
 
 #[test]

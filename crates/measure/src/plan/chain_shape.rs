@@ -97,7 +97,7 @@ impl Planner<'_> {
         }
         refuse_conflicts(table)?;
         let catalogue = self.catalogue;
-        let sig = |name: &str| catalogue.sig(name).cloned().map(Rc::new);
+        let sig = |name: &str| catalogue.sig_for_a_chain(name).map(Rc::new);
         let mut items = vec![self.source(table)?];
         let shapes = &mut items;
         multiply(
@@ -121,7 +121,7 @@ impl Planner<'_> {
 
     /// Reads `A/B`.
     pub(super) fn tier_sigs(&self, text: &str) -> Result<Vec<Rc<Sig>>, UnknownName> {
-        text.splitn(MAX_INTERMEDIATES, '/').map(|name| self.catalogue.sig(name).cloned().map(Rc::new)).collect()
+        text.splitn(MAX_INTERMEDIATES, '/').map(|name| self.catalogue.sig_for_a_chain(name).map(Rc::new)).collect()
     }
 
     /// With a target, `cert` is the client's chain, and `ca` is not its root.

@@ -50,7 +50,7 @@ impl Planner<'_> {
         let catalogue = self.catalogue;
         let levels = levels(table)?;
         let mut kexes = table.list("kex", |name| catalogue.kex(name))?;
-        let mut sigs = table.list("sig", |name| catalogue.sig(name))?;
+        let mut sigs = table.list("sig", |name| catalogue.sig_for_a_chain(name))?;
 
         if kexes.is_empty() {
             let has_its_chain = table.has("cert") || table.has("target");
@@ -63,12 +63,12 @@ impl Planner<'_> {
         let as_given = sigs.is_empty() && (levels.is_empty() || table.has("cert"));
         if sigs.is_empty() {
             sigs = match as_given {
-                true => shape.given_sig().or(catalogue.sig(DEFAULT_SIG).ok()).into_iter().collect(),
-                false => catalogue.signatures.iter().filter(|sig| is_standard(&sig.about)).collect(),
+                true => shape.given_sig().or(catalogue.sig(DEFAULT_SIG).ok()).into_iter().cloned().collect(),
+                false => catalogue.signatures.iter().filter(|sig| is_standard(&sig.about)).cloned().collect(),
             };
         }
 
-        let sigs: Vec<_> = sigs.into_iter().cloned().map(Rc::new).collect();
+        let sigs: Vec<_> = sigs.into_iter().map(Rc::new).collect();
         let mut pairs = Vec::new();
         for kex in kexes.into_iter().cloned().map(Rc::new) {
             let matches = |sig: &&Rc<Sig>| {
@@ -91,7 +91,10 @@ impl Planner<'_> {
             .split_once('+')
             .ok_or_else(|| format!("{text:?} is not a pair; write KEX+SIG, as in X25519+ECDSA-P256"))?;
         let kex = self.catalogue.kex(kex).map_err(|error| error.to_string())?;
-        let sig = self.catalogue.sig(sig).or_else(|error| self.used.sig(sig).map_err(|_| error.to_string()))?;
-        Ok(Pair { kex: Rc::new(kex.clone()), sig: Rc::new(sig.clone()), as_given: false })
+        let sig = self
+            .catalogue
+            .sig_for_a_chain(sig)
+            .or_else(|error| self.used.sig(sig).cloned().map_err(|_| error.to_string()))?;
+        Ok(Pair { kex: Rc::new(kex.clone()), sig: Rc::new(sig), as_given: false })
     }
 }

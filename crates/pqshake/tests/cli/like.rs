@@ -35,6 +35,10 @@ fn rsa_keys_of_any_kind_and_size_and_their_signatures_are_rebuilt_as_they_are() 
         assert!(!rebuilt["warnings"].to_string().contains("rebuilt"), "{rebuilt:#}");
         assert_eq!(rebuilt["bytes"], lab.measure("--cert leaf.pem ca.pem root.pem --key leaf.key")["bytes"]);
         assert_eq!(rebuilt["bytes"], lab.measure("--like leaf.pem ca.pem")["bytes"]);
+        // `advise` gives the command for such a chain in this form.
+        let [leaf, intermediate, root] = tiers;
+        let named = format!("--like leaf.pem ca.pem --sig {leaf} --intermediate-sig {intermediate} --root-sig {root}");
+        assert_eq!(rebuilt["bytes"], lab.measure(&named)["bytes"]);
 
         lab.folder
             .pqshake(

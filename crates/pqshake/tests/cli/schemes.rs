@@ -24,9 +24,7 @@ fn a_server_that_signs_with_only_one_pss_scheme_is_measured_loaded_and_probed() 
             let server = lab.serve(leaf, &format!("-sigalgs {scheme}"));
             let target = format!("localhost:{} --ca root.pem", server.port);
             assert_eq!(lab.measure(&format!("--target {target}"))["chain"]["tiers"][0], sig);
-            if leaf == "rsae" {
-                lab.measure(&format!("--target {target} --sig RSA-2048"));
-            }
+            lab.measure(&format!("--target {target} --sig {sig}"));
             let loaded = &lab.folder.results(&format!("load {target} --rate 20 --duration 250ms"))[0];
             assert!(number(loaded, "handshakes") > 0.0 && number(loaded, "failures") == 0.0, "{loaded:#}");
 
@@ -51,13 +49,13 @@ fn a_client_certificate_signs_with_the_one_pss_scheme_that_the_server_takes() {
 }
 
 #[test]
-fn the_users_own_pss_key_or_rsa_key_of_an_unusual_size_runs_between_any_two_stacks() {
+fn the_users_own_pss_key_or_rsa_key_of_an_unusual_size_runs_between_the_stacks_that_take_it() {
     let Some(lab) = rsa_chains("rsa-pss") else { return };
     lab.leaf("large", &format!("rsa:2560 {LOCALHOST}"), "root");
-    let stacks = format!("--client-stack {0} --server-stack {0} --kex X25519 --samples 2 --mutual", every_stack());
-    for (leaf, sig) in [("pss", "RSA-PSS-2048"), ("large", "RSA-2560")] {
+    for (leaf, sig, stacks) in [("pss", "RSA-PSS-2048", "openssl,rustls"), ("large", "RSA-2560", &every_stack())] {
+        let stacks = format!("--client-stack {stacks} --server-stack {stacks} --kex X25519 --samples 2 --mutual");
         let results = lab.folder.results(&format!("run --cert {leaf}.pem root.pem --key {leaf}.key {stacks}"));
-        assert_eq!(rows(&results, &["sig", "status"]), vec![format!("{sig} ok"); results.len()], "{results:#?}");
+        assert_eq!(rows(&results, &["sig", "status"]), vec![format!("{sig} ok"); results.len()]);
     }
 
     lab.leaf("small", &format!("rsa:1024 {LOCALHOST}"), "root");

@@ -33,7 +33,7 @@ impl Libcrypto {
             KeyType::Rsa { bits } => (None, Some(*bits as i32), Some("SHA256")),
             KeyType::Ecdsa { curve, hash, .. } => (Some(curve.as_str()), None, digest.or(Some(hash))),
             KeyType::Named => (None, None, None),
-            // Only a user's chain brings such a key, and libssl signs with it.
+            // Only chains have such keys, and libssl signs with them.
             KeyType::RsaPss { .. } => return None,
         };
         let keys = Keys { rsa_bits, ..self.keys(&sig.about, curve)? };
