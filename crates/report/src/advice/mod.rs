@@ -59,7 +59,8 @@ pub struct Advice {
 /// In the order in which the runs name the configurations.
 pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
     let (all, built_in) = (configuration::all(runs), Catalogue::builtin());
-    let known: Vec<_> = runs.iter().map(|run| run.algorithms).chain([&built_in]).collect();
+    // A stored run has the levels and standardisation statuses of its day, so the present ones come first.
+    let known: Vec<_> = [&built_in].into_iter().chain(runs.iter().map(|run| run.algorithms)).collect();
     let mut families: HashMap<_, Vec<_>> = HashMap::new();
     all.iter().for_each(|own| families.entry(own.algorithms()).or_default().push(own));
     let mut curves_from = HashMap::<_, Vec<_>>::new();
