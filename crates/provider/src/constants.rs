@@ -24,12 +24,17 @@ constants! {
     SSL_MAX_CERT_LIST_DEFAULT: u64 = 102_400;
     TLS1_3_VERSION: c_int = 0x0304;
 
-    // crypto.h, evp.h and pkcs12err.h
+    // crypto.h and evp.h
     OPENSSL_INIT_NO_LOAD_CONFIG: u64 = 0x80;
     OPENSSL_CPU_INFO: c_int = 9;
     EVP_PKEY_RSA: c_int = 6;
     EVP_PKEY_EC: c_int = 408;
+
+    // err.h and pkcs12err.h
+    ERR_LIB_PKCS12: c_int = 35;
+    PKCS12_R_DECODE_ERROR: c_int = 101;
     PKCS12_R_MAC_VERIFY_FAILURE: c_int = 113;
+    PKCS12_R_PKCS12_CIPHERFINAL_ERROR: c_int = 116;
 
     // core.h and core_object.h
     OSSL_PARAM_INTEGER: c_uint = 1;

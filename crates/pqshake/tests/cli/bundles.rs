@@ -42,6 +42,7 @@ fn every_kind_of_bundle_and_encrypted_key_gives_the_same_chain_as_plain_pem() {
         format!("{EXPORT} {LOCKED} -legacy -out rc2.pfx"),
         format!("{EXPORT} {LOCKED} -legacy -descert -out des.pfx"),
         format!("{EXPORT} {LOCKED} -nomac -certpbe AES-128-CBC -out no-mac.p12"),
+        format!("{EXPORT} {LOCKED} -nomac -legacy -certpbe PBE-SHA1-RC4-128 -out no-padding.p12"),
         format!("{EXPORT} -passout pass: -out open.p12"),
         format!("pkcs8 -topk8 -in leaf.key {LOCKED} -outform DER -out locked.der"),
         format!("pkcs8 -topk8 -in leaf.key {LOCKED} -v1 PBE-SHA1-3DES -out old.key"),
@@ -68,6 +69,7 @@ fn every_kind_of_bundle_and_encrypted_key_gives_the_same_chain_as_plain_pem() {
         "rc2.pfx",
         "des.pfx",
         "no-mac.p12",
+        "no-padding.p12",
         "p12.pem",
     ] {
         let result = lab.measure(&format!("--cert {files} --passphrase-file passphrase.txt"));
@@ -82,6 +84,21 @@ fn every_kind_of_bundle_and_encrypted_key_gives_the_same_chain_as_plain_pem() {
     let shown = lab.folder.results("certs show --passphrase-file passphrase.txt rc2.pfx");
     assert_eq!(rows(&shown, &["type"]), ["certificate", "certificate", "certificate", "key"]);
     assert_eq!(shown[3]["certificate"], "CN=localhost");
+}
+
+#[test]
+fn post_quantum_keys_are_read_from_bundles_and_encrypted_files() {
+    let Some(lab) = lab() else { return };
+    let module = shlex::try_quote(outside::module().to_str().unwrap()).unwrap().into_owned();
+    let flags = format!("-provider default -provider {module} {LOCKED}");
+    for sig in ["ML-DSA-44", "Falcon-512"] {
+        lab.folder.pqshake(&format!("certs new --sig {sig} --out {sig}")).exits(0);
+        lab.openssl(&format!("pkcs12 -export {flags} -in {sig}/chain.pem -inkey {sig}/key.pem -out pq.p12"));
+        lab.openssl(&format!("pkcs8 -topk8 {flags} -in {sig}/key.pem -out pq.key"));
+        for files in ["pq.p12".into(), format!("{sig}/chain.pem pq.key")] {
+            assert_eq!(lab.measure(&format!("--cert {files} --passphrase-file passphrase.txt"))["sig"], sig);
+        }
+    }
 }
 
 #[test]

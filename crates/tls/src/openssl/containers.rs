@@ -7,7 +7,9 @@ use openssl::pkcs7::Pkcs7;
 use openssl::pkcs12::Pkcs12;
 use openssl::pkey::PKey;
 use pqshake_crypto::Flavor;
-use pqshake_provider::constants::PKCS12_R_MAC_VERIFY_FAILURE;
+use pqshake_provider::constants::{
+    ERR_LIB_PKCS12, PKCS12_R_DECODE_ERROR, PKCS12_R_MAC_VERIFY_FAILURE, PKCS12_R_PKCS12_CIPHERFINAL_ERROR,
+};
 
 use super::ffi::Library;
 use super::reasons;
@@ -52,10 +54,11 @@ pub(crate) fn open_pkcs12(ber: &[u8], passphrase: &str) -> Result<Option<Unpacke
             key: parsed.pkey.map(|key| key.private_key_to_pkcs8()).transpose()?,
         })
     };
-    // A bundle without a MAC shows a wrong passphrase only as it is decrypted.
+    // A bundle without a MAC shows a wrong passphrase only in the padding, or in what it decrypts to.
     let is_wrong = |error: &openssl::error::Error| {
-        error.reason_code() == PKCS12_R_MAC_VERIFY_FAILURE && error.library() == Some("PKCS12 routines")
-            || error.reason() == Some("pkcs12 cipherfinal error")
+        error.library_code() == ERR_LIB_PKCS12
+            && [PKCS12_R_MAC_VERIFY_FAILURE, PKCS12_R_PKCS12_CIPHERFINAL_ERROR, PKCS12_R_DECODE_ERROR]
+                .contains(&error.reason_code())
     };
     match READER.library.as_default(open) {
         Ok(unpacked) => Ok(Some(unpacked)),
