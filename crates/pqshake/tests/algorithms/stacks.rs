@@ -25,8 +25,8 @@ type Ends = [Box<dyn Endpoint>; 2];
 
 fn chain(sigs: [&str; 3]) -> Chain {
     let catalogue = Catalogue::builtin();
-    let sigs = sigs.map(|sig| catalogue.sig(sig).unwrap());
-    Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs, 0).unwrap()
+    let sigs = sigs.map(|sig| catalogue.sig_for_a_chain(sig).unwrap());
+    Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs.each_ref(), 0).unwrap()
 }
 
 impl Case {
@@ -106,6 +106,23 @@ fn a_forged_or_foreign_chain_is_refused_by_either_side() {
         case.presented[side] = Some(stranger.clone());
         let refusal = case.connect([stack; 2]).err();
         assert!(matches!(refusal, Some(Error::Certificate(_))), "{}: {refusal:?}", stack.name());
+    }
+}
+
+/// pqshake adds these keys to rustls, so the checks are its own.
+#[test]
+fn rustls_refuses_a_forged_signature_by_an_rsa_pss_key() {
+    let rustls = [pqshake_tls::stack("rustls").unwrap(); 2];
+    for sig in ["RSA-PSS-2048", "RSA-PSS-2048-SHA384"] {
+        let sound = Case::new(sig, false);
+        assert_eq!(sound.connect(rustls).err().map(|error| error.to_string()), None, "{sig}");
+        let (mut stolen, mut forged) = (sound.clone(), sound);
+        stolen.presented[1].as_mut().unwrap().key = chain([sig, "Ed25519", "Ed25519"]).key;
+        let leaf = &mut forged.presented[1].as_mut().unwrap().sent[0];
+        *leaf = flipped(leaf, leaf.len() - 100);
+        for case in [stolen, forged] {
+            assert!(matches!(case.connect(rustls), Err(Error::Certificate(_))), "{sig}");
+        }
     }
 }
 

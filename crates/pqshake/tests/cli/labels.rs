@@ -14,14 +14,16 @@ fn ml_dsa_44_pairs_at_level_1_and_passes_a_policy_that_asks_for_level_2() {
     assert!(!plan.is_empty() && plan.iter().all(|own| own["algorithm"] == "ML-DSA-44"), "{plan:#?}");
 
     folder.results("run --kex ML-KEM-768 --sig ML-DSA-44,p256_mldsa44 --network memory --samples 2 --out now");
-    // As release 0.1.0 stored them.
+    // A stored run may hold labels that have since been corrected.
+    let mut relabelled = 0;
     folder.copy_run("now", "r", |record| {
         let sigs = record.pointer_mut("/plan/algorithms/signatures").and_then(|sigs| sigs.as_array_mut());
         for sig in sigs.into_iter().flatten() {
             (sig["level"], sig["standing"]) = (1.into(), "standard".into());
+            relabelled += 1;
         }
     });
-    assert!(folder.read("r/results.jsonl").contains(r#""level":1"#));
+    assert_eq!(relabelled, 2);
     for (policy, verdicts) in [
         ("min-level = 2", ["ML-DSA-44 pass", "p256_mldsa44 pass"]),
         ("min-level = 3", ["ML-DSA-44 fail", "p256_mldsa44 fail"]),
