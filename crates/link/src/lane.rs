@@ -7,10 +7,12 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::jitter::VaryingDelay;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape {
     pub delay: Duration,
-    /// The delay varies evenly by up to this much either way. Packets keep their order.
+    /// The delay varies slowly by up to this much either way, and by no more than `delay`. Packets keep their order.
     pub jitter: Duration,
     /// From 0 to 1.
     pub loss: f64,
@@ -22,6 +24,19 @@ pub struct Shape {
     pub queue_packets: usize,
 }
 
+/// Losses and delays have a seed each, so that connections can meet the same delays and different losses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seeds {
+    pub loss: u64,
+    pub delay: u64,
+}
+
+impl From<u64> for Seeds {
+    fn from(seed: u64) -> Self {
+        Self { loss: seed, delay: !seed }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fate {
     Arrives(Duration),
@@ -31,9 +46,8 @@ pub enum Fate {
 
 pub struct Lane {
     shape: Shape,
-    /// Apart from each other, so that the same seed loses the same packets whatever the jitter.
     losses: ChaCha8Rng,
-    delays: ChaCha8Rng,
+    delay: VaryingDelay,
     last_was_lost: Option<bool>,
     /// When each queued packet will have left the bottleneck.
     departures: VecDeque<Duration>,
@@ -41,10 +55,10 @@ pub struct Lane {
 }
 
 impl Lane {
-    pub fn new(shape: Shape, seed: u64) -> Self {
-        let mut losses = ChaCha8Rng::seed_from_u64(seed);
-        let delays = ChaCha8Rng::from_rng(&mut losses);
-        Self { shape, losses, delays, last_was_lost: None, departures: VecDeque::new(), last_arrival: Duration::ZERO }
+    pub fn new(shape: Shape, seeds: Seeds) -> Self {
+        let losses = ChaCha8Rng::seed_from_u64(seeds.loss);
+        let delay = VaryingDelay::new(shape.delay, shape.jitter, seeds.delay);
+        Self { shape, losses, delay, last_was_lost: None, departures: VecDeque::new(), last_arrival: Duration::ZERO }
     }
 
     pub fn admit(&mut self, now: Duration, ip_bytes: usize) -> Fate {
@@ -54,9 +68,8 @@ impl Lane {
         if self.loses() {
             return Fate::Lost;
         }
-        let Shape { delay, jitter, .. } = self.shape;
-        let delay = delay.saturating_sub(jitter) + (2 * jitter).mul_f64(self.delays.random());
-        self.last_arrival = self.last_arrival.max(departure + delay);
+        // The kernel's timestamps can step back by a little, and the packets must still keep their order.
+        self.last_arrival = self.last_arrival.max(departure + self.delay.at(departure));
         Fate::Arrives(self.last_arrival)
     }
 

@@ -4,6 +4,7 @@
 //! Internal to pqshake: this API changes without notice.
 
 mod capture;
+mod jitter;
 mod lane;
 mod trace;
 
@@ -14,7 +15,7 @@ mod system;
 use std::net::Ipv4Addr;
 
 pub use capture::pcapng;
-pub use lane::{Fate, Lane, Shape};
+pub use lane::{Fate, Lane, Seeds, Shape};
 pub use system::Link;
 pub use trace::{Packet, Sending, Trace, Trigger, Write};
 
@@ -52,9 +53,19 @@ pub struct Route {
 pub struct Flow {
     /// By the end that sends.
     pub shapes: [Shape; 2],
-    pub seed: u64,
+    pub seeds: Seeds,
     /// Whether the trace keeps the packets' bytes.
     pub capture: bool,
+}
+
+impl Flow {
+    /// One for each end that sends. Each direction has its own losses and delays.
+    pub fn lanes(&self) -> [Lane; 2] {
+        End::BOTH.map(|end| {
+            let seeds = Seeds { loss: self.seeds.loss ^ end as u64, delay: self.seeds.delay ^ end as u64 };
+            Lane::new(self.shapes[end as usize].clone(), seeds)
+        })
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

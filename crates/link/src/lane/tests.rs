@@ -11,13 +11,20 @@ const CLEAR: Shape =
 
 /// Whether each of many packets is lost.
 fn losses(shape: Shape, seed: u64) -> Vec<bool> {
-    let mut lane = Lane::new(shape, seed);
+    let mut lane = Lane::new(shape, seed.into());
     (0..20_000).map(|index| lane.admit(MS * index, 100) == Fate::Lost).collect()
+}
+
+/// When the last of these packets arrives, if they enter 10 µs apart from `start` on.
+fn flight(lane: &mut Lane, start: Duration, packets: u32) -> Duration {
+    let fates = (0..packets).map(|index| lane.admit(start + Duration::from_micros(10) * index, 1500));
+    let Some(Fate::Arrives(last)) = fates.last() else { panic!("nothing is lost on this path") };
+    last
 }
 
 #[test]
 fn a_full_queue_drops_the_tail_and_takes_packets_again_once_it_has_drained() {
-    let mut lane = Lane::new(Shape { bit_per_s: Some(8_000_000), queue_packets: 2, ..CLEAR }, 0);
+    let mut lane = Lane::new(Shape { bit_per_s: Some(8_000_000), queue_packets: 2, ..CLEAR }, 0.into());
     let fates = [0, 0, 0, 1].map(|ms| lane.admit(MS * ms, 1000));
     assert_eq!(fates, [Fate::Arrives(2 * MS), Fate::Arrives(3 * MS), Fate::Overflowed, Fate::Arrives(4 * MS)]);
 }
@@ -45,7 +52,7 @@ proptest! {
         gaps_us in prop::collection::vec(0..20_000u64, 1..200),
         seed: u64,
     ) {
-        let mut lane = Lane::new(Shape { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, seed);
+        let mut lane = Lane::new(Shape { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, seed.into());
         let (mut now, mut previous) = (Duration::ZERO, Duration::ZERO);
         for gap in gaps_us {
             now += Duration::from_micros(gap);
@@ -56,11 +63,44 @@ proptest! {
     }
 
     #[test]
+    fn jitter_spreads_a_flight_of_any_length_around_the_delay(
+        jitter_ms in 5..=50u32,
+        packets in 1..60u32,
+        start_ms in 0..2000u32,
+        first_seed: u32,
+    ) {
+        let (shape, start) = (Shape { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, start_ms * MS);
+        let steady = flight(&mut Lane::new(Shape { jitter: Duration::ZERO, ..shape.clone() }, 0.into()), start, packets);
+        let deviation = |index: u64| {
+            let arrival = flight(&mut Lane::new(shape.clone(), (u64::from(first_seed) + index).into()), start, packets);
+            (arrival.as_secs_f64() - steady.as_secs_f64()) / shape.jitter.as_secs_f64()
+        };
+        let mut deviations: Vec<_> = (0..2000).map(deviation).collect();
+        deviations.sort_by(f64::total_cmp);
+        let [low, median, high] = [100, 1000, 1900].map(|rank| deviations[rank]);
+        prop_assert!(median.abs() < 0.08, "the median is {median} of the jitter");
+        prop_assert!(low < -0.65 && high > 0.65, "nine in ten lie from {low} to {high} of the jitter");
+    }
+
+    #[test]
+    fn the_delay_depends_on_its_seed_and_the_time_but_not_on_the_traffic(packets in 1..200u32, delay: u64) {
+        let shape = Shape { delay: 50 * MS, jitter: 25 * MS, ..CLEAR };
+        let lane = |loss, delay| Lane::new(shape.clone(), Seeds { loss, delay });
+        let mut busy = lane(1, delay);
+        let first_delay = flight(&mut busy, Duration::ZERO, packets);
+        let later = |lane: &mut Lane| flight(lane, 1000 * MS, 1) - 1000 * MS;
+        let quiet = later(&mut lane(2, delay));
+        prop_assert_eq!(later(&mut busy), quiet);
+        prop_assert_ne!(later(&mut lane(2, delay ^ 1)), quiet);
+        prop_assert_ne!(first_delay, quiet);
+    }
+
+    #[test]
     fn a_burst_leaves_at_the_bottleneck_rate(
         bit_per_s in 1_000..1_000_000_000u64,
         sizes in prop::collection::vec(40..1500usize, 1..100),
     ) {
-        let mut lane = Lane::new(Shape { bit_per_s: Some(bit_per_s), ..CLEAR }, 0);
+        let mut lane = Lane::new(Shape { bit_per_s: Some(bit_per_s), ..CLEAR }, 0.into());
         let fates: Vec<_> = sizes.iter().map(|&size| lane.admit(Duration::ZERO, size)).collect();
         let Some(&Fate::Arrives(last)) = fates.last() else { panic!("the queue holds them all") };
         let on_wire = Duration::from_secs_f64(sizes.iter().sum::<usize>() as f64 * 8.0 / bit_per_s as f64);

@@ -46,7 +46,7 @@ struct InTransit {
 
 impl Flows {
     pub fn open(&mut self, port: u16, flow: &Flow) {
-        let lanes = End::BOTH.map(|end| Lane::new(flow.shapes[end as usize].clone(), flow.seed ^ end as u64));
+        let lanes = flow.lanes();
         let (opened, drops_before, capture) = (Instant::now(), self.drops, flow.capture);
         self.open.insert(
             port,

@@ -57,7 +57,7 @@ impl Rig {
         let (port, socket) = (self.port, Socket::new(Domain::IPV4, Type::STREAM, None).unwrap());
         socket.set_tcp_nodelay(true).and(socket.set_read_timeout(Some(PATIENCE))).unwrap();
         socket.bind(&SocketAddr::from((route.client, port)).into()).unwrap();
-        self.link.open(port, &Flow { shapes, seed: port.into(), capture: false });
+        self.link.open(port, &Flow { shapes, seeds: u64::from(port).into(), capture: false });
         let start = Instant::now();
         socket.connect_timeout(&SocketAddr::from((route.server, PORT)).into(), PATIENCE).unwrap();
         Connection { socket: socket.into(), start }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use mio::net::TcpStream;
 use mio::{Token, Waker};
-use pqshake_link::{End, Link, Sending, Trace};
+use pqshake_link::{End, Link, Seeds, Sending, Trace};
 use pqshake_results::{Phase, Sample, Side, Sides};
 
 use super::queueing::Loop;
@@ -27,8 +27,8 @@ pub(crate) struct Dial<'a> {
     /// Comes back when the connection has ended.
     pub id: u64,
     pub setup: &'a Arc<Setup>,
-    /// With the seed of its losses; `None` is loopback.
-    pub path: Option<(&'a Path, u64)>,
+    /// With the seeds of its losses and delays; `None` is loopback.
+    pub path: Option<(&'a Path, Seeds)>,
     pub timeout: Duration,
     pub keep: Keep,
 }
@@ -121,8 +121,8 @@ impl Sockets {
         let progress = Progress::default();
         self.server
             .announce(port, Announcement { setup: dial.setup.clone(), keep: dial.keep, progress: progress.clone() });
-        if let Some((link, (path, seed))) = self.link.as_ref().zip(dial.path) {
-            link.open(port, &path.flow(seed, dial.keep == Keep::Bytes));
+        if let Some((link, (path, seeds))) = self.link.as_ref().zip(dial.path) {
+            link.open(port, &path.flow(seeds, dial.keep == Keep::Bytes));
         }
         let mut conversation = Conversation::new(Side::Client, dial.setup.clone(), dial.keep);
 

@@ -7,7 +7,7 @@ mod server;
 mod socket;
 
 pub(crate) use client::{Dial, EMULATED_PORTS, Ended, Sockets};
-pub(crate) use route::Path;
+pub(crate) use route::{Path, path_seeds, shapes};
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

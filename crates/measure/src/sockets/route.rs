@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use pqshake_link::{End, Flow, Link, LinkError, Route, Sending, Shape, Tcp, Trace, Trigger};
+use pqshake_link::{End, Flow, Link, LinkError, Route, Seeds, Sending, Shape, Tcp, Trace, Trigger};
 use pqshake_results::{PathSample, PathSpec, Side, Sides, Transport};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 use crate::channel::quic::Datagram;
 use crate::connection::Attempt;
@@ -22,31 +24,40 @@ impl Path {
         // QUIC has its own congestion control, and every kernel has this one.
         let cc = if transport == Transport::Quic { "reno".into() } else { spec.cc.clone() };
         let route = link.route(&Tcp { mtu: spec.mtu_bytes, initcwnd: spec.initcwnd_segments, cc })?;
-        let shape = |loss_percent: f64, bit_per_s: Option<u64>| {
-            let in_flight = bit_per_s.unwrap_or(0) as f64 / 8.0 * spec.rtt_ms / 1e3 / f64::from(spec.mtu_bytes);
-            Shape {
-                delay: Duration::from_secs_f64(spec.rtt_ms / 2e3),
-                jitter: Duration::from_secs_f64(spec.jitter_ms / 2e3),
-                loss: loss_percent / 100.0,
-                burst: spec.loss_burst_packets,
-                bit_per_s,
-                queue_packets: spec
-                    .queue_packets
-                    .map_or(LEAST_QUEUE_PACKETS.max(in_flight.ceil() as usize), |packets| packets as usize),
-            }
-        };
-        Ok(Self {
-            route,
-            shapes: [
-                shape(spec.loss_up_percent, spec.up_bit_per_s),
-                shape(spec.loss_down_percent, spec.down_bit_per_s),
-            ],
-        })
+        Ok(Self { route, shapes: shapes(spec) })
     }
 
-    pub fn flow(&self, seed: u64, capture: bool) -> Flow {
-        Flow { shapes: self.shapes.clone(), seed, capture }
+    pub fn flow(&self, seeds: impl Into<Seeds>, capture: bool) -> Flow {
+        Flow { shapes: self.shapes.clone(), seeds: seeds.into(), capture }
     }
+}
+
+/// The two directions of a path, by the end that sends.
+pub(crate) fn shapes(spec: &PathSpec) -> [Shape; 2] {
+    let shape = |loss_percent: f64, bit_per_s: Option<u64>| {
+        let in_flight = bit_per_s.unwrap_or(0) as f64 / 8.0 * spec.rtt_ms / 1e3 / f64::from(spec.mtu_bytes);
+        Shape {
+            delay: Duration::from_secs_f64(spec.rtt_ms / 2e3),
+            jitter: Duration::from_secs_f64(spec.jitter_ms / 2e3),
+            loss: loss_percent / 100.0,
+            burst: spec.loss_burst_packets,
+            bit_per_s,
+            queue_packets: spec
+                .queue_packets
+                .map_or(LEAST_QUEUE_PACKETS.max(in_flight.ceil() as usize), |packets| packets as usize),
+        }
+    };
+    [shape(spec.loss_up_percent, spec.up_bit_per_s), shape(spec.loss_down_percent, spec.down_bit_per_s)]
+}
+
+/// The seeds of a cell's `attempt`th connection. The same attempt of every cell meets the same delays, so that jitter
+/// cancels when cells are compared. Each cell has its own losses.
+pub(crate) fn path_seeds(run_seed: u64, cell: usize, attempt: u64) -> Seeds {
+    let draw = |words: [u64; 4]| {
+        let key = words.map(u64::to_le_bytes);
+        ChaCha8Rng::from_seed(key.as_flattened().try_into().expect("four words make a key")).next_u64()
+    };
+    Seeds { loss: draw([run_seed, cell as u64, attempt, 0]), delay: draw([run_seed, 0, attempt, 1]) }
 }
 
 fn is_quic(attempt: &Attempt) -> bool {

@@ -10,8 +10,6 @@ use pqshake_link::Link;
 use pqshake_results::{Cause, ChainSpec, Ending, Explanation, Footprint, Handshake, Network, Sample, Sides};
 use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 use super::protocol::{Batch, Explained, Job, Prepared};
 use super::targets::Visited;
@@ -20,7 +18,7 @@ use crate::connection::{Keep, Materials, Setup};
 use crate::explain::timeline;
 use crate::footprint;
 use crate::pace::Load;
-use crate::sockets::{Dial, Ended, Path, Sockets};
+use crate::sockets::{Dial, Ended, Path, Sockets, path_seeds};
 use crate::transcript::Transcript;
 use crate::trial::{self, Rehearsal};
 
@@ -151,7 +149,7 @@ impl Bench {
     pub fn dial(&mut self, cell: usize, attempt: u64, id: u64) {
         self.restock(cell);
         let prepared = &self.cells[&cell];
-        let path = prepared.path.as_ref().map(|path| (path, loss_seed(self.seed, cell, attempt)));
+        let path = prepared.path.as_ref().map(|path| (path, path_seeds(self.seed, cell, attempt)));
         let keep = if path.is_some() { Keep::Writes } else { Keep::Counts };
         self.sockets.dial(&Dial { id, setup: &prepared.setup, path, timeout: prepared.timeout, keep });
     }
@@ -213,7 +211,7 @@ impl Bench {
             .connect(&if is_mixed { Arc::new(setup.without_requests()) } else { setup.clone() }, Keep::Bytes);
         let rehearsed = Transcript::of(&warm_up, &materials, key_log.take().as_str());
 
-        let path = path.as_ref().map(|path| (path, loss_seed(self.seed, cell, 0)));
+        let path = path.as_ref().map(|path| (path, path_seeds(self.seed, cell, 0)));
         self.sockets.dial(&Dial { id: 0, setup: &setup, path, timeout: *timeout, keep: Keep::Bytes });
         let ended = self.next_to_end().map_err(Ending::failed)?;
         let key_log = key_log.take();
@@ -230,9 +228,4 @@ impl Bench {
             Explanation { cell: materials.cell, trial, sample: Some(ended.sample()), flights, no_timeline: None };
         Ok(Box::new(Explained { explanation, pcapng }))
     }
-}
-
-fn loss_seed(seed: u64, cell: usize, attempt: u64) -> u64 {
-    let key = [seed, cell as u64, attempt, 0].map(u64::to_le_bytes);
-    ChaCha8Rng::from_seed(key.as_flattened().try_into().expect("four words make a key")).next_u64()
 }

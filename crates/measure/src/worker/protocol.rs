@@ -109,7 +109,7 @@ impl From<Ending> for Prepared {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Batch {
     pub cell: usize,
-    /// The cell's attempts before these. With the seed, it fixes each one's losses.
+    /// The cell's attempts before these. With the seed, it fixes each one's losses and delays.
     pub earlier: u64,
     pub count: u64,
 }

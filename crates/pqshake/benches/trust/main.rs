@@ -25,6 +25,7 @@ const PARTS: &[(&str, fn())] = &[
     ("vectors", primitives::vector_against_portable),
     ("primitives", primitives::against_bare_loops),
     ("loss", networks::published_loss_table),
+    ("jitter", networks::jitter),
     ("overlap", networks::overlap),
     ("generator", generator::against_s_time_and_wrk),
     ("server", generator::builtin_against_nginx),

@@ -25,6 +25,29 @@ pub fn published_loss_table() {
     }
 }
 
+pub fn jitter() {
+    println!("1,000 samples at 100 ms, without jitter and with 50 ms of it");
+    println!("  (targets: medians within 3%, and a ratio within 1.5% of 1 where the round trips are equal)");
+    for seed in 1..=3 {
+        let cells = "--kex X25519MLKEM768 --sig ECDSA-P256,ML-DSA-44,ML-DSA-65 --rtt 100ms --jitter 0ms,50ms";
+        let all = results(&format!("run {cells} --samples 1000 --seed {seed}"));
+        let (steady, jittery) = all.split_at(all.len() / 2);
+        let median = |result| number(result, "handshake_ms/median");
+        for (without, with) in steady.iter().zip(jittery) {
+            let (sig, round_trips) = (&with["sig"], &with["round_trips"]);
+            let (before, after) = (median(without), median(with));
+            print!("  seed {seed}, {sig}, {round_trips} round trips: {before:.1} and {after:.1} ms");
+            print!(" ({:+.1}%)", 100.0 * (after / before - 1.0));
+            if with["is_baseline"] == false {
+                let (stated, of_medians) = (number(with, "vs_baseline/ratio"), after / median(&jittery[0]));
+                let steady_ratio = before / median(&steady[0]);
+                print!(", ratio {stated:.4}, of the medians {of_medians:.4}, without jitter {steady_ratio:.4}");
+            }
+            println!();
+        }
+    }
+}
+
 pub fn overlap() {
     println!("X25519MLKEM768 + ML-DSA-65 at 200 ms (target: 30 times faster, medians within 1%)");
     let [overlapped, sequential] = [(1000, ""), (100, "--sequential")].map(|(samples, flag)| {

@@ -50,6 +50,22 @@ fn the_margin_is_exact_to_the_byte() {
 }
 
 #[test]
+fn jitter_makes_as_many_handshakes_faster_as_slower_and_compared_cells_meet_the_same_delays() {
+    let folder = Folder::new();
+    folder.results("run --sig ECDSA-P256,ML-DSA-44 --rtt 2s --jitter 1s --samples 100 --seed 1 --out o");
+    let run = pqshake_results::read(&folder.path("o")).unwrap();
+    // Whether each handshake took less than two mean round trips.
+    let [short, long] = [0, 1].map(|cell| {
+        Vec::from_iter(run.cells[cell].samples().map(|sample| sample.handshake_ns.unwrap() < 4_000_000_000))
+    });
+    for fast in [&short, &long].map(|flags| flags.iter().filter(|&&is_fast| is_fast).count()) {
+        assert!((30..=70).contains(&fast), "{fast} of 100");
+    }
+    let alike = short.iter().zip(&long).filter(|(a, b)| a == b).count();
+    assert!(alike >= 80, "{alike} of 100, and independent delays would give about 50");
+}
+
+#[test]
 fn an_ordinary_user_can_emulate_a_path() {
     let folder = Folder::new();
     fs::set_permissions(folder.path("."), Permissions::from_mode(0o777)).unwrap();
