@@ -1,4 +1,4 @@
-//! quinn's congestion controllers, with a way past their window.
+//! quinn's congestion controllers, with a way past their window and a record of how quinn consults it.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -15,6 +15,24 @@ const NO_LIMIT_BYTES: u64 = 1 << 32;
 
 thread_local! {
     static IS_OPEN: Cell<bool> = const { Cell::new(false) };
+    static CHECKS: Cell<WindowChecks> = const { Cell::new(WindowChecks::NONE) };
+}
+
+/// How quinn consulted the congestion window while it was asked for one datagram.
+#[derive(Clone, Copy)]
+pub(crate) struct WindowChecks {
+    pub count: u32,
+    /// Whether another datagram would have reached the window.
+    pub is_full: bool,
+}
+
+impl WindowChecks {
+    pub const NONE: Self = Self { count: 0, is_full: false };
+
+    pub fn during<T>(send: impl FnOnce() -> T) -> (T, Self) {
+        CHECKS.set(Self::NONE);
+        (send(), CHECKS.get())
+    }
 }
 
 pub(super) fn controller(spec: &QuicSpec) -> Result<Arc<dyn ControllerFactory + Send + Sync>, Error> {
@@ -46,43 +64,56 @@ struct Factory(Arc<dyn ControllerFactory + Send + Sync>);
 
 impl ControllerFactory for Factory {
     fn build(self: Arc<Self>, now: Instant, mtu: u16) -> Box<dyn Controller> {
-        Box::new(Gated(self.0.clone().build(now, mtu)))
+        Box::new(Gated { inner: self.0.clone().build(now, mtu), in_flight_bytes: 0 })
     }
 }
 
-struct Gated(Box<dyn Controller>);
+struct Gated {
+    inner: Box<dyn Controller>,
+    /// quinn tells its own count only after an acknowledgement, so this follows it from there.
+    in_flight_bytes: u64,
+}
 
 impl Controller for Gated {
     fn window(&self) -> u64 {
-        if IS_OPEN.get() { NO_LIMIT_BYTES } else { self.0.window() }
+        let window = if IS_OPEN.get() { NO_LIMIT_BYTES } else { self.inner.window() };
+        let is_full = self.in_flight_bytes + QuicSpec::DATAGRAM_BYTES >= window;
+        CHECKS.set(WindowChecks { count: CHECKS.get().count.saturating_add(1), is_full });
+        window
     }
 
     fn on_sent(&mut self, now: Instant, bytes: u64, last_packet: u64) {
-        self.0.on_sent(now, bytes, last_packet);
+        // quinn sends bare acknowledgements without a look at the window.
+        if CHECKS.get().count > 0 {
+            self.in_flight_bytes += bytes;
+        }
+        self.inner.on_sent(now, bytes, last_packet);
     }
 
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
-        self.0.on_ack(now, sent, bytes, app_limited, rtt);
+        self.inner.on_ack(now, sent, bytes, app_limited, rtt);
     }
 
     fn on_end_acks(&mut self, now: Instant, in_flight: u64, app_limited: bool, largest_acked: Option<u64>) {
-        self.0.on_end_acks(now, in_flight, app_limited, largest_acked);
+        self.in_flight_bytes = in_flight;
+        self.inner.on_end_acks(now, in_flight, app_limited, largest_acked);
     }
 
     fn on_congestion_event(&mut self, now: Instant, sent: Instant, is_persistent: bool, lost_bytes: u64) {
-        self.0.on_congestion_event(now, sent, is_persistent, lost_bytes);
+        self.in_flight_bytes = self.in_flight_bytes.saturating_sub(lost_bytes);
+        self.inner.on_congestion_event(now, sent, is_persistent, lost_bytes);
     }
 
     fn on_mtu_update(&mut self, mtu: u16) {
-        self.0.on_mtu_update(mtu);
+        self.inner.on_mtu_update(mtu);
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
-        Box::new(Self(self.0.clone_box()))
+        Box::new(Self { inner: self.inner.clone_box(), ..*self })
     }
 
     fn initial_window(&self) -> u64 {
-        self.0.initial_window()
+        self.inner.initial_window()
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {

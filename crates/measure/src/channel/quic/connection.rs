@@ -12,7 +12,7 @@ use quinn_proto::{
 };
 
 use super::Settings;
-use super::congestion::past_the_window;
+use super::congestion::{WindowChecks, past_the_window};
 use super::passes::Passes;
 use crate::web::http3::Streams;
 use crate::web::{Tasks, Trouble};
@@ -23,6 +23,8 @@ pub(crate) struct Connection {
     pub record: SharedRecord,
     pub tasks: Option<Tasks>,
     pub is_established: bool,
+    /// Those of the last call to [`Self::next_datagram`].
+    pub(super) window_checks: WindowChecks,
     passes: Passes,
 }
 
@@ -62,6 +64,7 @@ impl Connection {
             inner: Rc::new(RefCell::new(inner)),
             tasks: None,
             is_established: false,
+            window_checks: WindowChecks::NONE,
             passes: Passes::default(),
         }
     }
@@ -109,7 +112,9 @@ impl Connection {
         let inner = &mut *self.inner.borrow_mut();
         let may_pass = self.passes.has_one(inner, &self.record);
         let mut next = || inner.poll_transmit(Instant::now(), 1, datagram);
-        let made = if may_pass { past_the_window(next) } else { next() }?;
+        let (made, checks) = WindowChecks::during(|| if may_pass { past_the_window(next) } else { next() });
+        self.window_checks = checks;
+        let made = made?;
         self.passes.spend(datagram);
         Some(made.destination)
     }

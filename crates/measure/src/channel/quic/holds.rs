@@ -1,61 +1,32 @@
-//! Learns why quinn held a packet back. It says so only in its trace, and the tests of `explain` hold it to these words.
-
-use std::cell::Cell;
-use std::io::Write;
-use std::sync::Once;
+//! Works out why quinn sends no more for now. It has no call that says so.
+//!
+//! Before each datagram quinn checks the amplification limit, then the congestion window, then pacing. It asks the
+//! congestion controller for the window once for the second check, and only if it has data to send, and once more for
+//! the third. The tests of `explain` hold it to that order.
 
 use pqshake_link::Trigger;
-use tracing::field::Field;
-use tracing::span::{Attributes, Id, Record};
-use tracing::{Event, Metadata, Subscriber};
 
-const REASONS: [(&str, Trigger); 3] = [
-    ("blocked by anti-amplification", Trigger::Amplification),
-    ("blocked by congestion control", Trigger::Window),
-    ("blocked by pacing", Trigger::Pacing),
-];
+use super::congestion::WindowChecks;
 
-thread_local! {
-    static LATEST: Cell<Option<Trigger>> = const { Cell::new(None) };
+/// A server may send this many times what it has received from an address that is not validated (RFC 9000, 8.1).
+const AMPLIFICATION_FACTOR: u64 = 3;
+
+/// The UDP payload that a server has exchanged with an address that is not validated yet.
+#[derive(Clone, Copy)]
+pub(crate) struct Unvalidated {
+    pub sent_bytes: u64,
+    pub received_bytes: u64,
 }
 
-pub(super) fn listen() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| tracing::subscriber::set_global_default(Listener).expect("nothing else listens"));
-}
-
-/// The latest reason on this thread, if there was one since the last call.
-pub(super) fn take() -> Option<Trigger> {
-    LATEST.take()
-}
-
-struct Listener;
-
-impl Subscriber for Listener {
-    fn enabled(&self, about: &Metadata) -> bool {
-        about.is_event() && about.target() == "quinn_proto::connection" && about.fields().len() == 1
+/// `checks` are those of a call to quinn that gave no datagram. `None` means that it has nothing to send.
+pub(crate) fn hold(checks: WindowChecks, unvalidated: Option<Unvalidated>) -> Option<Trigger> {
+    match checks.count {
+        0 if unvalidated.is_some_and(|own| own.sent_bytes >= AMPLIFICATION_FACTOR * own.received_bytes) => {
+            Some(Trigger::Amplification)
+        }
+        0 => None,
+        // A full window is asked for once for each packet number space that has data, which may be twice too.
+        2 if !checks.is_full => Some(Trigger::Pacing),
+        _ => Some(Trigger::Window),
     }
-
-    fn event(&self, event: &Event) {
-        event.record(&mut |_: &Field, message: &dyn std::fmt::Debug| {
-            // A longer message is cut short, which is all that the error says.
-            let mut start = [0; 32];
-            let _ = write!(&mut start[..], "{message:?}");
-            if let Some((_, reason)) = REASONS.iter().find(|(words, _)| start.starts_with(words.as_bytes())) {
-                LATEST.set(Some(*reason));
-            }
-        });
-    }
-
-    fn new_span(&self, _: &Attributes) -> Id {
-        unreachable!("no span is enabled")
-    }
-
-    fn record(&self, _: &Id, _: &Record) {}
-
-    fn record_follows_from(&self, _: &Id, _: &Id) {}
-
-    fn enter(&self, _: &Id) {}
-
-    fn exit(&self, _: &Id) {}
 }

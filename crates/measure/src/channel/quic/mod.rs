@@ -27,6 +27,7 @@ pub(crate) use udp::{Udp, socket};
 use super::{Channel, Progress, Seen, Turn};
 use crate::connection::{Keep, Outcome};
 use crate::web::{Pages, Requests, Trouble, http3};
+use holds::{Unvalidated, hold};
 use ledger::Ledger;
 
 /// The transport knows the real peer. With one address for all, a token from memory holds on any path.
@@ -74,7 +75,6 @@ impl Quic {
     }
 
     fn new(settings: Arc<Settings>, web: Option<Web>) -> Self {
-        holds::listen();
         let (endpoint, ledger, datagram) = (settings.endpoint(), Ledger::default(), Vec::new());
         Self { settings, endpoint, connection: None, web, validation: Validation::None, ledger, datagram }
     }
@@ -123,16 +123,20 @@ impl Quic {
     fn flush(&mut self, turn: &mut Turn) -> Result<(), Error> {
         let Some(connection) = &mut self.connection else { return Ok(()) };
         let keeps = turn.outcome.meter.keep >= Keep::Writes;
-        while {
-            holds::take();
-            connection.next_datagram(&mut self.datagram).is_some()
-        } {
+        while connection.next_datagram(&mut self.datagram).is_some() {
             send(turn, &self.datagram)?;
             if keeps {
                 turn.outcome.datagrams.push(self.ledger.enter(connection));
             }
         }
-        self.ledger.pause(holds::take());
+        if keeps {
+            let is_validated = self.settings.is_client()
+                || self.validation != Validation::None
+                || connection.record.lock().has_read_a_handshake_packet;
+            let meter = &turn.outcome.meter;
+            let bytes = Unvalidated { sent_bytes: meter.sent, received_bytes: meter.received };
+            self.ledger.pause(hold(connection.window_checks, if is_validated { None } else { Some(bytes) }));
+        }
         Ok(())
     }
 
