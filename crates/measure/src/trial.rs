@@ -10,6 +10,7 @@ use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, N
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{Error, KeyLog, Stack};
 
+use crate::channel::quic;
 use crate::connection::memory::Memory;
 use crate::connection::{Attempt, Keep, Materials, Setup};
 use crate::predict::predict;
@@ -123,7 +124,7 @@ pub(crate) fn describe(transcript: &Transcript, materials: &Materials, setup: &S
         amplification_wait: transcript.amplification_wait,
         predicted: predict(cell, transcript, retried),
         implementations: implementations(materials, setup),
-        assumptions: materials.chain.assumptions.clone(),
+        assumptions: materials.chain.assumptions.iter().cloned().chain(quic::departures(cell)).collect(),
         warnings,
     }
 }

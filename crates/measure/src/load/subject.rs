@@ -65,6 +65,7 @@ impl Site<'_> {
             None => self.start(job, emulation.as_ref()).map(|started| (started.address, Some(started)))?,
         };
         let mut peer = started.as_ref().map(|started| started.peer.clone()).unwrap_or_default();
+        peer.assumptions.extend(crate::channel::quic::departures(&job.cell));
         peer.warnings.extend(self.cores.are_shared.then(|| SHARED_CORES.into()));
         let subject = Subject {
             index: job.index,

@@ -33,7 +33,8 @@ impl Visited {
                 fault.detail
             )));
         }
-        let peer = destination.peer(&job.cell, algorithms).expect("a full handshake shows a chain")?;
+        let mut peer = destination.peer(&job.cell, algorithms).expect("a full handshake shows a chain")?;
+        peer.assumptions.extend(crate::channel::quic::departures(&job.cell));
         let handshake = Duration::from_nanos(first.sample().handshake_ns.unwrap_or_default());
         Ok((Self { destination, load: Load { cpu: first.outcomes.client.cpu, handshake, connection } }, peer))
     }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::outside;
+use crate::servers::Server;
 use crate::support::{Folder, Ran, assert_says, number, numbers, results, rows};
 
 /// Long enough that a busy machine's delays reorder nothing.
@@ -141,6 +142,25 @@ fn a_window_is_advised_only_where_pacing_lets_it_save_the_round_trip() {
     let fields = ["predicted/round_trips", "predicted/saving_initcwnd_segments", "predicted/pacing_limit_bytes"];
     assert_eq!(rows(&paced, &fields), ["2 null null", "2 null 12000"]);
     assert!(number(&paced[1], "handshake_ms/median") >= 200.0);
+}
+
+#[test]
+fn every_kind_of_result_on_quic_says_that_quinns_defaults_were_changed() {
+    let server = Server::builtin("--transport quic");
+    let target = server.url("");
+    let says_so = |result: &Value| result["assumptions"].to_string().contains("quinn with changed defaults");
+    for words in [
+        "run --samples 1".into(),
+        "explain".into(),
+        "memory".into(),
+        "load --rate 20 --duration 200ms".into(),
+        format!("run --target {target} --samples 1"),
+        format!("load {target} --rate 20 --duration 200ms"),
+    ] {
+        let all = server.folder.results(&format!("{words} --transport quic --kex X25519MLKEM768"));
+        assert!(!all.is_empty() && all.iter().all(says_so), "{words}: {all:#?}");
+    }
+    assert!(!says_so(&results("run --kex X25519 --stack rustls --samples 1")[0]));
 }
 
 #[test]

@@ -128,7 +128,9 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         path: PathFigures::of(data),
         messages: trial.map(|trial| trial.messages.clone()).unwrap_or_default(),
         implementations: trial.map(|trial| trial.implementations.clone()).unwrap_or_default(),
-        assumptions: trial.map(|trial| trial.assumptions.clone()).unwrap_or_default(),
+        assumptions: (trial.map(|trial| &trial.assumptions).or(data.peer.as_ref().map(|peer| &peer.assumptions)))
+            .cloned()
+            .unwrap_or_default(),
         warnings: Vec::new(),
     };
     result.warnings = warnings::of(run, index, leads, &result);

@@ -21,7 +21,7 @@ use quinn_proto::{DatagramEvent, Endpoint};
 
 pub(crate) use connection::{Admission, Connection, admit};
 pub(crate) use ledger::Datagram;
-pub(crate) use settings::Settings;
+pub(crate) use settings::{Settings, departures};
 pub(crate) use udp::{Udp, socket};
 
 use super::{Channel, Progress, Seen, Turn};

@@ -1,4 +1,6 @@
 //! All that the QUIC connections of one side share. Whatever is not set here is quinn's default.
+//!
+//! A change of a default belongs in [`departures`] too, which results state.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +15,18 @@ use crate::web::{CONNECTION_WINDOW_BYTES, STREAM_WINDOW_BYTES};
 
 /// IPv4's header and UDP's.
 const HEADER_BYTES: u64 = 28;
+
+/// What a result of this cell says about how its QUIC differs from quinn's as it comes. `None` for a cell on TCP.
+pub(crate) fn departures(cell: &Cell) -> Option<String> {
+    cell.quic()?;
+    let (stream, connection) = (STREAM_WINDOW_BYTES >> 20, CONNECTION_WINDOW_BYTES >> 20);
+    Some(format!(
+        "pqshake's QUIC is quinn with changed defaults: version 1 only; no MTU discovery, segmentation offload, ECN, \
+         DATAGRAM extension or reserved transport parameter; flow control of {stream} MiB for a stream and \
+         {connection} MiB for a connection and its send buffer; one address token for each connection; and handshake \
+         packets may pass a full congestion window after a loss or after 0-RTT"
+    ))
+}
 
 pub(crate) struct Settings {
     pub crypto: pqshake_tls::quic::Quic,
