@@ -17,7 +17,7 @@ use std::net::Ipv4Addr;
 pub use capture::pcapng;
 pub use lane::{Fate, Lane, Seeds, Shape};
 pub use system::Link;
-pub use trace::{Packet, Sending, Trace, Trigger, Write};
+pub use trace::{Origin, Packet, Sending, Trace, Trigger, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {

@@ -69,6 +69,14 @@ pub struct Sending {
     pub crossings: u32,
 }
 
+/// What the sender of a datagram knows of why it left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Origin {
+    pub trigger: Trigger,
+    /// How many of its peer's datagrams the sender had read by then.
+    pub datagrams_read: usize,
+}
+
 /// What one end has sent and received so far.
 #[derive(Default)]
 struct Knowledge {
@@ -80,8 +88,10 @@ struct Knowledge {
     heard_at: Option<Instant>,
     /// Over all packets, which is what the kernel can react to.
     kernel_crossings: u32,
-    /// Over packets other than bare acknowledgements, which is what the application can react to.
+    /// Over packets other than bare acknowledgements and needless copies, which is what the application can react to.
     application_crossings: u32,
+    packets_heard: usize,
+    has_lost_data: bool,
     /// How many packets of the trace have been checked for arrival here.
     cursor: usize,
 }
@@ -99,36 +109,42 @@ impl Trace {
 
     /// One entry for each packet. `writes` are by end, in order.
     pub fn sendings(&self, writes: [&[Write]; 2]) -> Vec<Sending> {
-        self.count_crossings(|_, packet, end| end.infer(packet, writes[packet.sender as usize]))
+        self.count_crossings(|_| usize::MAX, |_, packet, end| end.infer(packet, writes[packet.sender as usize]))
     }
 
-    /// The same for datagrams, of which only their senders know why they left. `triggers` has one for each.
-    pub fn datagram_sendings(&self, triggers: &[Trigger]) -> Vec<Sending> {
-        self.count_crossings(|index, _, _| triggers[index])
+    /// The same for datagrams, of which only their senders know why they left. `origins` has one for each.
+    pub fn datagram_sendings(&self, origins: &[Origin]) -> Vec<Sending> {
+        self.count_crossings(|index| origins[index].datagrams_read, |index, _, _| origins[index].trigger)
     }
 
-    fn count_crossings(&self, trigger: impl Fn(usize, &Packet, &Knowledge) -> Trigger) -> Vec<Sending> {
+    /// `max_heard` limits how many of the packets that had arrived a packet's sender can have acted on.
+    fn count_crossings(
+        &self,
+        max_heard: impl Fn(usize) -> usize,
+        trigger: impl Fn(usize, &Packet, &Knowledge) -> Trigger,
+    ) -> Vec<Sending> {
         let mut ends = [Knowledge::default(), Knowledge::default()];
         let mut sendings: Vec<Sending> = Vec::with_capacity(self.packets.len());
-        for packet in &self.packets {
+        // For each packet, whether it can hold anything that its receiver's application lacks.
+        let mut is_news = Vec::with_capacity(self.packets.len());
+        for (index, packet) in self.packets.iter().enumerate() {
             let end = &mut ends[packet.sender as usize];
-            for (earlier, sending) in self.packets.iter().zip(&sendings).skip(end.cursor) {
+            while end.cursor < index {
+                let earlier = &self.packets[end.cursor];
                 if earlier.sender != packet.sender && earlier.due.is_some() {
-                    let Some(delivered) = earlier.delivered.filter(|&delivered| delivered <= packet.entered) else {
-                        break;
-                    };
-                    if end.acknowledged_bytes < end.sent_bytes {
-                        end.heard_at = Some(delivered);
-                    }
-                    end.acknowledged_bytes = end.acknowledged_bytes.max(earlier.acknowledged);
-                    end.kernel_crossings = end.kernel_crossings.max(sending.crossings);
-                    if !earlier.is_bare_ack() {
-                        end.application_crossings = end.application_crossings.max(sending.crossings);
+                    match earlier.delivered {
+                        Some(at) if at <= packet.entered && end.packets_heard < max_heard(index) => {
+                            end.hear(earlier, at, sendings[end.cursor], is_news[end.cursor]);
+                        }
+                        _ => break,
                     }
                 }
                 end.cursor += 1;
             }
-            sendings.push(end.send(packet, trigger(sendings.len(), packet, end)));
+            let trigger = trigger(index, packet, end);
+            let is_needless_copy = trigger == Trigger::Retransmission && !end.has_lost_data;
+            is_news.push(!packet.is_bare_ack() && !is_needless_copy);
+            sendings.push(end.send(packet, trigger, is_news[index]));
         }
         sendings
     }
@@ -216,10 +232,24 @@ impl Knowledge {
         }
     }
 
-    fn send(&mut self, packet: &Packet, trigger: Trigger) -> Sending {
-        if packet.is_bare_ack() {
-            return Sending { trigger: Trigger::Prompt, crossings: self.kernel_crossings + 1 };
+    fn hear(&mut self, packet: &Packet, delivered: Instant, sending: Sending, is_news: bool) {
+        if self.acknowledged_bytes < self.sent_bytes {
+            self.heard_at = Some(delivered);
         }
+        self.packets_heard += 1;
+        self.acknowledged_bytes = self.acknowledged_bytes.max(packet.acknowledged);
+        self.kernel_crossings = self.kernel_crossings.max(sending.crossings);
+        if is_news {
+            self.application_crossings = self.application_crossings.max(sending.crossings);
+        }
+    }
+
+    fn send(&mut self, packet: &Packet, trigger: Trigger, is_news: bool) -> Sending {
+        if !is_news {
+            let trigger = if packet.is_bare_ack() { Trigger::Prompt } else { trigger };
+            return Sending { trigger, crossings: self.kernel_crossings + 1 };
+        }
+        self.has_lost_data |= packet.due.is_none();
         let heard = if trigger == Trigger::Prompt { self.application_crossings } else { self.kernel_crossings };
         self.sent_syn |= packet.syn;
         self.sent_bytes = self.sent_bytes.max(packet.stream.end);

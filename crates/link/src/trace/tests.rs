@@ -96,6 +96,44 @@ fn only_a_copy_of_a_lost_segment_is_a_repair() {
 }
 
 #[test]
+fn a_needless_copy_that_arrives_during_a_slow_signature_costs_no_round_trip() {
+    let mut script = Script::connected();
+    script.send(Server, 150, 0..0);
+    script.send(Client, 300, 0..100);
+    script.send(Server, 400, 0..1000);
+    assert_eq!(script.verdict(&[(400, 1000)]), (Trigger::Prompt, 2));
+}
+
+#[test]
+fn a_flight_is_delivered_by_the_packet_that_completes_it() {
+    let mut script = Script::connected();
+    let lost = script.send(Server, 150, 0..1000);
+    (lost.due, lost.delivered) = (None, None);
+    script.send(Server, 150, 1000..2000);
+    script.send(Client, 200, 100..100);
+    script.send(Server, 250, 0..1000);
+    script.send(Client, 300, 100..100).acknowledged = 2000;
+    script.send(Server, 350, 2000..3000);
+    let sendings = script.trace.sendings([&[], &[Write { began: script.at(150), end: 3000 }]]);
+    let crossings = |bytes| script.trace.crossings_to_deliver_stream(&sendings, Server, bytes);
+    assert_eq!([2000, 2001, 3001].map(crossings), [Some(6), Some(8), None]);
+}
+
+#[test]
+fn a_datagram_follows_only_from_those_that_its_sender_had_read() {
+    let mut script = Script { start: Instant::now(), trace: Trace::default() };
+    script.send(Client, 0, 0..100);
+    script.send(Server, 50, 0..1000);
+    script.send(Client, 100, 100..100);
+    script.send(Server, 200, 1000..2000);
+    let crossings = |read| {
+        let origins = [0, 1, 1, read].map(|datagrams_read| Origin { trigger: Trigger::Pacing, datagrams_read });
+        script.trace.datagram_sendings(&origins)[3].crossings
+    };
+    assert_eq!([1, 2].map(crossings), [2, 4]);
+}
+
+#[test]
 fn lateness_counts_packets_that_were_due_by_then() {
     let mut script = Script::connected();
     let late = Some(script.at(207));

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pqshake_link::{End, Flow, Link, LinkError, Route, Seeds, Sending, Shape, Tcp, Trace, Trigger};
+use pqshake_link::{End, Flow, Link, LinkError, Origin, Route, Seeds, Sending, Shape, Tcp, Trace, Trigger};
 use pqshake_results::{PathSample, PathSpec, Side, Sides, Transport};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -96,8 +96,9 @@ fn repaired_a_datagram(trace: &Trace, sendings: &[Sending], moment: Instant) -> 
 
 pub(super) fn sendings(trace: &Trace, attempt: &Attempt) -> Vec<Sending> {
     if is_quic(attempt) {
-        let triggers = datagrams(trace, attempt).into_iter().map(|own| own.map_or(Trigger::Prompt, |own| own.trigger));
-        return trace.datagram_sendings(&Vec::from_iter(triggers));
+        let unknown = Origin { trigger: Trigger::Prompt, datagrams_read: usize::MAX };
+        let origins = datagrams(trace, attempt).into_iter().map(|own| own.map_or(unknown, Datagram::origin));
+        return trace.datagram_sendings(&Vec::from_iter(origins));
     }
     trace.sendings(Side::BOTH.map(|side| attempt.outcomes[side].meter.writes.as_slice()))
 }

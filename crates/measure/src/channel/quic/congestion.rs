@@ -91,6 +91,8 @@ impl Controller for Gated {
     }
 
     fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool, rtt: &RttEstimator) {
+        // `on_end_acks` follows with the true count, except after a Retry, which leaves nothing in flight.
+        self.in_flight_bytes = 0;
         self.inner.on_ack(now, sent, bytes, app_limited, rtt);
     }
 

@@ -102,6 +102,11 @@ impl Connection {
         self.inner.borrow().has_0rtt()
     }
 
+    /// Whether it knows that both sides have completed the handshake.
+    pub fn is_confirmed(&self) -> bool {
+        self.passes.is_over
+    }
+
     pub fn talk(&mut self) -> Result<(), Trouble> {
         self.tasks.as_mut().map_or(Ok(()), Tasks::poll)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use pqshake_link::Trigger;
+use pqshake_link::{Origin, Trigger};
 use quinn_proto::ConnectionStats;
 
 use super::Connection;
@@ -15,11 +15,13 @@ pub(crate) struct Datagram {
     /// What else it holds that its receiver needs.
     pub others: Vec<&'static str>,
     pub is_probe: bool,
+    /// How many datagrams its sender had read.
+    follows: usize,
 }
 
 impl Datagram {
-    pub(super) fn retry() -> Self {
-        Self { trigger: Trigger::Prompt, messages: Vec::new(), others: vec!["Retry"], is_probe: false }
+    pub fn origin(&self) -> Origin {
+        Origin { trigger: self.trigger, datagrams_read: self.follows }
     }
 
     /// It holds only acknowledgements and housekeeping.
@@ -30,6 +32,7 @@ impl Datagram {
 
 #[derive(Default)]
 pub(super) struct Ledger {
+    pub datagrams_read: usize,
     /// As of the last datagram.
     stats: ConnectionStats,
     /// quinn's count of lost packets, as of the last datagram with data.
@@ -43,6 +46,12 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
+    /// For a Retry packet, which a server sends without a connection.
+    pub fn enter_retry(&self) -> Datagram {
+        let follows = self.datagrams_read;
+        Datagram { trigger: Trigger::Prompt, messages: Vec::new(), others: vec!["Retry"], is_probe: false, follows }
+    }
+
     /// For the datagram that the connection has just made.
     pub fn enter(&mut self, connection: &Connection) -> Datagram {
         self.end_the_wait();
@@ -60,7 +69,8 @@ impl Ledger {
             ("HTTP/3", now.stream > before.stream),
         ];
         let others = others.into_iter().filter_map(|(name, is_in)| is_in.then_some(name)).collect();
-        let mut datagram = Datagram { trigger: Trigger::Prompt, messages, others, is_probe: now.ping > before.ping };
+        let (is_probe, follows) = (now.ping > before.ping, self.datagrams_read);
+        let mut datagram = Datagram { trigger: Trigger::Prompt, messages, others, is_probe, follows };
         if datagram.is_bare() {
             return datagram;
         }

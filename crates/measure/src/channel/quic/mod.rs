@@ -19,15 +19,16 @@ use pqshake_results::Validation;
 use pqshake_tls::{Error, Ticket, dissect};
 use quinn_proto::{DatagramEvent, Endpoint};
 
+pub(crate) use congestion::WindowChecks;
+pub(crate) use holds::{Unvalidated, hold};
 pub(crate) use connection::{Admission, Connection, admit};
 pub(crate) use ledger::Datagram;
-pub(crate) use settings::{Settings, departures};
+pub(crate) use settings::{HEADER_BYTES, Settings, departures, endpoint_config, transport_config};
 pub(crate) use udp::{Udp, socket};
 
 use super::{Channel, Progress, Seen, Turn};
 use crate::connection::{Keep, Outcome};
 use crate::web::{Pages, Requests, Trouble, http3};
-use holds::{Unvalidated, hold};
 use ledger::Ledger;
 
 /// The transport knows the real peer. With one address for all, a token from memory holds on any path.
@@ -79,14 +80,25 @@ impl Quic {
         Self { settings, endpoint, connection: None, web, validation: Validation::None, ledger, datagram }
     }
 
+    /// How many datagrams it may read before it answers.
+    ///
+    /// quinn widens its window only if that was full when it read an acknowledgement, so a handshake's round trips
+    /// would depend on which datagrams happened to be read together. Where round trips are counted, each datagram of
+    /// the handshake is therefore answered before the next is read.
+    fn run_length(&self, turn: &Turn) -> usize {
+        let is_counted = turn.outcome.meter.keep >= Keep::Writes;
+        if is_counted && !self.connection.as_ref().is_some_and(Connection::is_confirmed) { 1 } else { RUN_DATAGRAMS }
+    }
+
     /// Whether more may be waiting.
     fn receive(&mut self, turn: &mut Turn) -> Result<bool, Error> {
-        for _ in 0..RUN_DATAGRAMS {
+        for _ in 0..self.run_length(turn) {
             let length = match turn.transport.read(turn.scratch) {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(false),
                 read => read?,
             };
             turn.outcome.meter.received += length as u64;
+            self.ledger.datagrams_read += 1;
             self.datagram.clear();
             let event = self.endpoint.handle(
                 Instant::now(),
@@ -106,7 +118,7 @@ impl Quic {
                         }
                         Admission::SentBack => {
                             send(turn, &self.datagram)?;
-                            turn.outcome.datagrams.push(Datagram::retry());
+                            turn.outcome.datagrams.push(self.ledger.enter_retry());
                         }
                         Admission::Refused(error) => {
                             let _ = send(turn, &self.datagram);

@@ -15,7 +15,7 @@ pub(super) struct Passes {
     losses: u64,
     /// Whether Handshake packets may use them, and not only Initial ones.
     has_sent_data: bool,
-    is_over: bool,
+    pub is_over: bool,
 }
 
 impl Passes {

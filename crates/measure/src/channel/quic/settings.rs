@@ -14,7 +14,7 @@ use super::tokens::{Purse, Tokens};
 use crate::web::{CONNECTION_WINDOW_BYTES, STREAM_WINDOW_BYTES};
 
 /// IPv4's header and UDP's.
-const HEADER_BYTES: u64 = 28;
+pub(crate) const HEADER_BYTES: u64 = 28;
 
 /// What a result of this cell says about how its QUIC differs from quinn's as it comes. `None` for a cell on TCP.
 pub(crate) fn departures(cell: &Cell) -> Option<String> {
@@ -26,6 +26,25 @@ pub(crate) fn departures(cell: &Cell) -> Option<String> {
          {connection} MiB for a connection and its send buffer; one address token for each connection; and handshake \
          packets may pass a full congestion window after a loss or after 0-RTT"
     ))
+}
+
+pub(crate) fn transport_config(spec: &QuicSpec) -> Result<TransportConfig, Error> {
+    let mut transport = TransportConfig::default();
+    transport
+        .congestion_controller_factory(controller(spec)?)
+        .initial_rtt(Duration::from_millis(spec.initial_rtt_ms))
+        .stream_receive_window(STREAM_WINDOW_BYTES.into())
+        .receive_window(CONNECTION_WINDOW_BYTES.into())
+        .send_window(CONNECTION_WINDOW_BYTES.into())
+        .mtu_discovery_config(None)
+        .datagram_receive_buffer_size(None);
+    Ok(transport)
+}
+
+pub(crate) fn endpoint_config() -> EndpointConfig {
+    let mut endpoint = EndpointConfig::default();
+    endpoint.supported_versions(vec![1]);
+    endpoint
 }
 
 pub(crate) struct Settings {
@@ -54,17 +73,7 @@ impl Settings {
     }
 
     pub fn new(context: &dyn Context, side: Side, spec: &QuicSpec, validation: Validation) -> Result<Arc<Self>, Error> {
-        let (crypto, mut transport, mut endpoint) =
-            (context.quic()?, TransportConfig::default(), EndpointConfig::default());
-        transport
-            .congestion_controller_factory(controller(spec)?)
-            .initial_rtt(Duration::from_millis(spec.initial_rtt_ms))
-            .stream_receive_window(STREAM_WINDOW_BYTES.into())
-            .receive_window(CONNECTION_WINDOW_BYTES.into())
-            .send_window(CONNECTION_WINDOW_BYTES.into())
-            .mtu_discovery_config(None)
-            .datagram_receive_buffer_size(None);
-        endpoint.supported_versions(vec![1]);
+        let (crypto, transport, endpoint) = (context.quic()?, transport_config(spec)?, endpoint_config());
         let role = match side {
             Side::Client => {
                 let mut client = ClientConfig::new(crypto.client(None).0);
