@@ -22,11 +22,13 @@ const END_MAC: [u8; 6] = [2, 0, 0, 0, 0, 1];
 const END_DEVICE: &str = "path";
 const MIDDLE_DEVICES: [&str; 2] = ["client", "server"];
 
-/// No connection learns from another, and the socket buffers never bind before the congestion window.
-const END_SETTINGS: [(&str, &str); 4] = [
+/// No connection learns from another, and the send buffer never binds before the congestion window. The receive
+/// buffer has the defaults of current Linux, whatever the host's are: the window starts near 64 kB and is autotuned.
+const END_SETTINGS: [(&str, &str); 5] = [
     ("tcp_no_metrics_save", "1"),
     ("tcp_timestamps", "1"),
-    ("tcp_rmem", "4096 4194304 67108864"),
+    ("tcp_moderate_rcvbuf", "1"),
+    ("tcp_rmem", "4096 131072 33554432"),
     ("tcp_wmem", "4096 1048576 67108864"),
 ];
 
