@@ -1,5 +1,8 @@
 //! The messages of one recorded handshake, and what fills each.
 
+use std::ops::Range;
+use std::time::Duration;
+
 use pqshake_link::Trigger;
 use pqshake_results::{Message, Part, Side, Sides, Transport};
 use pqshake_tls::Role;
@@ -14,6 +17,11 @@ pub(crate) struct Transcript {
     pub ticket_bytes: u64,
     /// The sizes of the writes of the last ClientHello, and of the server's answer to it.
     pub flights: Sides<Vec<u64>>,
+    /// Those of the first ClientHello and of the HelloRetryRequest, if there was one.
+    pub retry_flights: Option<Sides<Vec<u64>>>,
+    /// How long the server computed before each write of its answer.
+    pub server_pauses: Vec<Duration>,
+    pub client_cpu: Duration,
     pub amplification_wait: bool,
     /// In each side's CertificateVerify.
     pub signature_bytes: Sides<Option<u64>>,
@@ -34,7 +42,7 @@ impl Transcript {
 
         // Each message with the moment of the write that ended it, which orders the two sides.
         let mut timed = Vec::new();
-        let mut flights = Sides::<Vec<u64>>::default();
+        let mut places = Sides::<Range<u64>>::default();
         for side in Side::BOTH {
             let writes = &attempt.outcomes[side].meter.writes;
             let (mut offset, mut flight) = (0, 0..0);
@@ -42,7 +50,9 @@ impl Transcript {
                 let (start, end) = (offset, offset + message.bytes + message.framing_bytes);
                 offset = end;
                 match (side, message.name) {
-                    (_, "ClientHello" | "ServerHello") => flight = start..end,
+                    // A ChangeCipherSpec between two ClientHellos travels with the second.
+                    (_, "ClientHello") => flight = flight.end..end,
+                    (_, "ServerHello") => flight = start..end,
                     (Side::Server, "Finished") => flight.end = end,
                     _ => {}
                 }
@@ -57,9 +67,7 @@ impl Transcript {
                     },
                 ));
             }
-            let ends = writes.iter().map(|write| write.end.clamp(flight.start, flight.end));
-            let sizes = ends.scan(flight.start, |previous, end| Some(end - std::mem::replace(previous, end)));
-            flights[side] = sizes.filter(|&size| size > 0).collect();
+            places[side] = flight;
         }
         timed.sort_by_key(|(write, _)| *write);
 
@@ -68,7 +76,11 @@ impl Transcript {
         Ok(Self {
             messages: timed.into_iter().map(|(_, message)| message).collect(),
             ticket_bytes: attempt.outcomes.server.handshake_sent - attempt.outcomes.client.handshake_received,
-            flights,
+            flights: Sides::each(|side| write_sizes(attempt, side, &places[side])),
+            retry_flights: (places.server.start > 0)
+                .then(|| Sides::each(|side| write_sizes(attempt, side, &(0..places[side].start)))),
+            server_pauses: server_pauses(attempt, &places.server),
+            client_cpu: attempt.outcomes.client.handshake_cpu,
             amplification_wait: (attempt.outcomes.server.datagrams.iter())
                 .any(|datagram| datagram.trigger == Trigger::Amplification && !datagram.messages.is_empty()),
             signature_bytes: Sides::each(|side| {
@@ -76,6 +88,30 @@ impl Transcript {
             }),
         })
     }
+}
+
+/// The writes of one side that hold some of this place in its stream, each with how much.
+fn writes_within<'a>(attempt: &'a Attempt, side: Side, place: &Range<u64>) -> Vec<(&'a pqshake_link::Write, u64)> {
+    let mut previous = place.start;
+    let sized = attempt.outcomes[side].meter.writes.iter().map(|write| {
+        let end = write.end.clamp(place.start, place.end);
+        (write, end - std::mem::replace(&mut previous, end))
+    });
+    sized.filter(|&(_, size)| size > 0).collect()
+}
+
+fn write_sizes(attempt: &Attempt, side: Side, place: &Range<u64>) -> Vec<u64> {
+    writes_within(attempt, side, place).into_iter().map(|(_, size)| size).collect()
+}
+
+/// The time from either side's previous write to each of the server's. Its CPU time bounds what a busy machine adds.
+fn server_pauses(attempt: &Attempt, flight: &Range<u64>) -> Vec<Duration> {
+    let pause = |(write, _): (&pqshake_link::Write, u64)| {
+        let all = Side::BOTH.into_iter().flat_map(|side| &attempt.outcomes[side].meter.writes);
+        let previous = all.map(|other| other.began).filter(|&began| began < write.began).max();
+        (write.began - previous.unwrap_or(write.began)).min(attempt.outcomes.server.handshake_cpu)
+    };
+    writes_within(attempt, Side::Server, flight).into_iter().map(pause).collect()
 }
 
 fn parts(message: &dissect::Message, sender: Side, materials: &Materials) -> Vec<Part> {

@@ -18,6 +18,8 @@ use crate::transcript::Transcript;
 
 /// One mutual Falcon-1024 handshake in sixty has the commonest length on both sides.
 const MOST_TRIES: usize = 500;
+/// A first handshake that is quicker than this may have spent most of its time on setting up libraries.
+const COLD_START: Duration = Duration::from_millis(100);
 const WARM_UPS: usize = 8;
 const WARM_UP_CPU: Duration = Duration::from_millis(20);
 
@@ -44,7 +46,8 @@ impl Rehearsal {
             let attempt = succeeded(memory.connect(&logged, Keep::Bytes))?;
             let transcript = Transcript::of(&attempt, materials, &key_log.take()).map_err(Ending::failed)?;
             tries += 1;
-            if tries == MOST_TRIES || is_typical(&transcript, materials) {
+            let is_cold = tries == 1 && handshake_cpu(&attempt) < COLD_START;
+            if tries == MOST_TRIES || !is_cold && is_typical(&transcript, materials) {
                 break (transcript, handshake_cpu(&attempt));
             }
         };
@@ -117,12 +120,14 @@ pub(crate) fn describe(transcript: &Transcript, materials: &Materials, setup: &S
         );
     }
     warnings.dedup();
+    let estimate = predict(cell, transcript);
+    warnings.extend(estimate.warning());
     Trial {
         messages: transcript.messages.clone(),
         ticket_bytes: transcript.ticket_bytes,
         retried,
         amplification_wait: transcript.amplification_wait,
-        predicted: predict(cell, transcript, retried),
+        predicted: estimate.prediction,
         implementations: implementations(materials, setup),
         assumptions: materials.chain.assumptions.iter().cloned().chain(quic::departures(cell)).collect(),
         warnings,

@@ -35,7 +35,7 @@ pub enum Wait {
     Peer,
     /// Its own computation.
     Cpu,
-    /// Acknowledgements, because the congestion window was full.
+    /// Acknowledgements, because the congestion window or the peer's receive window was full.
     Window,
     /// On QUIC, word from the client, since a server may send only three times what it has received.
     Amplification,

@@ -167,11 +167,17 @@ pub struct Part {
     pub bytes: u64,
 }
 
-/// From a model of slow start, not from a measurement. A cell that is not on an emulated path is
+/// From a model of the transport, not from a measurement. A cell that is not on an emulated path is
 /// modelled with the default MTU and initial window.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Prediction {
     pub round_trips: u32,
+    /// Set where timing decides the count as well as sizes. `round_trips` is then only one count of the range.
+    #[serde(default)]
+    pub min_round_trips: Option<u32>,
+    /// The other end of that range, if it has one.
+    #[serde(default)]
+    pub max_round_trips: Option<u32>,
     /// The server's flight that ends in Finished.
     pub flight_bytes: u64,
     pub flight_segments: u32,
@@ -189,14 +195,27 @@ pub struct Prediction {
     /// Set where QUIC's pacing binds first: what it lets go within the first round trip.
     #[serde(default)]
     pub pacing_limit_bytes: Option<u64>,
+    /// Set where the flight passes the first receive window of a TCP client before it fills the congestion window.
+    #[serde(default)]
+    pub receive_window_bytes: Option<u64>,
 }
 
 impl Prediction {
+    /// The count, or its range where it is not exact: "3", "3 to 4" or "3 or more".
+    pub fn round_trips_text(&self) -> String {
+        match (self.min_round_trips, self.max_round_trips) {
+            (None, _) => self.round_trips.to_string(),
+            (Some(min), Some(max)) => format!("{min} to {max}"),
+            (Some(min), None) => format!("{min} or more"),
+        }
+    }
+
     /// What bounds the server's first flight.
     pub fn limit(&self) -> &'static str {
         match (self.amplification_limit_bytes, self.pacing_limit_bytes) {
             (Some(_), _) => "the amplification limit",
             (None, Some(_)) => "what pacing lets go in a round trip",
+            (None, None) if self.receive_window_bytes.is_some() => "the client's receive window",
             (None, None) => "the initial window",
         }
     }
@@ -204,6 +223,14 @@ impl Prediction {
     /// A sentence on the server's flight, if that passes its limit.
     pub fn overflow(&self, transport: Transport) -> Option<String> {
         self.excess_bytes?;
+        if let Some(window) = self.receive_window_bytes {
+            return Some(format!(
+                "the server's first flight is {} B, and the client's receive window starts at {} B, so the remedy is \
+                 a smaller flight",
+                count(self.flight_bytes),
+                count(window)
+            ));
+        }
         if let Some(limit) = self.amplification_limit_bytes {
             let remedy = match self.flight_segments + 1 {
                 window if window > QuicSpec::BURST_DATAGRAMS => {

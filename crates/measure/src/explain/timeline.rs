@@ -159,7 +159,7 @@ fn wait(
             (
                 Wait::Window,
                 overflow.unwrap_or_else(|| {
-                    format!("the {name}'s congestion window was full, so it waited for acknowledgements")
+                    format!("the {name}'s congestion window or its peer's receive window was full, so it waited for acknowledgements")
                 }),
             )
         }

@@ -8,6 +8,8 @@ mod overhead;
 #[path = "../../tests/algorithms/pipes.rs"]
 mod pipes;
 mod primitives;
+#[path = "../../tests/cli/random_cells.rs"]
+mod random_cells;
 mod reports;
 mod scaling;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -26,6 +28,7 @@ const PARTS: &[(&str, fn())] = &[
     ("primitives", primitives::against_bare_loops),
     ("loss", networks::published_loss_table),
     ("jitter", networks::jitter),
+    ("predictions", networks::predictions),
     ("overlap", networks::overlap),
     ("generator", generator::against_s_time_and_wrk),
     ("server", generator::builtin_against_nginx),

@@ -1,9 +1,11 @@
-//! Handshakes on emulated paths, against published figures and against themselves one at a time.
+//! Handshakes on emulated paths, against published figures, against their predictions and against themselves.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use pqshake_results::stats::{quantile, sorted};
 
+use crate::random_cells::{Agreement, compare, compare_all, draw};
 use crate::support::{Folder, number, results};
 
 /// Paquin, Stebila and Tamvada, "Benchmarking Post-Quantum Cryptography in TLS" (PQCrypto 2020):
@@ -45,6 +47,23 @@ pub fn jitter() {
             }
             println!();
         }
+    }
+}
+
+pub fn predictions() {
+    println!("Predicted against counted round trips in 800 random lossless cells (target: none differs)");
+    let cells = draw(2, 800, "1ms 5ms 10ms 20ms 40ms 50ms 80ms 100ms 150ms 250ms");
+    let mut counts = BTreeMap::new();
+    for (cell, agreement) in compare_all(&cells, |cell| compare(cell, 5)) {
+        let transport = if cell.contains("--http 3") { "QUIC" } else { "TCP" };
+        let cc = if cell.contains("bbr") { "BBR" } else { "CUBIC or Reno" };
+        *counts.entry((transport, cc, agreement)).or_insert(0) += 1;
+        if agreement == Agreement::Differs {
+            println!("  differs: {cell}");
+        }
+    }
+    for ((transport, cc, agreement), count) in counts {
+        println!("  {transport}, {cc}, {agreement:?}: {count}");
     }
 }
 

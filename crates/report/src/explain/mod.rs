@@ -111,6 +111,10 @@ fn summary(result: &ExplainedResult) -> Vec<String> {
         Some((ms, measured)) => {
             format!("the handshake took {} ms and {}{included}", figure(ms), trips(measured))
         }
+        None if predicted.min_round_trips.is_some() => {
+            let range = predicted.round_trips_text();
+            format!("predicted, not measured: the handshake takes {range} round trips{included}")
+        }
         None => {
             format!("predicted, not measured: the handshake takes {}{included}", trips(predicted.round_trips))
         }

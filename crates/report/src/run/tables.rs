@@ -121,7 +121,7 @@ fn path(rows: Rows) -> Vec<Column> {
     vec![
         Column::figures("round\ntrips", rows, |row| round_trips(row)),
         Column::figures("predicted\nround trips", rows, |row| {
-            Some(row.predicted.as_ref().filter(|_| row.status == Status::Unsupported)?.round_trips.to_string())
+            Some(row.predicted.as_ref().filter(|_| row.status == Status::Unsupported)?.round_trips_text())
         }),
         Column::figures("predicted\nmargin B", rows, |row| Some(count(row.predicted.as_ref()?.margin_bytes))),
         Column::figures("resent", rows, |row| {

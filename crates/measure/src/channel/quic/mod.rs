@@ -20,8 +20,8 @@ use pqshake_tls::{Error, Ticket, dissect};
 use quinn_proto::{DatagramEvent, Endpoint};
 
 pub(crate) use congestion::WindowChecks;
-pub(crate) use holds::{Unvalidated, hold};
 pub(crate) use connection::{Admission, Connection, admit};
+pub(crate) use holds::{Unvalidated, hold};
 pub(crate) use ledger::Datagram;
 pub(crate) use settings::{HEADER_BYTES, Settings, departures, endpoint_config, transport_config};
 pub(crate) use udp::{Udp, socket};
@@ -32,7 +32,7 @@ use crate::web::{Pages, Requests, Trouble, http3};
 use ledger::Ledger;
 
 /// The transport knows the real peer. With one address for all, a token from memory holds on any path.
-const PEER: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 443));
+pub(crate) const PEER: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 443));
 
 /// After so many datagrams it answers, before it reads on.
 const RUN_DATAGRAMS: usize = 32;
