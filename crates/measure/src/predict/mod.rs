@@ -15,6 +15,8 @@ use crate::transcript::Transcript;
 const DEFAULT_RTT_MS: f64 = 100.0;
 /// A shorter computation varies too much from run to run to build a prediction on.
 const MIN_NOTABLE: Duration = Duration::from_millis(20);
+/// How a computation's time may compare with the trial's. ML-DSA's signing varies this much, and so does a busy machine.
+const COMPUTE_SCALES: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 4.0];
 
 /// A prediction, and what else than sizes decides the count.
 pub(crate) struct Estimate {

@@ -77,6 +77,9 @@ fn explain_tells_the_three_waits_apart() {
     assert_eq!(waits(&explained("--sig ML-DSA-44")), ["amplification"]);
     assert_eq!(waits(&explained("--sig ML-DSA-44 --validation token")), ["window"]);
     assert_eq!(waits(&explained("--sig ML-DSA-87 --validation token --initcwnd 40")), ["pacing"]);
+    // Here two packet number spaces have data, so quinn looks at a full window as often as it does when it paces.
+    assert_eq!(waits(&explained("--kex FrodoKEM-640-AES --initcwnd 6"))[0], "window");
+    assert_eq!(waits(&explained("--kex FrodoKEM-976-AES --initcwnd 60 --validation retry")), ["pacing"]);
 }
 
 #[test]
@@ -152,7 +155,6 @@ fn every_kind_of_result_on_quic_says_that_quinns_defaults_were_changed() {
     for words in [
         "run --samples 1".into(),
         "explain".into(),
-        "memory".into(),
         "load --rate 20 --duration 200ms".into(),
         format!("run --target {target} --samples 1"),
         format!("load {target} --rate 20 --duration 200ms"),

@@ -88,7 +88,7 @@ impl fmt::Display for Warning {
             }
             Self::Split { percent } => write!(
                 f,
-                "{percent:.0}% of the handshakes took another number of round trips, since QUIC widens its window only if it is full when an acknowledgement is read; the times are in two groups, so see --details"
+                "{percent:.0}% of the handshakes took another number of round trips, since QUIC's pacing and timers fell differently in them; the times are in two groups, so see --details"
             ),
             Self::Short(Shortfall::Samples { taken, wanted }) => {
                 write!(

@@ -30,3 +30,26 @@ pub(crate) fn hold(checks: WindowChecks, unvalidated: Option<Unvalidated>) -> Op
         _ => Some(Trigger::Window),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use pqshake_results::{Cell, Http, Sides, Transport};
+
+    use super::*;
+    use crate::connection::memory::Memory;
+    use crate::connection::{Keep, Setup};
+    use crate::testing::{cell, materials};
+
+    #[test]
+    fn a_wait_is_named_without_a_tracing_subscriber() {
+        let (sig, stacks) = ("ML-DSA-44".into(), Sides::each(|_| "rustls".into()));
+        let cell = Cell { sig, stacks, transport: Transport::Quic, http: Http::Three, ..cell() };
+        let setup = Arc::new(Setup::new(&materials(cell), None).unwrap());
+        let sent = Memory::default().connect(&setup, Keep::Writes).outcomes.server.datagrams;
+        let first_held = sent.iter().position(|datagram| datagram.trigger != Trigger::Prompt).unwrap();
+        assert_eq!((first_held, sent[first_held].trigger), (3, Trigger::Amplification));
+        assert!(!tracing::dispatcher::has_been_set());
+    }
+}

@@ -22,7 +22,7 @@ pub(crate) fn departures(cell: &Cell) -> Option<String> {
     let (stream, connection) = (STREAM_WINDOW_BYTES >> 20, CONNECTION_WINDOW_BYTES >> 20);
     Some(format!(
         "pqshake's QUIC is quinn with changed defaults: version 1 only; no MTU discovery, segmentation offload, ECN, \
-         DATAGRAM extension or reserved transport parameter; flow control of {stream} MiB for a stream and \
+         DATAGRAM extension or reserved (GREASE) fields; flow control of {stream} MiB for a stream and \
          {connection} MiB for a connection and its send buffer; one address token for each connection; and handshake \
          packets may pass a full congestion window after a loss or after 0-RTT"
     ))

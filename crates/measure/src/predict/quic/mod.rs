@@ -11,7 +11,7 @@ use std::time::Duration;
 use pqshake_link::Trigger;
 use pqshake_results::{PathSpec, Prediction, QuicSpec, Sides, Transport, Validation};
 
-use super::{Estimate, notable};
+use super::{COMPUTE_SCALES, Estimate, notable};
 use simulation::{Delivery, Simulator, Timing};
 
 /// A machine that takes next to no time. The figures come from it, so that they repeat from run to run.
@@ -21,6 +21,9 @@ const NOMINAL: Timing = Timing {
     timer_lateness: Duration::from_micros(500),
     jitter_seed: None,
 };
+/// About what a real machine takes. A readiness loop wakes in whole milliseconds.
+const USUAL_DATAGRAM: Duration = Duration::from_micros(40);
+const USUAL_TIMER_LATENESS: Duration = Duration::from_millis(1);
 /// How many connections with jitter show whether it changes the count.
 const JITTER_SEEDS: u64 = 8;
 /// A bound on the events of a simulation, far above those of any flight that a stack takes.
@@ -95,16 +98,12 @@ pub(super) fn predict(
     };
 
     let mut estimate = Estimate::from(prediction);
-    let machines = [
-        Timing { compute: Sides::each(|side| compute[side] / 2), timer_lateness: Duration::ZERO, ..NOMINAL },
-        Timing { compute, datagram: 3 * NOMINAL.datagram, timer_lateness: 2 * NOMINAL.timer_lateness, ..NOMINAL },
-        Timing {
-            compute: Sides::each(|side| 2 * compute[side] + Duration::from_millis(1)),
-            datagram: 10 * NOMINAL.datagram,
-            timer_lateness: 4 * NOMINAL.timer_lateness,
-            ..NOMINAL
-        },
-    ];
+    let machines = COMPUTE_SCALES.map(|scale| Timing {
+        compute: Sides::each(|side| compute[side].mul_f64(scale)),
+        datagram: USUAL_DATAGRAM.mul_f64(scale),
+        timer_lateness: USUAL_TIMER_LATENESS.mul_f64(scale),
+        jitter_seed: None,
+    });
     let counts = machines.into_iter().filter_map(|timing| count(path, timing));
     estimate.allow(counts, "how quinn's timers fall between this machine's computations");
     if path.jitter_ms > 0.0 {

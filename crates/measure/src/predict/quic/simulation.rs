@@ -118,6 +118,8 @@ struct End {
     /// The most crossings of the path behind any datagram that it has read, and behind any that brought it data.
     heard_crossings: u32,
     data_crossings: u32,
+    /// Whether it has just read data, so that what it sends next is an answer and not a probe.
+    has_news: bool,
 }
 
 struct Datagram {
@@ -141,6 +143,7 @@ impl End {
             held_by: None,
             heard_crossings: 0,
             data_crossings: 0,
+            has_news: false,
         }
     }
 }
@@ -186,7 +189,8 @@ impl Simulation {
         }
 
         let read = self.script.read_bytes(side);
-        if read > before || datagram.is_retry {
+        end.has_news = read > before || datagram.is_retry;
+        if end.has_news {
             end.data_crossings = end.data_crossings.max(datagram.crossings);
         }
         let start = self.handshake.flight_start();
@@ -215,13 +219,14 @@ impl Simulation {
                 break checks;
             }
             let end = &self.ends[side];
-            let answers_data = end.held_by.is_none() && connection.stats().frame_tx.crypto > crypto_frames;
+            let has_data = connection.stats().frame_tx.crypto > crypto_frames;
+            let answers_data = has_data && end.has_news && end.held_by.is_none();
             self.send(side, bytes, 1 + if answers_data { end.data_crossings } else { end.heard_crossings }, false);
         };
         let end = &mut self.ends[side];
         // Once the address is validated, a server that is past the limit and silent has nothing more to send.
         end.held_by = hold(checks, if side == Side::Server { Some(end.bytes) } else { None });
-        end.connection = Some(connection);
+        (end.connection, end.has_news) = (Some(connection), false);
     }
 
     fn send(&mut self, side: Side, bytes: Vec<u8>, crossings: u32, is_retry: bool) {

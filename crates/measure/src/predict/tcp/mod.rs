@@ -9,11 +9,13 @@ use std::time::Duration;
 
 use pqshake_results::{PathSpec, Prediction, Sides, Transport};
 
-use super::{Estimate, notable};
+use super::{COMPUTE_SCALES, Estimate, notable};
 use sender::{Flight, Luck, Sender, Write};
 
 /// The congestion controls whose slow start the model follows.
 const MODELLED: [&str; 3] = ["cubic", "reno", "bbr"];
+/// About what a write to a socket adds to the time between writes in memory, with the threads that it wakes.
+const WRITE_TIME: Duration = Duration::from_micros(200);
 /// No congestion control starts with a smaller window.
 const MIN_WINDOW_SEGMENTS: u64 = 2;
 
@@ -110,11 +112,11 @@ pub(super) fn predict(measured: &Writes, path: &PathSpec) -> Estimate {
     let lucks = [Luck::Good, Luck::Bad];
     let counts = lucks.map(|luck| writes.send(path, luck).round_trips);
     estimate.allow(counts, "how the kernel times its acknowledgements and widens its windows");
-    for scale in [0.5, 1.0, 2.0] {
-        let scaled = measured.with_pauses(|pause| pause.mul_f64(scale));
+    for scale in COMPUTE_SCALES {
+        let scaled = measured.with_pauses(|pause| (pause + WRITE_TIME).mul_f64(scale));
         let differing = lucks.into_iter().zip(counts).map(|(luck, unscaled)| (scaled.send(path, luck), unscaled));
         let counts = differing.filter(|(own, unscaled)| own.round_trips != *unscaled).map(|(own, _)| own.round_trips);
-        estimate.allow(counts, "how much is acknowledged while the server signs");
+        estimate.allow(counts, "how much is acknowledged while the server signs and writes");
     }
     // BBR's pacing can spread a third round over more than a round trip.
     let paced = course.flights.iter().filter(|flight| path.cc == "bbr" && flight.extra_round_trips > 1);
