@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::{CellResult, LoadResult, MemoryResult, PAIRED_RATIO, Shortfall, Subject, Warning};
+use pqshake_results::summary::{CellResult, LoadResult, MemoryResult, Shortfall, Subject, Warning};
 use pqshake_results::{Implementation, Status};
 
 use crate::{Block, Page};
@@ -63,7 +63,7 @@ fn of_result(
             format!("missed its precision of ±{wanted_percent}%; raise --budget")
         }
         // Scripts get each cell's own figure.
-        Warning::PairedRatio(_) => format!("dividing the two figures does not give this ratio: {PAIRED_RATIO}"),
+        Warning::PairedRatio(ratio) => ratio.note(),
         Warning::LateLink { figure, .. } => {
             format!("the emulated link ran late, which spoils the {figure}; stop other work, or limit --bandwidth")
         }

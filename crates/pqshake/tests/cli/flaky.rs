@@ -22,7 +22,8 @@ fn losing(is_lost: fn(u64) -> bool, lose: fn(TcpStream)) -> Server {
 fn one_failure_in_ten_is_counted_as_one_in_ten_even_if_it_is_the_first() {
     let server = losing(|number| number % 10 == 0, reset);
     for (samples, expected) in [(30, "ok 27 3"), (400, "ok 360 40")] {
-        let results = server.folder.results(&format!("run --target {} --samples {samples}", server.trusted()));
+        let results =
+            server.folder.results(&format!("run --kex X25519 --target {} --samples {samples}", server.trusted()));
         assert_eq!(rows(&results, &["status", "samples", "failures"]), [expected]);
     }
 }
@@ -31,13 +32,15 @@ fn one_failure_in_ten_is_counted_as_one_in_ten_even_if_it_is_the_first() {
 fn a_failed_attempt_to_fetch_a_ticket_is_not_counted() {
     // Connection 0 is the warm-up and 1 a sample. 2 is a sample that loses its ticket, and 3 and 4 try to replace it.
     let server = losing(|number| (2..=4).contains(&number), reset);
-    let results = server.folder.results(&format!("run --target {} --handshake resumed --samples 10", server.trusted()));
+    let results = server
+        .folder
+        .results(&format!("run --kex X25519 --target {} --handshake resumed --samples 10", server.trusted()));
     assert_eq!(rows(&results, &["status", "samples", "failures"]), ["ok 9 1"]);
 }
 
 #[test]
 fn a_first_connection_that_times_out_ends_neither_a_run_nor_a_load() {
-    for command in ["run --samples 5 --target", "load --duration 600ms"] {
+    for command in ["run --kex X25519 --samples 5 --target", "load --duration 600ms"] {
         let server = losing(|number| number == 0, drain);
         let results = server.folder.results(&format!("{command} {} --timeout 3s", server.trusted()));
         assert!(number(&results[0], "handshakes_per_s") > 0.0, "{command}");
@@ -71,7 +74,7 @@ fn new_failures_fail_the_gate_and_the_advice() {
     let server = losing(|number| number > 200 && number % 10 == 0, reset);
     let folder = &server.folder;
     for name in ["before", "after", "again"] {
-        folder.results(&format!("run --target {} --samples 200 --out {name}", server.trusted()));
+        folder.results(&format!("run --kex X25519 --target {} --samples 200 --out {name}", server.trusted()));
     }
     // No time can pass this limit.
     let ran = folder.pqshake("compare before after --fail-above 10000%").exits(1);

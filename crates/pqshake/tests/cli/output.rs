@@ -122,7 +122,7 @@ fn a_ratio_that_cancels_drift_says_why_dividing_the_medians_does_not_give_it() {
     assert!(!folder.pqshake("report together").exits(0).out.contains("round by round"));
     assert_says(&folder.results("report apart")[1]["warnings"], "the median handshake times gives 3.00, not 1.50");
     for page in [folder.pqshake("report apart").exits(0).out, folder.read("apart/report.html")] {
-        assert_says(&page, "dividing the two figures does not give this ratio");
+        assert_says(&page, "dividing the median handshake times does not give this row's ratio");
         assert_says(&page, "(+50%, interval +50% to +50%, compared round by round)");
     }
 }

@@ -85,6 +85,10 @@ fn versus(row: &CellResult, first_byte: bool) -> Option<String> {
 
 pub(crate) fn times_over(ratio: f64, ci: Option<Interval>) -> String {
     let text = if (0.1..9.995).contains(&ratio) { format!("{ratio:.2}×") } else { format!("{}×", figure(ratio)) };
+    // So wide an interval is lopsided, and half of its width would seem to reach below zero.
+    if let Some([low, high]) = ci.filter(|[low, high]| high - low >= ratio) {
+        return format!("{text} ({low:.1}-{high:.1})");
+    }
     margin(ratio, ci).map_or(text.clone(), |margin| format!("{text} {margin}"))
 }
 

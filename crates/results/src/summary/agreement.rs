@@ -11,7 +11,7 @@ use crate::units::figure;
 const TOLERANCE: f64 = 0.015;
 
 /// Why such a ratio differs from the quotient.
-pub const PAIRED_RATIO: &str = "the ratio is the median of each round's own ratio, which cancels changes in speed \
+const REASON: &str = "the ratio is the median of each round's own ratio, which cancels changes in speed \
                                 during the run, while each figure is of the whole run";
 
 /// A ratio that was taken round by round, and the quotient of the two figures that it compares.
@@ -22,10 +22,17 @@ pub struct PairedRatio {
     quotient: f64,
 }
 
+impl PairedRatio {
+    /// Its sentence without the numbers, which the rows of a table can share.
+    pub fn note(&self) -> String {
+        format!("dividing the {} does not give this row's ratio: {REASON}", self.figures)
+    }
+}
+
 impl fmt::Display for PairedRatio {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (figures, quotient, ratio) = (self.figures, figure(self.quotient), figure(self.ratio));
-        write!(f, "dividing the {figures} gives {quotient}, not {ratio}: {PAIRED_RATIO}")
+        write!(f, "dividing the {figures} gives {quotient}, not {ratio}: {REASON}")
     }
 }
 

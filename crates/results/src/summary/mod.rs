@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use agreement::{PAIRED_RATIO, PairedRatio};
+pub use agreement::PairedRatio;
 pub use axes::{Axes, NetworkAxes};
 pub use change::{Change, Changed, FAILURES, changes};
 pub use figures::{PathFigures, PerWindow, VsBaseline};
