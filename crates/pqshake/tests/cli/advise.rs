@@ -193,7 +193,7 @@ fn advice_for_quic_has_nginx_announce_http_3_and_has_no_lines_for_apache() {
 #[test]
 fn web_passes_no_chain_without_scts_and_its_command_measures_one_with_them() {
     let folder = Folder::new();
-    folder.pqshake("certs new --out .").exits(0);
+    folder.pqshake("certs new --sig ECDSA-P256 --out .").exits(0);
     for (name, chain, expected) in [
         ("generated", "--sig ECDSA-P256,ML-DSA-44", &["unknown", "unknown", "pass", "fail"][..]),
         ("own", "--kex X25519MLKEM768 --cert chain.pem --key key.pem --ca ca.pem", &["unknown", "pass"]),

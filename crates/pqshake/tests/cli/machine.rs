@@ -54,6 +54,7 @@ fn a_full_disk_leaves_no_empty_file_and_keeps_the_earlier_report() {
     folder.pqshake("report run").exits(0);
     let page = folder.read("run/report.html");
     after(&folder, full, "report run").exits(1);
+    assert_says(after(&folder, full, "certs new --out run").err, "cannot write run/chain.pem");
     after(&folder, full, "explain --pcap run/handshake.pcapng").exits(2);
     assert_eq!((files("run"), folder.read("run/report.html")), (2, page));
 }

@@ -25,7 +25,7 @@ fn encode(label: &str, der: &[u8]) -> String {
     pem::encode_config(&Pem::new(label, der), EncodeConfig::new().set_line_ending(LineEnding::LF))
 }
 
-/// Writes nothing if any of the files exists.
+/// Writes nothing if any of the files exists, and leaves none if one cannot be written.
 pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
     check_vacant(folder)?;
     let paths = FILE_NAMES.map(|name| folder.join(name));
@@ -36,14 +36,16 @@ pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
         (encode("PRIVATE KEY", &chain.key), 0o600),
         (encode("CERTIFICATE", &chain.anchor), 0o644),
     ];
-    for (path, (text, mode)) in paths.into_iter().zip::<[(String, u32); 3]>(contents) {
-        let written = OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .mode(mode)
-            .open(&path)
-            .and_then(|mut file| file.write_all(text.as_bytes()));
-        written.map_err(|source| PkiError::Write { path, source })?;
+    let mut created = Vec::new();
+    for (path, (text, mode)) in paths.iter().zip::<[(String, u32); 3]>(contents) {
+        let written = OpenOptions::new().write(true).create_new(true).mode(mode).open(path).and_then(|mut file| {
+            created.push(path);
+            file.write_all(text.as_bytes())
+        });
+        if let Err(source) = written {
+            created.iter().for_each(|path| drop(fs::remove_file(path)));
+            return Err(PkiError::Write { path: path.clone(), source });
+        }
     }
     Ok(())
 }
