@@ -65,9 +65,10 @@ impl Memory {
             if moved(&sides) != before && !(sides.client.is_over() && setup.server_lingers()) {
                 continue;
             }
-            let timers = Sides::try_each(|side| sides[side].wakes_at());
-            if let Some(Sides { client, server }) = timers {
-                std::thread::sleep(client.min(server).saturating_duration_since(Instant::now()));
+            // A QUIC server that has only sent Retry packets has no timer yet, while its client may be pacing.
+            let timer = Side::BOTH.into_iter().filter_map(|side| sides[side].wakes_at()).min();
+            if let Some(at) = timer.filter(|_| !sides.client.is_over() && !sides.server.is_over()) {
+                std::thread::sleep(at.saturating_duration_since(Instant::now()));
             } else if sides.client.is_over() && setup.server_lingers() {
                 sides.server.end(None);
             } else {

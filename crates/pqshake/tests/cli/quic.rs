@@ -155,7 +155,7 @@ fn every_kind_of_result_on_quic_says_that_quinns_defaults_were_changed() {
     for words in [
         "run --samples 1".into(),
         "explain".into(),
-        "load --rate 20 --duration 200ms".into(),
+        "load --server builtin --rate 20 --duration 200ms".into(),
         format!("run --target {target} --samples 1"),
         format!("load {target} --rate 20 --duration 200ms"),
     ] {

@@ -28,6 +28,14 @@ fn a_token_that_pushes_a_client_hello_past_the_window_is_predicted() {
 }
 
 #[test]
+fn a_client_hello_that_pacing_holds_after_a_retry_can_be_resumed_and_explained() {
+    let cell = "--kex FrodoKEM-976-AES --validation retry --handshake resumed --initcwnd 20 --rtt 200ms";
+    for command in ["run --samples 1", "explain"] {
+        assert_eq!(rows(&results(&format!("{command} {cell}")), &["status"]), ["ok"], "{command}");
+    }
+}
+
+#[test]
 fn a_quic_handshakes_round_trips_do_not_depend_on_which_datagrams_arrive_together() {
     // The amplification limit holds the first round, so the window is not full when the first acknowledgement comes.
     let folder = Folder::new();

@@ -26,8 +26,8 @@ const USUAL_DATAGRAM: Duration = Duration::from_micros(40);
 const USUAL_TIMER_LATENESS: Duration = Duration::from_millis(1);
 /// How many connections with jitter show whether it changes the count.
 const JITTER_SEEDS: u64 = 8;
-/// A bound on the events of a simulation, far above those of any flight that a stack takes.
-const MAX_STEPS: usize = 200_000;
+/// A simulation has stalled if it delivers nothing in this many events. The widest window draws fewer acknowledgements.
+const MAX_IDLE_STEPS: usize = 3000;
 
 /// The sizes of the TLS messages.
 #[derive(Clone, Copy)]
@@ -151,7 +151,7 @@ fn longer_flight(
     })
 }
 
-/// `None` if the handshake ends before it `is_enough`.
+/// `None` if the handshake ends or stalls before it `is_enough`.
 fn simulate(
     simulator: &Simulator,
     handshake: &Handshake,
@@ -160,13 +160,24 @@ fn simulate(
     is_enough: impl Fn(&[Delivery]) -> bool,
 ) -> Option<Vec<Delivery>> {
     let mut simulation = simulator.start(handshake, path, timing)?;
-    for _ in 0..MAX_STEPS {
-        simulation.step()?;
-        if is_enough(&simulation.deliveries) {
-            return Some(simulation.deliveries);
+    while !is_enough(&simulation.deliveries) {
+        let (before, mut idle_steps) = (simulation.deliveries.len(), 0..MAX_IDLE_STEPS);
+        while simulation.deliveries.len() == before {
+            idle_steps.next()?;
+            simulation.step()?;
         }
     }
-    None
+    Some(simulation.deliveries)
+}
+
+#[cfg(test)]
+#[test]
+fn a_simulation_that_can_deliver_nothing_ends() {
+    let silent = Handshake { first_hello_bytes: 1000, retry: None, server_hello_bytes: 0, flight_bytes: 0 };
+    let simulator = Simulator::new(Validation::None, NOMINAL);
+    assert!(
+        simulate(&simulator, &silent, &PathSpec::default(), NOMINAL, |deliveries| !deliveries.is_empty()).is_none()
+    );
 }
 
 #[cfg(test)]
