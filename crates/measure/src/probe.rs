@@ -20,6 +20,8 @@ use crate::visit::{Destination, Tickets, presented_tiers, requests, resolve};
 
 /// Some servers read only so many entries of a list.
 const MOST_IN_A_LIST: usize = 64;
+/// An offer that the server answers with a reset is made this many times in all.
+const MAX_ATTEMPTS: u32 = 4;
 
 pub struct Question<'a> {
     pub target: &'a Target,
@@ -188,10 +190,18 @@ impl<'a> Prober<'a> {
             let _ = self.visit(&destination);
             destination.requests = None;
         }
-        (!destination.tickets.are_lacking())
-            .then(|| self.visit(&destination))?
-            .ok()
-            .filter(|seen| seen.scheme.is_none())
+        for _ in 0..MAX_ATTEMPTS {
+            if destination.tickets.are_lacking() {
+                break;
+            }
+            let earlier = self.connections;
+            let seen = self.visit(&destination).ok()?;
+            // A connection that was reset took its ticket with it, so the one after it could not resume.
+            if seen.scheme.is_none() || self.connections == earlier + 1 {
+                return Some(seen).filter(|seen| seen.scheme.is_none());
+            }
+        }
+        None
     }
 
     /// Why its chain does not verify. Of several chains it is the one that a browser gets.
@@ -248,7 +258,18 @@ impl<'a> Prober<'a> {
         }
     }
 
+    /// A reset may be no answer to the offer, so the offer is made again.
     fn visit(&mut self, destination: &Destination) -> Result<Seen<'a>, Fault> {
+        for _ in 1..MAX_ATTEMPTS {
+            match self.visit_once(destination) {
+                Err(fault) if fault.cause == Cause::Network && fault.phase != Phase::Connect => {}
+                other => return other,
+            }
+        }
+        self.visit_once(destination)
+    }
+
+    fn visit_once(&mut self, destination: &Destination) -> Result<Seen<'a>, Fault> {
         self.connections += 1;
         let (algorithms, mut seen) = (self.question.algorithms, None);
         let attempt = destination.visit(|visit| {
@@ -275,6 +296,9 @@ impl<'a> Prober<'a> {
                     },
                 );
         });
+        if destination.visitor.client_certificate_requested() && self.question.identity.is_none() {
+            self.warn("the server asks for a client certificate; --cert and --key give it one".into());
+        }
         let unasked = || {
             Fault::new(Phase::Handshake, Cause::Mismatch, "the server used an algorithm that was not offered".into())
         };

@@ -14,9 +14,9 @@ use crate::web::Trouble;
 /// The content type of a TLS alert, and where its record has the description.
 const ALERT: u8 = 21;
 const ALERT_DESCRIPTION_AT: usize = 6;
-/// The alerts with which servers refuse a ClientHello without SNI: handshake_failure, access_denied, internal_error
-/// and missing_extension. The message for unrecognized_name says so already.
-const ALERTS_FOR_NO_SNI: [u8; 4] = [40, 49, 80, 109];
+/// The alerts with which servers refuse a ClientHello without SNI: handshake_failure, access_denied, internal_error,
+/// missing_extension and unrecognized_name.
+const ALERTS_FOR_NO_SNI: [u8; 5] = [40, 49, 80, 109, 112];
 
 pub(super) fn of_io(phase: Phase, error: &io::Error) -> Fault {
     let fault = Fault::of_io(phase, error);
@@ -114,7 +114,7 @@ pub(super) fn in_context(mut fault: Fault, outcome: &Outcome, destination: &Dest
 fn may_lack_sni(fault: &Fault, outcome: &Outcome, is_quic: bool) -> bool {
     let first = &outcome.meter.first_received;
     let is_refused = match (fault.cause, first.first()) {
-        (Cause::Protocol, _) if is_quic => !fault.detail.contains("--server-name"),
+        (Cause::Protocol, _) if is_quic => true,
         (Cause::Protocol, Some(&ALERT)) => {
             first.get(ALERT_DESCRIPTION_AT).is_some_and(|own| ALERTS_FOR_NO_SNI.contains(own))
         }

@@ -62,6 +62,8 @@ fn a_server_that_wants_a_client_certificate_and_answers_400_gets_the_flags_that_
     for result in results_of_both(&nginx, &nginx.url(""), 1) {
         assert_says(&result["reason"], "status 400. It asked for a client certificate");
     }
+    let probed = nginx.folder.results(&format!("probe {}", nginx.trusted()));
+    assert_says(&probed[0]["warnings"], "the server asks for a client certificate");
     let mutual = results_of_both(&nginx, &format!("{} --cert chain.pem --key key.pem", nginx.url("")), 0);
     assert_eq!(rows(&mutual, &["mutual"]), ["true"; 2]);
 }
