@@ -136,7 +136,8 @@ impl<'a> Comparison<'a> {
         ]);
         page.text(
             "Figures are medians, and less is better. \"Best\" is the fastest 2%, which other work disturbs least; CPU is \
-             that of both sides. Intervals allow for drift between runs.",
+             that of both sides. For a load, a median is of its time slices' own figures, so it can differ from that of \
+             all its connections. Intervals allow for drift between runs.",
         );
         page.heading("What differs between the environments");
         let differences = self.differences();

@@ -208,6 +208,22 @@ fn web_passes_no_chain_without_scts_and_its_command_measures_one_with_them() {
         assert_eq!(verdicts(&folder.results(&format!("advise {name}"))), expected);
     }
     assert_says(&folder.results("advise generated")[0]["reasons"], "go by the configuration that has them");
+    assert_says(folder.pqshake("advise generated").out, "1 of 2 configurations passes. The fastest");
+
+    // On loopback the round trips are unknown too, and the one command settles both.
+    folder.results("run --kex X25519MLKEM768 --samples 1 --out near");
+    let page = folder.pqshake("advise near").out;
+    let commands = Vec::from_iter(page.lines().filter(|line| line.starts_with("pqshake run")));
+    assert_eq!(commands, ["pqshake run --kex X25519MLKEM768 --sig ECDSA-P256 --scts 2 --network 4g"]);
+}
+
+#[test]
+fn advice_on_a_rebuilt_chain_repeats_that_a_key_was_replaced() {
+    let (Some(openssl), folder) = (outside::openssl(), Folder::new()) else { return };
+    let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:secp256k1 -nodes -subj /CN=a.test -keyout k -out k1.pem";
+    Ran::of(&mut folder.command(openssl, &format!("{new} -addext subjectAltName=DNS:a.test"))).exits(0);
+    folder.results("run --like k1.pem --scts 2 --kex X25519MLKEM768 --rtt 100ms --samples 2 --out o");
+    assert_says(folder.pqshake("advise o").out, "secp256k1");
 }
 
 #[test]

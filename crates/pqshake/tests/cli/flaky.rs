@@ -52,6 +52,7 @@ fn errors_at_any_load_miss_a_p99_objective_and_are_not_called_overload() {
     let server = losing(|number| number % 15 == 7, reset);
     let result = &server.folder.results(&format!("load {} --objective p99:5s --duration 1500ms", server.trusted()))[0];
     assert!(result["objective_per_s"].is_null(), "{:#}", result["curve"]);
+    assert!(result["curve"].as_array().unwrap().iter().all(|step| step["reason"].is_string()));
     assert_says(&result["warnings"], "a lower rate will not remove these errors");
 
     // Whether the server falls behind depends on the machine, so the stored rates are set to those of one that keeps up.
@@ -87,4 +88,15 @@ fn new_failures_fail_the_gate_and_the_advice() {
     let advice = ["before", "after"].map(|name| folder.results(&format!("advise {name} --policy any.toml")).remove(0));
     assert_eq!(rows(&advice, &["verdict"]), ["pass", "fail"]);
     assert_says(&advice[1]["reasons"], "20 of 200 attempts failed");
+}
+
+#[test]
+fn a_probe_takes_no_reset_for_an_answer() {
+    let fields = ["groups", "signatures", "browser/kex", "resumes", "trusted", "warnings"];
+    let probed = |server: Server| rows(&server.folder.results(&format!("probe {}", server.trusted())), &fields);
+    let expected = probed(losing(|_| false, reset));
+    let patterns: [fn(u64) -> bool; 3] = [|number| number % 3 == 0, |number| number % 4 == 1, |number| number % 5 < 2];
+    for is_lost in patterns {
+        assert_eq!(probed(losing(is_lost, reset)), expected);
+    }
 }

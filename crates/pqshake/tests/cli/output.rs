@@ -66,6 +66,7 @@ fn pages_fit_in_100_columns_and_the_ladder_ends_in_plain_sentences() {
     for line in pages.iter().flat_map(|page| page.lines()) {
         assert!(line.chars().count() <= 100, "{line}");
     }
+    assert!(pages[4].lines().any(|line| line.starts_with("p521_frodokem1344shake ")), "{}", pages[4]);
     let (_, findings) = pages[0].split_once("What it means").unwrap();
     assert_says(findings, "A post-quantum key exchange alone, X25519MLKEM768 + ECDSA-P256,");
 }

@@ -34,7 +34,10 @@ impl Judge<'_> {
     /// A chain with too few is not the one that would be deployed, so nothing measured of it can pass.
     pub fn scts(&self, needed: usize) -> Check {
         let Some(cell) = self.own.cell else {
-            return Check::unknown("it was not measured with a chain", self.run(&format!("--scts {needed}")));
+            return Check::unknown(
+                "it was not measured with a chain",
+                self.run(&format!("--scts {needed} --network 4g")),
+            );
         };
         if cell.chain.origin == ChainOrigin::Presented {
             let remedy = "save it with `pqshake probe --save-chain`, and measure that with `pqshake run --like`";
@@ -47,7 +50,8 @@ impl Judge<'_> {
         let reason = format!("{has} (signed certificate timestamps), and a public one has at least {needed}");
         let wanted = with_scts(cell, needed);
         if self.kin.iter().any(|other| other.is_of(&wanted)) {
-            return Check::unknown(format!("{reason}, so go by the configuration that has them"), None);
+            let check = Check::unknown(format!("{reason}, so go by the configuration that has them"), None);
+            return Check { is_superseded: true, ..check };
         }
         let emulated = self.own.judged().into_iter().find(|(_, result)| result.axes.network.emulated);
         let network = emulated.map_or("--network 4g".into(), |(_, result)| network_flags(&result.cell.network));

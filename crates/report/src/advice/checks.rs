@@ -25,6 +25,9 @@ pub struct Check {
     /// The architecture that the command must run on, which `reason` names too.
     #[serde(skip)]
     pub machine: Option<String>,
+    /// Another configuration, with what this one lacks, has been measured in its place.
+    #[serde(skip)]
+    pub is_superseded: bool,
 }
 
 impl Verdict {
@@ -39,11 +42,11 @@ impl Verdict {
 
 impl Check {
     pub(super) fn of(passes: bool, reason: String) -> Self {
-        Self { verdict: if passes { Verdict::Pass } else { Verdict::Fail }, reason, command: None, machine: None }
+        Self { verdict: if passes { Verdict::Pass } else { Verdict::Fail }, ..Self::unknown(reason, None) }
     }
 
     pub(super) fn unknown(reason: impl Into<String>, command: Option<String>) -> Self {
-        Self { verdict: Verdict::Unknown, reason: reason.into(), command, machine: None }
+        Self { verdict: Verdict::Unknown, reason: reason.into(), command, machine: None, is_superseded: false }
     }
 
     pub(super) fn sentence(&self) -> String {
@@ -71,7 +74,14 @@ impl Judge<'_> {
         let mut checks: Vec<_> =
             self.own.names().filter(is_dead).filter_map(|name| about(self.known, name)).map(never).collect();
         checks.extend(self.works());
-        checks.extend(self.rules.iter().map(|rule| self.check(rule)));
+        let mut of_rules: Vec<_> = self.rules.iter().map(|rule| (rule, self.check(rule))).collect();
+        // No measurement of a chain that lacks SCTs can make it pass, so only the command that adds them is given.
+        let is_about_scts = |rule: &Rule| matches!(rule, Rule::MinScts(_));
+        let is_remedied = |check: &Check| check.command.is_some() || check.is_superseded;
+        if of_rules.iter().any(|(rule, check)| is_about_scts(rule) && is_remedied(check)) {
+            of_rules.iter_mut().filter(|(rule, _)| !is_about_scts(rule)).for_each(|(_, check)| check.command = None);
+        }
+        checks.extend(of_rules.into_iter().map(|(_, check)| check));
         checks
     }
 
@@ -89,14 +99,19 @@ impl Judge<'_> {
                 standing if standing <= *worst => Check::of(true, format!("{} is {}", own.name, standing.name())),
                 standing => Check::of(
                     false,
-                    format!("{} is {}, and must be at least {}", own.name, standing.name(), worst.name()),
+                    format!(
+                        "{} has the status {}, and the policy asks for {}",
+                        own.name,
+                        standing.name(),
+                        worst.name()
+                    ),
                 ),
             }),
             Rule::QuantumSafe(role) => self.of_kind(*role, "quantum-safe", |kind| kind != Kind::Classical, true),
             Rule::Hybrid(wanted) => self.of_kind(Role::Kex, "a hybrid", |kind| kind == Kind::Hybrid, *wanted),
             Rule::Among(role, names) => self.each(&[*role], |own| match names.contains(&own.name) {
                 true => Check::of(true, format!("{} is allowed", own.name)),
-                false => Check::of(false, format!("{} is not {}", own.name, names.join(" or "))),
+                false => Check::of(false, format!("the policy allows only {}, not {}", names.join(" or "), own.name)),
             }),
             Rule::Ciphers(allowed) => match self.own.cell.map(|cell| cell.cipher) {
                 Some(own) => Check::of(

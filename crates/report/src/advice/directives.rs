@@ -1,7 +1,8 @@
 //! The lines that set a server to a configuration, and what to know before pasting them.
 
 use pqshake_catalogue::{About, Cipher, Kind, Source};
-use pqshake_results::{Cell, Sides};
+use pqshake_results::summary::Warning;
+use pqshake_results::{Cell, ChainOrigin, Sides};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -53,6 +54,14 @@ impl Judge<'_> {
                     return Deployment { lines: None, notes: vec![note] };
                 }
                 _ => notes.push(self.unmeasured_on_openssl(cell)),
+            }
+        }
+        // These say where a chain that was measured is not quite the user's own.
+        let of_own_chains = self.own.cells.iter().filter(|(_, own)| own.cell.chain.origin != ChainOrigin::Generated);
+        for warning in of_own_chains.flat_map(|(_, own)| &own.warnings).filter(|own| matches!(own, Warning::Trial(_))) {
+            let note = format!("It was measured with this warning: {warning}.");
+            if !notes.contains(&note) {
+                notes.push(note);
             }
         }
         let Some(lines) = self.lines(fallback, &mut notes) else { return Deployment::default() };

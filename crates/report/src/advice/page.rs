@@ -30,10 +30,13 @@ pub(crate) fn conclusion(run: Evidence) -> Option<String> {
 }
 
 fn summary(all: &[Advice]) -> String {
+    let is_superseded =
+        |own: &Advice| own.verdict == Verdict::Unknown && own.checks.iter().any(|check| check.is_superseded);
+    let all: Vec<_> = all.iter().filter(|own| !is_superseded(own)).collect();
     let with = |verdict| all.iter().filter(move |own| own.verdict == verdict);
     let [pass, unknown] = [Verdict::Pass, Verdict::Unknown].map(|verdict| with(verdict).count());
     let open = if unknown > 0 { format!(", and {unknown} cannot be judged yet") } else { String::new() };
-    let verb = if pass == 1 { "passes" } else { "pass" };
+    let verb = if pass == 1 || all.len() == 1 { "passes" } else { "pass" };
     let counts = format!("{pass} of {} {verb}{open}.", plural(all.len() as u64, "configuration"));
     match (all.iter().find(|own| own.rank == Some(1)), with(Verdict::Unknown).next()) {
         (Some(first), _) => {

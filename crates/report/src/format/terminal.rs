@@ -30,11 +30,12 @@ fn paragraph(mark: &str, text: &str) -> String {
     fill(&plain(text), options.word_splitter(WordSplitter::NoHyphenation))
 }
 
+fn width(column: &Column) -> usize {
+    column.title.lines().chain(column.cells.iter().map(String::as_str)).map(display_width).max().unwrap_or(0)
+}
+
 /// Narrows the gaps, and then joins the labels, until the table fits. What is still too wide wraps.
 fn fitted(table: &Table) -> String {
-    let width = |column: &Column| {
-        column.title.lines().chain(column.cells.iter().map(String::as_str)).map(display_width).max().unwrap_or(0)
-    };
     let fits = |gap: usize| table.columns.iter().map(|column| width(column) + gap).sum::<usize>() <= WIDTH + gap;
     let wraps = table.columns.iter().any(|column| column.role == Role::Words && width(column) > WIDTH / 5);
     match () {
@@ -62,10 +63,16 @@ fn grid(table: &Table, gap: u16) -> String {
     let lowered = |title: &str| "\n".repeat(height - title.lines().count().max(1)) + title;
     grid.set_header(table.columns.iter().map(|column| lowered(&column.title)));
     grid.add_rows(table.rows().map(|row| row.map(plain).collect::<Vec<_>>()));
+    // A name that is split cannot be copied or searched for, so labels stay whole while the words have room to wrap.
+    let least =
+        |column: &Column| if column.role == Role::Words { width(column).min(WIDTH / 10) } else { width(column) };
+    let keeps_labels = table.columns.iter().map(|column| least(column) + usize::from(gap)).sum::<usize>() <= WIDTH;
     for (index, (drawn, column)) in grid.column_iter_mut().zip(&table.columns).enumerate() {
         drawn.set_padding((if index == 0 { 0 } else { gap }, 0));
         if column.role == Role::Figures {
             drawn.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
+        } else if column.role == Role::Label && keeps_labels {
+            drawn.set_constraint(ColumnConstraint::ContentWidth);
         }
     }
     grid.trim_fmt()

@@ -72,9 +72,9 @@ pub(super) fn curve(rows: &[Point]) -> Vec<Column> {
         Column::figures("median\nms", rows, |row| median(&row.handshake_ms)),
         Column::figures("p95\nms", rows, |row| row.handshake_ms.as_ref()?.p95.map(figure)),
         Column::figures("p99\nms", rows, |row| p99(&row.handshake_ms)),
-        Column::figures("most\nms", rows, |row| Some(figure(row.handshake_ms.as_ref()?.max))),
+        Column::figures("max\nms", rows, |row| Some(figure(row.handshake_ms.as_ref()?.max))),
         Column::figures("failed", rows, |row| Some(count(row.failures))),
         Column::figures("server\nbusy", rows, |row| percent(row.server_busy_percent)),
-        Column::words("objective", rows, |row| if row.meets_objective { "met" } else { "missed" }.into()),
+        Column::words("objective", rows, |row| row.reason.map_or("met".into(), |reason| format!("missed: {reason}"))),
     ]
 }

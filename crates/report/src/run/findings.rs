@@ -16,6 +16,7 @@ pub(super) fn of(sections: &[Section], algorithms: &Catalogue) -> Vec<String> {
     for section in sections.iter().take(MOST_SECTIONS) {
         let mut sentences = if section.compares() { comparisons(section, algorithms) } else { range(section) };
         sentences.extend(extra_round_trips(section));
+        sentences.extend(client_flights(section));
         if !sentences.is_empty() {
             findings.push(format!("{}: {}", place(section, sections), sentences.join(" ")));
         }
@@ -162,6 +163,13 @@ fn extra_round_trips(section: &Section) -> Option<String> {
         (false, false) => format!("Predicted for a real network: {limit} {costs}"),
     };
     Some(format!("{claim}; with {}, {}.", section.name(*index), least.overflow(transport)?))
+}
+
+fn client_flights(section: &Section) -> Option<String> {
+    let waiting = section.rows.iter().filter(|row| row.path.client_flight_extra_round_trips > Some(0)).count();
+    let cells = format!("{waiting} of {}", plural(section.rows.len() as u64, "cell"));
+    (waiting > 0)
+        .then(|| format!("In {cells}, the client's certificates take an extra round trip or more to reach the server."))
 }
 
 fn listed(parts: &[String]) -> String {

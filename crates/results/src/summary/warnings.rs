@@ -18,6 +18,9 @@ const SPOILING_MS: f64 = 0.5;
 /// So many slower or faster handshakes reach a stated percentile.
 const SPLIT_PERCENT: f64 = 5.0;
 
+const SHORT_REMEDY: &str = "--resume completes a run that was cut short; if the budget is spent, start a new run \
+                            with a larger --budget";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
     Unoptimized,
@@ -91,18 +94,10 @@ impl fmt::Display for Warning {
                 "{percent:.0}% of the handshakes took another number of round trips, since QUIC's pacing and timers fell differently in them; the times are in two groups, so see --details"
             ),
             Self::Short(Shortfall::Samples { taken, wanted }) => {
-                write!(
-                    f,
-                    "stopped at {} of {} samples; raise --budget, or --resume a run that was cut short",
-                    count(*taken),
-                    count(*wanted)
-                )
+                write!(f, "stopped at {} of {} samples; {SHORT_REMEDY}", count(*taken), count(*wanted))
             }
             Self::Short(Shortfall::Windows { taken, wanted }) => {
-                write!(
-                    f,
-                    "stopped at {taken} of {wanted} windows; raise --budget, or --resume a run that was cut short"
-                )
+                write!(f, "stopped at {taken} of {wanted} windows; {SHORT_REMEDY}")
             }
             Self::Short(Shortfall::NoInterval) => {
                 write!(f, "missed its precision: an interval needs {MIN_ROUNDS} good rounds; raise --budget")

@@ -27,6 +27,8 @@ pub struct Point {
     pub failures: u64,
     pub server_busy_percent: Option<f64>,
     pub meets_objective: bool,
+    /// Why it does not.
+    pub reason: Option<&'static str>,
 }
 
 impl Point {
@@ -163,13 +165,20 @@ impl<'a> Slices<'a> {
         // If the server fails too often even at light load, a short step without a failure may be luck.
         let allowed = 1.0 - f64::from(objective.percentile) / 100.0;
         let is_reliable = light.share() <= allowed || errors::of(self).is_below(light);
-        let is_in_time = reached.is_some_and(|ms| ms <= objective.ms);
+        let reason = match reached {
+            None => Some("too many failures"),
+            Some(ms) if ms > objective.ms => Some("too slow"),
+            _ if !self.keeps_up(light.share())? => Some("the server fell behind"),
+            _ if !is_reliable => Some("it fails too often at light load"),
+            _ => None,
+        };
         Some(Point {
             offered_per_s,
             handshakes_per_s: self.rate(),
             failures,
             server_busy_percent: self.busy_percent(Side::Server),
-            meets_objective: self.keeps_up(light.share())? && is_in_time && is_reliable,
+            meets_objective: reason.is_none(),
+            reason,
             handshake_ms,
         })
     }

@@ -50,7 +50,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     match comparison.regressions() {
         0 if lacks_shards => Err(Failure::failed("the gate cannot judge the shards that are lacking; complete them")),
         0 if comparison.has_evidence() => Ok(()),
-        0 => Err(Failure::failed("no figure has an interval, so the gate can tell nothing; sample for longer")),
+        0 => Err(Failure::failed("no time or size has an interval, so the gate can tell nothing; sample for longer")),
         count => {
             Err(Failure::failed(format!("{} broke or got worse by over {limit}%", plural(count as u64, "result"))))
         }
