@@ -10,7 +10,7 @@ use pqshake_tls::{Context, Error, Ticket};
 use quinn_proto::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
 
 use super::congestion::controller;
-use super::tokens::{Purse, Tokens};
+use super::tokens::{LIFETIME, Purse, Tokens, used_tokens};
 use crate::web::{CONNECTION_WINDOW_BYTES, STREAM_WINDOW_BYTES};
 
 /// IPv4's header and UDP's.
@@ -83,6 +83,7 @@ impl Settings {
             Side::Server => {
                 let mut server = ServerConfig::with_crypto(crypto.server());
                 server.transport_config(Arc::new(transport)).validation_token.sent(1);
+                server.validation_token.lifetime(LIFETIME).log(used_tokens());
                 Role::Server(Arc::new(server))
             }
         };
