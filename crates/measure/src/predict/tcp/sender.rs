@@ -126,7 +126,8 @@ impl<'a> Sender<'a> {
         let previous = round.checked_sub(1).map_or(0, |previous| transfer.rounds[previous]);
         let offered = receive_window::bytes_in_round(round, previous, self.path, self.luck)
             .saturating_sub(transfer.rounds.get(round).copied().unwrap_or(0));
-        let mut bytes = transfer.waiting_bytes.min(self.window.saturating_sub(in_flight) * segment);
+        let window = self.window + u64::from(self.luck == Luck::Good && self.may_probe());
+        let mut bytes = transfer.waiting_bytes.min(window.saturating_sub(in_flight) * segment);
         if bytes > offered {
             transfer.fills_receive_window |= round == 0;
             bytes = if self.luck == Luck::Good { offered } else { offered / segment * segment };
@@ -158,6 +159,13 @@ impl<'a> Sender<'a> {
             self.grow(burst.segments);
             self.transmit(transfer, burst.round + 1);
         }
+    }
+
+    /// Whether the bottleneck is so slow that a tail loss probe, which carries new data past the window, can leave
+    /// before the first acknowledgement arrives.
+    fn may_probe(&self) -> bool {
+        let segment_bits = 8.0 * f64::from(self.path.mtu_bytes);
+        self.bit_per_s.is_some_and(|rate| segment_bits / rate as f64 > self.rtt().as_secs_f64())
     }
 
     fn delays_last_acknowledgement(&self, segments: u64) -> bool {
