@@ -55,7 +55,7 @@ pub(super) fn of(own: &Configuration, kin: &[&Configuration]) -> Vec<String> {
         (None, Some(predicted)) => remedies.extend(predicted.saving_initcwnd_segments.map(|segments| {
             let flight = count(predicted.flight_bytes);
             format!(
-                "predicted, not measured: an initial window of {segments} saves its flight of {flight} B a round trip"
+                "predicted, not measured: an initial window of {segments} saves a round trip for its flight of {flight} B"
             )
         })),
         (None, None) => {}

@@ -30,8 +30,9 @@ impl Judge<'_> {
                 format!("it takes {} on {}{usual}", plural(trips.into(), "round trip"), path(&cell.cell)),
             );
         }
-        let predicted = cells.iter().filter_map(|(_, cell)| Some(cell.predicted.as_ref()?.round_trips)).max();
-        let prediction = predicted.map(|trips| format!(", and {trips} are predicted")).unwrap_or_default();
+        let predicted = cells.iter().filter_map(|(_, cell)| cell.predicted.as_ref()).max_by_key(|own| own.round_trips);
+        let prediction =
+            predicted.map(|own| format!(", and the prediction is {}", own.round_trips_text())).unwrap_or_default();
         Check::unknown(
             format!("the round trips of a full handshake were not counted{prediction}"),
             self.run("--network 4g"),

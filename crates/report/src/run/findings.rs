@@ -152,6 +152,9 @@ fn extra_round_trips(section: &Section) -> Option<String> {
         _ if rows.iter().any(|(other, ..)| section.rows[*other].axes.transport != transport) => {
             "The limit on a first flight"
         }
+        (Transport::Tcp, _) if rows.iter().any(|(_, own, _)| own.receive_window_bytes.is_some()) => {
+            "TCP's initial congestion window or receive window"
+        }
         (Transport::Tcp, _) => "TCP's initial window",
         (Transport::Quic, true) => "QUIC's amplification limit",
         (Transport::Quic, false) => "QUIC's limit on a first flight",
