@@ -61,8 +61,7 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
         |title, cell: &dyn Fn(&CellResult) -> Option<String>| Column::figures(title, rows, |row| cell(row.result));
     let time =
         |pick: fn(&Distribution) -> Option<f64>| move |row: &CellResult| pick(row.handshake_ms.as_ref()?).map(figure);
-    let is_answered =
-        |row: &&CellResult| row.cell.is_judged_by_first_byte() || row.cell.body_bytes() > 0 || row.cell.requests > 1;
+    let is_answered = |row: &&CellResult| row.cell.is_judged_by_first_byte() || row.cell.has_transfer();
     page.heading(if names.common.is_empty() { "Handshakes".into() } else { format!("Handshakes: {}", names.common) });
     page.table(vec![
         Column::label("step", rows, |row| row.cell().step.clone().unwrap_or_default()),

@@ -56,6 +56,11 @@ impl Cell {
         u64::from(self.requests) * (self.response_bytes + self.upload_bytes)
     }
 
+    /// Whether a connection carries more than one empty response, so that the time to its last byte matters.
+    pub fn has_transfer(&self) -> bool {
+        self.body_bytes() > 0 || self.requests > 1
+    }
+
     pub fn target(&self) -> Option<&Target> {
         if let Some(Server::Target(target)) = &self.server { Some(target) } else { None }
     }

@@ -92,10 +92,8 @@ impl Sampler<'_> {
         for repeat in 0..plan.repeat {
             for cells in [&local, &emulated].into_iter().filter(|cells| !cells.is_empty()) {
                 let share = weight(cells) / whole;
-                (deadline, later) = (
-                    deadline + budget.unwrap_or(expected.total).mul_f64(share),
-                    later.saturating_sub(expected.total.mul_f64(share)),
-                );
+                deadline += budget.unwrap_or(expected.total).mul_f64(share);
+                later = later.saturating_sub(expected.total.mul_f64(share));
                 if let Aim::Load(_) = self.run.header.plan.aim {
                     self.load(cells, clock)?;
                 } else if repeat >= first_repeat {

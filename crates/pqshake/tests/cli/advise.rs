@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::openssl_lab::Lab;
 use crate::outside;
 use crate::servers::Server;
 use crate::support::{Folder, Ran, assert_says};
@@ -219,11 +220,11 @@ fn web_passes_no_chain_without_scts_and_its_command_measures_one_with_them() {
 
 #[test]
 fn advice_on_a_rebuilt_chain_repeats_that_a_key_was_replaced() {
-    let (Some(openssl), folder) = (outside::openssl(), Folder::new()) else { return };
+    let Some(lab) = Lab::new() else { return };
     let new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:secp256k1 -nodes -subj /CN=a.test -keyout k -out k1.pem";
-    Ran::of(&mut folder.command(openssl, &format!("{new} -addext subjectAltName=DNS:a.test"))).exits(0);
-    folder.results("run --like k1.pem --scts 2 --kex X25519MLKEM768 --rtt 100ms --samples 2 --out o");
-    assert_says(folder.pqshake("advise o").out, "secp256k1");
+    lab.openssl(&format!("{new} -addext subjectAltName=DNS:a.test"));
+    lab.folder.results("run --like k1.pem --scts 2 --kex X25519MLKEM768 --rtt 100ms --samples 2 --out o");
+    assert_says(lab.folder.pqshake("advise o").out, "secp256k1");
 }
 
 #[test]

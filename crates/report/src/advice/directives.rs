@@ -31,12 +31,7 @@ pub(super) struct Deployment {
 }
 
 impl Judge<'_> {
-    /// `advice_of` gives the verdict on another configuration of the same algorithms, with its first reason.
-    pub fn deployment(
-        &self,
-        fallback: &[String],
-        advice_of: impl Fn(&Configuration) -> (Verdict, String),
-    ) -> Deployment {
+    pub fn deployment(&self, fallback: &[String]) -> Deployment {
         let mut notes = Vec::new();
         if let Some(cell) = self.own.cell.filter(|cell| ![OPENSSL, Cell::EXTERNAL].contains(&&*cell.stacks.server)) {
             let stack = &cell.stacks.server;
@@ -44,7 +39,7 @@ impl Judge<'_> {
                 let stacks = other.cell.map(|own| own.stacks.clone()).filter(|stacks| stacks.server == OPENSSL);
                 stacks.is_some_and(|stacks| other.is_of(&Cell { stacks, ..cell.clone() }))
             };
-            match self.kin.iter().filter(is_on_openssl).map(|other| advice_of(other)).max() {
+            match self.kin.iter().filter(is_on_openssl).map(|other| self.verdict_on(other)).max() {
                 Some((Verdict::Pass, _)) => {}
                 Some((Verdict::Fail, reason)) => {
                     let note = format!(
@@ -66,6 +61,12 @@ impl Judge<'_> {
         }
         let Some(lines) = self.lines(fallback, &mut notes) else { return Deployment::default() };
         Deployment { lines: Some(lines), notes }
+    }
+
+    /// The verdict on another configuration of the same algorithms, with its first reason.
+    fn verdict_on(&self, other: &Configuration) -> (Verdict, String) {
+        let worst = Judge { own: other, ..*self }.checks().into_iter().rev().max_by_key(|check| check.verdict);
+        worst.map_or((Verdict::Pass, String::new()), |check| (check.verdict, check.reason))
     }
 
     fn unmeasured_on_openssl(&self, cell: &Cell) -> String {

@@ -67,19 +67,13 @@ pub(crate) fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
     for curve in runs.iter().flat_map(|run| Lever::ALL.map(|lever| curves(run.summary.cells(), lever))).flatten() {
         curves_from.entry(std::ptr::from_ref(curve.first)).or_default().push(curve);
     }
-    let first_reason = |own: &Configuration| {
-        let checks =
-            Judge { runs, known: &known, own, kin: &families[&own.algorithms()], rules: &policy.rules }.checks();
-        let worst = checks.into_iter().rev().max_by_key(|check| check.verdict);
-        worst.map_or((Verdict::Pass, String::new()), |check| (check.verdict, check.reason))
-    };
     let judge = |own: &Configuration| {
         let judge = Judge { runs, known: &known, own, kin: &families[&own.algorithms()], rules: &policy.rules };
         let curves = own.cells.iter().filter_map(|&(_, cell)| curves_from.get(&std::ptr::from_ref(cell)));
         let (checks, curves) = (judge.checks(), Vec::from_iter(curves.flatten().cloned()));
         let verdict = checks.iter().map(|check| check.verdict).max().unwrap_or(Verdict::Pass);
         let deployment = match verdict {
-            Verdict::Pass => judge.deployment(&policy.fallback, first_reason),
+            Verdict::Pass => judge.deployment(&policy.fallback),
             Verdict::Unknown | Verdict::Fail => Deployment::default(),
         };
         Advice {

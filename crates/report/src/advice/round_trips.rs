@@ -11,7 +11,8 @@ use crate::conditions::path;
 impl Judge<'_> {
     pub fn round_trips(&self) -> Check {
         let cells = self.own.judged();
-        let of_the_client = cells.iter().filter_map(|(_, cell)| self.client_flight(cell));
+        let is_any_counted = cells.iter().any(|(_, cell)| cell.path.client_flight_extra_round_trips.is_some());
+        let of_the_client = cells.iter().filter_map(|(_, cell)| self.client_flight(cell, is_any_counted));
         let of_the_client = of_the_client.max_by_key(|check| check.verdict);
         let check = self.up_to_finished(&cells);
         of_the_client.filter(|own| own.verdict > check.verdict).unwrap_or(check)
@@ -41,7 +42,7 @@ impl Judge<'_> {
 
     /// `round_trips` ends when the client writes its Finished, before its certificates have reached the server.
     /// `None` if they cost no round trip.
-    fn client_flight(&self, cell: &CellResult) -> Option<Check> {
+    fn client_flight(&self, cell: &CellResult, is_any_counted: bool) -> Option<Check> {
         let spec = cell.cell.network.path().filter(|_| cell.axes.mutual)?;
         let is_last_flight = |message: &&Message| message.sender == Side::Client && message.name != "ClientHello";
         let bytes: u64 = cell.messages.iter().filter(is_last_flight).map(|message| message.bytes).sum();
@@ -57,10 +58,9 @@ impl Judge<'_> {
             let reason = format!("{flight} passes its initial window of {} B, which costs a round trip", count(window));
             return Some(Check::of(false, reason));
         }
-        let command = self.run(&network_flags(&cell.cell.network));
-        let is_counted_elsewhere =
-            self.own.judged().iter().any(|(_, own)| own.path.client_flight_extra_round_trips.is_some());
-        (cell.axes.transport == Transport::Quic && !is_counted_elsewhere)
-            .then(|| Check::unknown(format!("the round trips of {flight} were not counted"), command))
+        (cell.axes.transport == Transport::Quic && !is_any_counted).then(|| {
+            let command = self.run(&network_flags(&cell.cell.network));
+            Check::unknown(format!("the round trips of {flight} were not counted"), command)
+        })
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn draw(page: &mut Page, section: &Section, notes: &Notes) {
         Column::figures("notes", rows, |row| Some(notes.marks([*row]))),
     ]);
     page.table(section.table(columns));
-    if rows.iter().any(|row| row.cell.body_bytes() > 0 || row.cell.requests > 1) {
+    if rows.iter().any(|row| row.cell.has_transfer()) {
         page.table(section.table(transfer(rows)));
     }
 }

@@ -12,7 +12,7 @@ const TOLERANCE: f64 = 0.015;
 
 /// Why such a ratio differs from the quotient.
 const REASON: &str = "the ratio is the median of each round's own ratio, which cancels changes in speed \
-                                during the run, while each figure is of the whole run";
+                      during the run, while each figure is of the whole run";
 
 /// A ratio that was taken round by round, and the quotient of the two figures that it compares.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +53,7 @@ pub(super) fn of_times(result: &CellResult, all: &[CellResult]) -> Option<Warnin
     };
     let cell = &result.cell;
     let first_byte = versus.first_byte_ratio.filter(|_| cell.is_judged_by_first_byte());
-    let last_byte = versus.last_byte_ratio.filter(|_| cell.body_bytes() > 0 || cell.requests > 1);
+    let last_byte = versus.last_byte_ratio.filter(|_| cell.has_transfer());
     check("median times to the first byte", first_byte, medians(|own| &own.first_byte_ms))
         .or_else(|| check("median handshake times", Some(versus.ratio), medians(|own| &own.handshake_ms)))
         .or_else(|| check("median times to the last byte", last_byte, medians(|own| &own.last_byte_ms)))

@@ -171,7 +171,7 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
         Aim::Time => {
             let median = if is_emulated { OF_A_PATH } else { OF_WORK };
             let mut all = vec![level("handshake_ms", &timing(data, |sample| sample.handshake_ns), median)];
-            if cell.body_bytes() > 0 || cell.requests > 1 || cell.is_judged_by_first_byte() {
+            if cell.has_transfer() || cell.is_judged_by_first_byte() {
                 all.push(level("last_byte_ms", &timing(data, |sample| sample.last_byte_ns), median));
             }
             if !is_emulated && cell.server.is_none() {

@@ -96,16 +96,17 @@ pub(super) fn microseconds(data: &PrimitiveData) -> Vec<Round> {
 pub fn primitives(run: &Run) -> Vec<PrimitiveResult> {
     let (mut results, mut firsts) = (Vec::new(), HashMap::new());
     for (index, primitive) in run.header.plan.primitives.iter().enumerate().filter(|(_, own)| own.contrast.is_none()) {
-        let (data, first) =
-            (&run.primitives[index], *firsts.entry((&primitive.algorithm, primitive.operation)).or_insert(index));
+        let data = &run.primitives[index];
         let times = microseconds(data);
         let time_us = describe(&times);
+        let own_median = time_us.as_ref().and_then(|all| all.median);
+        let (first, first_median) =
+            *firsts.entry((&primitive.algorithm, primitive.operation)).or_insert((index, own_median));
         let (mut subject, mut speedup) = (Subject::of(run, index), None);
         if first != index {
-            let of_first = microseconds(&run.primitives[first]);
-            speedup = compare(&of_first, &times);
-            let medians = [&of_first, &times].map(|rounds| median(rounds.iter().flat_map(|own| own.values.clone())));
-            subject.warnings.extend(agreement::check("median times", speedup.as_ref().map(|own| own.ratio), medians));
+            speedup = compare(&microseconds(&run.primitives[first]), &times);
+            let ratio = speedup.as_ref().map(|own| own.ratio);
+            subject.warnings.extend(agreement::check("median times", ratio, [first_median, own_median]));
         }
         results.push(PrimitiveResult {
             subject,

@@ -4,11 +4,12 @@ use std::hash::{BuildHasher, RandomState};
 
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
 use pqshake_catalogue::Catalogue;
+use pqshake_measure::chains::Chains;
 use pqshake_measure::providers;
 use pqshake_measure::settings::{InputError, KEYS, Key, Layer, Origin, Section, Takes, Variables};
 use pqshake_report::Format;
 
-use crate::console;
+use crate::{console, passphrase};
 
 pub fn args(wanted: impl Fn(&Key) -> bool) -> impl Iterator<Item = Arg> {
     KEYS.iter().filter(move |key| wanted(key)).map(arg)
@@ -74,6 +75,11 @@ pub fn catalogue(settings: &Layer) -> Result<Catalogue, InputError> {
     let (catalogue, notices) = providers::catalogue(&providers::files(settings))?;
     notices.iter().for_each(|notice| console::say("note", notice));
     Ok(catalogue)
+}
+
+/// Makes and reads chains, and opens encrypted files with the passphrase that the user gives.
+pub fn chains(settings: &Layer, catalogue: &Catalogue) -> Chains {
+    Chains::new(catalogue.clone()).with_passphrases(passphrase::sources(settings))
 }
 
 pub fn format(settings: &Layer) -> Result<Format, InputError> {

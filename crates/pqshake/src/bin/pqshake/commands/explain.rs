@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use pqshake_measure::chains::Chains;
 use pqshake_measure::explain::explain;
 use pqshake_measure::plan::{Request, plan};
 use pqshake_measure::settings::{Section, Variables};
@@ -48,7 +47,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, pcap) = (flags::format(&settings)?, NewFile::of(matches, "pcap")?);
 
     let catalogue = flags::catalogue(&settings)?;
-    let mut chains = Chains::new(catalogue.clone()).with_passphrases(crate::passphrase::sources(&settings));
+    let mut chains = flags::chains(&settings, &catalogue);
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
     let plan = plan(request, &catalogue, &mut chains, flags::random_seed())?;
     let [planned] = &plan.cells[..] else {

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{positive_seconds, target, transports};
 use pqshake_measure::probe::{Question, probe};
 use pqshake_report as report;
@@ -13,7 +12,7 @@ use pqshake_tls::pki;
 
 use super::new_file::NewFile;
 use crate::failure::Failure;
-use crate::{console, flags, passphrase};
+use crate::{console, flags};
 
 const DEFAULT_TIMEOUT_S: f64 = 5.0;
 
@@ -47,7 +46,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, algorithms) = (flags::format(&settings)?, &flags::catalogue(&settings)?);
     let file = NewFile::of(matches, "save-chain")?;
-    let mut chains = Chains::new(algorithms.clone()).with_passphrases(passphrase::sources(&settings));
+    let mut chains = flags::chains(&settings, algorithms);
     let target = &target(settings.first("target").expect("it is required"), &settings, &mut chains)?;
     let own = settings.has("cert").then(|| chains.own(&settings.paths("cert"), &settings.paths("key"), &[]));
     let own = own.transpose().map_err(|error| Failure::input(format!("--cert: {error}")))?;

@@ -5,7 +5,6 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{Request, plan, positive_seconds};
 use pqshake_measure::service::{Service, Settings};
 use pqshake_measure::settings::{Layer, Section, Value, Variables, units};
@@ -91,7 +90,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
     let catalogue = flags::catalogue(flags)?;
-    let mut chains = Chains::new(catalogue.clone()).with_passphrases(crate::passphrase::sources(flags));
+    let mut chains = flags::chains(flags, &catalogue);
     let plan =
         plan(Request { study: None, steps: &[], flags, variables: &Variables::default() }, &catalogue, &mut chains, 0)?;
     let cells = || plan.cells.iter().map(|planned| &planned.cell);

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{ArgMatches, Command};
-use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::{Request, plan};
 use pqshake_measure::settings::{Section, Value, Variables};
 use pqshake_tls::pki::{self, FILE_NAMES, Passphrases};
 
 use super::show::{self, Entry};
 use crate::failure::Failure;
-use crate::{console, flags, passphrase};
+use crate::{console, flags};
 
 const DEFAULT_FOLDER: &str = "pqshake-certs";
 
@@ -41,7 +40,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let parent = settings.first("out").map_or(PathBuf::from(DEFAULT_FOLDER), Value::path);
 
     let catalogue = flags::catalogue(&settings)?;
-    let mut chains = Chains::new(catalogue.clone()).with_passphrases(passphrase::sources(&settings));
+    let mut chains = flags::chains(&settings, &catalogue);
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
     let plan = plan(request, &catalogue, &mut chains, 0)?;
     let mut made = Vec::new();
