@@ -28,7 +28,7 @@ impl Kind {
 /// The standardisation status, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Standing {
+pub enum StandardisationStatus {
     /// In an RFC or a NIST standard.
     Standard,
     /// In an ISO standard, but in no RFC or NIST standard.
@@ -44,7 +44,7 @@ pub enum Standing {
     Broken,
 }
 
-impl Standing {
+impl StandardisationStatus {
     pub fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",
@@ -74,7 +74,7 @@ pub enum Source {
 
 /// What key exchanges and signatures have in common.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct About {
+pub struct AlgorithmInfo {
     /// The standard spelling, used in all output.
     pub name: String,
     /// The name of the group or signature scheme in TLS.
@@ -85,7 +85,7 @@ pub struct About {
     /// The NIST security category, from 1 to 5. A classical algorithm has none, and gets the level of the
     /// post-quantum ones that it is paired with.
     pub level: u8,
-    pub standing: Standing,
+    pub standing: StandardisationStatus,
     /// The specification that it follows.
     pub revision: String,
     pub source: Source,
@@ -96,7 +96,7 @@ pub struct About {
     pub rough_cost_us: u32,
 }
 
-impl About {
+impl AlgorithmInfo {
     /// Every accepted spelling, the standard one first.
     pub fn spellings(&self) -> impl Iterator<Item = &str> + Clone {
         [&self.name, &self.tls_name].into_iter().chain(&self.aliases).map(String::as_str)
@@ -141,7 +141,7 @@ impl About {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kex {
     #[serde(flatten)]
-    pub about: About,
+    pub about: AlgorithmInfo,
     pub client_share_bytes: u32,
     pub server_share_bytes: u32,
     pub secret_bytes: u32,
@@ -151,7 +151,7 @@ pub struct Kex {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sig {
     #[serde(flatten)]
-    pub about: About,
+    pub about: AlgorithmInfo,
     pub key_type: KeyType,
     /// Identifies its signatures in certificates.
     pub oid: String,
@@ -190,7 +190,7 @@ pub enum Algorithm<'a> {
 }
 
 impl<'a> Algorithm<'a> {
-    pub fn about(self) -> &'a About {
+    pub fn about(self) -> &'a AlgorithmInfo {
         match self {
             Self::Kex(kex) => &kex.about,
             Self::Sig(sig) => &sig.about,

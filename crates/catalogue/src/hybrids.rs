@@ -1,6 +1,6 @@
 //! Hybrids that pqshake combines, in the layouts of Open Quantum Safe's provider.
 
-use crate::{About, Catalogue, Kex, Kind, Sig, Source, Standing, fold};
+use crate::{AlgorithmInfo, Catalogue, Kex, Kind, Sig, Source, StandardisationStatus, fold};
 
 /// Comes before the classical part of a hybrid key or signature.
 const LENGTH_BYTES: u32 = 4;
@@ -51,7 +51,7 @@ pub(crate) fn signatures(parts: &Catalogue) -> [Sig; 5] {
     })
 }
 
-fn curve(post_quantum: &About) -> &'static str {
+fn curve(post_quantum: &AlgorithmInfo) -> &'static str {
     ["P-256", "P-384", "P-521"][usize::from(post_quantum.pairing_level() / 2)]
 }
 
@@ -70,17 +70,23 @@ fn combine_kex(classical: &Kex, kem: &Kex, code_point: u16, kem_first: bool) -> 
     }
 }
 
-fn combine(prefix: &str, classical: &About, post_quantum: &About, code_point: u16, post_quantum_first: bool) -> About {
+fn combine(
+    prefix: &str,
+    classical: &AlgorithmInfo,
+    post_quantum: &AlgorithmInfo,
+    code_point: u16,
+    post_quantum_first: bool,
+) -> AlgorithmInfo {
     let joined = |name: &str| format!("{}_{name}", fold(prefix));
     let aliases = post_quantum.aliases.iter().filter(|alias| !alias.starts_with("WOLFSSL_"));
-    About {
+    AlgorithmInfo {
         name: joined(&fold(&post_quantum.name)),
         tls_name: joined(&post_quantum.tls_name.to_lowercase()),
         aliases: aliases.map(|alias| joined(alias)).collect(),
         code_point,
         kind: Kind::Hybrid,
         // No standard has these combinations, whatever their parts.
-        standing: post_quantum.standing.max(Standing::NonStandard),
+        standing: post_quantum.standing.max(StandardisationStatus::NonStandard),
         revision: format!("{} with {}", post_quantum.revision, classical.revision),
         source: Source::Combined {
             classical: classical.name.clone(),

@@ -1,14 +1,14 @@
 //! The KEMs that OpenSSL lacks. Code points are the last that Open Quantum Safe published for each.
 
-use crate::Standing::{Broken, IsoStandard, NonStandard, Retired, Selected};
-use crate::{About, Kex, Kind, Source, Standing};
+use crate::StandardisationStatus::{Broken, IsoStandard, NonStandard, Retired, Selected};
+use crate::{AlgorithmInfo, Kex, Kind, Source, StandardisationStatus};
 
 /// Name, TLS name, other spellings, code point, level; the bytes of the public key, private key,
 /// ciphertext and secret; rough cost in microseconds.
 type Row = (&'static str, &'static str, &'static [&'static str], u16, u8, [u32; 4], u32);
 
 #[rustfmt::skip]
-const FAMILIES: &[(Standing, &str, &[Row])] = &[
+const FAMILIES: &[(StandardisationStatus, &str, &[Row])] = &[
     (Selected, "2025-08-22", &[
         ("HQC-128", "hqc1", &[], 65075, 1, [2_241, 2_321, 4_433, 32], 1_500),
         ("HQC-192", "hqc3", &[], 65078, 3, [4_514, 4_602, 8_978, 32], 4_000),
@@ -58,10 +58,10 @@ pub(crate) fn all() -> impl Iterator<Item = Kex> {
         .flat_map(|&(standing, revision, rows)| rows.iter().map(move |row| describe(row, standing, revision)))
 }
 
-fn describe(row: &Row, standing: Standing, revision: &str) -> Kex {
+fn describe(row: &Row, standing: StandardisationStatus, revision: &str) -> Kex {
     let &(name, tls_name, aliases, code_point, level, [public, private, ciphertext, secret], cost) = row;
     Kex {
-        about: About {
+        about: AlgorithmInfo {
             name: name.into(),
             tls_name: tls_name.into(),
             aliases: aliases.iter().flat_map(|&alias| [alias.into(), format!("WOLFSSL_{alias}")]).collect(),

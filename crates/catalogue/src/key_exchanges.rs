@@ -1,7 +1,7 @@
 //! The standard key exchanges, which OpenSSL has.
 
 use crate::Kind::{Classical, Hybrid, PostQuantum};
-use crate::{About, Kex, Kind, Source, Standing};
+use crate::{AlgorithmInfo, Kex, Kind, Source, StandardisationStatus};
 
 /// Name, TLS name, other spellings, code point, kind, level, specification, the client's and the
 /// server's share in bytes, rough cost in microseconds.
@@ -41,14 +41,14 @@ fn describe(row: &Row) -> Kex {
         _ => (name, Some(2 * client + 32), 32),
     };
     Kex {
-        about: About {
+        about: AlgorithmInfo {
             name: name.into(),
             tls_name: tls_name.into(),
             aliases: aliases.iter().map(|&alias| alias.into()).chain(constants).collect(),
             code_point,
             kind,
             level,
-            standing: Standing::Standard,
+            standing: StandardisationStatus::Standard,
             revision: revision.into(),
             source: Source::Stack(key_name.into()),
             private_key_bytes,

@@ -15,7 +15,7 @@ mod signatures;
 
 use serde::{Deserialize, Serialize};
 
-pub use algorithm::{About, Algorithm, Kex, KeyType, Kind, Sig, Source, Standing};
+pub use algorithm::{Algorithm, AlgorithmInfo, Kex, KeyType, Kind, Sig, Source, StandardisationStatus};
 pub use cipher::Cipher;
 pub use names::{UnknownName, choose, fold};
 pub use schemes::{Hash, Scheme};
@@ -63,7 +63,7 @@ impl Catalogue {
         &self,
         what: &'static str,
         name: &str,
-        choices: impl Iterator<Item = (&'a About, T)> + Clone,
+        choices: impl Iterator<Item = (&'a AlgorithmInfo, T)> + Clone,
     ) -> Result<T, UnknownName> {
         if let Some(number) = names::code_point(name)
             && let Some((_, found)) = choices.clone().find(|(about, _)| about.code_point == number)

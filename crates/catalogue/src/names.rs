@@ -4,7 +4,7 @@
 const LONGEST_COMPARED: usize = 64;
 
 /// Up to this many choices, the error lists them all.
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("unknown {what} {given:?}; {nearest}{further}")]
@@ -79,5 +79,5 @@ pub(crate) fn find<'a, T>(
         nearest: nearest.map_or_else(|| "there are none.".into(), |(name, _)| format!("did you mean {name}?")),
         further: if names.len() > 1 { format!(" The choices are {}.", names.join(", ")) } else { String::new() },
     };
-    Err(if names.len() > MOST_LISTED { error.see("pqshake list") } else { error })
+    Err(if names.len() > MAX_LISTED { error.see("pqshake list") } else { error })
 }

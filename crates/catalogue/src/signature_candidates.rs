@@ -2,7 +2,7 @@
 //! published for each.
 
 use crate::signatures::{HASH_BASED_SETS, HASH_CHAINS, REJECTION};
-use crate::{About, KeyType, Kind, Sig, Source, Standing};
+use crate::{AlgorithmInfo, KeyType, Kind, Sig, Source, StandardisationStatus};
 
 pub(crate) fn all() -> impl Iterator<Item = Sig> {
     falcon().into_iter().chain(dilithium()).chain(sphincs())
@@ -12,14 +12,14 @@ pub(crate) fn all() -> impl Iterator<Item = Sig> {
 fn candidate(names: Vec<String>, code_point: u16, oid: String, level: u8, sizes: [u32; 3], cost: u32) -> Sig {
     let [public_key_bytes, private_key_bytes, signature_bytes] = sizes;
     Sig {
-        about: About {
+        about: AlgorithmInfo {
             name: names[0].clone(),
             tls_name: names[1].clone(),
             aliases: names[2..].into(),
             code_point,
             kind: Kind::PostQuantum,
             level,
-            standing: Standing::Retired,
+            standing: StandardisationStatus::Retired,
             revision: "NIST round 3, version 3.1".into(),
             source: Source::Linked,
             private_key_bytes: Some(private_key_bytes),
@@ -40,7 +40,11 @@ fn falcon() -> [Sig; 2] {
             let names = vec![format!("Falcon-{degree}"), format!("falcon{degree}"), format!("FALCON_LEVEL{level}")];
             let sig = candidate(names, code_point, format!("1.3.9999.3.{arc}"), level, sizes, cost);
             Sig {
-                about: About { standing: Standing::Selected, revision: "NIST round 3, 2021-11-01".into(), ..sig.about },
+                about: AlgorithmInfo {
+                    standing: StandardisationStatus::Selected,
+                    revision: "NIST round 3, 2021-11-01".into(),
+                    ..sig.about
+                },
                 length_varies: true,
                 time_varies: Some("its Gaussian sampler rejects a varying number of draws".into()),
                 ..sig

@@ -1,7 +1,7 @@
 //! The standard signature algorithms, which OpenSSL has.
 
 use crate::names::{code_point, fold};
-use crate::{About, Hash, KeyType, Kind, Scheme, Sig, Source, Standing};
+use crate::{AlgorithmInfo, Hash, KeyType, Kind, Scheme, Sig, Source, StandardisationStatus};
 
 /// The arc under which NIST numbers ML-DSA and SLH-DSA.
 const NIST_SIGNATURES: &str = "2.16.840.1.101.3.4.3";
@@ -28,15 +28,15 @@ fn about(
     level: u8,
     revision: &str,
     rough_cost_us: u32,
-) -> About {
-    About {
+) -> AlgorithmInfo {
+    AlgorithmInfo {
         name: name.into(),
         tls_name: tls_name.into(),
         aliases: Vec::new(),
         code_point,
         kind,
         level,
-        standing: Standing::Standard,
+        standing: StandardisationStatus::Standard,
         revision: revision.into(),
         source: Source::Stack(name.into()),
         private_key_bytes: None,
@@ -51,7 +51,7 @@ impl Sig {
         let modulus_bytes = bits.div_ceil(8);
         let cost = (bits / 256).saturating_pow(3);
         Self {
-            about: About {
+            about: AlgorithmInfo {
                 aliases: vec![format!("rsa:{bits}")],
                 source: Source::Stack("RSA".into()),
                 ..about(&format!("RSA-{bits}"), "rsa_pss_rsae_sha256", 0x0804, Kind::Classical, 1, "RFC 8017", cost)
@@ -70,7 +70,7 @@ impl Sig {
         let (plain, scheme) = (Self::rsa(bits), Scheme::rsa_pss_pss(hash.unwrap_or(Hash::Sha256)));
         let restriction = hash.map(|hash| format!("-{}", hash.name())).unwrap_or_default();
         Self {
-            about: About {
+            about: AlgorithmInfo {
                 name: format!("RSA-PSS-{bits}{restriction}"),
                 tls_name: scheme.name,
                 aliases: Vec::new(),
@@ -110,7 +110,7 @@ fn ecdsa() -> [Sig; 3] {
         let mut aliases = vec![format!("P-{bits}"), format!("secp{bits}r1"), format!("ECDSAWithP{bits}AndSHA{hash}")];
         aliases.extend(short.iter().map(|&alias| alias.into()));
         Sig {
-            about: About {
+            about: AlgorithmInfo {
                 aliases,
                 source: Source::Stack("EC".into()),
                 ..about(&format!("ECDSA-P{bits}"), &tls_name, code_point, Kind::Classical, level, "FIPS 186-5", cost)
@@ -146,7 +146,7 @@ fn eddsa() -> [Sig; 2] {
 fn ml_dsa() -> [Sig; 3] {
     [(44, 0, 2, 1_312, 2_420, 900), (65, 1, 3, 1_952, 3_309, 1_400), (87, 2, 5, 2_592, 4_627, 2_000)].map(
         |(set, index, level, key, signature, cost)| Sig {
-            about: About {
+            about: AlgorithmInfo {
                 aliases: vec![format!("ML_DSA_LEVEL{level}")],
                 ..about(
                     &format!("ML-DSA-{set}"),

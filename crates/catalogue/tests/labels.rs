@@ -1,8 +1,8 @@
 //! Security categories and standardisation statuses, as their sources give them.
 
-use pqshake_catalogue::{About, Catalogue, Kind, Standing};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kind, StandardisationStatus};
 
-fn about(name: &str) -> About {
+fn about(name: &str) -> AlgorithmInfo {
     Catalogue::builtin().algorithm(name).unwrap().about().clone()
 }
 
@@ -29,12 +29,18 @@ fn category_2_pairs_with_category_1_and_has_128_bits() {
 #[test]
 fn only_what_a_standard_holds_is_called_one() {
     for (standing, names) in [
-        (Standing::Standard, "X25519 ML-KEM-768 ML-DSA-44 SLH-DSA-SHA2-128s"),
-        (Standing::IsoStandard, "FrodoKEM-976-AES FrodoKEM-976-SHAKE FrodoKEM-1344-AES FrodoKEM-1344-SHAKE"),
-        (Standing::Selected, "HQC-128 Falcon-512"),
-        (Standing::NonStandard, "FrodoKEM-640-AES p384_frodo976aes p256_mldsa44 p256_falcon512 x25519_mlkem512"),
-        (Standing::Retired, "Kyber-768 X25519Kyber768Draft00"),
-        (Standing::Broken, "SIKE-p434 p256_sikep434"),
+        (StandardisationStatus::Standard, "X25519 ML-KEM-768 ML-DSA-44 SLH-DSA-SHA2-128s"),
+        (
+            StandardisationStatus::IsoStandard,
+            "FrodoKEM-976-AES FrodoKEM-976-SHAKE FrodoKEM-1344-AES FrodoKEM-1344-SHAKE",
+        ),
+        (StandardisationStatus::Selected, "HQC-128 Falcon-512"),
+        (
+            StandardisationStatus::NonStandard,
+            "FrodoKEM-640-AES p384_frodo976aes p256_mldsa44 p256_falcon512 x25519_mlkem512",
+        ),
+        (StandardisationStatus::Retired, "Kyber-768 X25519Kyber768Draft00"),
+        (StandardisationStatus::Broken, "SIKE-p434 p256_sikep434"),
     ] {
         for name in names.split(' ') {
             assert_eq!(about(name).standing, standing, "{name}");
@@ -42,6 +48,7 @@ fn only_what_a_standard_holds_is_called_one() {
     }
     let catalogue = Catalogue::builtin();
     let hybrids = catalogue.algorithms().map(|algorithm| algorithm.about()).filter(|about| about.kind == Kind::Hybrid);
-    let standard: Vec<_> = hybrids.filter(|about| about.standing <= Standing::Selected).map(|own| &own.name).collect();
+    let standard: Vec<_> =
+        hybrids.filter(|about| about.standing <= StandardisationStatus::Selected).map(|own| &own.name).collect();
     assert_eq!(standard, ["X25519MLKEM768", "SecP256r1MLKEM768", "SecP384r1MLKEM1024"]);
 }

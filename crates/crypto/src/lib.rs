@@ -14,7 +14,7 @@ mod sike;
 
 use std::sync::{Arc, LazyLock};
 
-use pqshake_catalogue::{About, Catalogue, Kex, Sig, Source};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex, Sig, Source};
 
 pub use scheme::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
 
@@ -79,7 +79,11 @@ pub fn signature(sig: &Sig, flavor: Flavor, host: &dyn Host) -> Option<Built<dyn
 /// Gives the code that this CPU can run for an algorithm's standard name, the fastest last.
 type Family<T> = fn(&str) -> Vec<Built<T>>;
 
-fn pick<T: ?Sized, const N: usize>(flavor: Flavor, about: &About, families: [Family<T>; N]) -> Option<Built<T>> {
+fn pick<T: ?Sized, const N: usize>(
+    flavor: Flavor,
+    about: &AlgorithmInfo,
+    families: [Family<T>; N],
+) -> Option<Built<T>> {
     let mut all = families.into_iter().flat_map(|family| family(&about.name));
     let mut built = if flavor == Flavor::Portable { all.next() } else { all.last() }?;
     if flavor == Flavor::Fastest && built.code.optimized == Some(false) {

@@ -14,11 +14,11 @@ const SPACING: f64 = 4.0;
 /// Spacing grows from there once that cost passes this share of the handshake's own time.
 const TOLERANCE: f64 = 0.01 * SPACING;
 /// Connections overlap only if each computes for at most this share of the other's handshake.
-const MOST_DISTURBANCE: f64 = 0.1;
+const MAX_DISTURBANCE: f64 = 0.1;
 /// Past this many times its expected length, a connection is taken to be waiting out a loss.
 const OVERDUE: f64 = 1.5;
 /// Two descriptors each, within the usual limit of 1,024.
-const MOST_OPEN: usize = 400;
+const MAX_OPEN: usize = 400;
 
 /// Roughly what the link and the kernel spend on a segment and its acknowledgement.
 const SEGMENT_COST: Duration = Duration::from_micros(20);
@@ -68,7 +68,7 @@ impl Load {
 
     /// About how many of its connections can be in flight together.
     pub fn most_open(&self) -> usize {
-        ((OVERDUE * self.connection.div_duration_f64(self.wall_time(true))) as usize).min(MOST_OPEN)
+        ((OVERDUE * self.connection.div_duration_f64(self.wall_time(true))) as usize).min(MAX_OPEN)
     }
 
     fn gap(&self) -> Duration {
@@ -76,7 +76,7 @@ impl Load {
     }
 
     fn tolerates(&self, other: &Self) -> bool {
-        other.cpu <= self.handshake.mul_f64(MOST_DISTURBANCE)
+        other.cpu <= self.handshake.mul_f64(MAX_DISTURBANCE)
     }
 }
 
@@ -105,7 +105,7 @@ impl Pacer {
         if self.open.is_empty() {
             return Turn::Now;
         }
-        if !self.overlap || self.open.len() >= MOST_OPEN {
+        if !self.overlap || self.open.len() >= MAX_OPEN {
             return Turn::Later;
         }
         let clashes = self.open.values().filter(|(other, _)| !(load.tolerates(other) && other.tolerates(load)));

@@ -19,7 +19,7 @@ use crate::connection::{BROWSER_GROUPS, BROWSER_SHARES, Fault};
 use crate::visit::{Destination, Tickets, presented_tiers, requests, resolve};
 
 /// Some servers read only so many entries of a list.
-const MOST_IN_A_LIST: usize = 64;
+const MAX_IN_A_LIST: usize = 64;
 /// An offer that the server answers with a reset is made this many times in all.
 const MAX_ATTEMPTS: u32 = 4;
 
@@ -123,7 +123,7 @@ impl<'a> Prober<'a> {
     /// With no key share the server must name its pick, and the first ClientHello is small.
     fn accepted_groups(&mut self) -> Result<Vec<&'a Kex>, String> {
         let (mut accepted, mut first_refusal) = (Vec::new(), None);
-        for mut list in self.groups.chunks(MOST_IN_A_LIST).map(Vec::from).collect::<Vec<_>>() {
+        for mut list in self.groups.chunks(MAX_IN_A_LIST).map(Vec::from).collect::<Vec<_>>() {
             while !list.is_empty() {
                 match self.connect(&self.offer(list.clone(), 0)) {
                     Ok(seen) => {

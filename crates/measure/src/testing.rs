@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{Catalogue, Cipher, Standing};
+use pqshake_catalogue::{Catalogue, Cipher, StandardisationStatus};
 use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, Sides, Transport};
 use pqshake_tls::pki::{Blueprint, Keyring};
 use proptest::test_runner::{Config, RngSeed};
@@ -18,7 +18,7 @@ pub fn cell() -> Cell {
         step: None,
         kex: "X25519".into(),
         sig: "ECDSA-P256".into(),
-        standing: Standing::Standard,
+        standing: StandardisationStatus::Standard,
         implementation: None,
         stacks: Sides::each(|_| "openssl".into()),
         chain: ChainSpec { origin: ChainOrigin::Generated, tiers: Vec::new(), intermediates: 1, scts: 0 },

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pqshake_catalogue::About;
+use pqshake_catalogue::AlgorithmInfo;
 use pqshake_crypto::Code;
 use pqshake_results::units::count;
-use pqshake_results::{Cause, Cell, Ending, Handshake, Implementation, Message, Network, Side, Sides, Trial};
+use pqshake_results::{Cause, Cell, EndStatus, Handshake, Implementation, Message, Network, Side, Sides, Trial};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{Error, KeyLog, Stack};
 
@@ -17,7 +17,7 @@ use crate::predict::predict;
 use crate::transcript::Transcript;
 
 /// One mutual Falcon-1024 handshake in sixty has the commonest length on both sides.
-const MOST_TRIES: usize = 500;
+const MAX_TRIES: usize = 500;
 /// A first handshake that is quicker than this may have spent most of its time on setting up libraries.
 const COLD_START: Duration = Duration::from_millis(100);
 const WARM_UPS: usize = 8;
@@ -33,7 +33,7 @@ pub(crate) struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn new(materials: &Materials, memory: &mut Memory) -> Result<Self, Ending> {
+    pub fn new(materials: &Materials, memory: &mut Memory) -> Result<Self, EndStatus> {
         let materials = &Materials {
             cell: Cell { requests: 0, network: Network::Memory, ..materials.cell.clone() },
             ..materials.clone()
@@ -44,10 +44,10 @@ impl Rehearsal {
         let (transcript, mut cpu) = loop {
             key_log.take();
             let attempt = succeeded(memory.connect(&logged, Keep::Bytes))?;
-            let transcript = Transcript::of(&attempt, materials, &key_log.take()).map_err(Ending::failed)?;
+            let transcript = Transcript::of(&attempt, materials, &key_log.take()).map_err(EndStatus::failed)?;
             tries += 1;
             let is_cold = tries == 1 && handshake_cpu(&attempt) < COLD_START;
-            if tries == MOST_TRIES || !is_cold && is_typical(&transcript, materials) {
+            if tries == MAX_TRIES || !is_cold && is_typical(&transcript, materials) {
                 break (transcript, handshake_cpu(&attempt));
             }
         };
@@ -60,10 +60,10 @@ impl Rehearsal {
     }
 }
 
-pub(crate) fn refusal(error: Error) -> Ending {
+pub(crate) fn refusal(error: Error) -> EndStatus {
     match error {
-        Error::Unsupported(reason) => Ending::unsupported(reason),
-        other => Ending::unsupported(format!("the stack refused these settings: {other}")),
+        Error::Unsupported(reason) => EndStatus::unsupported(reason),
+        other => EndStatus::unsupported(format!("the stack refused these settings: {other}")),
     }
 }
 
@@ -71,27 +71,27 @@ pub(crate) fn primed(
     materials: &Materials,
     key_log: Option<&KeyLog>,
     memory: &mut Memory,
-) -> Result<Arc<Setup>, Ending> {
+) -> Result<Arc<Setup>, EndStatus> {
     let setup = Setup::new(materials, key_log).map_err(refusal)?;
     stock(&setup, 1, memory).map(|()| Arc::new(setup))
 }
 
 /// Gets a cell that resumes this many tickets.
-pub(crate) fn stock(setup: &Setup, tickets: usize, memory: &mut Memory) -> Result<(), Ending> {
+pub(crate) fn stock(setup: &Setup, tickets: usize, memory: &mut Memory) -> Result<(), EndStatus> {
     memory.prime(setup, tickets).or_else(|first_visit| succeeded(*first_visit).map(drop))
 }
 
 /// With nothing between the two sides, an error of the protocol is a limit of the stack.
-pub(crate) fn succeeded(attempt: Attempt) -> Result<Attempt, Ending> {
+pub(crate) fn succeeded(attempt: Attempt) -> Result<Attempt, EndStatus> {
     let Some((side, fault)) = attempt.fault() else {
         return Ok(attempt);
     };
     if fault.cause == Cause::StackLimit {
         let flight = count(attempt.outcomes[side.peer()].meter.flight_bytes);
-        return Err(Ending::unsupported(format!("{}; this flight is {flight} B", fault.detail)));
+        return Err(EndStatus::unsupported(format!("{}; this flight is {flight} B", fault.detail)));
     }
     let reason = format!("a trial failed in the {}'s {} phase: {}", side.name(), fault.phase.name(), fault.detail);
-    Err(if fault.cause == Cause::Protocol { Ending::unsupported(reason) } else { Ending::failed(reason) })
+    Err(if fault.cause == Cause::Protocol { EndStatus::unsupported(reason) } else { EndStatus::failed(reason) })
 }
 
 fn handshake_cpu(attempt: &Attempt) -> Duration {
@@ -153,7 +153,7 @@ fn implementations(materials: &Materials, setup: &Setup) -> Vec<Implementation> 
     found
 }
 
-pub(crate) fn implementation(about: &About, code: Code) -> Implementation {
+pub(crate) fn implementation(about: &AlgorithmInfo, code: Code) -> Implementation {
     Implementation {
         algorithm: about.name.clone(),
         revision: about.revision.clone(),

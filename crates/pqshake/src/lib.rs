@@ -13,8 +13,8 @@
 
 use std::path::Path;
 
+use pqshake_analysis::summary;
 use pqshake_report::{Format, Summary};
-use pqshake_results::summary;
 use pqshake_results::{FileError, Run};
 
 /// Reads the run in an output folder, whether it is complete or not.

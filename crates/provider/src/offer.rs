@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use pqshake_catalogue::{About, Algorithm, Kex, Sig};
+use pqshake_catalogue::{Algorithm, AlgorithmInfo, Kex, Sig};
 use pqshake_crypto::{Built, Code, Error, Flavor, Host, Kem, KemKey, Signature, SigningKey};
 
 pub struct Offer {
@@ -27,7 +27,7 @@ impl Offer {
         Some(Self { scheme, name: CString::new(&*algorithm.about().tls_name).ok()? })
     }
 
-    pub fn about(&self) -> &About {
+    pub fn about(&self) -> &AlgorithmInfo {
         match &self.scheme {
             Scheme::Kem(kex, _) => &kex.about,
             Scheme::Signature(sig, _) => &sig.about,

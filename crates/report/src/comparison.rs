@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pqshake_results::summary::{Change, Changed, FAILURES, NOT_SAMPLED, changes};
+use pqshake_analysis::summary::{Change, Changed, FAILURES, NOT_SAMPLED, changes};
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Cell, Status};
 

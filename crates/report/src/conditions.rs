@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use pqshake_catalogue::{Cipher, Standing};
-use pqshake_results::summary::Axes;
+use pqshake_analysis::summary::Axes;
+use pqshake_catalogue::{Cipher, StandardisationStatus};
 use pqshake_results::units::{bit_rate, count, plural, size};
 use pqshake_results::{
     Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, Offer, PathSpec, QuicSpec, Server, Validation,
@@ -87,8 +87,8 @@ pub(crate) fn path(cell: &Cell) -> String {
 }
 
 /// A broken algorithm says so wherever it is named.
-pub(crate) fn marked(name: &str, standing: Option<Standing>) -> String {
-    format!("{name}{}", if standing == Some(Standing::Broken) { " (broken)" } else { "" })
+pub(crate) fn marked(name: &str, standing: Option<StandardisationStatus>) -> String {
+    format!("{name}{}", if standing == Some(StandardisationStatus::Broken) { " (broken)" } else { "" })
 }
 
 /// No broken algorithm is a signature.

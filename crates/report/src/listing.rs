@@ -1,7 +1,7 @@
 //! What `list` shows.
 
-use pqshake_catalogue::{About, Catalogue, Kex, Kind, Sig};
-use pqshake_results::summary::NetworkAxes;
+use pqshake_analysis::summary::NetworkAxes;
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex, Kind, Sig};
 use pqshake_results::units::{bit_rate, count};
 use pqshake_results::{Network, StackBuild};
 use serde::Serialize;
@@ -87,7 +87,7 @@ impl Listing {
     }
 }
 
-fn algorithms(rows: Vec<&About>, sizes: [Column; 2]) -> Vec<Column> {
+fn algorithms(rows: Vec<&AlgorithmInfo>, sizes: [Column; 2]) -> Vec<Column> {
     let mut columns = vec![
         Column::label("name", &rows, |about| about.name.clone()),
         Column::label("kind", &rows, |about| about.kind.name().into()),
@@ -97,7 +97,8 @@ fn algorithms(rows: Vec<&About>, sizes: [Column; 2]) -> Vec<Column> {
     ];
     columns.extend(sizes);
     // A hybrid follows what its parts do.
-    let follows = |about: &&About| if about.kind == Kind::Hybrid { String::new() } else { about.revision.clone() };
+    let follows =
+        |about: &&AlgorithmInfo| if about.kind == Kind::Hybrid { String::new() } else { about.revision.clone() };
     columns.push(Column::words("follows", &rows, follows));
     columns
 }

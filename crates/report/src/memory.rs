@@ -1,6 +1,6 @@
 //! The page of `memory`.
 
-use pqshake_results::summary::MemoryResult;
+use pqshake_analysis::summary::MemoryResult;
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Cell, Footprint, Side, Status};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::{CellResult, LoadResult, MemoryResult, Shortfall, Subject, Warning};
+use pqshake_analysis::summary::{CellResult, LoadResult, MemoryResult, Shortfall, Subject, Warning};
 use pqshake_results::{Implementation, Status};
 
 use crate::{Block, Page};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use pqshake_catalogue::Standing;
-use pqshake_results::summary::Axes;
+use pqshake_analysis::summary::Axes;
+use pqshake_catalogue::StandardisationStatus;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Aim, Contrast, Goal, Operation, Plan, PlannedCell, Primitive};
+use pqshake_results::{Contrast, Goal, Measurement, Operation, Plan, PlannedCell, Primitive};
 use serde::Serialize;
 
 use crate::conditions::Conditions;
@@ -34,7 +34,7 @@ struct CellPreview {
 struct PrimitivePreview<'a> {
     step: Option<&'a str>,
     algorithm: &'a str,
-    standing: Option<Standing>,
+    standing: Option<StandardisationStatus>,
     stack: &'a str,
     #[serde(rename = "impl")]
     implementation: Option<&'a str>,
@@ -56,7 +56,7 @@ impl<'a> Preview<'a> {
     pub fn of(plan: &'a Plan, times: &[Duration], total: Duration) -> Self {
         let cell = |(planned, time): (&PlannedCell, &Duration)| {
             let (wanted_samples, wanted_precision_percent, wanted_windows) = match planned.goal {
-                _ if matches!(plan.aim, Aim::Load(_)) => (None, None, None),
+                _ if matches!(plan.aim, Measurement::Load(_)) => (None, None, None),
                 Goal::Samples(count) => (Some(count), None, None),
                 Goal::PrecisionPercent(percent) => (None, Some(percent), None),
                 Goal::Windows(count) => (None, None, Some(count)),

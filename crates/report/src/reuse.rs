@@ -2,8 +2,8 @@
 //!
 //! The overhead is the time that it adds to its baseline's, from connect to the last byte of the last response.
 
-use pqshake_results::stats::Interval;
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::stats::Interval;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::{plural, signed_percent, size};
 use pqshake_results::{Cell, Handshake, Status};
 use schemars::JsonSchema;

@@ -10,7 +10,7 @@ use crate::figures::grouped;
 type Stored = (PathBuf, Run);
 
 /// Past this many numbers, a list is no longer read.
-const MOST_NAMED: usize = 40;
+const MAX_NAMED: usize = 40;
 
 impl Source {
     /// As [`Source::all`], with the shards of each plan as one run, unless they had nothing to measure.
@@ -87,9 +87,9 @@ fn check(runs: &[Stored], mut set: Vec<usize>) -> Vec<(Vec<usize>, Vec<String>)>
         is_doubled
     });
     let mut name = |numbers: Vec<u32>, sentence: &dyn Fn(String) -> String| {
-        let listed: Vec<_> = numbers.iter().take(MOST_NAMED).map(u32::to_string).collect();
+        let listed: Vec<_> = numbers.iter().take(MAX_NAMED).map(u32::to_string).collect();
         let (plural, more) =
-            (if numbers.len() > 1 { "s" } else { "" }, if numbers.len() > MOST_NAMED { " and more" } else { "" });
+            (if numbers.len() > 1 { "s" } else { "" }, if numbers.len() > MAX_NAMED { " and more" } else { "" });
         gaps.extend(
             (!numbers.is_empty()).then(|| sentence(format!("{kind}{plural} {}{more} of {count}", listed.join(", ")))),
         );

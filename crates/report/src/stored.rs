@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use pqshake_results::summary::{self, CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_analysis::summary::{self, CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
 use pqshake_results::units::{figure, plural};
-use pqshake_results::{Aim, Run, Side, Status};
+use pqshake_results::{Measurement, Run, Side, Status};
 use serde_json::Value;
 
 use crate::advice::{Evidence, conclusion};
@@ -42,9 +42,9 @@ fn columns_of<R: Row>(_: &[R]) -> Columns {
 impl Summary {
     pub fn of(run: &Run) -> Self {
         match (run.header.plan.primitives.first(), &run.header.plan.aim) {
-            (None, Aim::Time) => Self::Handshakes(summary::summarize(run)),
-            (None, Aim::Memory) => Self::Memory(summary::memory(run)),
-            (None, Aim::Load(spec)) => Self::Load(summary::load(run, spec)),
+            (None, Measurement::Time) => Self::Handshakes(summary::summarize(run)),
+            (None, Measurement::Memory) => Self::Memory(summary::memory(run)),
+            (None, Measurement::Load(spec)) => Self::Load(summary::load(run, spec)),
             (Some(first), _) if first.contrast.is_none() => Self::Primitives(summary::primitives(run)),
             (Some(_), _) => Self::Leaks(summary::leaks(run)),
         }

@@ -1,7 +1,7 @@
 //! The tables of a report, for its page and for LaTeX.
 
-use pqshake_results::stats::Distribution;
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Network, Status};
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pqshake_catalogue::{Cipher, Standing};
+use pqshake_catalogue::{Cipher, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub struct Cell {
     /// The algorithm of the server's leaf. Empty if a target may present any.
     pub sig: String,
     /// The worst among its key exchange and the tiers of its chain.
-    pub standing: Standing,
+    pub standing: StandardisationStatus,
     /// The value of `--impl`.
     #[serde(rename = "impl")]
     pub implementation: Option<String>,

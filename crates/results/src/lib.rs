@@ -1,4 +1,4 @@
-//! Sample records, their file format, and the statistics derived from them.
+//! The cell, the records of a run, and their file format.
 //!
 //! Internal to pqshake: this API changes without notice. The file format does not.
 
@@ -20,8 +20,6 @@ mod sample;
 mod server;
 mod shard;
 mod sides;
-pub mod stats;
-pub mod summary;
 pub mod units;
 
 pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec};
@@ -30,12 +28,12 @@ pub use explanation::{Explanation, Flight, PacketLine, Wait};
 pub use file::{FILE_NAME, FORMAT, FileError, Writer, read, read_header};
 pub use footprint::Footprint;
 pub use histogram::Histogram;
-pub use load::{LoadSpec, Objective, Pace, Portion, Slice, Stretch, Tally, Usage};
-pub use plan::{Aim, Goal, Plan, PlannedCell};
+pub use load::{ConnectionCounts, LoadModel, LoadPhase, LoadSpec, Objective, RampState, TimeSlice, Usage};
+pub use plan::{Goal, Measurement, Plan, PlannedCell};
 pub use primitive::{Calls, Contrast, Operation, Primitive, PrimitiveData, PrimitiveTrial, Sizes, Timings};
 pub use probe::{Browser, PresentedChain, Probe};
 pub use protocol::{Http, QuicSpec, Transport, Validation};
-pub use record::{Batch, Ending, Header, Implementation, Message, Part, Prediction, Record, Status, Trial, Window};
+pub use record::{Batch, EndStatus, Header, Implementation, Message, Part, Prediction, Record, Status, Trial, Window};
 pub use run::{CellData, Run};
 pub use sample::{Cause, Failure, FailureCount, PathSample, Phase, Sample};
 pub use server::{Peer, Program, Server, Target};

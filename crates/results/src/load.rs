@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use crate::{Cause, FailureCount, Histogram, Phase, Sides};
 
 /// Past this many different messages, failures of one phase and cause share a count.
-const MOST_DETAILS: usize = 16;
+const MAX_DETAILS: usize = 16;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoadSpec {
     /// `None` is as many connections as fill the server.
-    pub pace: Option<Pace>,
+    pub pace: Option<LoadModel>,
     pub objective: Option<Objective>,
     /// Of each cell's main stretch.
     pub duration_s: f64,
@@ -27,7 +27,7 @@ pub struct LoadSpec {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Pace {
+pub enum LoadModel {
     /// Each is replaced as it ends.
     Connections(u32),
     /// Starts per second, whatever becomes of them.
@@ -44,7 +44,7 @@ pub struct Objective {
 /// What a run of connections is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Stretch {
+pub enum LoadPhase {
     Unloaded,
     /// Fills the server, to find a rate that it sustains.
     Capacity,
@@ -59,7 +59,7 @@ pub enum Stretch {
 /// Load begins and ends with an idle server, so only the middle gives a rate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Portion {
+pub enum RampState {
     Ramp,
     Steady,
     Drain,
@@ -67,16 +67,16 @@ pub enum Portion {
 
 /// The connections of one cell that ended within one span of time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Slice {
+pub struct TimeSlice {
     pub cell: usize,
     /// Steady slices with the same number were taken side by side.
     pub round: u32,
     pub elapsed_ms: u64,
-    pub stretch: Stretch,
-    pub portion: Portion,
-    pub pace: Pace,
+    pub stretch: LoadPhase,
+    pub portion: RampState,
+    pub pace: LoadModel,
     pub wall_ns: u64,
-    pub tally: Tally,
+    pub tally: ConnectionCounts,
     pub client: Usage,
     /// `None` unless its processes were watched.
     pub server: Option<Usage>,
@@ -93,7 +93,7 @@ pub struct Usage {
 
 /// Times count from the start, or at a fixed rate from the scheduled start, and are of successes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct ConnectionCounts {
     pub handshake_ns: Histogram,
     pub last_byte_ns: Histogram,
     /// By how much each start missed its schedule.
@@ -108,7 +108,7 @@ pub struct Tally {
     pub failures: Vec<FailureCount>,
 }
 
-impl Tally {
+impl ConnectionCounts {
     pub fn successes(&self) -> u64 {
         self.handshake_ns.count()
     }
@@ -124,7 +124,7 @@ impl Tally {
     }
 
     pub fn fail(&mut self, new: FailureCount) {
-        let is_full = self.failures.len() >= MOST_DETAILS;
+        let is_full = self.failures.len() >= MAX_DETAILS;
         let alike = |known: &FailureCount| (known.phase, known.cause) == (new.phase, new.cause);
         let same = self.failures.iter().position(|known| alike(known) && known.detail == new.detail);
         match same.or_else(|| self.failures.iter().position(|known| is_full && alike(known))) {

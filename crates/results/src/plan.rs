@@ -10,7 +10,7 @@ use crate::{Cell, LoadSpec, Primitive, Shard};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub title: Option<String>,
-    pub aim: Aim,
+    pub aim: Measurement,
     pub cells: Vec<PlannedCell>,
     pub primitives: Vec<Primitive>,
     /// The files of the OpenSSL providers to load.
@@ -41,7 +41,7 @@ impl Plan {
 /// What is measured of each cell.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Aim {
+pub enum Measurement {
     Time,
     Memory,
     Load(LoadSpec),

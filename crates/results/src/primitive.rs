@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ending, Implementation};
+use crate::{EndStatus, Implementation};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Primitive {
@@ -99,7 +99,7 @@ pub struct Timings {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PrimitiveData {
     pub trial: Option<Box<PrimitiveTrial>>,
-    pub ending: Option<Ending>,
+    pub ending: Option<EndStatus>,
     pub rounds: Vec<Calls>,
 }
 

@@ -1,13 +1,13 @@
 //! The lines of `results.jsonl`.
 
-use pqshake_catalogue::{Kind, Standing};
+use pqshake_catalogue::{Kind, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::units::{count, plural};
 use crate::{
     Calls, Environment, FailureCount, Flight, Footprint, Peer, Plan, PrimitiveTrial, QuicSpec, Sample, Side, Sides,
-    Slice, Transport,
+    TimeSlice, Transport,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,7 +29,7 @@ pub enum Record {
         flights: Vec<Flight>,
     },
     Samples(Batch),
-    Slice(Box<Slice>),
+    TimeSlice(Box<TimeSlice>),
     Footprint {
         cell: usize,
         elapsed_ms: u64,
@@ -39,7 +39,7 @@ pub enum Record {
     /// A cell that cannot be sampled, or not any further.
     Ended {
         cell: usize,
-        ending: Ending,
+        ending: EndStatus,
     },
     PrimitiveTrial {
         primitive: usize,
@@ -48,7 +48,7 @@ pub enum Record {
     Calls(Calls),
     PrimitiveEnded {
         primitive: usize,
-        ending: Ending,
+        ending: EndStatus,
     },
     /// `--resume` took the run up again.
     Resumed {
@@ -111,12 +111,12 @@ impl Status {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ending {
+pub struct EndStatus {
     pub status: Status,
     pub reason: String,
 }
 
-impl Ending {
+impl EndStatus {
     pub fn unsupported(reason: impl ToString) -> Self {
         Self { status: Status::Unsupported, reason: reason.to_string() }
     }
@@ -276,7 +276,7 @@ pub struct Implementation {
     #[schemars(with = "String")]
     pub kind: Kind,
     #[schemars(with = "String")]
-    pub standing: Standing,
+    pub standing: StandardisationStatus,
     pub implementation: String,
     /// Whether it uses vector instructions or assembly; `None` if its maker does not say.
     pub optimized: Option<bool>,

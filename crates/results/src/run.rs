@@ -1,8 +1,8 @@
 //! The records of one run, gathered by cell.
 
 use crate::{
-    Batch, Cell, Ending, Environment, Flight, Footprint, Header, Peer, PrimitiveData, Record, Sample, Sides, Slice,
-    Trial,
+    Batch, Cell, EndStatus, Environment, Flight, Footprint, Header, Peer, PrimitiveData, Record, Sample, Sides,
+    TimeSlice, Trial,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,11 +26,11 @@ pub struct Run {
 pub struct CellData {
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
-    pub ending: Option<Ending>,
+    pub ending: Option<EndStatus>,
     /// One for each of its rounds, in their order.
     pub batches: Vec<Batch>,
     pub footprints: Vec<Sides<Footprint>>,
-    pub slices: Vec<Slice>,
+    pub slices: Vec<TimeSlice>,
     pub timeline: Vec<Flight>,
 }
 
@@ -84,7 +84,7 @@ impl Run {
             Record::Trial { cell, trial } => self.cell_mut(cell)?.trial = Some(trial),
             Record::Peer { cell, peer } => self.cell_mut(cell)?.peer = Some(peer),
             Record::Timeline { cell, flights } => self.cell_mut(cell)?.timeline = flights,
-            Record::Slice(slice) => {
+            Record::TimeSlice(slice) => {
                 self.reach(slice.round, slice.elapsed_ms);
                 self.cell_mut(slice.cell)?.slices.push(*slice);
             }

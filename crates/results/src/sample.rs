@@ -141,7 +141,7 @@ impl FailureCount {
         }
     }
 
-    pub(crate) fn kind(&self) -> (Side, Phase, Cause) {
+    pub fn kind(&self) -> (Side, Phase, Cause) {
         (self.side, self.phase, self.cause)
     }
 

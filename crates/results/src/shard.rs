@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CellData, Header, Pace, Plan, Portion, Run, Slice, Stretch, Usage};
+use crate::{CellData, Header, LoadModel, LoadPhase, Plan, RampState, Run, TimeSlice, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
@@ -116,7 +116,7 @@ pub fn merge(mut runs: Vec<Run>) -> Run {
     whole
 }
 
-fn span(slice: &Slice) -> (Stretch, Portion, u32) {
+fn span(slice: &TimeSlice) -> (LoadPhase, RampState, u32) {
     (slice.stretch, slice.portion, slice.round)
 }
 
@@ -126,7 +126,7 @@ fn set_apart_what_some_missed(tasks: &mut [Run]) {
     let begun = tasks.iter().map(spans).filter(|own: &HashSet<_>| !own.is_empty());
     let common = begun.reduce(|common, own| &common & &own).unwrap_or_default();
     let slices = tasks.iter_mut().flat_map(|run| &mut run.cells).flat_map(|data| &mut data.slices);
-    slices.filter(|slice| !common.contains(&span(slice))).for_each(|slice| slice.stretch = Stretch::Apart);
+    slices.filter(|slice| !common.contains(&span(slice))).for_each(|slice| slice.stretch = LoadPhase::Apart);
 }
 
 fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
@@ -142,8 +142,8 @@ fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
         match (kind, sum.slices.iter_mut().find(|other| span(other) == span(&slice))) {
             (ShareKind::Task, Some(other)) => add_beside(other, &slice),
             // The rates of its other stretches followed from the capacity in that shard.
-            (ShareKind::Shard, _) if slice.stretch != Stretch::Main => {
-                sum.slices.push(Slice { stretch: Stretch::Apart, ..slice })
+            (ShareKind::Shard, _) if slice.stretch != LoadPhase::Main => {
+                sum.slices.push(TimeSlice { stretch: LoadPhase::Apart, ..slice })
             }
             _ => sum.slices.push(slice),
         }
@@ -151,15 +151,15 @@ fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
 }
 
 /// Of two slices that cover the same time. A task that watches the server sees all of its work.
-fn add_beside(sum: &mut Slice, slice: &Slice) {
+fn add_beside(sum: &mut TimeSlice, slice: &TimeSlice) {
     let [known, new] = [&*sum, slice].map(|own| own.tally.successes() as f64);
     let rate = known / sum.wall_ns as f64 + new / slice.wall_ns as f64;
     // The length at which the rate is the sum of the two.
     sum.wall_ns = if rate > 0.0 { ((known + new) / rate).round() as u64 } else { sum.wall_ns };
     sum.tally.merge(&slice.tally);
     sum.pace = match (sum.pace, slice.pace) {
-        (Pace::Rate(known), Pace::Rate(new)) => Pace::Rate(known + new),
-        (Pace::Connections(known), Pace::Connections(new)) => Pace::Connections(known + new),
+        (LoadModel::Rate(known), LoadModel::Rate(new)) => LoadModel::Rate(known + new),
+        (LoadModel::Connections(known), LoadModel::Connections(new)) => LoadModel::Connections(known + new),
         (known, _) => known,
     };
     let (known, new) = (sum.client, slice.client);

@@ -10,7 +10,7 @@ use std::task::Poll;
 use crate::{Endpoint, Error, Negotiated, Role, Ticket, Transport};
 
 /// What a server's tickets allow: the default of OpenSSL and nginx.
-pub(crate) const MOST_EARLY_BYTES: u32 = 16_384;
+pub(crate) const MAX_EARLY_BYTES: u32 = 16_384;
 
 pub(crate) trait EarlyCalls: Endpoint {
     /// With no bytes, a client only offers early data. 0 for any bytes means that no more may be early.
@@ -50,7 +50,7 @@ enum State {
 impl<E: EarlyCalls> Endpoint for Early<E> {
     fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
         if self.state == State::Unsent && self.inner.write_early(transport, &[])?.is_ready() {
-            self.state = State::Writing { room: MOST_EARLY_BYTES as usize };
+            self.state = State::Writing { room: MAX_EARLY_BYTES as usize };
             return Ok(Poll::Pending);
         }
         if self.state == State::Unsent || self.is_blocked {

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::Poll;
 
-use pqshake_catalogue::{About, Cipher, Kex, Scheme, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Cipher, Kex, Scheme, Sig};
 use pqshake_crypto::{Built, Code, Kem, Signature};
 
 use crate::pki::Chain;
@@ -38,7 +38,7 @@ pub trait Context: Send + Sync {
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error>;
 
     /// The code that its endpoints run for an algorithm.
-    fn code(&self, algorithm: &About) -> Code;
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code;
 
     /// The same settings for QUIC, if they are for HTTP/3.
     fn quic(&self) -> Result<Quic, Error> {
@@ -102,7 +102,7 @@ pub struct Config<'a> {
 }
 
 /// Sessions that a server keeps for 0-RTT.
-pub(crate) const MOST_SESSIONS: usize = 16_384;
+pub(crate) const MAX_SESSIONS: usize = 16_384;
 
 impl Config<'_> {
     /// The algorithm of each known tier of both chains.

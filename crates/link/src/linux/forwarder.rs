@@ -18,7 +18,7 @@ const RUN_PACKETS: usize = 64;
 /// An idle core wakes late, in a virtual machine by half a millisecond. So the thread learns by how
 /// much in four wake-ups of five, in steps of this size, ends its sleep that early, and stays awake.
 const STEP: Duration = Duration::from_micros(10);
-const MOST_OVERSLEEP: Duration = Duration::from_millis(1);
+const MAX_OVERSLEEP: Duration = Duration::from_millis(1);
 
 /// The thread runs until the process ends.
 pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Result<()> {
@@ -39,7 +39,7 @@ pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Resul
             if let (Ok(0), Some(due)) = (ppoll(&mut readable, wait.map(Into::into), None), due) {
                 let late = Instant::now() > due;
                 oversleep =
-                    if late { (oversleep + 4 * STEP).min(MOST_OVERSLEEP) } else { oversleep.saturating_sub(STEP) };
+                    if late { (oversleep + 4 * STEP).min(MAX_OVERSLEEP) } else { oversleep.saturating_sub(STEP) };
             }
         }
     };

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pqshake_catalogue::{About, Catalogue, Kex};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex};
 use pqshake_crypto::Code;
 use pqshake_results::{Cell, Handshake, Http, Offer, Side, Sides, Validation};
 use pqshake_tls::pki::Chain;
@@ -138,7 +138,7 @@ impl Setup {
         })
     }
 
-    pub fn code(&self, side: Side, algorithm: &About) -> Code {
+    pub fn code(&self, side: Side, algorithm: &AlgorithmInfo) -> Code {
         self.contexts[side].code(algorithm)
     }
 

@@ -66,7 +66,7 @@ impl Context for Ticketless<Box<dyn Context>> {
         Ok(Box::new(Ticketless(self.0.endpoint(ticket)?)))
     }
 
-    fn code(&self, algorithm: &About) -> Code {
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
         self.0.code(algorithm)
     }
 }

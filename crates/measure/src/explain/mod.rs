@@ -2,13 +2,13 @@
 
 pub(crate) mod timeline;
 
-use pqshake_results::{Ending, Explanation, Plan};
+use pqshake_results::{EndStatus, Explanation, Plan};
 
 use crate::chains::Chains;
 use crate::worker::{Explained, Interrupt, Order, Reply, Worker, WorkerError};
 
 /// Explains the first cell of the plan. Without an emulated path there are messages but no packets.
-pub fn explain(plan: &Plan, chains: &mut Chains, capture: bool) -> Result<Result<Explained, Ending>, WorkerError> {
+pub fn explain(plan: &Plan, chains: &mut Chains, capture: bool) -> Result<Result<Explained, EndStatus>, WorkerError> {
     let cell = &plan.cells[0].cell;
     let mut worker = Worker::start(plan, &[0], &Interrupt::default())?;
     let prepared = worker.prepare(plan, 0, chains)?;

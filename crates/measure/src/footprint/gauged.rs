@@ -4,7 +4,7 @@ use std::io::{self, IoSlice, Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 
-use pqshake_catalogue::About;
+use pqshake_catalogue::AlgorithmInfo;
 use pqshake_crypto::Code;
 use pqshake_tls::{Context, Endpoint, Error, Negotiated, Ticket, Transport};
 
@@ -29,7 +29,7 @@ impl<G: Gauge> Context for Gauged<Arc<dyn Context>, G> {
         Ok(Box::new(Gauged { inner, gauge: self.gauge.clone() }))
     }
 
-    fn code(&self, algorithm: &About) -> Code {
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
         self.inner.code(algorithm)
     }
 }

@@ -8,7 +8,7 @@ mod stack;
 
 use std::sync::{Arc, Mutex};
 
-use pqshake_results::{Ending, Footprint, Sides};
+use pqshake_results::{EndStatus, Footprint, Sides};
 
 pub(crate) use heap::preload;
 
@@ -17,9 +17,9 @@ use crate::connection::{Keep, Setup};
 use crate::trial::succeeded;
 use gauged::{Gauge, Gauged};
 
-pub(crate) fn weigh(setup: &Setup, memory: &mut Memory) -> Result<Sides<Footprint>, Ending> {
+pub(crate) fn weigh(setup: &Setup, memory: &mut Memory) -> Result<Sides<Footprint>, EndStatus> {
     let ledgers = Sides::try_each(|_| heap::Ledger::new()).ok_or_else(|| {
-        Ending::unsupported("allocations are counted only on Linux with glibc, and with /proc mounted")
+        EndStatus::unsupported("allocations are counted only on Linux with glibc, and with /proc mounted")
     })?;
     let stacks = connect(setup, memory, Sides::each(|_| stack::Painted::new()), stack::Painted::high_water_bytes)?;
     let heaps = connect(setup, memory, ledgers, heap::Ledger::footprint)?;
@@ -31,7 +31,7 @@ fn connect<G: Gauge, T>(
     memory: &mut Memory,
     gauges: Sides<G>,
     read: fn(&G) -> T,
-) -> Result<Sides<T>, Ending> {
+) -> Result<Sides<T>, EndStatus> {
     let gauges = Sides { client: Arc::new(Mutex::new(gauges.client)), server: Arc::new(Mutex::new(gauges.server)) };
     let setup = setup.wrapped(|side, inner| Arc::new(Gauged { inner, gauge: gauges[side].clone() }));
     succeeded(memory.connect(&Arc::new(setup), Keep::Counts))?;

@@ -36,7 +36,7 @@ mod tests {
     use std::sync::Arc;
     use std::task::Poll;
 
-    use pqshake_catalogue::About;
+    use pqshake_catalogue::AlgorithmInfo;
     use pqshake_crypto::Code;
     use pqshake_results::{Side, Sides};
     use pqshake_tls::{Context, Endpoint, Error, Negotiated, Ticket, Transport};
@@ -52,7 +52,7 @@ mod tests {
             Ok(Box::new(Self))
         }
 
-        fn code(&self, _: &About) -> Code {
+        fn code(&self, _: &AlgorithmInfo) -> Code {
             unreachable!()
         }
     }

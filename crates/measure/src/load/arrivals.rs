@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use pqshake_results::Pace;
+use pqshake_results::LoadModel;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -30,15 +30,15 @@ struct Schedule {
 
 impl Arrivals {
     /// The share of the `thread`th of `threads`. A number of connections builds up over `rise`.
-    pub fn new(pace: Pace, [thread, threads]: [u64; 2], rise: Duration, length: Duration, seed: u64) -> Self {
+    pub fn new(pace: LoadModel, [thread, threads]: [u64; 2], rise: Duration, length: Duration, seed: u64) -> Self {
         let share = |all: u64| (all + threads - 1 - thread) / threads;
         let mut arrivals = Self { due: BinaryHeap::new(), length, schedule: None };
         match pace {
-            Pace::Connections(all) => {
+            LoadModel::Connections(all) => {
                 let own = share(all.into()) as u32;
                 arrivals.due.extend((0..own).map(|index| Reverse(rise * index / own)));
             }
-            Pace::Rate(rate) => {
+            LoadModel::Rate(rate) => {
                 let total = share(((rate * length.as_secs_f64()).round() as u64).max(1));
                 arrivals.schedule =
                     Some(Schedule { total, drawn: 0, random: ChaCha8Rng::seed_from_u64(seed ^ thread) });
@@ -93,7 +93,7 @@ proptest::proptest! {
     fn threads_together_start_exactly_the_rate_in_order_and_in_time(rate in 1..500u64, threads in 1..5u64, seed: u64) {
         let (length, mut started) = (Duration::from_secs(2), 0);
         for thread in 0..threads {
-            let mut arrivals = Arrivals::new(Pace::Rate(rate as f64), [thread, threads], length, length, seed);
+            let mut arrivals = Arrivals::new(LoadModel::Rate(rate as f64), [thread, threads], length, length, seed);
             let mut last = Duration::ZERO;
             while let Some(due) = arrivals.next().filter(|_| started < 700) {
                 proptest::prop_assert!(last <= due && due <= length);

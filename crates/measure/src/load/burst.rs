@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pqshake_results::summary::Slices;
+use pqshake_analysis::summary::TimeSlices;
 use pqshake_results::units::{count, figure};
-use pqshake_results::{Pace, Portion, Slice, Stretch, Tally, Usage};
+use pqshake_results::{ConnectionCounts, LoadModel, LoadPhase, RampState, TimeSlice, Usage};
 
 use super::arrivals::Arrivals;
 use super::generator::{Account, Generator, Shift};
@@ -25,8 +25,8 @@ const HOPELESS_TIME: Duration = Duration::from_secs(2);
 const SILENCE: u64 = 3;
 
 pub(super) struct Burst {
-    pub stretch: Stretch,
-    pub pace: Pace,
+    pub stretch: LoadPhase,
+    pub pace: LoadModel,
     pub ramp: Duration,
     /// With the ramp.
     pub length: Duration,
@@ -54,7 +54,7 @@ struct Ledger<'a> {
 }
 
 pub(super) struct Taken {
-    pub slices: Vec<Slice>,
+    pub slices: Vec<TimeSlice>,
     /// Whether it ended in nothing but failures.
     pub went_silent: bool,
 }
@@ -63,8 +63,8 @@ impl Burst {
     /// Each slice is also told as it ends.
     pub fn run(&self, subject: &Subject, tell: Tell) -> io::Result<Taken> {
         let threads = match self.pace {
-            Pace::Connections(count) => subject.threads.min(count as usize),
-            Pace::Rate(_) => subject.threads,
+            LoadModel::Connections(count) => subject.threads.min(count as usize),
+            LoadModel::Rate(_) => subject.threads,
         };
         let accounts: Vec<Mutex<Account>> = (0..threads).map(|_| Mutex::default()).collect();
         let (server_cpu, start) = (subject.cpu_when_idle(), Instant::now());
@@ -95,8 +95,9 @@ impl Burst {
             let generators: Vec<_> = accounts.iter().enumerate().map(spawn).collect::<Result<_, _>>()?;
             let each = (self.length - self.ramp) / self.rounds.len() as u32;
             let steady =
-                self.rounds.clone().zip(1..).map(|(round, done)| (Portion::Steady, round, self.ramp + each * done));
-            for (portion, round, end) in std::iter::once((Portion::Ramp, self.rounds.start, self.ramp)).chain(steady) {
+                self.rounds.clone().zip(1..).map(|(round, done)| (RampState::Steady, round, self.ramp + each * done));
+            for (portion, round, end) in std::iter::once((RampState::Ramp, self.rounds.start, self.ramp)).chain(steady)
+            {
                 let goes_on = ledger.wait(start + end, tell)?;
                 slices.push(ledger.cut(portion, round, subject.watch.and_then(|watch| watch.cpu()), tell)?);
                 if !goes_on {
@@ -108,9 +109,9 @@ impl Burst {
         })?;
         ledger.gather();
         let round = slices.last().map_or(self.rounds.start, |last| last.round);
-        slices.push(ledger.cut(Portion::Drain, round, subject.cpu_when_idle(), tell)?);
-        let ending = Slices(slices.iter().rev().take(2).collect()).tally();
-        let least = if let Pace::Connections(count) = self.pace { SILENCE.min(count.into()) } else { SILENCE };
+        slices.push(ledger.cut(RampState::Drain, round, subject.cpu_when_idle(), tell)?);
+        let ending = TimeSlices(slices.iter().rev().take(2).collect()).tally();
+        let least = if let LoadModel::Connections(count) = self.pace { SILENCE.min(count.into()) } else { SILENCE };
         let was_called_off = shift.is_called_off.load(Ordering::Relaxed);
         Ok(Taken { went_silent: was_called_off || (ending.successes() == 0 && ending.failed() >= least), slices })
     }
@@ -134,8 +135,8 @@ impl Ledger<'_> {
         }
     }
 
-    fn gather(&mut self) -> Tally {
-        let mut latest = Tally::default();
+    fn gather(&mut self) -> ConnectionCounts {
+        let mut latest = ConnectionCounts::default();
         for account in self.accounts {
             let account = std::mem::take(&mut *lock(account));
             latest.merge(&account.tally);
@@ -151,24 +152,30 @@ impl Ledger<'_> {
         latest
     }
 
-    fn live(&self, latest: &Tally, time: Duration) -> String {
+    fn live(&self, latest: &ConnectionCounts, time: Duration) -> String {
         let ms = |p| latest.handshake_ns.percentile(p).map_or("-".into(), figure);
         let (rate, failed) = (figure(latest.successes() as f64 / time.as_secs_f64()), count(self.failures));
         format!("{rate}/s, median {} ms, p99 {} ms, {failed} failed: {}", ms(0.5), ms(0.99), self.subject.name)
     }
 
     /// Ends the slice where the accounts were last gathered, and has it recorded.
-    fn cut(&mut self, portion: Portion, round: u32, server_cpu: Option<Duration>, tell: Tell) -> io::Result<Slice> {
+    fn cut(
+        &mut self,
+        portion: RampState,
+        round: u32,
+        server_cpu: Option<Duration>,
+        tell: Tell,
+    ) -> io::Result<TimeSlice> {
         let (Account { tally, cpu }, subject) = (std::mem::take(&mut self.sum), self.subject);
         let ns = |time: Duration| time.as_nanos() as u64;
         let is_fullest =
-            self.burst.stretch == Stretch::Main && portion == Portion::Steady && round + 1 == self.burst.rounds.end;
+            self.burst.stretch == LoadPhase::Main && portion == RampState::Steady && round + 1 == self.burst.rounds.end;
         let server = std::mem::replace(&mut self.server_cpu, server_cpu).zip(server_cpu).map(|(before, now)| Usage {
             cpu_ns: ns(now.saturating_sub(before)),
             cores: subject.cores.server,
             memory_bytes: subject.watch.filter(|_| is_fullest).and_then(|watch| watch.memory_bytes()),
         });
-        let slice = Slice {
+        let slice = TimeSlice {
             cell: subject.index,
             round,
             // The sampler knows the run's time.
@@ -181,6 +188,6 @@ impl Ledger<'_> {
             client: Usage { cpu_ns: ns(cpu), cores: self.accounts.len().min(subject.cores.client), memory_bytes: None },
             server,
         };
-        tell(Reply::Record(pqshake_results::Record::Slice(Box::new(slice.clone())))).map(|()| slice)
+        tell(Reply::Record(pqshake_results::Record::TimeSlice(Box::new(slice.clone())))).map(|()| slice)
     }
 }

@@ -5,7 +5,7 @@ use pqshake_results::{LoadSpec, Sides};
 use super::system;
 
 /// A client's thread does about as much as a server's core, so more than this many for each only idle.
-const MOST_THREADS_A_CORE: usize = 4;
+const MAX_THREADS_A_CORE: usize = 4;
 
 pub(super) struct Cores {
     pub sets: Sides<Vec<usize>>,
@@ -40,7 +40,7 @@ impl Cores {
         match self.server_count {
             _ if is_on_loopback && (self.are_shared || self.sets.server.is_empty()) => own.div_ceil(2),
             0 => own,
-            server => own.min(MOST_THREADS_A_CORE * server),
+            server => own.min(MAX_THREADS_A_CORE * server),
         }
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use mio::{Events, Poll, Token};
 use pqshake_link::Link;
-use pqshake_results::{Cause, FailureCount, Phase, Side, Tally};
+use pqshake_results::{Cause, ConnectionCounts, FailureCount, Phase, Side};
 use slab::Slab;
 
 use super::arrivals::Arrivals;
@@ -21,7 +21,7 @@ use crate::visit::{Destination, Visit};
 use crate::web::RECORD_BYTES;
 
 /// A backlog of starts is worked off in runs of this length, so that open connections are not starved.
-const MOST_STARTS: usize = 16;
+const MAX_STARTS: usize = 16;
 /// A start that is still not made this long after the end of its burst never will be.
 const GRACE: Duration = Duration::from_secs(1);
 /// Reading the CPU time is a system call, so it is done only this often.
@@ -42,7 +42,7 @@ pub(super) struct Emulation {
 /// What a thread has counted since this was last emptied.
 #[derive(Default)]
 pub(super) struct Account {
-    pub tally: Tally,
+    pub tally: ConnectionCounts,
     pub cpu: Duration,
 }
 
@@ -118,7 +118,7 @@ impl<'a> Generator<'a> {
                 lock(self.account).tally.fail(FailureCount { side, phase, cause, detail: TOO_SLOW.into(), count });
             }
         }
-        for _ in 0..MOST_STARTS {
+        for _ in 0..MAX_STARTS {
             let now = Instant::now();
             let Some(due) = self.arrivals.next().map(|due| shift.start + due).filter(|&due| due <= now) else { break };
             self.arrivals.started();

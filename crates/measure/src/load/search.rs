@@ -2,10 +2,10 @@
 
 /// Shares of the capacity. They draw the curve, whatever the objective.
 const LADDER: [f64; 5] = [0.25, 0.5, 0.7, 0.85, 1.0];
-const MOST_STEPS: usize = 10;
+const MAX_STEPS: usize = 10;
 /// The search ends once a rate that fails is this close above one that meets the objective.
 const CLOSE: f64 = 1.03;
-const LEAST_PER_S: f64 = 1.0;
+const MIN_PER_S: f64 = 1.0;
 
 /// `tried` holds each rate so far, and whether it met the objective.
 pub(super) fn next_rate(capacity: f64, tried: &[(f64, bool)]) -> Option<f64> {
@@ -17,9 +17,9 @@ pub(super) fn next_rate(capacity: f64, tried: &[(f64, bool)]) -> Option<f64> {
     let next = match (best, rates(false).filter(|&rate| Some(rate) > best).reduce(f64::min)) {
         (Some(best), Some(failed)) => (failed > CLOSE * best).then_some((best + failed) / 2.0),
         (Some(best), None) => Some(1.25 * best),
-        (None, failed) => Some(failed? / 4.0).filter(|&rate| rate >= LEAST_PER_S),
+        (None, failed) => Some(failed? / 4.0).filter(|&rate| rate >= MIN_PER_S),
     };
-    next.filter(|_| tried.len() < MOST_STEPS)
+    next.filter(|_| tried.len() < MAX_STEPS)
 }
 
 #[cfg(test)]
@@ -33,6 +33,6 @@ proptest::proptest! {
             tried.push((rate, rate <= limit));
         }
         let best = tried.iter().filter(|step| step.1).map(|step| step.0).fold(0.0, f64::max);
-        proptest::prop_assert!(tried.len() <= MOST_STEPS && best > 0.95 * limit, "{:?}", tried);
+        proptest::prop_assert!(tried.len() <= MAX_STEPS && best > 0.95 * limit, "{:?}", tried);
     }
 }

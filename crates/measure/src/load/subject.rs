@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::{End, Link};
-use pqshake_results::{Cell, Ending, LoadSpec, Pace, Peer, Sides};
+use pqshake_results::{Cell, EndStatus, LoadModel, LoadSpec, Peer, Sides};
 
 use super::cores::Cores;
 use super::generator::Emulation;
@@ -20,7 +20,7 @@ use crate::worker::Job;
 
 /// A server is idle once it uses less than a tenth of such a span. One that others use too never is.
 const QUIET: Duration = Duration::from_millis(10);
-const MOST_QUIET_SPANS: usize = 100;
+const MAX_QUIET_SPANS: usize = 100;
 
 /// A generous count, for a large chain.
 const HANDSHAKE_ROUND_TRIPS: f64 = 6.0;
@@ -53,15 +53,15 @@ pub(super) struct Subject {
 }
 
 impl Site<'_> {
-    pub fn prepare(&self, job: &Job) -> Result<(Subject, Peer), Ending> {
+    pub fn prepare(&self, job: &Job) -> Result<(Subject, Peer), EndStatus> {
         let emulate = |spec| {
-            let link = self.link.clone().map_err(Ending::unsupported)?;
-            let path = Path::new(&link, spec, job.cell.transport).map_err(Ending::unsupported)?;
+            let link = self.link.clone().map_err(EndStatus::unsupported)?;
+            let path = Path::new(&link, spec, job.cell.transport).map_err(EndStatus::unsupported)?;
             Ok(Emulation { link, path, linger: Duration::from_secs_f64((spec.rtt_ms + spec.jitter_ms + 20.0) / 1e3) })
         };
         let emulation = job.cell.network.path().map(emulate).transpose()?;
         let (address, started) = match job.cell.target() {
-            Some(target) => (resolve(target, job.cell.transport).map_err(Ending::failed)?, None),
+            Some(target) => (resolve(target, job.cell.transport).map_err(EndStatus::failed)?, None),
             None => self.start(job, emulation.as_ref()).map(|started| (started.address, Some(started)))?,
         };
         let mut peer = started.as_ref().map(|started| started.peer.clone()).unwrap_or_default();
@@ -81,10 +81,10 @@ impl Site<'_> {
     }
 
     /// A process gets its cores and its network from the thread that starts it.
-    fn start(&self, job: &Job, emulation: Option<&Emulation>) -> Result<Started, Ending> {
+    fn start(&self, job: &Job, emulation: Option<&Emulation>) -> Result<Started, EndStatus> {
         let start = || {
             system::pin(&self.cores.sets.server);
-            emulation.map(|emulation| emulation.link.join(End::Server)).transpose().map_err(Ending::unsupported)?;
+            emulation.map(|emulation| emulation.link.join(End::Server)).transpose().map_err(EndStatus::unsupported)?;
             let host = emulation.map_or(Ipv4Addr::LOCALHOST, |emulation| emulation.path.route.server);
             let connections = open_connections(self.spec, &job.cell);
             Started::start(&Order { job, host, cores: self.cores.server_count, connections, providers: self.providers })
@@ -96,8 +96,8 @@ impl Site<'_> {
 /// About the most that are open at a time. It is 0 for a load that fills the server, which needs no great number.
 fn open_connections(spec: &LoadSpec, cell: &Cell) -> u32 {
     match spec.pace {
-        Some(Pace::Connections(count)) => count,
-        Some(Pace::Rate(rate)) => {
+        Some(LoadModel::Connections(count)) => count,
+        Some(LoadModel::Rate(rate)) => {
             let rtt_s = cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3);
             let length_s = 1.0 + rtt_s * (HANDSHAKE_ROUND_TRIPS + f64::from(cell.requests));
             (rate * length_s).min(MAX_OPEN_AT_A_RATE) as u32
@@ -110,7 +110,7 @@ impl Subject {
     /// The server's CPU time, once it has finished what it was doing.
     pub fn cpu_when_idle(&self) -> Option<Duration> {
         let mut cpu = self.watch?.cpu()?;
-        for _ in 0..MOST_QUIET_SPANS {
+        for _ in 0..MAX_QUIET_SPANS {
             thread::sleep(QUIET);
             if std::mem::replace(&mut cpu, self.watch?.cpu()?) + QUIET / 10 > cpu {
                 break;

@@ -1,7 +1,7 @@
 //! What each command that has cells adds to their plan, from flags or from a step of a study.
 
 use pqshake_catalogue::Catalogue;
-use pqshake_results::{Aim, Plan};
+use pqshake_results::{Measurement, Plan};
 
 use super::load::load_spec;
 use super::{Request, plan};
@@ -35,7 +35,11 @@ pub fn plan_for(
         None => defaults.under(&given),
     };
     let plan = plan(Request { flags: &flags, ..request }, catalogue, chains, seed)?;
-    let aim = if command == Command::Load { Aim::Load(load_spec(&given, plan.cells.len())?) } else { Aim::Memory };
+    let aim = if command == Command::Load {
+        Measurement::Load(load_spec(&given, plan.cells.len())?)
+    } else {
+        Measurement::Memory
+    };
     Ok(Plan { aim, ..plan })
 }
 

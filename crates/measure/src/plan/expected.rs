@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use pqshake_results::stats::TAIL_SAMPLES;
-use pqshake_results::{Aim, Cell, Goal, Handshake, Plan};
+use pqshake_analysis::stats::TAIL_SAMPLES;
+use pqshake_results::{Cell, Goal, Handshake, Measurement, Plan};
 
 use crate::pace::Load;
 
@@ -13,9 +13,9 @@ const CELL_TIME: Duration = Duration::from_millis(2500);
 /// ...or time for this many samples...
 const FEW_SAMPLES: u32 = 10;
 /// ...and on a lossy path, time for its tail up to this.
-const MOST_TAIL_TIME: Duration = Duration::from_secs(60);
+const MAX_TAIL_TIME: Duration = Duration::from_secs(60);
 /// A small plan gets this much in all.
-const LEAST_BUDGET: Duration = Duration::from_secs(10);
+const MIN_BUDGET: Duration = Duration::from_secs(10);
 
 /// TLS's own work in a handshake, apart from the algorithms.
 const PROTOCOL_COST: Duration = Duration::from_micros(400);
@@ -35,10 +35,10 @@ pub fn expected(plan: &Plan) -> Expected {
     if !plan.primitives.is_empty() {
         let each =
             plan.primitives.iter().map(|primitive| primitive.contrast.map_or(OPERATION_TIME, |_| LEAK_TEST_TIME));
-        let total = plan.budget_s.map_or(LEAST_BUDGET.max(each.sum()), Duration::from_secs_f64);
+        let total = plan.budget_s.map_or(MIN_BUDGET.max(each.sum()), Duration::from_secs_f64);
         return Expected { each: vec![total / plan.primitives.len() as u32; plan.primitives.len()], total };
     }
-    if let Aim::Load(spec) = &plan.aim {
+    if let Measurement::Load(spec) = &plan.aim {
         let cells: Vec<_> = plan.cells.iter().map(|planned| crate::load::expected(spec, &planned.cell)).collect();
         return Expected { total: cells.iter().sum(), each: cells };
     }
@@ -48,7 +48,7 @@ pub fn expected(plan: &Plan) -> Expected {
     let costs: HashMap<&str, (u32, u32)> =
         kexes.chain(sigs).map(|(about, bytes)| (about.name.as_str(), (about.rough_cost_us, bytes))).collect();
 
-    let least = CELL_TIME.max(LEAST_BUDGET / plan.cells.len().max(1) as u32);
+    let least = CELL_TIME.max(MIN_BUDGET / plan.cells.len().max(1) as u32);
     let cells: Vec<_> = plan
         .cells
         .iter()
@@ -60,7 +60,7 @@ pub fn expected(plan: &Plan) -> Expected {
                 Goal::Samples(count) => each.mul_f64(count as f64),
                 Goal::Windows(count) => Duration::from_secs_f64(planned.window_s.unwrap_or(0.0) * count as f64),
                 Goal::PrecisionPercent(_) => {
-                    let tail = if lossy { MOST_TAIL_TIME.min(each * 2 * TAIL_SAMPLES as u32) } else { Duration::ZERO };
+                    let tail = if lossy { MAX_TAIL_TIME.min(each * 2 * TAIL_SAMPLES as u32) } else { Duration::ZERO };
                     least.max(each * FEW_SAMPLES * plan.repeat).max(tail)
                 }
             }

@@ -1,15 +1,15 @@
 //! Reads what holds for the whole of a load test.
 
 use pqshake_catalogue::choose;
-use pqshake_results::{LoadSpec, Objective, Pace};
+use pqshake_results::{LoadModel, LoadSpec, Objective};
 
 use super::positive_seconds;
 use crate::load::Watch;
-use crate::sampler::MOST_SERVERS;
+use crate::sampler::MAX_SERVERS;
 use crate::settings::{InputError, Layer, units};
 
 const TOTAL_S: f64 = 10.0;
-const LEAST_CELL_S: f64 = 3.0;
+const MIN_CELL_S: f64 = 3.0;
 const DEFAULT_SIZE_FOR_PER_S: f64 = 10_000.0;
 
 pub(super) fn load_spec(settings: &Layer, cells: usize) -> Result<LoadSpec, InputError> {
@@ -17,8 +17,8 @@ pub(super) fn load_spec(settings: &Layer, cells: usize) -> Result<LoadSpec, Inpu
         settings.refuse(["connections", "objective"], "cannot be kept at a fixed --rate; leave out one of the two")?;
     }
     let sustainable = settings.switch("sustainable")?;
-    if sustainable && (!settings.has("rate") || settings.has("target") || cells > MOST_SERVERS) {
-        let why = format!("lowers a --rate on up to {MOST_SERVERS} servers that pqshake starts; leave it out");
+    if sustainable && (!settings.has("rate") || settings.has("target") || cells > MAX_SERVERS) {
+        let why = format!("lowers a --rate on up to {MAX_SERVERS} servers that pqshake starts; leave it out");
         settings.refuse(["sustainable"], &why)?;
     }
     if !settings.has("target") {
@@ -27,9 +27,9 @@ pub(super) fn load_spec(settings: &Layer, cells: usize) -> Result<LoadSpec, Inpu
     let connections = settings.one("connections", |text| units::whole(text, 1..=50_000))?;
     let count = |key| settings.one(key, |text| units::whole(text, 1..=1024));
     Ok(LoadSpec {
-        pace: settings.one("rate", units::per_second)?.map(Pace::Rate).or(connections.map(Pace::Connections)),
+        pace: settings.one("rate", units::per_second)?.map(LoadModel::Rate).or(connections.map(LoadModel::Connections)),
         objective: settings.one("objective", objective)?,
-        duration_s: settings.one("duration", positive_seconds)?.unwrap_or(LEAST_CELL_S.max(TOTAL_S / cells as f64)),
+        duration_s: settings.one("duration", positive_seconds)?.unwrap_or(MIN_CELL_S.max(TOTAL_S / cells as f64)),
         threads: count("threads")?,
         server_cores: count("server-cores")?,
         server_pid: settings.one("server-pid", process)?,

@@ -18,7 +18,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use pqshake_catalogue::{Catalogue, choose};
-use pqshake_results::{Aim, Goal, Plan, units::count};
+use pqshake_results::{Goal, Measurement, Plan, units::count};
 
 pub use commands::plan_for;
 pub use expected::{Expected, expected};
@@ -108,7 +108,7 @@ pub fn plan(request: Request, catalogue: &Catalogue, chains: &mut Chains, seed: 
 pub(crate) fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError> {
     Ok(Plan {
         title: None,
-        aim: Aim::Time,
+        aim: Measurement::Time,
         cells: Vec::new(),
         primitives: Vec::new(),
         providers: providers::files(settings),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pqshake_catalogue::{About, Algorithm, Catalogue, Kex, Sig, Source, choose};
+use pqshake_catalogue::{Algorithm, AlgorithmInfo, Catalogue, Kex, Sig, Source, choose};
 
 use super::Planner;
 use super::chain_shape::ChainShape;
@@ -41,7 +41,7 @@ pub(super) fn at_most(table: &Layer, catalogue: &Catalogue) -> f64 {
 }
 
 /// `--level` alone stands for these. With every candidate and hybrid it would make a thousand cells.
-fn is_standard(about: &About) -> bool {
+fn is_standard(about: &AlgorithmInfo) -> bool {
     matches!(about.source, Source::Stack(_))
 }
 

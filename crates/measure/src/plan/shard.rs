@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hasher};
 use std::time::Duration;
 
-use pqshake_results::{Aim, Pace, Plan, Shard, Share, ShareKind};
+use pqshake_results::{LoadModel, Measurement, Plan, Shard, Share, ShareKind};
 
 use super::expected;
 use crate::settings::InputError;
@@ -38,12 +38,12 @@ fn cut(plan: &mut Plan, share: Share, totals: &mut [Duration]) -> Result<(), Inp
 
 fn share_load(plan: &mut Plan, Share { number, count, .. }: Share) -> Result<(), InputError> {
     let refusal = |why| InputError(format!("{count} tasks load this server together, so {why}"));
-    let (Aim::Load(spec), [_]) = (&mut plan.aim, &plan.cells[..]) else {
+    let (Measurement::Load(spec), [_]) = (&mut plan.aim, &plan.cells[..]) else {
         return Err(refusal("they must measure one cell; give each list one value"));
     };
     spec.pace = Some(match spec.pace.filter(|_| spec.objective.is_none()) {
-        Some(Pace::Rate(rate)) => Pace::Rate(rate / f64::from(count)),
-        Some(Pace::Connections(all)) if all >= count => Pace::Connections((all + count - number) / count),
+        Some(LoadModel::Rate(rate)) => LoadModel::Rate(rate / f64::from(count)),
+        Some(LoadModel::Connections(all)) if all >= count => LoadModel::Connections((all + count - number) / count),
         _ => {
             return Err(refusal(
                 "they need a load to share; give --rate, or a --connections for each, and no --objective",
@@ -76,7 +76,7 @@ fn divide(plan: &Plan, totals: &mut [Duration]) -> Vec<BTreeSet<usize>> {
 fn bundles(plan: &Plan) -> Vec<Vec<usize>> {
     // Shards run at the same time, so their loads on one target would add up.
     let has_a_target = plan.cells.iter().any(|planned| planned.cell.target().is_some());
-    if matches!(&plan.aim, Aim::Load(spec) if spec.sustainable || has_a_target) {
+    if matches!(&plan.aim, Measurement::Load(spec) if spec.sustainable || has_a_target) {
         return vec![(0..plan.cells.len()).collect()];
     }
     let mut algorithms = BTreeMap::<_, Vec<_>>::new();

@@ -1,7 +1,7 @@
 //! Plans a study whose steps are runs of their own.
 
 use pqshake_catalogue::Catalogue;
-use pqshake_results::{Aim, Plan};
+use pqshake_results::{Measurement, Plan};
 
 use super::{Request, chosen_steps, expected, plan_for, positive_seconds};
 use crate::chains::Chains;
@@ -82,7 +82,7 @@ fn of_step(
 
 /// Among the steps that take a budget, by their expected times.
 fn divide(budget_s: f64, plans: &mut [(String, Plan)]) {
-    let plans: Vec<_> = plans.iter_mut().map(|(_, plan)| plan).filter(|plan| plan.aim == Aim::Time).collect();
+    let plans: Vec<_> = plans.iter_mut().map(|(_, plan)| plan).filter(|plan| plan.aim == Measurement::Time).collect();
     let times: Vec<_> = plans.iter().map(|plan| expected(plan).total.as_secs_f64()).collect();
     for (plan, time) in plans.into_iter().zip(&times) {
         plan.budget_s = Some(budget_s * time / times.iter().sum::<f64>());

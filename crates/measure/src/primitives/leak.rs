@@ -11,7 +11,7 @@ use super::clock::timed;
 use super::rig::{Rig, message};
 
 /// Times count from their round's median, so a round needs a few.
-const LEAST_CALLS: u64 = 8;
+const MIN_CALLS: u64 = 8;
 
 pub(super) fn contrast(
     rig: &Rig,
@@ -30,7 +30,7 @@ pub(super) fn contrast(
     };
     let start = Instant::now();
     call(fixed_input)?;
-    let count = (slice.div_duration_f64(start.elapsed()) as u64).max(LEAST_CALLS).min(most);
+    let count = (slice.div_duration_f64(start.elapsed()) as u64).max(MIN_CALLS).min(most);
 
     // Both classes cost the same to prepare and lie in one buffer, so that only their bytes differ.
     let (mut inputs, mut timings) = (Vec::new(), Timings::default());
@@ -62,9 +62,9 @@ mod tests {
     use std::hint::black_box;
     use std::sync::Arc;
 
+    use pqshake_analysis::stats::largest_difference;
+    use pqshake_analysis::summary::Verdict;
     use pqshake_crypto::{Encapsulation, Kem, KemKey};
-    use pqshake_results::stats::largest_difference;
-    use pqshake_results::summary::Verdict;
     use rand::SeedableRng;
 
     use super::*;

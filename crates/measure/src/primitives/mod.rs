@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use pqshake_catalogue::{Algorithm, Catalogue};
 use pqshake_crypto::Code;
-use pqshake_results::{Ending, Primitive, PrimitiveTrial, Timings};
+use pqshake_results::{EndStatus, Primitive, PrimitiveTrial, Timings};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
@@ -36,11 +36,11 @@ impl Rigs {
         Self { rigs: HashMap::new(), random: ChaCha8Rng::seed_from_u64(seed) }
     }
 
-    pub fn prepare(&mut self, primitive: &Primitive, algorithms: &Catalogue) -> Result<Box<PrimitiveTrial>, Ending> {
+    pub fn prepare(&mut self, primitive: &Primitive, algorithms: &Catalogue) -> Result<Box<PrimitiveTrial>, EndStatus> {
         let algorithm = algorithms.algorithm_named(&primitive.algorithm).expect("the plan describes it");
         let key = shared(primitive);
         if !self.rigs.contains_key(&key) {
-            let stack = pqshake_tls::stack(&primitive.stack).map_err(Ending::unsupported)?;
+            let stack = pqshake_tls::stack(&primitive.stack).map_err(EndStatus::unsupported)?;
             let implementation = primitive.implementation.as_deref();
             let (rig, code) = match algorithm {
                 Algorithm::Kex(kex) => stack.kem(kex, implementation).map(|built| (Rig::kem(built.scheme), built.code)),
@@ -48,8 +48,8 @@ impl Rigs {
                     stack.signature(sig, implementation).map(|built| (Rig::signature(built.scheme), built.code))
                 }
             }
-            .map_err(Ending::unsupported)?;
-            let rig = rig.map_err(|error| Ending::unsupported(format!("{} cannot run it: {error}", code.name)))?;
+            .map_err(EndStatus::unsupported)?;
+            let rig = rig.map_err(|error| EndStatus::unsupported(format!("{} cannot run it: {error}", code.name)))?;
             self.rigs.insert(key.clone(), (rig, code));
         }
         let (rig, code) = &self.rigs[&key];
@@ -65,12 +65,12 @@ impl Rigs {
     }
 
     /// Makes at most `most` calls, for about the time of `slice`.
-    pub fn call(&mut self, primitive: &Primitive, most: u64, slice: Duration) -> Result<Timings, Ending> {
+    pub fn call(&mut self, primitive: &Primitive, most: u64, slice: Duration) -> Result<Timings, EndStatus> {
         let (rig, _) = self.rigs.get_mut(&shared(primitive)).expect("it was prepared");
         match primitive.contrast {
             None => rig.repeat(primitive.operation, most, slice, &mut self.random),
             Some(contrast) => leak::contrast(rig, contrast, most, slice, &mut self.random),
         }
-        .map_err(|error| Ending::failed(format!("{}: {error}", primitive.operation.name())))
+        .map_err(|error| EndStatus::failed(format!("{}: {error}", primitive.operation.name())))
     }
 }

@@ -11,8 +11,8 @@ use rand_chacha::ChaCha8Rng;
 use super::clock::{Tick, timed};
 
 /// The time to sign depends on the key, so several take turns. Making them is the warm-up too.
-const MOST_KEYS: usize = 16;
-const LEAST_KEYS: usize = 3;
+const MAX_KEYS: usize = 16;
+const MIN_KEYS: usize = 3;
 const KEY_TIME: Duration = Duration::from_millis(200);
 /// A call up to this long is visibly slowed by the caches that another left, so an untimed one goes first.
 const LEAD_IN_UP_TO: Duration = Duration::from_millis(1);
@@ -34,7 +34,7 @@ pub(super) fn message(random: &mut ChaCha8Rng) -> Message {
 
 fn several<T>(mut make: impl FnMut() -> Result<T, Error>) -> Result<Vec<T>, Error> {
     let (start, mut keys) = (Instant::now(), Vec::new());
-    while keys.len() < LEAST_KEYS || keys.len() < MOST_KEYS && start.elapsed() < KEY_TIME {
+    while keys.len() < MIN_KEYS || keys.len() < MAX_KEYS && start.elapsed() < KEY_TIME {
         keys.push(make()?);
     }
     Ok(keys)

@@ -1,6 +1,6 @@
 //! Has workers load the cells of a plan, a few servers at a time.
 
-use pqshake_results::{Ending, Record};
+use pqshake_results::{EndStatus, Record};
 
 use super::{Clock, Progress, Sampler, Stopped};
 use crate::load::Assignment;
@@ -8,11 +8,11 @@ use crate::plan::expected;
 use crate::worker::{Job, Order, Reply, Worker, WorkerError};
 
 /// So many servers stand ready together, and their cells take turns.
-pub(crate) const MOST_SERVERS: usize = 12;
+pub(crate) const MAX_SERVERS: usize = 12;
 
 impl Sampler<'_> {
     pub(super) fn load(&mut self, cells: &[usize], clock: Clock) -> Result<(), Stopped> {
-        for some in cells.chunks(MOST_SERVERS) {
+        for some in cells.chunks(MAX_SERVERS) {
             // A baseline comes along each time, since only cells that take turns are compared.
             let baselines = some.iter().filter_map(|&cell| self.run.header.plan.cells[cell].baseline);
             let mut all: Vec<_> = baselines.chain(some.iter().copied()).collect();
@@ -22,7 +22,7 @@ impl Sampler<'_> {
             match self.load_with_one_worker(&all, clock) {
                 Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) => {
                     some.iter()
-                        .try_for_each(|&cell| self.record(Record::Ended { cell, ending: Ending::failed(&crash) }))?;
+                        .try_for_each(|&cell| self.record(Record::Ended { cell, ending: EndStatus::failed(&crash) }))?;
                 }
                 other => other?,
             }
@@ -49,7 +49,7 @@ impl Sampler<'_> {
                     (self.progress)(Progress { elapsed, left: total.saturating_sub(elapsed), activity: &activity })
                 }
                 Reply::Record(mut record) => {
-                    if let Record::Slice(slice) = &mut record {
+                    if let Record::TimeSlice(slice) = &mut record {
                         slice.elapsed_ms = elapsed.as_millis() as u64;
                     }
                     self.record(record)?;

@@ -15,10 +15,10 @@ mod window;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use pqshake_results::summary::{leading, shortfall};
-use pqshake_results::{Aim, FileError, Goal, Record, Run, Writer};
+use pqshake_analysis::summary::{leading, shortfall};
+use pqshake_results::{FileError, Goal, Measurement, Record, Run, Writer};
 
-pub(crate) use load::MOST_SERVERS;
+pub(crate) use load::MAX_SERVERS;
 
 use crate::chains::Chains;
 use crate::plan::expected;
@@ -94,7 +94,7 @@ impl Sampler<'_> {
                 let share = weight(cells) / whole;
                 deadline += budget.unwrap_or(expected.total).mul_f64(share);
                 later = later.saturating_sub(expected.total.mul_f64(share));
-                if let Aim::Load(_) = self.run.header.plan.aim {
+                if let Measurement::Load(_) = self.run.header.plan.aim {
                     self.load(cells, clock)?;
                 } else if repeat >= first_repeat {
                     self.sample_stage(&Stage { cells: cells.clone(), repeat, clock, deadline, later })?;
@@ -145,7 +145,7 @@ fn has_time_left(elapsed: Duration, budget: Duration) -> bool {
 /// The cells that more time would bring nearer to their goal.
 fn short_cells(run: &Run) -> impl Iterator<Item = usize> {
     let plan = &run.header.plan;
-    let leads = if plan.aim == Aim::Time { leading(run) } else { Vec::new() };
+    let leads = if plan.aim == Measurement::Time { leading(run) } else { Vec::new() };
     (0..leads.len()).filter(move |&cell| {
         // Repeats that aim at a precision sample for equal times.
         let may_get_more = plan.repeat == 1 || quota(plan.cells[cell].goal, 0, 1).is_some();

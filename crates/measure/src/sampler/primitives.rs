@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use pqshake_results::stats::MIN_ROUNDS;
-use pqshake_results::{Calls, Ending, Record};
+use pqshake_analysis::stats::MIN_ROUNDS;
+use pqshake_results::{Calls, EndStatus, Record};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
@@ -15,7 +15,7 @@ use crate::worker::{Order, Reply, Worker, WorkerError};
 /// Each operation's time in a round.
 const SLICE: Duration = Duration::from_millis(10);
 /// A quick operation spreads its calls over at least this many rounds.
-const LEAST_ROUNDS: u64 = 20;
+const MIN_ROUNDS: u64 = 20;
 
 impl Sampler<'_> {
     /// A crash fails the primitive that was called, and a new worker takes up the others.
@@ -24,7 +24,7 @@ impl Sampler<'_> {
             let mut in_flight = None;
             match (self.call_with_one_worker(clock, &mut in_flight), in_flight) {
                 (Err(Stopped::Worker(crash @ WorkerError::Crashed(_))), Some(primitive)) => {
-                    self.record(Record::PrimitiveEnded { primitive, ending: Ending::failed(crash) })?;
+                    self.record(Record::PrimitiveEnded { primitive, ending: EndStatus::failed(crash) })?;
                 }
                 (other, _) => return other,
             }
@@ -56,7 +56,7 @@ impl Sampler<'_> {
                 (Ok(trial), None) => self.record(Record::PrimitiveTrial { primitive, trial })?,
                 (Ok(trial), Some(earlier)) if trial.implementation == earlier.implementation => {}
                 (other, _) => {
-                    let ending = other.err().unwrap_or(Ending::failed(CHANGED_CODE));
+                    let ending = other.err().unwrap_or(EndStatus::failed(CHANGED_CODE));
                     self.record(Record::PrimitiveEnded { primitive, ending })?;
                     continue;
                 }
@@ -83,7 +83,7 @@ impl Sampler<'_> {
             for (primitive, calls, spent) in turns.iter_mut().filter(|(.., spent)| *spent <= allowance + SLICE) {
                 let (planned, start) = (plan.primitives[*primitive].clone(), Instant::now());
                 let least = if planned.contrast.is_some() { planned.samples } else { 1 };
-                let most = (planned.samples / LEAST_ROUNDS).max(least).min(planned.samples - *calls);
+                let most = (planned.samples / MIN_ROUNDS).max(least).min(planned.samples - *calls);
                 let Reply::Called(timings) =
                     ask(self, *primitive, Order::Call { primitive: planned, most, slice: SLICE })?
                 else {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::Duration;
 
-use pqshake_results::stats::MIN_ROUNDS;
-use pqshake_results::summary::shortfall;
+use pqshake_analysis::stats::MIN_ROUNDS;
+use pqshake_analysis::summary::shortfall;
 use pqshake_results::{Run, Sample};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;

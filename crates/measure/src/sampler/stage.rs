@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use pqshake_results::{Aim, Ending, Record, Sample, Window};
+use pqshake_results::{EndStatus, Measurement, Record, Sample, Window};
 
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped, window};
 use crate::pace::Load;
 use crate::worker::{Order, Prepared, Reply, Worker, WorkerError};
 
-const MOST_TRACED: std::time::Duration = std::time::Duration::from_secs(1);
-const MOST_TRACED_BYTES: u64 = 128 << 10;
+const MAX_TRACED: std::time::Duration = std::time::Duration::from_secs(1);
+const MAX_TRACED_BYTES: u64 = 128 << 10;
 
 /// The cell and the round of each order that the worker has not finished.
 pub(super) type InFlight = VecDeque<(usize, u32)>;
@@ -24,7 +24,7 @@ impl Sampler<'_> {
                 Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) if !in_flight.is_empty() => {
                     for (cell, _) in in_flight {
                         if self.run.cells[cell].ending.is_none() {
-                            self.record(Record::Ended { cell, ending: Ending::failed(&crash) })?;
+                            self.record(Record::Ended { cell, ending: EndStatus::failed(&crash) })?;
                         }
                     }
                 }
@@ -55,7 +55,7 @@ impl Sampler<'_> {
             match (trial, &self.run.cells[cell].trial) {
                 (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
                 (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
-                    load = Err(Ending::failed(CHANGED_CODE));
+                    load = Err(EndStatus::failed(CHANGED_CODE));
                 }
                 _ => {}
             }
@@ -65,7 +65,7 @@ impl Sampler<'_> {
             }
         }
 
-        if self.run.header.plan.aim == Aim::Memory {
+        if self.run.header.plan.aim == Measurement::Memory {
             return self.weigh(&mut worker, &Vec::from_iter(loads.into_keys()), stage, in_flight);
         }
         self.trace(&mut worker, &loads, in_flight)?;
@@ -105,8 +105,8 @@ impl Sampler<'_> {
         let is_plain = |&(&index, load): &(&usize, &Load)| {
             let cell = &plan.cells[index].cell;
             cell.network.path().is_some_and(|path| !path.is_lossy())
-                && load.connection <= MOST_TRACED
-                && cell.body_bytes() <= MOST_TRACED_BYTES
+                && load.connection <= MAX_TRACED
+                && cell.body_bytes() <= MAX_TRACED_BYTES
         };
         let fits = |&cell: &usize| data[cell].trial.as_ref().is_none_or(|trial| trial.predicted.excess_bytes.is_none());
         let Some(cell) = loads.iter().filter(is_plain).map(|(&cell, _)| cell).min_by_key(fits) else { return Ok(()) };

@@ -6,8 +6,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use pqshake_results::stats::MIN_ROUNDS;
-use pqshake_results::summary::{Shortfall, shortfall};
+use pqshake_analysis::stats::MIN_ROUNDS;
+use pqshake_analysis::summary::{Shortfall, shortfall};
 use pqshake_results::{Goal, Plan, Run};
 
 use crate::worker::Batch;
@@ -16,7 +16,7 @@ use crate::worker::Batch;
 const SLOW: u32 = 8;
 /// An early interval can be narrow by luck, so even a very slow cell is not called precise before some rounds.
 const VERY_SLOW: u32 = 20;
-const LEAST_VERY_SLOW_ROUNDS: usize = 10;
+const MIN_VERY_SLOW_ROUNDS: usize = 10;
 /// The width that stands for no interval, and for a precise one: such a cell still takes a turn now and then.
 const UNKNOWN: f64 = 20.0;
 const PRECISE: f64 = 0.1;
@@ -52,7 +52,7 @@ impl Turns {
             let (own, base) = (turn(cell)?, turn(baseline)?);
             let is_slow = own > SLOW * base;
             has_slow_cells |= is_slow;
-            let least_rounds = if own > VERY_SLOW * base { LEAST_VERY_SLOW_ROUNDS } else { least_rounds };
+            let least_rounds = if own > VERY_SLOW * base { MIN_VERY_SLOW_ROUNDS } else { least_rounds };
             let (is_flanked, turn) = (is_slow && aims_at_a_precision(&baseline), own + base);
             Some((cell, Need { baseline, is_flanked, turn, width: UNKNOWN, least_rounds, next_review: MIN_ROUNDS }))
         };

@@ -7,10 +7,10 @@ use pqshake_results::{FailureCount, Goal, PlannedCell, Sample, Window};
 use crate::worker::{Batch, Order, Reply, Worker, WorkerError};
 
 /// A window keeps every nth sample, and fewer than this. All of a study's would take gigabytes.
-const MOST_KEPT: usize = 1000;
-const MOST_ORDERED: u64 = 500;
+const MAX_KEPT: usize = 1000;
+const MAX_ORDERED: u64 = 500;
 /// A cell that has only failed so often gets no whole window.
-const MOST_IN_VAIN: u64 = 100;
+const MAX_IN_VAIN: u64 = 100;
 
 /// `None` unless the cell is sampled in whole windows.
 pub(super) fn length(planned: &PlannedCell) -> Option<Duration> {
@@ -50,8 +50,8 @@ impl Counter {
         let left_ns = self.length_ns.checked_sub(self.spent_ns)?;
         let fitting = (left_ns as f64 * self.window.attempts as f64 / self.spent_ns as f64) as u64;
         match self.window.connections {
-            0 => (self.window.attempts < MOST_IN_VAIN).then_some(1),
-            _ => Some(fitting.clamp(1, MOST_ORDERED)),
+            0 => (self.window.attempts < MAX_IN_VAIN).then_some(1),
+            _ => Some(fitting.clamp(1, MAX_ORDERED)),
         }
     }
 
@@ -67,7 +67,7 @@ impl Counter {
         }
         self.kept.extend(self.window.attempts.is_multiple_of(self.every).then_some(sample));
         self.window.attempts += 1;
-        if self.kept.len() == MOST_KEPT {
+        if self.kept.len() == MAX_KEPT {
             self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();
             self.every *= 2;
         }
@@ -110,7 +110,7 @@ proptest::proptest! {
         }
         proptest::prop_assert_eq!(counter.window.connections, 1_000_000 / each_ns);
         let numbers: Vec<_> = counter.kept.iter().filter_map(|sample| sample.server_ns).collect();
-        proptest::prop_assert!(numbers.len() < MOST_KEPT);
+        proptest::prop_assert!(numbers.len() < MAX_KEPT);
         proptest::prop_assert_eq!(numbers, Vec::from_iter((0..=counter.window.connections).step_by(counter.every as usize)));
     }
 }

@@ -14,7 +14,7 @@ const MODULE_FOLDERS: [&str; 5] =
 const MODULES: [&str; 6] = ["mpm_prefork", "unixd", "log_config", "authz_core", "socache_shmcb", "ssl"];
 
 /// Apache's own limit on its processes. A connection takes one for as long as it is open.
-pub(crate) const MOST_PROCESSES: usize = 256;
+pub(crate) const MAX_PROCESSES: usize = 256;
 const PROCESSES_A_CORE: usize = 32;
 
 pub(super) fn command(layout: &Layout, program: &Program, _: &mut Peer) -> io::Result<Command> {
@@ -49,7 +49,7 @@ fn config(layout: &Layout) -> String {
         |name| format!("<IfModule !{name}_module>\nLoadModule {name}_module modules/mod_{name}.so\n</IfModule>\n");
     let modules: String = MODULES.into_iter().filter(is_there).map(load).collect();
     let first =
-        job.cell.network.path().map_or(MOST_PROCESSES.min(PROCESSES_A_CORE * layout.order.cores), |_| MOST_PROCESSES);
+        job.cell.network.path().map_or(MAX_PROCESSES.min(PROCESSES_A_CORE * layout.order.cores), |_| MAX_PROCESSES);
     let demand = format!("SSLVerifyClient require\nSSLVerifyDepth 64\nSSLCACertificateFile {CLIENT_ROOT_FILE}");
     let (mutual, group) = (job.client_chain.as_ref().map_or("", |_| &demand), &job.kex.about.tls_name);
     format!(
@@ -64,7 +64,7 @@ Group #65534
 Listen {address}
 ListenBacklog 4096
 StartServers {first}
-MaxSpareServers {MOST_PROCESSES}
+MaxSpareServers {MAX_PROCESSES}
 MaxKeepAliveRequests 0
 DocumentRoot pages
 Include user.conf

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::Command;
 use std::{fs, io};
 
-use pqshake_results::{Ending, Handshake, Peer, Transport};
+use pqshake_results::{EndStatus, Handshake, Peer, Transport};
 
 use super::{Layout, PID_FILE};
 use crate::service::{Service, Settings};
@@ -36,7 +36,7 @@ pub(super) fn settings(layout: &Layout, stack: &str) -> Settings {
     }
 }
 
-pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, Ending> {
+pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, EndStatus> {
     let settings = settings(layout, &layout.order.job.cell.stacks.server);
     let context = settings.check().and_then(|()| settings.context(Transport::Tcp)).map_err(refusal)?;
     peer.implementations.extend(
@@ -50,7 +50,7 @@ pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, Endin
         command.arg(COMMAND);
         Ok(command)
     };
-    prepare().map_err(|error: io::Error| Ending::failed(format!("cannot start the built-in server: {error}")))
+    prepare().map_err(|error: io::Error| EndStatus::failed(format!("cannot start the built-in server: {error}")))
 }
 
 /// Serves as the settings in the current folder say, until it is ended.

@@ -15,10 +15,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use pqshake_results::{Ending, Peer, Program, Server};
+use pqshake_results::{EndStatus, Peer, Program, Server};
 use pqshake_tls::pki::{self, Chain};
 
-pub(crate) use apache::MOST_PROCESSES as APACHE_PROCESSES;
+pub(crate) use apache::MAX_PROCESSES as APACHE_PROCESSES;
 pub use builtin::{COMMAND, serve};
 
 use crate::service::CANNOT_ACCEPT;
@@ -74,10 +74,10 @@ pub(crate) struct Started {
 }
 
 impl Started {
-    pub fn start(order: &Order) -> Result<Self, Ending> {
+    pub fn start(order: &Order) -> Result<Self, EndStatus> {
         let (cell, chain) = (&order.job.cell, order.job.chain.as_deref().expect("only a target lacks one"));
         let server = cell.server.as_ref().expect("every cell of a load test has one");
-        let broken = |error| Ending::failed(format!("cannot start {server}: {error}"));
+        let broken = |error| EndStatus::failed(format!("cannot start {server}: {error}"));
         let (mut group, address) = (Group::new().map_err(broken)?, vacant_address(order.host).map_err(broken)?);
         let layout = Layout { order, chain, folder: group.folder(), address };
         let mut peer =
@@ -109,9 +109,9 @@ impl Started {
     }
 
     /// `None` while it runs.
-    pub fn ending(&mut self) -> Option<Ending> {
+    pub fn ending(&mut self) -> Option<EndStatus> {
         let status = self.group.status()?;
-        Some(Ending::failed(format!("{} ended under load ({status})", self.name)))
+        Some(EndStatus::failed(format!("{} ended under load ({status})", self.name)))
     }
 
     /// A warning, if its log says that it could not take a connection.
@@ -126,7 +126,7 @@ impl Started {
         String::from_utf8_lossy(&fs::read(self.group.folder().join(LOG_FILE)).unwrap_or_default()).into_owned()
     }
 
-    fn refusal(&self) -> Ending {
+    fn refusal(&self) -> EndStatus {
         let log = self.log().replace(&format!("{}/", self.group.folder().display()), "");
         let mut lines: Vec<_> =
             log.lines().filter(|line| !NEEDLESS.iter().any(|start| line.starts_with(start))).collect();
@@ -134,8 +134,8 @@ impl Started {
         lines.truncate(3);
         let (name, said) = (self.peer.software.as_ref().unwrap_or(&self.name), lines.join(" "));
         match OF_ALGORITHMS.iter().any(|mark| said.contains(mark)) {
-            true => Ending::unsupported(format!("{name} refused these algorithms. {OLD_OPENSSL}. It said: {said}")),
-            false => Ending::failed(format!(
+            true => EndStatus::unsupported(format!("{name} refused these algorithms. {OLD_OPENSSL}. It said: {said}")),
+            false => EndStatus::failed(format!(
                 "{name} did not start; check --server-binary and --server-config. It said: {said}"
             )),
         }
@@ -149,12 +149,12 @@ impl Layout<'_> {
         program: &Program,
         peer: &mut Peer,
         command: fn(&Self, &Program, &mut Peer) -> io::Result<Command>,
-    ) -> Result<Command, Ending> {
-        pki::save(self.chain, self.folder).map_err(Ending::failed)?;
-        let broken = |error| Ending::failed(format!("cannot start {}: {error}", program.binary.display()));
+    ) -> Result<Command, EndStatus> {
+        pki::save(self.chain, self.folder).map_err(EndStatus::failed)?;
+        let broken = |error| EndStatus::failed(format!("cannot start {}: {error}", program.binary.display()));
         let mut command =
             self.write_files().and_then(|()| command(self, program, peer)).map_err(|error| match error.kind() {
-                io::ErrorKind::Unsupported => Ending::unsupported(error),
+                io::ErrorKind::Unsupported => EndStatus::unsupported(error),
                 _ => broken(error),
             })?;
         module::pass_on(self, &mut command, peer).map(|()| command)

@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{fs, io};
 
-use pqshake_catalogue::{About, Source};
+use pqshake_catalogue::{AlgorithmInfo, Source};
 use pqshake_crypto::Code;
-use pqshake_results::{Ending, Peer, Transport};
+use pqshake_results::{EndStatus, Peer, Transport};
 
 use super::Layout;
 use crate::trial::implementation;
 
-pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -> Result<(), Ending> {
+pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -> Result<(), EndStatus> {
     let job = layout.order.job;
     let sigs = job.chain.iter().chain(&job.client_chain).flat_map(|chain| chain.signatures());
-    let all: Vec<&About> = std::iter::once(&job.kex.about).chain(sigs.map(|sig| &sig.about)).collect();
+    let all: Vec<&AlgorithmInfo> = std::iter::once(&job.kex.about).chain(sigs.map(|sig| &sig.about)).collect();
     let mut modules = Vec::new();
     if all.iter().any(|about| matches!(about.source, Source::Provider { .. })) {
         modules.extend_from_slice(layout.order.providers);
@@ -38,18 +38,18 @@ pub(super) fn pass_on(layout: &Layout, command: &mut Command, peer: &mut Peer) -
     }
     if !modules.is_empty() {
         write_config(layout, &modules)
-            .map_err(|error| Ending::failed(format!("cannot pass on a provider: {error}")))?;
+            .map_err(|error| EndStatus::failed(format!("cannot pass on a provider: {error}")))?;
         command.env("OPENSSL_CONF", layout.folder.join("openssl.cnf")).env("OPENSSL_MODULES", layout.folder);
     }
     Ok(())
 }
 
-fn ours() -> Result<PathBuf, Ending> {
+fn ours() -> Result<PathBuf, EndStatus> {
     let (name, binary) =
-        (format!("{DLL_PREFIX}pqshake_provider{DLL_SUFFIX}"), std::env::current_exe().map_err(Ending::failed)?);
+        (format!("{DLL_PREFIX}pqshake_provider{DLL_SUFFIX}"), std::env::current_exe().map_err(EndStatus::failed)?);
     let places = ["deps", ".", "../lib/pqshake", "../lib"].map(|folder| binary.with_file_name(folder).join(&name));
     places.into_iter().find(|place| place.exists()).ok_or_else(|| {
-        Ending::unsupported(format!(
+        EndStatus::unsupported(format!(
             "the server needs pqshake's provider for these algorithms; the archive and the Debian package have it, and \
              `cargo build --release` makes {name}, which belongs beside the pqshake binary"
         ))

@@ -9,7 +9,7 @@ use pqshake_results::{Handshake, Http, Peer, Program, Validation};
 use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, lacks, with_libraries};
 
 /// Its default for the requests of one connection.
-const USUAL_MOST_REQUESTS: u32 = 1000;
+const USUAL_MAX_REQUESTS: u32 = 1000;
 /// nginx sets memory aside for each, so it gets more only for a load that needs them.
 const MIN_WORKER_CONNECTIONS: u32 = 8192;
 
@@ -75,7 +75,7 @@ fn config(layout: &Layout, program: &Program, build: &str) -> String {
         only_if(cell.http == Http::Two && has_directive, "http2 on;"),
         only_if(cell.handshake == Handshake::Early, "ssl_early_data on;"),
         only_if(cell.validation != Validation::None, "quic_retry on;"),
-        only_if(cell.requests >= USUAL_MOST_REQUESTS, &format!("keepalive_requests {};", cell.requests + 1)),
+        only_if(cell.requests >= USUAL_MAX_REQUESTS, &format!("keepalive_requests {};", cell.requests + 1)),
     ]
     .concat();
     format!(

@@ -8,13 +8,11 @@ use pqshake_results::Http;
 use pqshake_tls::{Endpoint, Error};
 
 use super::Shared;
-use crate::web::{
-    Http2, Line, MOST_HEAD_BYTES, Message, Sender, Step, Talk, Trouble, content_length, room_for_headers,
-};
+use crate::web::{Http2, Line, MAX_HEAD_BYTES, Message, Sender, Step, Talk, Trouble, content_length, room_for_headers};
 use crate::wire::Wire;
 
 /// Of a response, this much is made ready at a time.
-const MOST_UNSENT_BYTES: usize = 64 << 10;
+const MAX_UNSENT_BYTES: usize = 64 << 10;
 
 pub(super) struct Guest {
     pub wire: Wire,
@@ -54,7 +52,7 @@ impl Guest {
         loop {
             let step = self.step(shared, scratch);
             let is_ready = matches!(step, Ok(Poll::Ready(())));
-            if is_ready && self.wire.unsent_bytes() < MOST_UNSENT_BYTES {
+            if is_ready && self.wire.unsent_bytes() < MAX_UNSENT_BYTES {
                 continue;
             }
             // After an error this carries the alert.
@@ -121,7 +119,7 @@ fn answer(arrived: &mut Vec<u8>, shared: &Shared) -> Result<Option<State>, Error
     let mut request = httparse::Request::new(&mut headers);
     let length = match request.parse(arrived) {
         Ok(httparse::Status::Complete(length)) => length,
-        Ok(httparse::Status::Partial) if arrived.len() <= MOST_HEAD_BYTES => return Ok(None),
+        Ok(httparse::Status::Partial) if arrived.len() <= MAX_HEAD_BYTES => return Ok(None),
         _ => return Err(Error::Protocol("not HTTP".into())),
     };
     let asks_to_close = |header: &httparse::Header| {

@@ -9,11 +9,11 @@ use nix::libc::{EMFILE, ENFILE};
 use slab::Slab;
 
 use super::guest::Guest;
-use super::{MOST_GUESTS, Shared};
+use super::{MAX_GUESTS, Shared};
 use crate::web::RECORD_BYTES;
 
 const LISTENER: Token = Token(usize::MAX - 1);
-const MOST_IDLE: Duration = Duration::from_secs(60);
+const MAX_IDLE: Duration = Duration::from_secs(60);
 const SWEEP: Duration = Duration::from_secs(1);
 
 pub(super) struct Host {
@@ -50,7 +50,7 @@ impl Host {
                 }
             }
             if now - swept >= SWEEP {
-                guests.retain(|_, (_, active)| now - *active < MOST_IDLE);
+                guests.retain(|_, (_, active)| now - *active < MAX_IDLE);
                 (swept, has_callers) = (now, true);
             }
             // Only now, so that no event above is taken for a newcomer in the same place.
@@ -68,7 +68,7 @@ impl Host {
                 if guest.wire.watch(self.poll.registry(), Token(place.key()), false).is_ok() {
                     place.insert((guest, now));
                 }
-                guests.len() <= MOST_GUESTS || evict(guests)
+                guests.len() <= MAX_GUESTS || evict(guests)
             }
             Err(error) if error.kind() == ErrorKind::WouldBlock => false,
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => true,

@@ -25,7 +25,7 @@ use crate::web::Pages;
 
 const BACKLOG: i32 = 4096;
 /// Of one thread, and more than `load --connections` may ask for. Each takes tens of kilobytes.
-const MOST_GUESTS: usize = 60_000;
+const MAX_GUESTS: usize = 60_000;
 /// How a warning about a failed `accept` begins.
 pub(crate) const CANNOT_ACCEPT: &str = "cannot accept a connection";
 

@@ -11,7 +11,7 @@ use mio::net::UdpSocket;
 use mio::{Events, Interest, Poll, Token};
 use quinn_proto::{ConnectionHandle, DatagramEvent, Endpoint};
 
-use super::{MOST_GUESTS, Shared};
+use super::{MAX_GUESTS, Shared};
 use crate::channel::quic::{self, Admission, Connection, Settings};
 use crate::web::{RECORD_BYTES, http3};
 
@@ -77,7 +77,7 @@ impl Hall<'_> {
                 self.guests.entry(handle).and_modify(|(connection, _)| connection.take(event));
                 self.due.push(handle);
             }
-            Some(DatagramEvent::NewConnection(incoming)) if self.guests.len() >= MOST_GUESTS => {
+            Some(DatagramEvent::NewConnection(incoming)) if self.guests.len() >= MAX_GUESTS => {
                 let _in_the_datagram = self.endpoint.refuse(incoming, &mut self.datagram);
             }
             Some(DatagramEvent::NewConnection(incoming)) => {

@@ -11,7 +11,7 @@ use crate::channel::quic::Datagram;
 use crate::connection::Attempt;
 
 /// Keeps a slow path's queue from being shorter than a first flight.
-const LEAST_QUEUE_PACKETS: usize = 100;
+const MIN_QUEUE_PACKETS: usize = 100;
 
 #[derive(Clone)]
 pub(crate) struct Path {
@@ -44,7 +44,7 @@ pub(crate) fn shapes(spec: &PathSpec) -> [Shape; 2] {
             bit_per_s,
             queue_packets: spec
                 .queue_packets
-                .map_or(LEAST_QUEUE_PACKETS.max(in_flight.ceil() as usize), |packets| packets as usize),
+                .map_or(MIN_QUEUE_PACKETS.max(in_flight.ceil() as usize), |packets| packets as usize),
         }
     };
     [shape(spec.loss_up_percent, spec.up_bit_per_s), shape(spec.loss_down_percent, spec.down_bit_per_s)]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use http::Method;
 use mio::{Events, Poll, Token};
 use pqshake_catalogue::{Catalogue, Scheme};
-use pqshake_results::{Cell, Ending, Handshake, Http, Offer, Peer, Phase, Side, Sides};
+use pqshake_results::{Cell, EndStatus, Handshake, Http, Offer, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
 use pqshake_tls::{Context, Error, Ticket, Trust, Visitor, VisitorConfig};
 
@@ -41,7 +41,7 @@ pub(crate) struct Destination {
 
 impl Destination {
     /// `validates_once` is that of [`VisitorConfig`].
-    pub fn of(job: &Job, address: SocketAddr, algorithms: &Catalogue, validates_once: bool) -> Result<Self, Ending> {
+    pub fn of(job: &Job, address: SocketAddr, algorithms: &Catalogue, validates_once: bool) -> Result<Self, EndStatus> {
         let (cell, chain) = (&job.cell, job.chain.as_deref());
         let (groups, key_shares) = match (cell.target(), cell.offer, cell.handshake) {
             // A target may accept any other share, so only an offer with none is sure to be retried.
@@ -170,12 +170,12 @@ impl Destination {
 
     /// What a target has shown of itself. One RSA key signs under the same scheme as another, so only its chain
     /// can tell that it is not the cell's `sig`.
-    pub fn peer(&self, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, Ending>> {
+    pub fn peer(&self, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, EndStatus>> {
         let (sig, presented) = (&cell.sig, presented_tiers(&self.visitor.presented()?, algorithms));
         let client_certificate_unused = cell.client_chain.is_some() && !self.visitor.client_certificate_requested();
         Some(match sig.is_empty() || presented[0] == *sig {
             true => Ok(Peer { presented, client_certificate_unused, ..Peer::default() }),
-            false => Err(Ending::failed(format!("the server's key is {}, and {sig} was asked for", presented[0]))),
+            false => Err(EndStatus::failed(format!("the server's key is {}, and {sig} was asked for", presented[0]))),
         })
     }
 }

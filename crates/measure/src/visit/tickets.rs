@@ -8,7 +8,7 @@ use pqshake_tls::Ticket;
 use crate::sockets::lock;
 
 /// Enough for a crowd of connections that start together, and a bound on memory.
-const MOST_TICKETS: usize = 1024;
+const MAX_TICKETS: usize = 1024;
 
 pub(crate) struct Tickets {
     percent: f64,
@@ -48,7 +48,7 @@ impl Tickets {
         if self.are_wanted() {
             let tickets = &mut lock(&self.stock).tickets;
             tickets.push_back(ticket);
-            tickets.drain(..tickets.len().saturating_sub(MOST_TICKETS));
+            tickets.drain(..tickets.len().saturating_sub(MAX_TICKETS));
         }
     }
 }

@@ -9,7 +9,7 @@ use pqshake_results::{Cause, Cell, Phase, Side, Sides};
 use super::{Course, FILLER, Line, RECORD_BYTES, Step, Talk, Trouble};
 
 /// The limit on the head of a message from another program, and on its trailers. Their number has none.
-pub(crate) const MOST_HEAD_BYTES: usize = 256 << 10;
+pub(crate) const MAX_HEAD_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Message {

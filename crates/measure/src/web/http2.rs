@@ -16,8 +16,8 @@ use super::{
     Trouble,
 };
 
-const MOST_STREAMS: u32 = 100;
-const MOST_UNSENT_BYTES: usize = 4 * RECORD_BYTES;
+const MAX_STREAMS: u32 = 100;
+const MAX_UNSENT_BYTES: usize = 4 * RECORD_BYTES;
 
 /// A server is never done.
 pub(crate) struct Http2 {
@@ -108,7 +108,7 @@ async fn ask(pipe: Pipe, requests: Requests, shared: Shared) -> Result<(), Troub
 async fn answer(pipe: Pipe, pages: Pages, shared: Shared) -> Result<(), Trouble> {
     let mut builder = h2::server::Builder::new();
     builder.initial_window_size(STREAM_WINDOW_BYTES).initial_connection_window_size(CONNECTION_WINDOW_BYTES);
-    let mut connection = builder.max_concurrent_streams(MOST_STREAMS).handshake::<_, Filler>(pipe).await?;
+    let mut connection = builder.max_concurrent_streams(MAX_STREAMS).handshake::<_, Filler>(pipe).await?;
     while let Some((mut request, mut respond)) = connection.accept().await.transpose()? {
         let reply = async move {
             drain(request.body_mut()).await?;
@@ -145,7 +145,7 @@ impl AsyncRead for Pipe {
 impl AsyncWrite for Pipe {
     fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let outgoing = &mut self.0.borrow_mut().outgoing;
-        let length = bytes.len().min(MOST_UNSENT_BYTES - outgoing.len());
+        let length = bytes.len().min(MAX_UNSENT_BYTES - outgoing.len());
         outgoing.extend(&bytes[..length]);
         if length == 0 { Poll::Pending } else { Poll::Ready(Ok(length)) }
     }

@@ -16,7 +16,7 @@ use pqshake_results::{Cause, Phase};
 use pqshake_tls::{Endpoint, Error, Transport};
 
 pub(crate) use fetch::Fetch;
-pub(crate) use http1::{MOST_HEAD_BYTES, Message, Sender, Turns, content_length, messages, room_for_headers};
+pub(crate) use http1::{MAX_HEAD_BYTES, Message, Sender, Turns, content_length, messages, room_for_headers};
 pub(crate) use http2::Http2;
 pub(crate) use tasks::Tasks;
 

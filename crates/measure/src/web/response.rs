@@ -3,7 +3,7 @@
 use pqshake_results::Cause;
 use pqshake_results::units::size;
 
-use super::{MOST_HEAD_BYTES, Trouble, content_length, room_for_headers};
+use super::{MAX_HEAD_BYTES, Trouble, content_length, room_for_headers};
 
 pub(super) struct Response {
     has_body: bool,
@@ -63,10 +63,10 @@ impl Response {
     }
 
     fn within_the_limit(&self, what: &str) -> Result<(), Trouble> {
-        if self.unread.len() <= MOST_HEAD_BYTES {
+        if self.unread.len() <= MAX_HEAD_BYTES {
             return Ok(());
         }
-        let limit = size(MOST_HEAD_BYTES as u64);
+        let limit = size(MAX_HEAD_BYTES as u64);
         let detail = format!("the response's {what} pass the limit of {limit}; name another page, or add --requests 0");
         Err(Trouble::Http(Cause::Protocol, detail))
     }
@@ -77,7 +77,7 @@ impl Response {
         *left -= self.unread.drain(..self.unread.len().min(*left as usize)).len() as u64;
         let (length, size) = match httparse::parse_chunk_size(&self.unread) {
             Ok(httparse::Status::Complete(chunk)) => chunk,
-            Ok(_) if self.unread.len() <= MOST_HEAD_BYTES => return Ok(false),
+            Ok(_) if self.unread.len() <= MAX_HEAD_BYTES => return Ok(false),
             _ => return Err(not_http("a chunk has no size")),
         };
         self.unread.drain(..length);

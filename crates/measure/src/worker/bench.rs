@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use pqshake_catalogue::Catalogue;
 use pqshake_link::Link;
-use pqshake_results::{Cause, ChainSpec, Ending, Explanation, Footprint, Handshake, Network, Sample, Sides};
+use pqshake_results::{Cause, ChainSpec, EndStatus, Explanation, Footprint, Handshake, Network, Sample, Sides};
 use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
 
@@ -23,7 +23,7 @@ use crate::transcript::Transcript;
 use crate::trial::{self, Rehearsal};
 
 /// The default time limit is this, or a multiple of the expected time if that is more.
-const LEAST_TIMEOUT: Duration = Duration::from_secs(10);
+const MIN_TIMEOUT: Duration = Duration::from_secs(10);
 const TIMEOUT_MULTIPLE: u32 = 20;
 
 /// A connection up to this long is visibly slowed by the caches that another cell left behind, so its
@@ -32,7 +32,7 @@ const LEAD_IN_UP_TO: Duration = Duration::from_millis(5);
 
 /// Overlapping connections need a ticket each, and each ticket a full handshake. With slow signatures
 /// this limit leaves fewer, and sampling only takes longer.
-const MOST_STOCKING: Duration = Duration::from_secs(1);
+const MAX_STOCKING: Duration = Duration::from_secs(1);
 
 pub(super) struct Bench {
     pub sockets: Sockets,
@@ -44,7 +44,7 @@ pub(super) struct Bench {
     /// Each job brings a copy, and one is kept.
     chains: HashMap<ChainSpec, Arc<Chain>>,
     /// By the TLS settings of their cells.
-    rehearsals: HashMap<String, Result<Rehearsal, Ending>>,
+    rehearsals: HashMap<String, Result<Rehearsal, EndStatus>>,
     cells: HashMap<usize, Ready>,
     targets: HashMap<usize, Visited>,
 }
@@ -112,7 +112,7 @@ impl Bench {
         let trial = trial::describe(&rehearsal.transcript, &materials, &rehearsal.setup);
         let load = Load::of(&materials.cell, rehearsal.cpu, trial.bytes().total(), trial.predicted.round_trips);
         let timeout = job.timeout_s.map_or(
-            LEAST_TIMEOUT.max(Duration::from_secs((load.handshake * TIMEOUT_MULTIPLE).as_secs())),
+            MIN_TIMEOUT.max(Duration::from_secs((load.handshake * TIMEOUT_MULTIPLE).as_secs())),
             Duration::from_secs_f64,
         );
         let (setup, transport) = match rehearsal.setup.for_cell(&materials) {
@@ -120,11 +120,12 @@ impl Bench {
             Err(error) => return trial::refusal(error).into(),
         };
         let emulate = |spec| {
-            Path::new(self.link.as_ref().map_err(Ending::unsupported)?, spec, transport).map_err(Ending::unsupported)
+            Path::new(self.link.as_ref().map_err(EndStatus::unsupported)?, spec, transport)
+                .map_err(EndStatus::unsupported)
         };
         let load = materials.cell.network.path().map(emulate).transpose().and_then(|path| {
             let (start, tickets) = (Instant::now(), if path.is_some() { load.most_open() } else { 1 });
-            let mut counts = (1..=tickets).take_while(|_| start.elapsed() < MOST_STOCKING);
+            let mut counts = (1..=tickets).take_while(|_| start.elapsed() < MAX_STOCKING);
             counts.try_for_each(|count| trial::stock(&setup, count, &mut self.memory))?;
             self.cells.insert(job.index, Ready { materials, setup, path, load, timeout });
             Ok(load)
@@ -186,7 +187,7 @@ impl Bench {
         Ok(samples)
     }
 
-    pub fn weigh(&mut self, cell: usize) -> Result<Sides<Footprint>, Ending> {
+    pub fn weigh(&mut self, cell: usize) -> Result<Sides<Footprint>, EndStatus> {
         footprint::weigh(&self.cells[&cell].setup, &mut self.memory)
     }
 
@@ -199,7 +200,7 @@ impl Bench {
     }
 
     /// Makes one connection on the cell's emulated path, and keeps all that can be known about it.
-    pub fn explain(&mut self, cell: usize, capture: bool) -> Result<Box<Explained>, Ending> {
+    pub fn explain(&mut self, cell: usize, capture: bool) -> Result<Box<Explained>, EndStatus> {
         let Ready { materials, path, timeout, .. } = &self.cells[&cell];
         let (materials, key_log) = (materials.clone(), KeyLog::default());
         let setup = trial::primed(&materials, Some(&key_log), &mut self.memory)?;
@@ -213,16 +214,16 @@ impl Bench {
 
         let path = path.as_ref().map(|path| (path, path_seeds(self.seed, cell, 0)));
         self.sockets.dial(&Dial { id: 0, setup: &setup, path, timeout: *timeout, keep: Keep::Bytes });
-        let ended = self.next_to_end().map_err(Ending::failed)?;
+        let ended = self.next_to_end().map_err(EndStatus::failed)?;
         let key_log = key_log.take();
         // A connection that did not complete cannot be dissected, but would have sent the same.
         let complete = ended.attempt.outcomes.server.handshake_at.is_some();
         let transcript =
             if complete && !is_mixed { Transcript::of(&ended.attempt, &materials, &key_log) } else { rehearsed };
-        let trial = trial::describe(&transcript.map_err(Ending::failed)?, &materials, &setup);
+        let trial = trial::describe(&transcript.map_err(EndStatus::failed)?, &materials, &setup);
 
         let pcapng = ended.trace.as_ref().filter(|_| capture).map(|trace| pqshake_link::pcapng(trace, &key_log));
-        let pcapng = pcapng.transpose().map_err(Ending::failed)?.unwrap_or_default();
+        let pcapng = pcapng.transpose().map_err(EndStatus::failed)?.unwrap_or_default();
         let flights = timeline::flights(&ended, &trial, materials.cell.transport);
         let explanation =
             Explanation { cell: materials.cell, trial, sample: Some(ended.sample()), flights, no_timeline: None };

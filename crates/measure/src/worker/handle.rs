@@ -9,7 +9,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGKILL, SIGTERM};
-use pqshake_results::{Aim, Plan};
+use pqshake_results::{Measurement, Plan};
 
 use super::protocol::{Hello, Job, Order, Prepared, Reply, send};
 use crate::chains::Chains;
@@ -46,7 +46,7 @@ impl Worker {
     /// The cells must all be on emulated paths, or none.
     pub fn start(plan: &Plan, cells: &[usize], interrupt: &Interrupt) -> Result<Self, WorkerError> {
         let mut command = Command::new(std::env::current_exe()?);
-        let _library = (plan.aim == Aim::Memory).then(|| footprint::preload(&mut command)).transpose()?;
+        let _library = (plan.aim == Measurement::Memory).then(|| footprint::preload(&mut command)).transpose()?;
         // In a group of its own, it does not get the terminal's Ctrl-C, which would look like a crash.
         let mut process =
             command.arg(super::COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;

@@ -8,8 +8,8 @@ use std::time::Duration;
 use pqshake_catalogue::{Catalogue, Kex};
 use pqshake_link::Link;
 use pqshake_results::{
-    Aim, Cell, Ending, Explanation, Footprint, Peer, Plan, Primitive, PrimitiveTrial, Record, Sample, Sides, Timings,
-    Trial,
+    Cell, EndStatus, Explanation, Footprint, Measurement, Peer, Plan, Primitive, PrimitiveTrial, Record, Sample, Sides,
+    Timings, Trial,
 };
 use pqshake_tls::pki::Chain;
 use serde::{Deserialize, Serialize};
@@ -21,7 +21,7 @@ use crate::pace::Load;
 /// The first line, read before the worker starts any thread.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Hello {
-    pub aim: Aim,
+    pub aim: Measurement,
     pub starts_servers: bool,
     /// The largest MTU of the paths to emulate; `None` for memory and loopback.
     pub max_mtu: Option<u32>,
@@ -73,19 +73,19 @@ pub(crate) struct Job {
 
 impl Job {
     /// Makes the cell's chains.
-    pub fn of(plan: &Plan, index: usize, chains: &mut Chains) -> Result<Self, Ending> {
+    pub fn of(plan: &Plan, index: usize, chains: &mut Chains) -> Result<Self, EndStatus> {
         let (planned, cell) = (&plan.cells[index], &plan.cells[index].cell);
         let roots = cell.target().filter(|_| !cell.insecure).map(|target| chains.roots(&target.ca));
         let mut make = |spec| {
             let made = chains.get(spec, &plan.algorithms);
-            made.map_err(|error| Ending::unsupported(format!("cannot make the chain: {error}")))
+            made.map_err(|error| EndStatus::unsupported(format!("cannot make the chain: {error}")))
         };
         Ok(Self {
             index,
             cell: cell.clone(),
-            kex: plan.algorithms.kex(&cell.kex).map_err(Ending::failed)?.clone(),
+            kex: plan.algorithms.kex(&cell.kex).map_err(EndStatus::failed)?.clone(),
             chain: cell.target().is_none().then(|| make(&cell.chain)).transpose()?,
-            roots: roots.transpose().map_err(Ending::failed)?.unwrap_or_default(),
+            roots: roots.transpose().map_err(EndStatus::failed)?.unwrap_or_default(),
             client_chain: cell.client_chain.as_ref().map(make).transpose()?,
             timeout_s: planned.timeout_s,
         })
@@ -97,11 +97,11 @@ pub(crate) struct Prepared {
     /// A cell whose path cannot be emulated still has one. A target has a peer instead.
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
-    pub load: Result<Load, Ending>,
+    pub load: Result<Load, EndStatus>,
 }
 
-impl From<Ending> for Prepared {
-    fn from(ending: Ending) -> Self {
+impl From<EndStatus> for Prepared {
+    fn from(ending: EndStatus) -> Self {
         Self { trial: None, peer: None, load: Err(ending) }
     }
 }
@@ -122,10 +122,10 @@ pub(crate) enum Reply {
     /// Batches are done in the order given. Were fast ones to overtake, a run that is cut short
     /// would keep them and lose its slow samples.
     Done(Vec<Sample>),
-    Explained(Result<Box<Explained>, Ending>),
-    Weighed(Result<Sides<Footprint>, Ending>),
-    Rigged(Result<Box<PrimitiveTrial>, Ending>),
-    Called(Result<Timings, Ending>),
+    Explained(Result<Box<Explained>, EndStatus>),
+    Weighed(Result<Sides<Footprint>, EndStatus>),
+    Rigged(Result<Box<PrimitiveTrial>, EndStatus>),
+    Called(Result<Timings, EndStatus>),
     /// A load test tells these two as it goes, and the third when its servers have stopped.
     Record(Record),
     Live(String),

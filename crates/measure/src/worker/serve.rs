@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use nix::sys::signal::{Signal, raise};
 use pqshake_catalogue::Catalogue;
-use pqshake_results::Aim;
+use pqshake_results::Measurement;
 
 use super::bench::Bench;
 use super::overlap::Overlap;
@@ -25,7 +25,7 @@ pub fn serve() -> io::Result<std::convert::Infallible> {
     Catalogue::builtin().algorithms().for_each(|algorithm| algorithms.add(algorithm));
     let algorithms = Arc::new(algorithms);
     let mut reply = |reply: Reply| send(&mut io::stdout(), &reply);
-    if let Aim::Load(spec) = &hello.aim {
+    if let Measurement::Load(spec) = &hello.aim {
         let receive = || {
             providers::load(&hello.providers).map_err(io::Error::other)?;
             match listen(|| Ok(()))?.recv().map_err(io::Error::other)?? {

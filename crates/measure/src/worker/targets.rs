@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pqshake_catalogue::Catalogue;
-use pqshake_results::{Cause, Ending, Peer, Sample, Target};
+use pqshake_results::{Cause, EndStatus, Peer, Sample, Target};
 
 use super::Job;
 use crate::connection::Attempt;
@@ -21,13 +21,13 @@ pub(super) struct Visited {
 
 impl Visited {
     /// A warm-up shows the server's chain, and how long a sample takes.
-    pub fn prepare(job: &Job, target: &Target, algorithms: &Catalogue) -> Result<(Self, Peer), Ending> {
+    pub fn prepare(job: &Job, target: &Target, algorithms: &Catalogue) -> Result<(Self, Peer), EndStatus> {
         let destination =
-            Destination::of(job, resolve(target, job.cell.transport).map_err(Ending::failed)?, algorithms, false)?;
+            Destination::of(job, resolve(target, job.cell.transport).map_err(EndStatus::failed)?, algorithms, false)?;
         let first = warm_up(&destination);
         let connection = first.start.elapsed();
         if let Some((_, fault)) = first.fault() {
-            return Err(Ending::failed(format!(
+            return Err(EndStatus::failed(format!(
                 "no connection succeeded, and the last failed in the {} phase: {}",
                 fault.phase.name(),
                 fault.detail

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nix::sys::resource::{UsageWho, getrusage};
-use pqshake_results::stats::median;
+use pqshake_analysis::stats::median;
 
 use crate::servers::Server;
 use crate::support::{Folder, PQSHAKE, Ran, number};

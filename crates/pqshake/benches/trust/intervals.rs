@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pqshake_results::stats::{median, sorted};
+use pqshake_analysis::stats::{median, sorted};
 
 use crate::support::{number, results};
 

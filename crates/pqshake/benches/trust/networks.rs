@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use pqshake_results::stats::{quantile, sorted};
+use pqshake_analysis::stats::{quantile, sorted};
 
 use crate::random_cells::{Agreement, compare, compare_all, draw};
 use crate::support::{Folder, number, results};

@@ -1,7 +1,7 @@
 //! pqshake's time for a handshake in memory, against a loop that only calls the same library.
 
+use pqshake_analysis::stats::{Round, compare, median};
 use pqshake_catalogue::Catalogue;
-use pqshake_results::stats::{Round, compare, median};
 
 use crate::bare::LOOPS;
 use crate::support::{Folder, number};

@@ -11,7 +11,7 @@ use openssl::md_ctx::MdCtx;
 use openssl::pkey::{KeyType, PKey, Private};
 use openssl::pkey_ctx::PkeyCtx;
 use openssl_sys as sys;
-use pqshake_results::stats::{Round, compare, median};
+use pqshake_analysis::stats::{Round, compare, median};
 
 use crate::support::{number, results};
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Instant;
 
-use pqshake_results::stats::sorted;
+use pqshake_analysis::stats::sorted;
 use serde_json::Value;
 
 use crate::support::{Folder, number};

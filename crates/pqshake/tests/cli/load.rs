@@ -4,7 +4,7 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
-use pqshake_results::{Portion, Run};
+use pqshake_results::{RampState, Run};
 
 use crate::outside;
 use crate::servers::Server;
@@ -19,7 +19,7 @@ pub fn under_way(folder: &Folder, words: &str, is_ready: fn(&Run) -> bool) -> Ch
 }
 
 pub fn is_steady(run: &Run) -> bool {
-    run.cells[0].slices.iter().any(|slice| slice.portion == Portion::Steady && slice.tally.successes() > 0)
+    run.cells[0].slices.iter().any(|slice| slice.portion == RampState::Steady && slice.tally.successes() > 0)
 }
 
 #[test]

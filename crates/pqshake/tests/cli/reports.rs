@@ -105,7 +105,7 @@ fn runs_stand_side_by_side_with_their_own_figures() {
     let text = folder.read("figures/time-by-level-1.csv");
     let mut reader = csv::Reader::from_reader(text.as_bytes());
     let column = reader.headers().unwrap().iter().position(|title| title == "median_ms").unwrap();
-    let sorted = pqshake_results::stats::sorted;
+    let sorted = pqshake_analysis::stats::sorted;
     let drawn: Vec<f64> = reader.records().map(|row| row.unwrap()[column].parse().unwrap()).collect();
     assert_eq!(sorted(drawn), sorted(numbers(&alone, "handshake_ms/median")));
 }

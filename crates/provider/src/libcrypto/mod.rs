@@ -11,7 +11,7 @@ mod signature;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-use pqshake_catalogue::{About, Source};
+use pqshake_catalogue::{AlgorithmInfo, Source};
 use pqshake_crypto::Error;
 
 pub use functions::Functions;
@@ -82,7 +82,7 @@ impl Libcrypto {
         Self { calls: Box::leak(Box::new(calls)), context }
     }
 
-    fn keys(self, about: &About, group: Option<&str>) -> Option<Keys> {
+    fn keys(self, about: &AlgorithmInfo, group: Option<&str>) -> Option<Keys> {
         let group = if let Source::Provider { group, .. } = &about.source { group.as_deref() } else { group };
         let group = group.map(CString::new).transpose().ok()?;
         Some(Keys { library: self, name: CString::new(about.key_name()).ok()?, group, rsa_bits: None })

@@ -10,7 +10,7 @@ use crate::encoding;
 use crate::offer::Key;
 
 /// Far more than any key of ours takes.
-const MOST_KEY_BYTES: usize = 1 << 16;
+const MAX_KEY_BYTES: usize = 1 << 16;
 
 pub(super) const DECODERS: &[(&CStr, &[Dispatch])] = &[
     (c"provider=pqshake,input=der,structure=SubjectPublicKeyInfo", decoder::<false>()),
@@ -88,7 +88,7 @@ unsafe extern "C" fn decode<const SECRET: bool>(
     let (mut der, mut piece, mut length) = (Vec::new(), [0; 4096], 0);
     // SAFETY: the piece is as long as stated.
     while unsafe { (codec.provider.read)(stream, piece.as_mut_ptr(), piece.len(), &mut length) } == 1
-        && der.len() < MOST_KEY_BYTES
+        && der.len() < MAX_KEY_BYTES
     {
         der.extend(&piece[..length]);
     }

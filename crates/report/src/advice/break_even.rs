@@ -1,7 +1,7 @@
 //! Where reuse brings a configuration's overhead within a policy's limit.
 
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::Handshake;
-use pqshake_results::summary::CellResult;
 use pqshake_results::units::figure;
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -1,6 +1,6 @@
 //! Judges a configuration by the rules that its algorithms alone decide.
 
-use pqshake_catalogue::{About, Catalogue, Kind, Standing};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kind, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -67,8 +67,9 @@ pub(super) struct Judge<'a> {
 
 impl Judge<'_> {
     pub fn checks(&self) -> Vec<Check> {
-        let is_dead = |name: &&str| about(self.known, name).is_some_and(|about| about.standing >= Standing::Retired);
-        let never = |about: &About| {
+        let is_dead =
+            |name: &&str| about(self.known, name).is_some_and(|about| about.standing >= StandardisationStatus::Retired);
+        let never = |about: &AlgorithmInfo| {
             Check::of(false, format!("{} is {}, and is never recommended", about.name, about.standing.name()))
         };
         let mut checks: Vec<_> =
@@ -94,8 +95,10 @@ impl Judge<'_> {
                     format!("{} has level {}, and {least} is the least", own.name, own.level),
                 )
             }),
-            Rule::Standing(worst) => self.each(&both, |own| match own.standing {
-                Standing::Unknown => Check::unknown(format!("the standing of {} is not known", own.name), None),
+            Rule::StandardisationStatus(worst) => self.each(&both, |own| match own.standing {
+                StandardisationStatus::Unknown => {
+                    Check::unknown(format!("the standing of {} is not known", own.name), None)
+                }
                 standing if standing <= *worst => Check::of(true, format!("{} is {}", own.name, standing.name())),
                 standing => Check::of(
                     false,
@@ -148,7 +151,7 @@ impl Judge<'_> {
     }
 
     /// The worst among the algorithms in these roles.
-    fn each(&self, roles: &[Role], check: impl Fn(&About) -> Check) -> Check {
+    fn each(&self, roles: &[Role], check: impl Fn(&AlgorithmInfo) -> Check) -> Check {
         let names = roles.iter().flat_map(|&role| self.own.of_role(role));
         let checks = names.map(|name| {
             about(self.known, name).map_or(Check::unknown(format!("the algorithm {name} is not known"), None), &check)

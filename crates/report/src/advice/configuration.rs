@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use pqshake_catalogue::{About, Catalogue};
-use pqshake_results::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_analysis::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue};
 use pqshake_results::{Cell, Environment, Handshake, Network, PathSpec, Status, Validation};
 
 use super::policy::Role;
@@ -159,6 +159,6 @@ fn window(result: &CellResult) -> Option<u32> {
 }
 
 /// The runs' own description of it, or else the built-in one.
-pub(super) fn about<'a>(known: &[&'a Catalogue], name: &str) -> Option<&'a About> {
+pub(super) fn about<'a>(known: &[&'a Catalogue], name: &str) -> Option<&'a AlgorithmInfo> {
     known.iter().find_map(|catalogue| catalogue.algorithm_named(name)).map(|algorithm| algorithm.about())
 }

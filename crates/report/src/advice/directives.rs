@@ -1,7 +1,7 @@
 //! The lines that set a server to a configuration, and what to know before pasting them.
 
-use pqshake_catalogue::{About, Cipher, Kind, Source};
-use pqshake_results::summary::Warning;
+use pqshake_analysis::summary::Warning;
+use pqshake_catalogue::{AlgorithmInfo, Cipher, Kind, Source};
 use pqshake_results::{Cell, ChainOrigin, Sides};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -123,7 +123,7 @@ impl Judge<'_> {
     }
 
     /// OpenSSL's commands that allow only its signature and its cipher suite, where the policy or the user chose them.
-    fn restrictions<'a>(&self, sig: Option<&'a About>) -> Vec<(&'static str, &'a str)> {
+    fn restrictions<'a>(&self, sig: Option<&'a AlgorithmInfo>) -> Vec<(&'static str, &'a str)> {
         let is_about_signatures =
             |rule: &Rule| matches!(rule, Rule::Among(Role::Sig, _) | Rule::QuantumSafe(Role::Sig));
         let sig = sig.filter(|_| self.rules.iter().any(is_about_signatures));
@@ -134,7 +134,7 @@ impl Judge<'_> {
     }
 }
 
-fn needs(own: &Configuration, kex: &About, sig: Option<&About>) -> String {
+fn needs(own: &Configuration, kex: &AlgorithmInfo, sig: Option<&AlgorithmInfo>) -> String {
     let mut needs = format!("TLS 1.3 turned on, OpenSSL {} or later", sig.unwrap_or(kex).min_openssl_version());
     if std::iter::once(kex).chain(sig).any(|about| !matches!(about.source, Source::Stack(_))) {
         needs += ", with a provider that has these algorithms";

@@ -1,7 +1,7 @@
 //! Judges a configuration by the rules that need a measurement. Of several, the worst counts.
 
-use pqshake_results::stats::{Estimate, Proportion};
-use pqshake_results::summary::{CellResult, LoadWarning, Warning};
+use pqshake_analysis::stats::{Estimate, Proportion};
+use pqshake_analysis::summary::{CellResult, LoadWarning, Warning};
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Cause, Handshake, Side, Sides, Status};
 

@@ -9,8 +9,8 @@ use crate::columns::Columns;
 use crate::source::write_of_runs;
 use crate::{Block, Column, Format, Output, Page, Source};
 
-const MOST_REMEDIES: usize = 12;
-const MOST_BREAK_EVENS: usize = 24;
+const MAX_REMEDIES: usize = 12;
+const MAX_BREAK_EVENS: usize = 24;
 
 pub fn write(sources: &[Source], name: &str, policy: &Policy, format: Format, out: &mut dyn Write) -> io::Result<()> {
     let results = &of_sources(sources, policy);
@@ -78,7 +78,7 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         page.blocks.push(Block::Lines(commands));
     }
     let remedies = rows.iter().flat_map(|own| own.remedies.iter().map(|remedy| format!("{}: {remedy}.", own.name)));
-    let remedies: Vec<_> = remedies.take(MOST_REMEDIES).collect();
+    let remedies: Vec<_> = remedies.take(MAX_REMEDIES).collect();
     if !remedies.is_empty() {
         page.heading("Remedies");
         page.blocks.push(Block::Bullets(remedies));
@@ -87,7 +87,7 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         rows.iter().flat_map(|own| own.break_even.iter().map(|one| format!("{}: {}.", own.name, one.sentence)));
     let mut break_evens: Vec<_> = break_evens.collect();
     if !break_evens.is_empty() {
-        let left_out = break_evens.split_off(break_evens.len().min(MOST_BREAK_EVENS)).len();
+        let left_out = break_evens.split_off(break_evens.len().min(MAX_BREAK_EVENS)).len();
         break_evens.extend((left_out > 0).then(|| format!("--format json has {left_out} more.")));
         page.heading("Where reuse pays off the time added to a classical connection");
         page.blocks.push(Block::Bullets(break_evens));

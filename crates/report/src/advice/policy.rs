@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pqshake_catalogue::{Catalogue, Cipher, Standing, choose};
+use pqshake_catalogue::{Catalogue, Cipher, StandardisationStatus, choose};
 use pqshake_results::quantities;
 use toml::de::{DeTable, DeValue};
 
@@ -33,7 +33,7 @@ pub(super) enum Role {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Rule {
     MinLevel(u8),
-    Standing(Standing),
+    StandardisationStatus(StandardisationStatus),
     QuantumSafe(Role),
     Hybrid(bool),
     Among(Role, Vec<String>),
@@ -112,16 +112,16 @@ impl Policy {
             }
             "fallback" => {
                 let standard = |name: &str| match &algorithms.kex(name).map_err(|error| error.to_string())?.about {
-                    about if about.standing == Standing::Standard => Ok(about.tls_name.clone()),
+                    about if about.standing == StandardisationStatus::Standard => Ok(about.tls_name.clone()),
                     about => Err(format!("{} is {}; fall back to a standard group", about.name, about.standing.name())),
                 };
                 return each(words, standard).map(|all| self.fallback = all);
             }
             "min-level" => vec![Rule::MinLevel(quantities::whole(one()?, 1..=5)?)],
-            "standing" => vec![Rule::Standing(one_of(
+            "standing" => vec![Rule::StandardisationStatus(one_of(
                 key,
                 one()?,
-                &[("standard", Standing::Standard), ("selected", Standing::Selected)],
+                &[("standard", StandardisationStatus::Standard), ("selected", StandardisationStatus::Selected)],
             )?)],
             "quantum-safe" => {
                 each(words, |word| one_of(key, word, &[("kex", Role::Kex), ("sig", Role::Sig)]).map(Rule::QuantumSafe))?

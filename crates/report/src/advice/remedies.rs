@@ -1,6 +1,6 @@
 //! The ways to make a configuration cheaper that the results support.
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Validation};
 

@@ -1,6 +1,6 @@
 //! Judges whether a configuration's handshake takes more round trips than its transport needs.
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Message, Side, Transport};
 

@@ -1,6 +1,6 @@
 //! Judges a configuration by the timing tests of the code that holds its secrets.
 
-use pqshake_results::summary::{LeakResult, Verdict};
+use pqshake_analysis::summary::{LeakResult, Verdict};
 use pqshake_results::units::plural;
 use pqshake_results::{Cell, Side};
 

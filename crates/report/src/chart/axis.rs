@@ -31,7 +31,7 @@ impl Axis {
     }
 
     pub fn over(scale: Scale, values: impl Iterator<Item = f64>) -> Self {
-        let mut values = pqshake_results::stats::sorted(values.filter(|value| value.is_finite()));
+        let mut values = pqshake_analysis::stats::sorted(values.filter(|value| value.is_finite()));
         values.dedup();
         let least = values.iter().copied().find(|&value| value > 0.0).unwrap_or(1.0);
         let most = values.last().map_or(least, |most| most.max(least));

@@ -7,8 +7,8 @@ use pqshake_results::units::figure;
 use super::{Area, Drawn, Plot, fitted, font, text_width, write};
 
 const CELL_HEIGHT: i32 = 24;
-const LEAST_CELL_WIDTH: i32 = 42;
-const MOST_CELL_WIDTH: i32 = 130;
+const MIN_CELL_WIDTH: i32 = 42;
+const MAX_CELL_WIDTH: i32 = 130;
 const KEY_HEIGHT: i32 = 48;
 const KEY_STEPS: i32 = 40;
 
@@ -33,9 +33,9 @@ impl Heat {
     fn grid(&self, width: i32) -> Grid {
         let widest = |names: &[String]| names.iter().map(|name| text_width(name)).max().unwrap_or(0) + 10;
         let left = widest(&self.rows).min(width / 2);
-        let bands = self.columns.len().div_ceil(((width - left) / LEAST_CELL_WIDTH) as usize);
+        let bands = self.columns.len().div_ceil(((width - left) / MIN_CELL_WIDTH) as usize);
         let columns = self.columns.len().div_ceil(bands);
-        let cell = ((width - left) / columns as i32).min(MOST_CELL_WIDTH);
+        let cell = ((width - left) / columns as i32).min(MAX_CELL_WIDTH);
         let head = if widest(&self.columns) <= cell { CELL_HEIGHT } else { widest(&self.columns).min(220) + 8 };
         Grid { left, cell, columns, head, band: head + CELL_HEIGHT * self.rows.len() as i32 }
     }

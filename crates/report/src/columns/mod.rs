@@ -6,7 +6,7 @@ mod released;
 
 use std::collections::HashSet;
 
-use pqshake_results::summary::{CellResult, Changed, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_analysis::summary::{CellResult, Changed, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;

@@ -2,7 +2,7 @@
 
 mod timeline;
 
-use pqshake_results::summary::{Axes, broken};
+use pqshake_analysis::summary::{Axes, broken};
 use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Explanation, Failure, Flight, Implementation, Message, Prediction, Sides, Status, Transport};
 use serde::Serialize;

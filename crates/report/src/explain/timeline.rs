@@ -7,8 +7,8 @@ use crate::page::sentence;
 use crate::{Column, Page};
 
 /// In a longer flight, neighbours that carry the same share a row.
-const MOST_SINGLE_PACKETS: usize = 16;
-const MOST_ROWS: usize = 150;
+const MAX_SINGLE_PACKETS: usize = 16;
+const MAX_ROWS: usize = 150;
 
 enum Row<'a> {
     Reason(&'a str),
@@ -22,11 +22,11 @@ pub(super) fn draw(page: &mut Page, flights: &[Flight]) {
         if !is_acks {
             rows.push(Row::Reason(&flight.reason));
         }
-        let joins = is_acks || flight.packets.len() > MOST_SINGLE_PACKETS;
+        let joins = is_acks || flight.packets.len() > MAX_SINGLE_PACKETS;
         let runs = flight.packets.chunk_by(|a, b| joins && a.carries == b.carries && a.lost == b.lost);
         rows.extend(runs.map(|run| Row::Packets(flight.sender, run)));
     }
-    let left_out = rows.split_off(rows.len().min(MOST_ROWS));
+    let left_out = rows.split_off(rows.len().min(MAX_ROWS));
 
     let of_packets = |title, cell: fn(Side, &[PacketLine]) -> Option<String>| {
         Column::figures(title, &rows, |row| if let Row::Packets(side, run) = row { cell(*side, run) } else { None })

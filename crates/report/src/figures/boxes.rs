@@ -1,12 +1,12 @@
 //! Box plots of handshake time, by signature, by key exchange and by level.
 
-use pqshake_results::stats::Distribution;
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::figure;
 use serde_json::json;
 
 use super::views::grouped;
-use super::{Figure, Item, MOST_OF_A_KIND, MOST_ROWS, names, titled};
+use super::{Figure, Item, MAX_OF_A_KIND, MAX_ROWS, names, titled};
 use crate::chart::{Chart, Mark, Row, Rows, Scale, Shape};
 use crate::conditions::kex;
 
@@ -24,7 +24,7 @@ pub(crate) fn lead(result: &CellResult) -> (&'static str, Option<&Distribution>)
 
 pub(super) fn of(cells: &[Cell]) -> Vec<Figure> {
     let mut views = grouped(cells, Cell::setting);
-    if views.len() > MOST_OF_A_KIND {
+    if views.len() > MAX_OF_A_KIND {
         views.sort_by_key(|view| std::cmp::Reverse(view.len()));
     }
     let mut figures = Vec::new();
@@ -79,5 +79,5 @@ fn draw(axis: &str, cells: &[Cell], group: impl Fn(&Cell) -> String, label: impl
         (!data.is_empty())
             .then(|| Figure::new(&name, titled(&format!("{what} by {axis}"), &names.common), CAPTION, chart, data))
     };
-    cells.chunks(MOST_ROWS).filter_map(figure).collect()
+    cells.chunks(MAX_ROWS).filter_map(figure).collect()
 }

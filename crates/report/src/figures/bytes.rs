@@ -1,12 +1,12 @@
 //! Each side's bytes by message, against one segment and the first window.
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::count;
 use pqshake_results::{Network, Side};
 use serde_json::{Map, Value};
 
 use super::views::grouped;
-use super::{Figure, Item, MOST_ROWS, names, titled};
+use super::{Figure, Item, MAX_ROWS, names, titled};
 use crate::chart::{Chart, Colour, Ink, Mark, Row, Rows, Scale, Shape};
 
 /// The colours of messages, with the names that each stands for. The last takes all others.
@@ -41,7 +41,7 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
         for view in grouped(&known, path) {
             let distinct: Vec<_> = grouped(&view, sent).iter().map(|same| same[0]).collect();
             figures.extend(
-                distinct.chunks(MOST_ROWS).map(|cells| draw(cells, side, path(&view[0]).0.unwrap_or((1500, 10)))),
+                distinct.chunks(MAX_ROWS).map(|cells| draw(cells, side, path(&view[0]).0.unwrap_or((1500, 10)))),
             );
         }
     }

@@ -1,21 +1,21 @@
 //! A server's rate, and its latency against throughput.
 
-use pqshake_results::stats::Distribution;
-use pqshake_results::summary::LoadResult;
+use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::summary::LoadResult;
 use pqshake_results::units::figure;
 use serde_json::json;
 
 use super::views::Palette;
-use super::{Figure, Item, MOST_ROWS, MOST_SERIES, names, titled};
+use super::{Figure, Item, MAX_ROWS, MAX_SERIES, names, titled};
 use crate::chart::{Chart, Lines, Mark, Row, Rows, Scale, Series, Shape};
 use crate::{Source, Summary};
 
 pub(super) fn of(sources: &[Source], palette: &Palette) -> Vec<Figure> {
     let cells = Item::all(sources, |source| if let Summary::Load(results) = &source.summary { results } else { &[] });
-    let mut figures: Vec<_> = cells.chunks(MOST_ROWS).map(rates).collect();
+    let mut figures: Vec<_> = cells.chunks(MAX_ROWS).map(rates).collect();
     let median: fn(&Distribution) -> Option<f64> = |ms| ms.median;
     for (name, pick) in [("median", median), ("p95", |ms| ms.p95)] {
-        figures.extend(cells.chunks(MOST_SERIES).filter_map(|cells| curves(cells, palette, name, pick)));
+        figures.extend(cells.chunks(MAX_SERIES).filter_map(|cells| curves(cells, palette, name, pick)));
     }
     figures
 }

@@ -1,11 +1,11 @@
 //! The heat map of key exchanges against signatures.
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use serde_json::json;
 
 use super::boxes::lead;
 use super::views::grouped;
-use super::{Figure, Item, MOST_ROWS, names, titled};
+use super::{Figure, Item, MAX_ROWS, names, titled};
 use crate::chart::{Chart, Heat};
 use crate::conditions::kex;
 
@@ -19,7 +19,7 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
             let title = all
                 .after(&titled(&format!("Median {}", lead(view[0].result).0.to_lowercase()), &all.common), places[0]);
             let rows = grouped(&matrix, |cell| &cell.cell().kex);
-            figures.extend(rows.chunks(MOST_ROWS).filter_map(|rows| draw(rows, title.clone())));
+            figures.extend(rows.chunks(MAX_ROWS).filter_map(|rows| draw(rows, title.clone())));
         }
     }
     figures

@@ -1,12 +1,12 @@
 //! The peak heap and the call stack of each side.
 
+use pqshake_analysis::summary::MemoryResult;
 use pqshake_results::Side;
-use pqshake_results::summary::MemoryResult;
 use pqshake_results::units::figure;
 use serde_json::json;
 
 use super::views::grouped;
-use super::{Figure, Item, MOST_ROWS, names, titled};
+use super::{Figure, Item, MAX_ROWS, names, titled};
 use crate::chart::{Chart, Colour, Mark, Row, Rows, Scale, Shape};
 use crate::conditions::pair;
 use crate::{Source, Summary};
@@ -14,7 +14,7 @@ use crate::{Source, Summary};
 pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
     let cells = Item::all(sources, |source| if let Summary::Memory(results) = &source.summary { results } else { &[] });
     let cells = grouped(&cells, |cell| pair(cell.cell())).concat();
-    Side::BOTH.into_iter().flat_map(|side| cells.chunks(MOST_ROWS).map(move |cells| draw(cells, side))).collect()
+    Side::BOTH.into_iter().flat_map(|side| cells.chunks(MAX_ROWS).map(move |cells| draw(cells, side))).collect()
 }
 
 fn draw(cells: &[Item<MemoryResult>], side: Side) -> Figure {

@@ -25,11 +25,11 @@ use crate::{Source, format};
 use views::Palette;
 
 /// Of one kind, the page shows the first so many figures, and `report --figures` saves all.
-pub(crate) const MOST_OF_A_KIND: usize = 8;
+pub(crate) const MAX_OF_A_KIND: usize = 8;
 /// A chart of rows shows at most this many, and goes on in another figure.
-const MOST_ROWS: usize = 48;
+const MAX_ROWS: usize = 48;
 /// The same for a chart of lines.
-const MOST_SERIES: usize = 8;
+const MAX_SERIES: usize = 8;
 
 pub struct Figure {
     /// Fit for a file, and unique in its set.

@@ -1,12 +1,12 @@
 //! Single operations, on portable and on vector code.
 
+use pqshake_analysis::summary::PrimitiveResult;
 use pqshake_catalogue::Algorithm;
-use pqshake_results::summary::PrimitiveResult;
 use pqshake_results::units::figure;
 use serde_json::json;
 
 use super::views::{Protection, grouped};
-use super::{Figure, Item, MOST_ROWS};
+use super::{Figure, Item, MAX_ROWS};
 use crate::chart::{Chart, Colour, Ink, Mark, Row, Rows, Scale, Shape};
 use crate::conditions::marked;
 use crate::{Source, Summary};
@@ -31,7 +31,7 @@ pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
     };
     let by_group = grouped(&all, |one| &one.0.result.subject.algorithm).concat();
     let rows = grouped(&by_group, |one| (group(one), one.0.result.subject.operation));
-    rows.chunks(MOST_ROWS * 3 / 4).map(|rows| draw(rows, &group)).collect()
+    rows.chunks(MAX_ROWS * 3 / 4).map(|rows| draw(rows, &group)).collect()
 }
 
 fn protection(item: &Item<PrimitiveResult>) -> Protection {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::views::{Palette, grouped};
-use super::{Figure, Item, MOST_SERIES, names, setting, titled};
+use super::{Figure, Item, MAX_SERIES, names, setting, titled};
 use crate::Source;
 use crate::chart::{Chart, Lines, Scale, Series};
 use crate::page::sentence;
@@ -21,7 +21,7 @@ pub(super) fn of(sources: &[Source], palette: &Palette) -> Vec<Figure> {
             .iter()
             .flat_map(|source| curves(source.summary.cells(), lever).into_iter().map(move |curve| (source, curve)));
         let views = grouped(&Vec::from_iter(all), |(_, curve)| setting(&curve.first.cell));
-        figures.extend(views.iter().flat_map(|view| view.chunks(MOST_SERIES)).map(|some| draw(lever, some, palette)));
+        figures.extend(views.iter().flat_map(|view| view.chunks(MAX_SERIES)).map(|some| draw(lever, some, palette)));
     }
     figures
 }

@@ -1,12 +1,12 @@
 //! Figures against an axis that was swept: delay, loss, or the size of the response.
 
-use pqshake_results::stats::Estimate;
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::stats::Estimate;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::{Cell, Network};
 use serde_json::json;
 
 use super::views::{Palette, grouped};
-use super::{Figure, Item, MOST_SERIES, names, titled};
+use super::{Figure, Item, MAX_SERIES, names, titled};
 use crate::chart::{Chart, Lines, Scale, Series};
 
 struct Sweep {
@@ -84,7 +84,7 @@ pub(super) fn of(cells: &[Item<CellResult>], palette: &Palette) -> Vec<Figure> {
         series.retain(|points| points[0].1 < points[points.len() - 1].1);
         let views = grouped(&series, |points| super::views::setting(&points[0].2));
         for measure in sweep.measures {
-            let chunks = views.iter().flat_map(|view| view.chunks(MOST_SERIES));
+            let chunks = views.iter().flat_map(|view| view.chunks(MAX_SERIES));
             figures.extend(chunks.filter_map(|series| draw(sweep, measure, series, palette)));
         }
     }

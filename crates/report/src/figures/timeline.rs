@@ -5,7 +5,7 @@ use pqshake_results::{Cell, Flight, Wait};
 use serde_json::json;
 
 use super::bytes::key_of;
-use super::{Figure, MOST_ROWS};
+use super::{Figure, MAX_ROWS};
 use crate::Source;
 use crate::chart::{Chart, Ink, Mark, Row, Rows, Scale};
 use crate::conditions::Conditions;
@@ -48,7 +48,7 @@ fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
             keys.push(key);
         }
     }
-    rows.truncate(MOST_ROWS);
+    rows.truncate(MAX_ROWS);
     let conditions = Conditions::of(&[cell]);
     let title = format!("One handshake with {}: {}", conditions.name(0, cell), conditions.common);
     let plot = Rows { axis: "Time from connect in ms".into(), scale: Scale::FromZero, rows, guides: Vec::new() };

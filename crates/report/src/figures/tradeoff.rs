@@ -1,15 +1,15 @@
 //! Cost against bytes, with the best trade-offs marked.
 
-use pqshake_catalogue::Standing;
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
+use pqshake_catalogue::StandardisationStatus;
 use serde_json::json;
 
 use super::views::{Palette, grouped};
 use super::{Figure, Item, names, titled};
 use crate::chart::{Chart, Colour, Ink, Lines, Scale, Series};
 
-const LEAST_CELLS: usize = 3;
-const MOST_NAMED: usize = 16;
+const MIN_CELLS: usize = 3;
+const MAX_NAMED: usize = 16;
 
 const CAPTION: &str = "Named are the best trade-offs: no other cell with the same protection takes both fewer bytes and less \
                        CPU. Broken and retired algorithms are never among them.";
@@ -21,7 +21,7 @@ pub(super) fn of(cells: &[Item<CellResult>], palette: &Palette) -> Vec<Figure> {
     let cells: Vec<_> = cells.iter().copied().filter(usable).collect();
     let views = grouped(&cells, |cell| (cell.setting(), &cell.source.label));
     let several = cells.iter().any(|cell| cell.source.label != cells[0].source.label);
-    views.iter().filter(|view| view.len() >= LEAST_CELLS).map(|view| draw(view, palette, several)).collect()
+    views.iter().filter(|view| view.len() >= MIN_CELLS).map(|view| draw(view, palette, several)).collect()
 }
 
 fn place(cell: &Item<CellResult>) -> Option<[f64; 2]> {
@@ -31,8 +31,10 @@ fn place(cell: &Item<CellResult>) -> Option<[f64; 2]> {
 
 fn draw(cells: &[Item<CellResult>], palette: &Palette, names_machine: bool) -> Figure {
     let places: Vec<_> = cells.iter().filter_map(place).collect();
-    let rivals: Vec<_> =
-        cells.iter().map(|cell| (cell.cell().standing < Standing::Retired).then(|| cell.protection())).collect();
+    let rivals: Vec<_> = cells
+        .iter()
+        .map(|cell| (cell.cell().standing < StandardisationStatus::Retired).then(|| cell.protection()))
+        .collect();
     let is_best = |own: usize| {
         let beats =
             |other: usize| places[other] != places[own] && (0..2).all(|axis| places[other][axis] <= places[own][axis]);
@@ -45,7 +47,7 @@ fn draw(cells: &[Item<CellResult>], palette: &Palette, names_machine: bool) -> F
     let mut keys = Vec::new();
     for (&index, ink) in best.iter().zip(inks) {
         let ink = Ink { line: None, ..ink };
-        keys.extend((keys.len() < MOST_NAMED).then(|| (names.full(index), ink)));
+        keys.extend((keys.len() < MAX_NAMED).then(|| (names.full(index), ink)));
         series.push(Series { ink, points: vec![(places[index], None)] });
     }
     keys.extend(others.first().map(|_| ("beaten on both".into(), beaten)));

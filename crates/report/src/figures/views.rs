@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use pqshake_results::summary::{CellResult, LoadResult, MemoryResult};
+use pqshake_analysis::summary::{CellResult, LoadResult, MemoryResult};
 use pqshake_results::{Cell, Status};
 use serde_json::{Value, json};
 

@@ -1,11 +1,11 @@
 //! Box plots of connections per window, one for each baseline.
 
-use pqshake_results::stats::Distribution;
-use pqshake_results::summary::{CellResult, PerWindow};
+use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::summary::{CellResult, PerWindow};
 use pqshake_results::units::figure;
 use serde_json::json;
 
-use super::{Figure, Item, MOST_ROWS, grouped, names, titled};
+use super::{Figure, Item, MAX_ROWS, grouped, names, titled};
 use crate::chart::{Chart, Mark, Row, Rows, Scale, Shape};
 use crate::conditions::kex;
 
@@ -22,7 +22,7 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
         (cell.setting(), baseline, window.seconds.to_bits(), window.extrapolated)
     };
     let by_signature = |view: Vec<Cell<'_>>| {
-        grouped(&view, |(cell, _)| cell.cell().sig.clone()).concat().chunks(MOST_ROWS).map(draw).collect::<Vec<_>>()
+        grouped(&view, |(cell, _)| cell.cell().sig.clone()).concat().chunks(MAX_ROWS).map(draw).collect::<Vec<_>>()
     };
     grouped(&cells, view).into_iter().flat_map(by_signature).collect()
 }

@@ -5,7 +5,7 @@ mod runs;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::chart::{NARROW, WIDE};
-use crate::figures::{self, Figure, MOST_OF_A_KIND};
+use crate::figures::{self, Figure, MAX_OF_A_KIND};
 use crate::page::{Block, Role, Table};
 use crate::{Report, Source, Summary, plain, tables};
 
@@ -82,7 +82,7 @@ fn gallery(figures: &[Figure]) -> Markup {
     html! {
         @if figures.is_empty() { p { "These results have nothing to draw." } }
         @for same in figures.chunk_by(|a, b| kind(a) == kind(b)) {
-            @for one in same.iter().take(MOST_OF_A_KIND) {
+            @for one in same.iter().take(MAX_OF_A_KIND) {
                 figure id=(one.name) {
                     figcaption { strong { (plain(&one.title)) } " " (prose(&one.caption)) }
                     @for (class, width) in [("wide", WIDE), ("narrow", NARROW)] {
@@ -90,8 +90,8 @@ fn gallery(figures: &[Figure]) -> Markup {
                     }
                 }
             }
-            @if same.len() > MOST_OF_A_KIND {
-                p { (same.len() - MOST_OF_A_KIND) " more like this are not shown; " code { "pqshake report --figures" } " saves all." }
+            @if same.len() > MAX_OF_A_KIND {
+                p { (same.len() - MAX_OF_A_KIND) " more like this are not shown; " code { "pqshake report --figures" } " saves all." }
             }
         }
     }

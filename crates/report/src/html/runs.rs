@@ -12,7 +12,7 @@ pub(super) fn are_one_study(a: &Source, b: &Source) -> bool {
 
 pub(super) fn describe(source: &Source) -> Markup {
     let (environment, plan) = (source.environment(), &source.run.header.plan);
-    let lacks_seed = !environment.command.contains("--seed") && plan.aim != pqshake_results::Aim::Memory;
+    let lacks_seed = !environment.command.contains("--seed") && plan.aim != pqshake_results::Measurement::Memory;
     let seed = if lacks_seed { format!(" --seed {}", plan.seed) } else { String::new() };
     html! {
         h3 { (plain(&source.label)) }

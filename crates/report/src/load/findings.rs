@@ -1,14 +1,14 @@
 //! A few plain sentences on what a load test means.
 
+use pqshake_analysis::summary::LoadResult;
 use pqshake_results::Status;
-use pqshake_results::summary::LoadResult;
 use pqshake_results::units::figure;
 
 use crate::conditions::Conditions;
 use crate::notes::ratio_caveat;
 
 /// Past this, sentences are no quicker to read than the tables.
-const MOST_SENTENCES: usize = 8;
+const MAX_SENTENCES: usize = 8;
 
 pub(super) fn of(results: &[LoadResult], conditions: &Conditions) -> Vec<String> {
     let mut findings = Vec::new();
@@ -20,8 +20,8 @@ pub(super) fn of(results: &[LoadResult], conditions: &Conditions) -> Vec<String>
             findings.push(format!("{name} keeps p{percentile} within {ms} ms up to {rate} handshakes a second."));
         }
     }
-    if findings.len() > MOST_SENTENCES {
-        findings.splice(MOST_SENTENCES.., ["The tables above have the other cells.".into()]);
+    if findings.len() > MAX_SENTENCES {
+        findings.splice(MAX_SENTENCES.., ["The tables above have the other cells.".into()]);
     }
     findings
 }

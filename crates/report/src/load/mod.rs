@@ -3,7 +3,7 @@
 mod findings;
 mod tables;
 
-use pqshake_results::summary::LoadResult;
+use pqshake_analysis::summary::LoadResult;
 
 use crate::Page;
 use crate::conditions::{Conditions, quic_settings};
@@ -11,12 +11,12 @@ use crate::figures::grouped;
 use crate::notes::Notes;
 
 /// More rows than this are parted by their conditions.
-const MOST_ROWS: usize = 12;
+const MAX_ROWS: usize = 12;
 
 pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
     let (conditions, notes) = (conditions(results), Notes::of(results));
     let parts = grouped(&Vec::from_iter(results.iter().zip(&conditions.own)), |(_, own)| *own);
-    if results.len() > MOST_ROWS && parts.iter().all(|part| part.len() > 1) {
+    if results.len() > MAX_ROWS && parts.iter().all(|part| part.len() > 1) {
         for part in parts {
             draw_tables(page, &Vec::from_iter(part.into_iter().map(|(result, _)| result.clone())), &notes);
         }

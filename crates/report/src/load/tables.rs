@@ -1,8 +1,8 @@
 //! The columns of the tables of a load test.
 
+use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::summary::{LoadResult, Point};
 use pqshake_results::Status;
-use pqshake_results::stats::Distribution;
-use pqshake_results::summary::{LoadResult, Point};
 use pqshake_results::units::{count, figure};
 
 use crate::Column;

@@ -1,7 +1,7 @@
 //! A few plain sentences on the speed of single operations.
 
+use pqshake_analysis::summary::PrimitiveResult;
 use pqshake_results::Operation;
-use pqshake_results::summary::PrimitiveResult;
 use pqshake_results::units::figure;
 
 use crate::conditions::marked;

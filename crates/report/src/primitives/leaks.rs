@@ -1,6 +1,6 @@
 //! The table and the sentences of `timing`.
 
-use pqshake_results::summary::{LeakResult, Verdict};
+use pqshake_analysis::summary::{LeakResult, Verdict};
 use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Contrast, Operation, Status};
 
@@ -10,7 +10,7 @@ use crate::notes::Notes;
 use crate::{Column, Page};
 
 /// More tests than this that found nothing share one sentence.
-const MOST_CLEAN_SENTENCES: usize = 4;
+const MAX_CLEAN_SENTENCES: usize = 4;
 
 pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
     let subjects: Vec<_> = results.iter().map(|result| &result.subject).collect();
@@ -41,7 +41,7 @@ pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
 pub(crate) fn findings(results: &[LeakResult]) -> Vec<String> {
     let tested = results.iter().filter(|result| result.subject.status == Status::Ok);
     let (clean, others): (Vec<_>, Vec<_>) = tested.clone().partition(|result| is_clean(result));
-    if clean.len() <= MOST_CLEAN_SENTENCES {
+    if clean.len() <= MAX_CLEAN_SENTENCES {
         return tested.map(finding).collect();
     }
     let summary = format!(

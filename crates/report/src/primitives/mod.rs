@@ -4,7 +4,7 @@ pub(crate) mod findings;
 pub(crate) mod leaks;
 pub(crate) mod speed;
 
-use pqshake_results::summary::Subject;
+use pqshake_analysis::summary::Subject;
 
 use crate::Column;
 use crate::conditions::marked;

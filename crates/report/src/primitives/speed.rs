@@ -1,7 +1,7 @@
 //! The tables of `primitives`.
 
-use pqshake_results::stats::Distribution;
-use pqshake_results::summary::PrimitiveResult;
+use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::summary::PrimitiveResult;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Operation, Sizes, Status};
 

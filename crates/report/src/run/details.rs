@@ -1,7 +1,7 @@
 //! The tables that `--details` adds.
 
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::Side;
-use pqshake_results::summary::CellResult;
 use pqshake_results::units::{count, figure};
 
 use super::section::Section;
@@ -10,7 +10,7 @@ use crate::{Column, Page};
 
 pub(super) fn draw(page: &mut Page, section: &Section) {
     let rows = &section.rows[..];
-    let percentile = |title, pick: fn(&pqshake_results::stats::Distribution) -> Option<f64>| {
+    let percentile = |title, pick: fn(&pqshake_analysis::stats::Distribution) -> Option<f64>| {
         Column::figures(title, rows, |row| pick(row.handshake_ms.as_ref()?).map(figure))
     };
     page.table(section.table(vec![

@@ -1,7 +1,7 @@
 //! A few plain sentences on what the figures of a run mean.
 
+use pqshake_analysis::summary::CellResult;
 use pqshake_catalogue::Catalogue;
-use pqshake_results::summary::CellResult;
 use pqshake_results::units::{count, figure, plural, signed_percent};
 use pqshake_results::{Prediction, Status, Transport};
 
@@ -9,11 +9,11 @@ use super::section::Section;
 use crate::notes::ratio_caveat;
 
 /// Past this, sentences are no quicker to read than the tables.
-const MOST_SECTIONS: usize = 4;
+const MAX_SECTIONS: usize = 4;
 
 pub(super) fn of(sections: &[Section], algorithms: &Catalogue) -> Vec<String> {
     let mut findings = Vec::new();
-    for section in sections.iter().take(MOST_SECTIONS) {
+    for section in sections.iter().take(MAX_SECTIONS) {
         let mut sentences = if section.compares() { comparisons(section, algorithms) } else { range(section) };
         sentences.extend(extra_round_trips(section));
         sentences.extend(client_flights(section));
@@ -21,8 +21,8 @@ pub(super) fn of(sections: &[Section], algorithms: &Catalogue) -> Vec<String> {
             findings.push(format!("{}: {}", place(section, sections), sentences.join(" ")));
         }
     }
-    if sections.len() > MOST_SECTIONS {
-        findings.push(format!("These cover the first {MOST_SECTIONS} of the {} tables above.", sections.len()));
+    if sections.len() > MAX_SECTIONS {
+        findings.push(format!("These cover the first {MAX_SECTIONS} of the {} tables above.", sections.len()));
     }
     findings
 }

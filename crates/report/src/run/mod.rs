@@ -8,8 +8,8 @@ mod section;
 mod stacks;
 mod tables;
 
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::Run;
-use pqshake_results::summary::CellResult;
 
 pub(crate) use tables::{all_bytes_column, margin, median, round_trips, round_trips_legend, times_over, window_column};
 

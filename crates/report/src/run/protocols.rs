@@ -1,6 +1,6 @@
 //! The table that puts TCP, QUIC and the versions of HTTP side by side.
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::{Cell, Http, Status, Transport, Validation};
 
 use super::section::lead_with_first_byte;

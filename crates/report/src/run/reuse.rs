@@ -1,15 +1,15 @@
 //! The tables and findings of how overheads fall with reuse.
 
+use pqshake_analysis::stats::sorted;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::Cell;
-use pqshake_results::stats::sorted;
-use pqshake_results::summary::CellResult;
 
 use crate::conditions::Conditions;
 use crate::reuse::{Curve, Lever, Point, curves};
 use crate::{Column, Page};
 
 /// More go on in another table.
-const MOST_COLUMNS: usize = 5;
+const MAX_COLUMNS: usize = 5;
 const SHOWN_SHARES: [f64; 5] = [0.0, 50.0, 75.0, 90.0, 100.0];
 
 pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
@@ -28,7 +28,7 @@ pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
         let what = if lever == Lever::ResumedPercent { "Predicted time" } else { "Time" };
         let common = if conditions.common.is_empty() { String::new() } else { format!(": {}", conditions.common) };
         page.heading(format!("{what} added to the baseline's last byte, by {}{common}", lever.name()));
-        for some in places.chunks(MOST_COLUMNS) {
+        for some in places.chunks(MAX_COLUMNS) {
             let at = |curve: &Curve, at: f64| curve.points.iter().find(|point| point.at == at).map(words);
             let figures = some.iter().map(|&place| {
                 Column::figures(&lever.words(place).replace(' ', "\n"), &curves, |curve| at(curve, place))

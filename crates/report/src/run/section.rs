@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::{Cell, Plan};
 
 use crate::Column;

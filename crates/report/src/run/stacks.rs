@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::{Cell, Sides, Status};
 
 use super::section::lead_with_first_byte;

@@ -1,7 +1,7 @@
 //! The tables that every run shows.
 
-use pqshake_results::stats::{Distribution, Interval};
-use pqshake_results::summary::CellResult;
+use pqshake_analysis::stats::{Distribution, Interval};
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Side, Status};
 

@@ -1,6 +1,6 @@
 //! What is known of OpenSSL's own code for each algorithm.
 
-use pqshake_catalogue::About;
+use pqshake_catalogue::AlgorithmInfo;
 use pqshake_crypto::Code;
 
 use super::short_version;
@@ -10,7 +10,7 @@ const SLOW_CURVES: &str = "this OpenSSL was built without ec_nistp_64_gcc_128, s
 const SLOW_ML_KEM: &str = "OpenSSL's ML-KEM is portable C, while its X25519 and P-256 use assembly; libraries with \
                            vector code pay less for it";
 
-pub(super) fn of(algorithm: &About) -> Code {
+pub(super) fn of(algorithm: &AlgorithmInfo) -> Code {
     let name = algorithm.tls_name.to_lowercase();
     let is = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     let slow = match () {

@@ -6,7 +6,7 @@ use openssl::ssl::{
 };
 use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
-use pqshake_catalogue::About;
+use pqshake_catalogue::AlgorithmInfo;
 use pqshake_crypto::Code;
 use pqshake_provider::constants::{SSL_OP_NO_RX_CERTIFICATE_COMPRESSION, SSL_OP_NO_TX_CERTIFICATE_COMPRESSION};
 
@@ -14,8 +14,8 @@ use super::connection::Connection;
 use super::ffi::{self, Library};
 use super::missing;
 use super::suite::Suite;
-use crate::early::{self, MOST_EARLY_BYTES};
-use crate::endpoint::MOST_SESSIONS;
+use crate::early::{self, MAX_EARLY_BYTES};
+use crate::endpoint::MAX_SESSIONS;
 use crate::pki::Chain;
 use crate::{Config, Context, Endpoint, Error, Role, Ticket};
 
@@ -58,9 +58,9 @@ impl OpenSslContext {
         }
 
         if config.early_data && config.role == Role::Server {
-            builder.set_max_early_data(MOST_EARLY_BYTES)?;
+            builder.set_max_early_data(MAX_EARLY_BYTES)?;
             builder.set_session_cache_mode(SslSessionCacheMode::SERVER);
-            builder.set_session_cache_size(MOST_SESSIONS as i32);
+            builder.set_session_cache_size(MAX_SESSIONS as i32);
         }
 
         set_algorithms(&mut builder, config)?;
@@ -96,7 +96,7 @@ impl Context for OpenSslContext {
         Ok(early::boxed(Connection::new(ssl, session.map(|session| *session))?, is_early.then_some(self.role)))
     }
 
-    fn code(&self, algorithm: &About) -> Code {
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
         self.suite.code(algorithm)
     }
 }

@@ -11,7 +11,7 @@ mod outside;
 mod suite;
 
 use openssl::error::ErrorStack;
-use pqshake_catalogue::{About, Kex, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
 use pqshake_crypto::{Built, Host, Kem, Signature};
 use pqshake_provider::constants::SSL_MAX_CERT_LIST_DEFAULT;
 
@@ -64,7 +64,7 @@ impl Stack for OpenSsl {
     }
 }
 
-fn missing(about: &About, what: &str) -> Error {
+fn missing(about: &AlgorithmInfo, what: &str) -> Error {
     Error::Unsupported(format!("{} has no {what} {}", short_version(), about.name))
 }
 

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use openssl::error::ErrorStack;
-use pqshake_catalogue::{About, Algorithm, Catalogue, Kex, KeyType, Kind, Sig, Source, Standing, fold};
+use pqshake_catalogue::{
+    Algorithm, AlgorithmInfo, Catalogue, Kex, KeyType, Kind, Sig, Source, StandardisationStatus, fold,
+};
 use pqshake_crypto::Flavor;
 use pqshake_provider::constants::TLS1_3_VERSION;
 
@@ -35,7 +37,7 @@ pub(super) struct Outside {
 
 /// A group or a signature scheme that it offers for TLS 1.3.
 struct Listed {
-    about: About,
+    about: AlgorithmInfo,
     /// `None` for a group.
     oid: Option<String>,
 }
@@ -97,7 +99,7 @@ impl Provider {
         unusable
     }
 
-    fn kex(self, about: About) -> Option<Kex> {
+    fn kex(self, about: AlgorithmInfo) -> Option<Kex> {
         let blank = Kex { about, client_share_bytes: 0, server_share_bytes: 0, secret_bytes: 0 };
         let kem = self.suite.library.libcrypto.kem(&blank)?;
         let key = kem.generate().ok()?;
@@ -107,7 +109,7 @@ impl Provider {
         Some(Kex { client_share_bytes, server_share_bytes, secret_bytes, ..blank })
     }
 
-    fn sig(self, about: About, oid: &str) -> Option<Sig> {
+    fn sig(self, about: AlgorithmInfo, oid: &str) -> Option<Sig> {
         let key = self.suite.library.generate(about.key_name(), &[]).ok()?;
         Some(Sig {
             about,
@@ -138,7 +140,7 @@ fn details(errors: &ErrorStack) -> String {
 
 impl Outside {
     /// Whether it offers this very algorithm.
-    pub fn has(&self, about: &About) -> bool {
+    pub fn has(&self, about: &AlgorithmInfo) -> bool {
         self.listed.iter().any(|listed| listed.is(about))
     }
 
@@ -171,7 +173,7 @@ impl Listed {
             ),
         };
         let derives = oid.is_none() && number("*-is-kem").unwrap_or(0) == 0;
-        let about = About {
+        let about = AlgorithmInfo {
             tls_name: name.clone(),
             name,
             aliases: Vec::new(),
@@ -182,7 +184,7 @@ impl Listed {
                 192..256 => 3,
                 _ => 5,
             },
-            standing: Standing::Unknown,
+            standing: StandardisationStatus::Unknown,
             revision: provider.into(),
             source: Source::Provider { name: provider.into(), key_name, group: text("*-name-internal") },
             private_key_bytes: None,
@@ -191,7 +193,7 @@ impl Listed {
         Some(Self { about, oid })
     }
 
-    fn is(&self, about: &About) -> bool {
+    fn is(&self, about: &AlgorithmInfo) -> bool {
         self.about.code_point == about.code_point
             && about.spellings().any(|name| fold(name) == fold(&self.about.tls_name))
     }

@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use openssl::error::ErrorStack;
-use pqshake_catalogue::{About, Algorithm, Catalogue, Kex, Sig, Source};
+use pqshake_catalogue::{Algorithm, AlgorithmInfo, Catalogue, Kex, Sig, Source};
 use pqshake_crypto::{Built, Code, Flavor, Host, Kem, Signature};
 use pqshake_provider::Offer;
 
@@ -51,11 +51,12 @@ impl Suite {
 
     pub fn choose<'a>(
         implementation: Option<&str>,
-        algorithms: impl IntoIterator<Item = &'a About>,
+        algorithms: impl IntoIterator<Item = &'a AlgorithmInfo>,
     ) -> Result<&'static Self, Error> {
         let algorithms: Vec<_> = algorithms.into_iter().collect();
-        let provider =
-            |about: &&'a About| if let Source::Provider { name, .. } = &about.source { Some(name) } else { None };
+        let provider = |about: &&'a AlgorithmInfo| {
+            if let Source::Provider { name, .. } = &about.source { Some(name) } else { None }
+        };
         let mut providers: Vec<&str> = algorithms.iter().filter_map(provider).map(String::as_str).collect();
         providers.extend(implementation.filter(|_| names_a_provider(implementation)));
         providers.dedup();
@@ -81,15 +82,15 @@ impl Suite {
         }
     }
 
-    fn offer(&self, about: &About) -> Option<&Offer> {
+    fn offer(&self, about: &AlgorithmInfo) -> Option<&Offer> {
         self.ours?.1.iter().find(|offer| offer.about().name == about.name)
     }
 
-    fn has(&self, about: &About) -> bool {
+    fn has(&self, about: &AlgorithmInfo) -> bool {
         self.offer(about).is_some() || self.outside.as_ref().is_some_and(|outside| outside.has(about))
     }
 
-    pub fn code(&self, about: &About) -> Code {
+    pub fn code(&self, about: &AlgorithmInfo) -> Code {
         let outside = self.outside.as_ref().filter(|outside| self.library.is_from(about.key_name(), &outside.path));
         match (self.offer(about), outside) {
             (Some(offer), _) => offer.code().clone(),
@@ -99,7 +100,7 @@ impl Suite {
     }
 
     /// Our own algorithms are called directly, so that their times hold nothing of OpenSSL's.
-    fn flavor_of(&self, about: &About) -> Option<Flavor> {
+    fn flavor_of(&self, about: &AlgorithmInfo) -> Option<Flavor> {
         self.offer(about).and(self.ours).map(|(flavor, _)| flavor)
     }
 }

@@ -22,7 +22,7 @@ use super::{PkiError, Signer, Signing};
 const DAY: Duration = Duration::from_secs(86_400);
 
 /// A tenth of all signatures or more have the commonest length, so this many tries do not run out.
-const MOST_SIGNINGS: usize = 200;
+const MAX_SIGNINGS: usize = 200;
 
 pub(super) struct Issuer<'a> {
     pub name: &'a Name,
@@ -43,7 +43,7 @@ pub(super) fn issue(tier: &Tier, key: &dyn Signer, issuer: &Issuer) -> Result<Ve
     let to_be_signed = builder.finalize(&identity)?;
     // Where the length varies, take the commonest, so that sizes repeat from run to run.
     let mut signature = Vec::new();
-    for _ in 0..MOST_SIGNINGS {
+    for _ in 0..MAX_SIGNINGS {
         signature = issuer.key.sign(issuer.signing, &to_be_signed)?;
         if !issuer.sig.length_varies || signature.len() == issuer.sig.signature_bytes as usize {
             break;

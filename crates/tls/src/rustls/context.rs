@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use pqshake_catalogue::{About, Cipher, Kex, KeyType, Scheme, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Cipher, Kex, KeyType, Scheme, Sig};
 use pqshake_crypto::Code;
 use rustls::client::danger::ServerCertVerifier;
 use rustls::client::{KeyShareSelection, KeyShareSelector, ResolvesClientCert, Resumption};
@@ -21,8 +21,8 @@ use super::mailbox::{self, TicketSlot};
 use super::quic::Quic;
 use super::verifier::Verifier;
 use super::{Rustls, aws_lc, borrowed, pss_keys};
-use crate::early::{self, MOST_EARLY_BYTES};
-use crate::endpoint::{MOST_SESSIONS, Names};
+use crate::early::{self, MAX_EARLY_BYTES};
+use crate::endpoint::{MAX_SESSIONS, Names};
 use crate::pki::Chain;
 use crate::{Config, Context, Endpoint, Error, KeyLog, Role, Stack, Ticket};
 
@@ -72,7 +72,7 @@ impl Context for RustlsContext {
         })
     }
 
-    fn code(&self, algorithm: &About) -> Code {
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
         self.codes.get(&algorithm.name).cloned().unwrap_or_else(aws_lc::code)
     }
 }
@@ -118,8 +118,8 @@ fn side(config: &Config) -> Result<Side, Error> {
         let identity = identity(config.identity.ok_or_else(|| needed("a chain to present"))?, config.implementation)?;
         let mut server = builder.with_cert_resolver(Arc::new(SingleCertAndKey::from(identity)));
         if config.early_data {
-            server.session_storage = ServerSessionMemoryCache::new(MOST_SESSIONS);
-            (server.max_early_data_size, server.send_half_rtt_data) = (MOST_EARLY_BYTES, true);
+            server.session_storage = ServerSessionMemoryCache::new(MAX_SESSIONS);
+            (server.max_early_data_size, server.send_half_rtt_data) = (MAX_EARLY_BYTES, true);
         } else {
             server.ticketer = own::Ticketer::new()?;
             server.session_storage = Arc::new(NoServerSessionStorage {});

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pqshake_catalogue::{About, Kex, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
 use pqshake_crypto::Code;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::verify_server_name;
@@ -21,7 +21,7 @@ use crate::endpoint::Names;
 use crate::{Context, Endpoint, Error, Stack, Ticket, Trust, VisitorConfig};
 
 /// A cluster may present several chains. Any further ones are validated each time.
-const MOST_CHAINS: usize = 16;
+const MAX_CHAINS: usize = 16;
 
 /// TLS 1.3 has these for certificates alone, and strict servers send no chain that needs one unasked.
 const OF_CERTIFICATES: [SignatureScheme; 3] =
@@ -107,7 +107,7 @@ impl Context for Visitor {
         Ok(Quic::of_client(self.config.clone(), &self.name.to_str(), self.names.clone(), Peer::Visited))
     }
 
-    fn code(&self, _: &About) -> Code {
+    fn code(&self, _: &AlgorithmInfo) -> Code {
         aws_lc::code()
     }
 }
@@ -142,7 +142,7 @@ impl ServerCertVerifier for Gate {
             None => Ok(()),
         };
         verdict.map_err(|error| causes::with_naming_mistake(error, leaf, name)).inspect_err(refuse)?;
-        if !is_known && passed().len() < MOST_CHAINS {
+        if !is_known && passed().len() < MAX_CHAINS {
             passed().push(chain().map(Vec::from).collect());
         }
         Ok(ServerCertVerified::assertion())

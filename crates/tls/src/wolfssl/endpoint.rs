@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::task::Poll;
 
-use pqshake_catalogue::About;
+use pqshake_catalogue::AlgorithmInfo;
 use pqshake_crypto::Code;
 use pqshake_wolf as wolf;
 
@@ -79,7 +79,7 @@ impl Context for WolfContext {
         Ok(early::boxed(connection, is_early.then_some(Role::Client)))
     }
 
-    fn code(&self, algorithm: &About) -> Code {
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
         code(algorithm)
     }
 }

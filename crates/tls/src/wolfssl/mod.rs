@@ -3,7 +3,7 @@
 mod endpoint;
 mod wolfcrypt;
 
-use pqshake_catalogue::{About, Kex, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
 use pqshake_crypto::{Built, Code, Kem, Signature};
 use pqshake_wolf as wolf;
 
@@ -39,11 +39,11 @@ fn version() -> String {
     format!("wolfSSL {}", wolf::version())
 }
 
-fn missing(about: &About) -> Error {
+fn missing(about: &AlgorithmInfo) -> Error {
     Error::Unsupported(format!("{} has no {}", version(), about.name))
 }
 
-fn code(algorithm: &About) -> Code {
+fn code(algorithm: &AlgorithmInfo) -> Code {
     let optimized = wolf::IS_OPTIMIZED && !["X448", "Ed448"].contains(&algorithm.name.as_str());
     let slow = (!wolf::IS_OPTIMIZED).then(|| "pqshake builds wolfSSL with its assembly only on x86-64".into());
     Code { name: version(), optimized: Some(optimized), slow, borrowed: false }

@@ -10,7 +10,7 @@ use quinn_proto::{BloomTokenLog, TokenLog, TokenStore};
 use crate::sockets::lock;
 
 /// Enough for a crowd of connections that start together, and a bound on memory.
-const MOST_TOKENS: usize = 1024;
+const MAX_TOKENS: usize = 1024;
 
 /// quinn's default, which it does not tell.
 pub(super) const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
@@ -55,7 +55,7 @@ impl TokenStore for Purse {
     fn insert(&self, _: &str, token: Bytes) {
         let Some(mut tokens) = self.stock.as_ref().map(|stock| lock(&stock.0)) else { return };
         tokens.push_back(token);
-        if tokens.len() > MOST_TOKENS {
+        if tokens.len() > MAX_TOKENS {
             tokens.pop_front();
         }
     }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Axes, NOT_SAMPLED, Warning, warnings};
-use crate::{Cell, Ending, Footprint, Implementation, Run, Side, Sides, Status};
+use pqshake_results::{Cell, EndStatus, Footprint, Implementation, Run, Side, Sides, Status};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MemoryResult {
@@ -30,10 +30,10 @@ pub struct MemoryResult {
 
 /// One result for each cell, in the order of the plan.
 pub fn memory(run: &Run) -> Vec<MemoryResult> {
-    let result = |(index, planned): (usize, &crate::PlannedCell)| {
+    let result = |(index, planned): (usize, &pqshake_results::PlannedCell)| {
         let (data, cell) = (&run.cells[index], &planned.cell);
         let (trial, samples) = (data.trial.as_deref(), data.footprints.len());
-        let ending = data.ending.clone().or_else(|| (samples == 0).then(|| Ending::failed(NOT_SAMPLED)));
+        let ending = data.ending.clone().or_else(|| (samples == 0).then(|| EndStatus::failed(NOT_SAMPLED)));
         let ranked = |rank| Sides::each(|side| ranked(&data.footprints, side, rank));
         let implementations = trial.map(|trial| trial.implementations.clone()).unwrap_or_default();
         let mut warnings = warnings::of_the_cell(run, index);

@@ -7,16 +7,18 @@ use serde::Serialize;
 
 use super::errors;
 use crate::stats::{Distribution, Interval, Proportion, Round, describe, mean_interval};
-use crate::{Histogram, Objective, Pace, Portion, Side, Slice, Stretch, Tally, Usage};
+use pqshake_results::{
+    ConnectionCounts, Histogram, LoadModel, LoadPhase, Objective, RampState, Side, TimeSlice, Usage,
+};
 
 /// With more attempts than this, every nth in the order of time taken stands for its neighbours.
-const MOST_VALUES: u64 = 200_000;
+const MAX_VALUES: u64 = 200_000;
 
 /// A server keeps up while it completes this share of what it is offered, less what chance explains.
 const KEEPING_UP: f64 = 0.97;
 
 /// The slices of one stretch of one cell, in the order taken.
-pub struct Slices<'a>(pub Vec<&'a Slice>);
+pub struct TimeSlices<'a>(pub Vec<&'a TimeSlice>);
 
 /// One step of the search.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -33,38 +35,38 @@ pub struct Point {
 
 impl Point {
     /// The finished steps, in the order taken. One that was interrupted counts from where it was begun again.
-    pub fn all(slices: &[Slice], objective: Objective) -> Vec<Self> {
+    pub fn all(slices: &[TimeSlice], objective: Objective) -> Vec<Self> {
         let light = errors::at_light_load(slices);
         let point = |step| {
-            let mut own = Slices::of(slices, Stretch::Search(step)).0;
-            own.drain(..own.iter().rposition(|slice| slice.portion == Portion::Ramp)?);
-            own.last().filter(|last| last.portion == Portion::Drain)?;
-            Slices(own).point(objective, light)
+            let mut own = TimeSlices::of(slices, LoadPhase::Search(step)).0;
+            own.drain(..own.iter().rposition(|slice| slice.portion == RampState::Ramp)?);
+            own.last().filter(|last| last.portion == RampState::Drain)?;
+            TimeSlices(own).point(objective, light)
         };
         (0..).map_while(point).collect()
     }
 }
 
-impl<'a> Slices<'a> {
-    pub fn of(all: &'a [Slice], stretch: Stretch) -> Self {
+impl<'a> TimeSlices<'a> {
+    pub fn of(all: &'a [TimeSlice], stretch: LoadPhase) -> Self {
         Self(all.iter().filter(|slice| slice.stretch == stretch).collect())
     }
 
-    pub fn pace(&self) -> Option<Pace> {
+    pub fn pace(&self) -> Option<LoadModel> {
         Some(self.0.first()?.pace)
     }
 
     pub fn offered(&self) -> Option<f64> {
-        if let Pace::Rate(rate) = self.pace()? { Some(rate) } else { None }
+        if let LoadModel::Rate(rate) = self.pace()? { Some(rate) } else { None }
     }
 
-    pub fn steady(&self) -> impl DoubleEndedIterator<Item = &'a Slice> {
-        self.0.iter().copied().filter(|slice| slice.portion == Portion::Steady)
+    pub fn steady(&self) -> impl DoubleEndedIterator<Item = &'a TimeSlice> {
+        self.0.iter().copied().filter(|slice| slice.portion == RampState::Steady)
     }
 
     /// With the commonest failure first.
-    pub fn tally(&self) -> Tally {
-        let mut sum = Tally::default();
+    pub fn tally(&self) -> ConnectionCounts {
+        let mut sum = ConnectionCounts::default();
         self.0.iter().for_each(|slice| sum.merge(&slice.tally));
         sum.failures.sort_by_key(|failure| Reverse(failure.count));
         sum
@@ -89,8 +91,8 @@ impl<'a> Slices<'a> {
         self.by_round(|slice| Some(slice.tally.successes() as f64 * 1e9 / slice.wall_ns as f64))
     }
 
-    pub fn by_round(&self, value: impl Fn(&Slice) -> Option<f64>) -> Vec<Round> {
-        let round = |slice: &Slice| Some(Round { number: slice.round, repeat: 0, values: vec![value(slice)?] });
+    pub fn by_round(&self, value: impl Fn(&TimeSlice) -> Option<f64>) -> Vec<Round> {
+        let round = |slice: &TimeSlice| Some(Round { number: slice.round, repeat: 0, values: vec![value(slice)?] });
         self.steady().filter_map(round).collect()
     }
 
@@ -112,11 +114,11 @@ impl<'a> Slices<'a> {
     }
 
     /// Failures rank as slowest. A ramp to a number of connections is left out, being less loaded.
-    pub fn times(&self, of: fn(&Tally) -> &Histogram) -> Option<Distribution> {
-        let counted = |slice: &&&Slice| slice.portion != Portion::Ramp || self.offered().is_some();
+    pub fn times(&self, of: fn(&ConnectionCounts) -> &Histogram) -> Option<Distribution> {
+        let counted = |slice: &&&TimeSlice| slice.portion != RampState::Ramp || self.offered().is_some();
         let slices = || self.0.iter().filter(counted);
         let attempts: u64 = slices().map(|slice| of(&slice.tally).count() + slice.tally.failed()).sum();
-        let (step, mut seen) = (attempts.div_ceil(MOST_VALUES).max(1), 0);
+        let (step, mut seen) = (attempts.div_ceil(MAX_VALUES).max(1), 0);
         let mut rounds: Vec<Round> = Vec::new();
         for slice in slices() {
             if rounds.last().is_none_or(|round| round.number != slice.round) {
@@ -184,6 +186,6 @@ impl<'a> Slices<'a> {
     }
 }
 
-fn usage(slice: &Slice, side: Side) -> Option<Usage> {
+fn usage(slice: &TimeSlice, side: Side) -> Option<Usage> {
     if side == Side::Client { Some(slice.client) } else { slice.server }
 }

@@ -5,7 +5,7 @@ use super::{deviation, mean, median, quantile, sorted};
 /// Interruptions make a long tail that hides small differences, so the test is also made below these quantiles.
 const CROPS: [f64; 5] = [1.0, 0.99, 0.9, 0.75, 0.5];
 /// With fewer calls in a class, Welch's t is far from normal.
-const LEAST_IN_A_CLASS: usize = 30;
+const MIN_IN_A_CLASS: usize = 30;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
@@ -28,7 +28,7 @@ pub fn largest_difference(rounds: &[Vec<(f64, bool)>]) -> Option<Difference> {
         let class = |wanted| {
             let kept = calls.iter().filter(|&&(time, fixed)| fixed == wanted && time <= limit);
             let kept: Vec<_> = kept.map(|(time, _)| *time).collect();
-            let spread = deviation(&kept).filter(|_| kept.len() >= LEAST_IN_A_CLASS)?;
+            let spread = deviation(&kept).filter(|_| kept.len() >= MIN_IN_A_CLASS)?;
             Some((mean(kept.iter().copied())?, spread.powi(2) / kept.len() as f64))
         };
         let (fixed, random) = (class(true)?, class(false)?);

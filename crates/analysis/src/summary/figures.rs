@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::stats::{Comparison, Distribution, Interval, Round, compare, compare_medians, describe, mean, median};
-use crate::{Batch, Cell, CellData, FailureCount, PathSample, Run, Sample, Sides};
+use pqshake_results::{Batch, Cell, CellData, FailureCount, PathSample, Run, Sample, Sides};
 
 /// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
 pub(super) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<Round> {

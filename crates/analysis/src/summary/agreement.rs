@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::{CellResult, LoadResult, Warning};
-use crate::Status;
 use crate::stats::Distribution;
-use crate::units::figure;
+use pqshake_results::Status;
+use pqshake_results::units::figure;
 
 /// Rounding two figures to three digits and their ratio to two decimals can part them by about this much.
 const TOLERANCE: f64 = 0.015;

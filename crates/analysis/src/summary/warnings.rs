@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use pqshake_catalogue::{Kind, Standing};
+use pqshake_catalogue::{Kind, StandardisationStatus};
 use serde::{Serialize, Serializer};
 
 use super::figures::paths;
 use super::{CellResult, LoadWarning, PairedRatio, Shortfall, shortfall};
 use crate::stats::{Distribution, MIN_ROUNDS, TAIL_SAMPLES, mean, quantile, sorted};
-use crate::units::{count, figure, plural};
-use crate::{Cause, CellData, Implementation, PathSample, Run, Status};
+use pqshake_results::units::{count, figure, plural};
+use pqshake_results::{Cause, CellData, Implementation, PathSample, Run, Status};
 
 /// The tool's own delay spoils a figure once it is this share of it...
 const SPOILING_SHARE: f64 = 0.02;
@@ -210,8 +210,8 @@ pub(super) fn is_spoiling(delay_ms: f64, time_ms: f64) -> bool {
     delay_ms > SPOILING_MS.max(SPOILING_SHARE * time_ms)
 }
 
-pub fn broken(standing: Standing) -> Option<Warning> {
-    (standing == Standing::Broken).then_some(Warning::Broken)
+pub fn broken(standing: StandardisationStatus) -> Option<Warning> {
+    (standing == StandardisationStatus::Broken).then_some(Warning::Broken)
 }
 
 /// A classical algorithm is only ever the yardstick, so nobody expects `--impl` to change it.

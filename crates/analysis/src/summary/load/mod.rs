@@ -7,14 +7,14 @@ mod warnings;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use slices::{Point, Slices};
+pub use slices::{Point, TimeSlices};
 pub use warnings::LoadWarning;
 
 use super::{Axes, NOT_SAMPLED, Warning, agreement, timeouts};
 use crate::stats::{Distribution, Interval, compare};
-use crate::{
-    Cell, Ending, FailureCount, Implementation, LoadSpec, Objective, Pace, Run, Side, Sides, Slice, Status, Stretch,
-    Tally,
+use pqshake_results::{
+    Cell, ConnectionCounts, EndStatus, FailureCount, Implementation, LoadModel, LoadPhase, LoadSpec, Objective, Run,
+    Side, Sides, Status, TimeSlice,
 };
 
 /// Counts cover every connection made. Other figures are of the main stretch, unless their name says otherwise.
@@ -88,9 +88,9 @@ pub fn load(run: &Run, spec: &LoadSpec) -> Vec<LoadResult> {
 
 fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     let (data, cell, baseline) = (&run.cells[index], run.cell(index), run.header.plan.cells[index].baseline);
-    let stretch = |stretch| Slices::of(&data.slices, stretch);
-    let (main, seventy) = (stretch(Stretch::Main), stretch(Stretch::SeventyPercent));
-    let (all, of_main) = (Slices(data.slices.iter().collect()).tally(), main.tally());
+    let stretch = |stretch| TimeSlices::of(&data.slices, stretch);
+    let (main, seventy) = (stretch(LoadPhase::Main), stretch(LoadPhase::SeventyPercent));
+    let (all, of_main) = (TimeSlices(data.slices.iter().collect()).tally(), main.tally());
     let ending = data.ending.clone().or_else(|| failed(&all, &main));
     let mut curve = spec.objective.map(|objective| Point::all(&data.slices, objective)).unwrap_or_default();
     curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
@@ -101,7 +101,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         status: ending.as_ref().map_or(Status::Ok, |ending| ending.status),
         reason: ending.map(|ending| ending.reason),
         server_software: peer.software,
-        connections: if let Some(Pace::Connections(count)) = main.pace() { Some(count) } else { None },
+        connections: if let Some(LoadModel::Connections(count)) = main.pace() { Some(count) } else { None },
         offered_per_s: main.offered(),
         handshakes: all.successes(),
         resumed_handshakes: all.resumed,
@@ -113,7 +113,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         handshakes_per_s_ci: main.rate_interval(),
         handshake_ms: main.handshake_ms(),
         last_byte_ms: main.times(|tally| &tally.last_byte_ns),
-        unloaded_ms: stretch(Stretch::Unloaded).handshake_ms(),
+        unloaded_ms: stretch(LoadPhase::Unloaded).handshake_ms(),
         at_70_percent_ms: seventy.handshake_ms(),
         at_70_percent_per_s: seventy.offered(),
         cpu_us: Sides::each(|side| main.cpu_us(side)),
@@ -138,24 +138,26 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
 }
 
 /// Steps past the server's limit are meant to fail, so only the main stretch is judged by its share.
-fn failed(all: &Tally, main: &Slices) -> Option<Ending> {
-    let sentence = |tally: &Tally, failure: &FailureCount| failure.sentence(tally.successes() + tally.failed());
+fn failed(all: &ConnectionCounts, main: &TimeSlices) -> Option<EndStatus> {
+    let sentence =
+        |tally: &ConnectionCounts, failure: &FailureCount| failure.sentence(tally.successes() + tally.failed());
     if let Some(worst) = all.mismatch().or(all.failures.first().filter(|_| main.0.is_empty())) {
-        return Some(Ending::failed(sentence(all, worst)));
+        return Some(EndStatus::failed(sentence(all, worst)));
     }
     let tally = main.tally();
     let Some(worst) = tally.failures.first() else {
-        return (tally.successes() == 0).then(|| Ending::failed(NOT_SAMPLED));
+        return (tally.successes() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
     };
-    (tally.failed() >= tally.successes()).then(|| Ending::failed(sentence(&tally, worst)))
+    (tally.failed() >= tally.successes()).then(|| EndStatus::failed(sentence(&tally, worst)))
 }
 
-fn versus(run: &Run, spec: &LoadSpec, own: &Slices, baseline: usize) -> Option<LoadVsBaseline> {
-    let (mut base, pair) = (Slices::of(&run.cells[baseline].slices, Stretch::Main), Axes::of(&run.cell(baseline)));
+fn versus(run: &Run, spec: &LoadSpec, own: &TimeSlices, baseline: usize) -> Option<LoadVsBaseline> {
+    let (mut base, pair) =
+        (TimeSlices::of(&run.cells[baseline].slices, LoadPhase::Main), Axes::of(&run.cell(baseline)));
     let round = own.0.first()?.round;
     base.0.retain(|slice| run.is_of_one_shard(slice.round, round));
     let rate = compare(&own.rates(), &base.rates())?;
-    let cost = |slice: &Slice| Some(slice.server?.cpu_ns as f64 / slice.tally.successes() as f64);
+    let cost = |slice: &TimeSlice| Some(slice.server?.cpu_ns as f64 / slice.tally.successes() as f64);
     let cpu = compare(&own.by_round(cost), &base.by_round(cost));
     let extra_us = own.cpu_us(Side::Server).zip(base.cpu_us(Side::Server)).map(|(own, base)| own - base);
     Some(LoadVsBaseline {

@@ -20,17 +20,17 @@ pub use axes::{Axes, NetworkAxes};
 pub use change::{Change, Changed, FAILURES, changes};
 pub use figures::{PathFigures, PerWindow, VsBaseline};
 pub use leak::{LeakResult, Verdict, leaks};
-pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, Slices, load};
+pub use load::{LoadResult, LoadVsBaseline, LoadWarning, Point, TimeSlices, load};
 pub use memory::{MemoryResult, memory};
 pub use precision::{Shortfall, leading, shortfall};
 pub use primitive::{PrimitiveResult, Speedup, Subject, primitives};
 pub use warnings::{Warning, broken};
 
 use crate::stats::{Distribution, describe};
-use crate::{
-    Cause, Cell, CellData, Ending, FailureCount, Implementation, Message, Prediction, Run, Sample, Sides, Status,
-};
 use figures::timing;
+use pqshake_results::{
+    Cause, Cell, CellData, EndStatus, FailureCount, Implementation, Message, Prediction, Run, Sample, Sides, Status,
+};
 
 pub const NOT_SAMPLED: &str = "the run ended before this was sampled";
 
@@ -142,12 +142,12 @@ fn timeouts(causes: &[FailureCount]) -> u64 {
 }
 
 /// A cell has failed if any handshake was not the one asked for, or if the median attempt failed.
-fn failed(data: &CellData, successes: u64, causes: &[FailureCount]) -> Option<Ending> {
+fn failed(data: &CellData, successes: u64, causes: &[FailureCount]) -> Option<EndStatus> {
     let attempts = data.attempts();
     if attempts == 0 {
-        return Some(Ending::failed(NOT_SAMPLED));
+        return Some(EndStatus::failed(NOT_SAMPLED));
     }
     let mismatch = causes.iter().find(|failure| failure.cause == Cause::Mismatch);
     let worst = mismatch.or(causes.first().filter(|_| 2 * successes <= attempts))?;
-    Some(Ending::failed(worst.sentence(attempts)))
+    Some(EndStatus::failed(worst.sentence(attempts)))
 }

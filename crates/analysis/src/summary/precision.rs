@@ -2,7 +2,7 @@
 
 use super::figures::{compared, timing};
 use crate::stats::{Interval, TAIL_SAMPLES, describe};
-use crate::{Goal, Run};
+use pqshake_results::{Goal, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shortfall {

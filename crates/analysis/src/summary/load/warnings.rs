@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use super::{LoadResult, Slices, errors};
+use super::{LoadResult, TimeSlices, errors};
 use crate::stats::{Distribution, Proportion};
 use crate::summary::warnings::{Warning, is_spoiling, of_code, of_the_cell, of_the_machine};
-use crate::units::{count, figure};
-use crate::{Histogram, Run, Slice, Status, Stretch};
+use pqshake_results::units::{count, figure};
+use pqshake_results::{Histogram, LoadPhase, Run, Status, TimeSlice};
 
 /// A side that is this busy is the limit.
 const FULL_PERCENT: f64 = 90.0;
@@ -97,8 +97,8 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
         warnings.push(Warning::Load(LoadWarning::NoRateMeetsObjective));
     }
 
-    let tally = |stretch| Slices::of(&run.cells[index].slices, stretch).tally();
-    let (main, seventy) = (tally(Stretch::Main), tally(Stretch::SeventyPercent));
+    let tally = |stretch| TimeSlices::of(&run.cells[index].slices, stretch).tally();
+    let (main, seventy) = (tally(LoadPhase::Main), tally(LoadPhase::SeventyPercent));
     let is_late = |ms, time| ms > LATE_MS.max(LATE_SHARE * time);
     let late = spoiled(&main.late_start_ns, &result.handshake_ms, is_late).or(spoiled(
         &seventy.late_start_ns,
@@ -118,17 +118,18 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
 }
 
 /// Where the server fell behind, and whether its errors come without any overload. `all` are the slices of one cell.
-fn overload(all: &[Slice]) -> Vec<LoadWarning> {
+fn overload(all: &[TimeSlice]) -> Vec<LoadWarning> {
     let mut warnings = Vec::new();
-    let (light, main) = (errors::at_light_load(all), errors::of(&Slices::of(all, Stretch::Main)));
+    let (light, main) = (errors::at_light_load(all), errors::of(&TimeSlices::of(all, LoadPhase::Main)));
     if light.count >= MIN_LIGHT_ERRORS && main.count > 0 && main.share() <= MAX_ERROR_GROWTH * light.share() {
         warnings.push(LoadWarning::ErrorsAtAnyLoad { light, main });
     }
-    for (stretch, warning) in
-        [(Stretch::Main, LoadWarning::FallingBehind), (Stretch::SeventyPercent, LoadWarning::BehindAtSeventyPercent)]
-    {
+    for (stretch, warning) in [
+        (LoadPhase::Main, LoadWarning::FallingBehind),
+        (LoadPhase::SeventyPercent, LoadWarning::BehindAtSeventyPercent),
+    ] {
         // A connection that fails at once waits in no queue, so it makes no time grow.
-        let slices = Slices::of(all, stretch);
+        let slices = TimeSlices::of(all, stretch);
         if slices.keeps_up(light.share().max(errors::prompt(&slices).share())) == Some(false) {
             warnings.push(warning);
         }

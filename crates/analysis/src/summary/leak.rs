@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use super::{Subject, Warning};
 use crate::stats::{largest_difference, median};
-use crate::{Calls, Contrast, Run};
+use pqshake_results::{Calls, Contrast, Run};
 
 /// Above this t the classes differ beyond doubt.
 const LEAK_T: f64 = 10.0;
 /// Below this one, nothing suggests that they do.
 const QUIET_T: f64 = 4.5;
 /// Finding nothing in fewer calls says nothing.
-const LEAST_SAMPLES: u64 = 1000;
+const MIN_SAMPLES: u64 = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub enum Verdict {
@@ -41,7 +41,7 @@ impl Verdict {
         match t.map(f64::abs) {
             Some(LEAK_T..) if by_design => Self::VariesByDesign,
             Some(LEAK_T..) => Self::LeakFound,
-            Some(..QUIET_T) if samples >= LEAST_SAMPLES => Self::NoLeakFound,
+            Some(..QUIET_T) if samples >= MIN_SAMPLES => Self::NoLeakFound,
             _ => Self::Inconclusive,
         }
     }

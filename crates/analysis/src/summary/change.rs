@@ -7,9 +7,11 @@ use serde::Serialize;
 
 use super::figures::{failure_causes, timing};
 use super::primitive::microseconds;
-use super::{Axes, Slices};
+use super::{Axes, TimeSlices};
 use crate::stats::{Interval, Level, Proportion, Round, Statistic, ratios};
-use crate::{Aim, Cell, ChainOrigin, Footprint, Primitive, Run, Sample, Side, Slice, Status, Stretch};
+use pqshake_results::{
+    Cell, ChainOrigin, Footprint, LoadPhase, Measurement, Primitive, Run, Sample, Side, Status, TimeSlice,
+};
 
 /// The drift of a wall time that the CPU decides, of one that an emulated path does, and of a size.
 const OF_WORK: Statistic = Statistic::Median { share: 1.0, least: 0.06 };
@@ -136,7 +138,7 @@ pub fn changes(runs: [&Run; 2], statuses: [&[Option<Status>]; 2], limit: Option<
 /// Where a file lies on a machine is no part of what was measured.
 fn identities(run: &Run) -> Vec<String> {
     let plan = &run.header.plan;
-    let pace = if let Aim::Load(spec) = &plan.aim { spec.pace } else { None };
+    let pace = if let Measurement::Load(spec) = &plan.aim { spec.pace } else { None };
     let of_cell = |mut cell: Cell| {
         for chain in std::iter::once(&mut cell.chain).chain(&mut cell.client_chain) {
             match &mut chain.origin {
@@ -155,7 +157,7 @@ fn identities(run: &Run) -> Vec<String> {
 /// Of a load test, those of its main load: the search for an objective overloads the server on purpose.
 fn failures(run: &Run, index: usize) -> Proportion {
     let Some(data) = run.cells.get(index) else { return Proportion::default() };
-    let main = Slices::of(&data.slices, Stretch::Main).tally();
+    let main = TimeSlices::of(&data.slices, LoadPhase::Main).tally();
     let count = main.failed() + failure_causes(data).iter().map(|failure| failure.count).sum::<u64>();
     Proportion { count, total: main.failed() + main.successes() + data.attempts() }
 }
@@ -168,7 +170,7 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
     };
     let (cell, is_emulated) = (&planned.cell, planned.cell.network.path().is_some());
     match run.header.plan.aim {
-        Aim::Time => {
+        Measurement::Time => {
             let median = if is_emulated { OF_A_PATH } else { OF_WORK };
             let mut all = vec![level("handshake_ms", &timing(data, |sample| sample.handshake_ns), median)];
             if cell.has_transfer() || cell.is_judged_by_first_byte() {
@@ -184,9 +186,9 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
             }
             all
         }
-        Aim::Memory => {
+        Measurement::Memory => {
             let size = |figure, side: Side, of: fn(&Footprint) -> u64| {
-                let round = |(sides, number): (&crate::Sides<Footprint>, u32)| Round {
+                let round = |(sides, number): (&pqshake_results::Sides<Footprint>, u32)| Round {
                     number,
                     repeat: 0,
                     values: vec![of(&sides[side]) as f64],
@@ -200,9 +202,9 @@ fn levels(run: &Run, index: usize) -> Vec<(&'static str, Option<Level>)> {
                 size("server_stack_bytes", Side::Server, |own| own.stack_bytes),
             ]
         }
-        Aim::Load(_) => {
-            let main = Slices::of(&data.slices, Stretch::Main);
-            let each = |slice: &Slice, ns: u64| ns as f64 / 1e3 / slice.tally.successes() as f64;
+        Measurement::Load(_) => {
+            let main = TimeSlices::of(&data.slices, LoadPhase::Main);
+            let each = |slice: &TimeSlice, ns: u64| ns as f64 / 1e3 / slice.tally.successes() as f64;
             let pace = match main.offered() {
                 Some(_) => {
                     level("handshake_ms", &main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)), OF_WORK)

@@ -1,10 +1,10 @@
 //! The axes of a cell, as every result carries them.
 
-use pqshake_catalogue::{Cipher, Standing};
+use pqshake_catalogue::{Cipher, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Cell, ChainSpec, Handshake, Http, Network, Offer, QuicSpec, Transport, Validation};
+use pqshake_results::{Cell, ChainSpec, Handshake, Http, Network, Offer, QuicSpec, Transport, Validation};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Axes {
@@ -13,7 +13,7 @@ pub struct Axes {
     /// `None` if a target never showed its own.
     pub sig: Option<String>,
     #[schemars(with = "String")]
-    pub standing: Standing,
+    pub standing: StandardisationStatus,
     #[serde(rename = "impl")]
     pub implementation: Option<String>,
     /// One name, or `client/server` where the two differ.

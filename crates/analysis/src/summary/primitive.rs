@@ -2,20 +2,20 @@
 
 use std::collections::HashMap;
 
-use pqshake_catalogue::Standing;
+use pqshake_catalogue::StandardisationStatus;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Warning, agreement, warnings};
 use crate::stats::{Distribution, Interval, Round, Trimmed, compare, describe, median, trimmed};
-use crate::{Ending, Operation, PrimitiveData, Run, Sizes, Status};
+use pqshake_results::{EndStatus, Operation, PrimitiveData, Run, Sizes, Status};
 
 /// What was timed, and whether that worked.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Subject {
     pub algorithm: String,
     #[schemars(with = "String")]
-    pub standing: Option<Standing>,
+    pub standing: Option<StandardisationStatus>,
     pub revision: Option<String>,
     pub stack: String,
     #[serde(rename = "impl")]
@@ -60,7 +60,7 @@ impl Subject {
         let (primitive, data) = (&run.header.plan.primitives[index], &run.primitives[index]);
         let about = run.header.plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about());
         let code = data.trial.as_ref().map(|trial| &trial.implementation);
-        let unsampled = || (data.calls() == 0).then(|| Ending::failed(super::NOT_SAMPLED));
+        let unsampled = || (data.calls() == 0).then(|| EndStatus::failed(super::NOT_SAMPLED));
         let ending = data.ending.clone().or_else(unsampled);
         let mut warnings = warnings::of_the_run(run);
         warnings.extend(about.and_then(|about| warnings::broken(about.standing)));

@@ -11,10 +11,10 @@ use super::{Round, finite, quantile, sorted};
 
 const RESAMPLES: usize = 1000;
 /// Beyond this many, neighbouring rounds are resampled together.
-const MOST_BLOCKS: usize = 64;
+const MAX_BLOCKS: usize = 64;
 
 /// How often each block is drawn.
-type Resample = [u8; MOST_BLOCKS];
+type Resample = [u8; MAX_BLOCKS];
 
 /// All values in order, each with the index of its block of rounds.
 pub(super) struct Pool {
@@ -25,7 +25,7 @@ pub(super) struct Pool {
 
 impl Pool {
     pub fn new(rounds: &[Round]) -> Self {
-        let blocks = rounds.len().min(MOST_BLOCKS);
+        let blocks = rounds.len().min(MAX_BLOCKS);
         let mut owned: Vec<(f64, usize)> = rounds
             .iter()
             .enumerate()
@@ -95,11 +95,11 @@ fn counts(owners: &[usize], blocks: usize) -> Vec<u32> {
 
 /// They are fixed, so the same records always give the same interval.
 fn resamples(blocks: usize) -> &'static [Resample] {
-    static ALL: [OnceLock<Vec<Resample>>; MOST_BLOCKS] = [const { OnceLock::new() }; MOST_BLOCKS];
+    static ALL: [OnceLock<Vec<Resample>>; MAX_BLOCKS] = [const { OnceLock::new() }; MAX_BLOCKS];
     ALL[blocks - 1].get_or_init(|| {
         let mut random = ChaCha8Rng::seed_from_u64(0);
         let resample = |_| {
-            let mut weights = [0; MOST_BLOCKS];
+            let mut weights = [0; MAX_BLOCKS];
             (0..blocks).for_each(|_| weights[random.random_range(0..blocks as u32) as usize] += 1);
             weights
         };

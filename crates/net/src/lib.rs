@@ -1,0 +1,1 @@
+//! One TLS or QUIC connection with its HTTP.

@@ -1,0 +1,1 @@
+//! Turns flags and study files into cells.
