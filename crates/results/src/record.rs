@@ -29,6 +29,7 @@ pub enum Record {
         flights: Vec<Flight>,
     },
     Samples(Batch),
+    #[serde(rename = "slice")]
     TimeSlice(Box<TimeSlice>),
     Footprint {
         cell: usize,
