@@ -15,7 +15,7 @@ use crate::worker::{Order, Reply, Worker, WorkerError};
 /// Each operation's time in a round.
 const SLICE: Duration = Duration::from_millis(10);
 /// A quick operation spreads its calls over at least this many rounds.
-const MIN_ROUNDS: u64 = 20;
+const MIN_COUNTED_ROUNDS: u64 = 20;
 
 impl Sampler<'_> {
     /// A crash fails the primitive that was called, and a new worker takes up the others.
@@ -83,7 +83,7 @@ impl Sampler<'_> {
             for (primitive, calls, spent) in turns.iter_mut().filter(|(.., spent)| *spent <= allowance + SLICE) {
                 let (planned, start) = (plan.primitives[*primitive].clone(), Instant::now());
                 let least = if planned.contrast.is_some() { planned.samples } else { 1 };
-                let most = (planned.samples / MIN_ROUNDS).max(least).min(planned.samples - *calls);
+                let most = (planned.samples / MIN_COUNTED_ROUNDS).max(least).min(planned.samples - *calls);
                 let Reply::Called(timings) =
                     ask(self, *primitive, Order::Call { primitive: planned, most, slice: SLICE })?
                 else {
