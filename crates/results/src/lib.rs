@@ -2,6 +2,7 @@
 //!
 //! Internal to pqshake: this API changes without notice. The file format does not.
 
+pub mod axes;
 mod cell;
 mod environment;
 mod explanation;
@@ -9,6 +10,7 @@ mod file;
 mod footprint;
 mod histogram;
 mod load;
+mod network;
 mod plan;
 mod primitive;
 mod probe;
@@ -22,13 +24,14 @@ mod shard;
 mod sides;
 pub mod units;
 
-pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, PathSpec};
+pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Offer};
 pub use environment::{Environment, StackBuild};
 pub use explanation::{Explanation, Flight, PacketLine, Wait};
 pub use file::{FILE_NAME, FORMAT, FileError, Writer, read, read_header};
 pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use load::{ConnectionCounts, LoadModel, LoadPhase, LoadSpec, Objective, RampState, TimeSlice, Usage};
+pub use network::{Network, PathSpec};
 pub use plan::{Goal, Measurement, Plan, PlannedCell};
 pub use primitive::{Calls, Contrast, Operation, Primitive, PrimitiveData, PrimitiveTrial, Sizes, Timings};
 pub use probe::{Browser, PresentedChain, Probe};

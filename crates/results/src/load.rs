@@ -1,8 +1,11 @@
 //! What a load test asks for, and the records that it leaves. They count connections, and keep none.
 
+use std::hash::{Hash, Hasher};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::units::float_key;
 use crate::{Cause, FailureCount, Histogram, Phase, Sides};
 
 /// Past this many different messages, failures of one phase and cause share a count.
@@ -32,6 +35,18 @@ pub enum LoadModel {
     Connections(u32),
     /// Starts per second, whatever becomes of them.
     Rate(f64),
+}
+
+/// No rate is NaN, since neither a flag nor JSON can give one.
+impl Eq for LoadModel {}
+
+impl Hash for LoadModel {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match *self {
+            Self::Connections(count) => count.hash(state),
+            Self::Rate(per_s) => float_key(per_s).hash(state),
+        }
+    }
 }
 
 /// A limit on a percentile of handshake time.

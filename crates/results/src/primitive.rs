@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{EndStatus, Implementation};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Primitive {
     /// Its standard name. The plan describes it.
     pub algorithm: String,
@@ -46,7 +46,7 @@ impl Operation {
 }
 
 /// What one fixed, valid input is compared with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Contrast {
     /// Fresh ciphertexts or messages.

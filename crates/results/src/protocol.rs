@@ -1,18 +1,22 @@
-//! What carries a cell's TLS, and what its TLS carries.
+//! The protocols below and above TLS: TCP or QUIC, and HTTP.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 use crate::PathSpec;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// The protocol that carries TLS.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Transport {
     Tcp,
     Quic,
 }
 
 impl Transport {
+    /// The transport's name in a sentence.
     pub fn name(self) -> &'static str {
         match self {
             Self::Tcp => "TCP",
@@ -20,23 +24,35 @@ impl Transport {
         }
     }
 
-    pub fn usual_http(self) -> Http {
+    /// The version of HTTP that runs on this transport unless another is asked for.
+    pub fn default_http(self) -> Http {
         match self {
             Self::Tcp => Http::One,
             Self::Quic => Http::Three,
         }
     }
 
-    /// Of a handshake that nothing holds up. TCP spends one on its own.
-    pub fn least_round_trips(self) -> u32 {
+    /// The round trips of a handshake that nothing holds up. TCP spends one on its own handshake.
+    pub fn min_round_trips(self) -> u32 {
         match self {
             Self::Tcp => 2,
             Self::Quic => 1,
         }
     }
+
+    // SHIM
+    pub fn least_round_trips(self) -> u32 {
+        self.min_round_trips()
+    }
+
+    // SHIM
+    pub fn usual_http(self) -> Http {
+        self.default_http()
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// A version of HTTP.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum Http {
     #[default]
     #[serde(rename = "1.1")]
@@ -48,69 +64,87 @@ pub enum Http {
 }
 
 impl Http {
+    /// Every version, from the oldest.
     pub const ALL: [Self; 3] = [Self::One, Self::Two, Self::Three];
 
+    /// The version's number, as `--http` takes it.
     pub fn version(self) -> &'static str {
         ["1.1", "2", "3"][self as usize]
     }
 
+    /// The version's name in a sentence.
     pub fn name(self) -> &'static str {
         ["HTTP/1.1", "HTTP/2", "HTTP/3"][self as usize]
     }
 
+    /// The version's protocol ID in ALPN.
     pub fn alpn(self) -> &'static str {
         ["http/1.1", "h2", "h3"][self as usize]
     }
 
     /// What a side that speaks only this version lists in ALPN. HTTP/1.1 needs no entry.
-    pub fn alone(self) -> Vec<&'static str> {
-        Vec::from_iter((self != Self::One).then_some(self.alpn()))
+    pub fn alpn_list(self) -> Vec<&'static str> {
+        if self == Self::One { Vec::new() } else { vec![self.alpn()] }
     }
 
+    // SHIM
+    pub fn alone(self) -> Vec<&'static str> {
+        self.alpn_list()
+    }
+
+    /// The transport that this version runs on.
     pub fn transport(self) -> Transport {
         if self == Self::Three { Transport::Quic } else { Transport::Tcp }
     }
 }
 
 /// How a QUIC server learns that the client's address is real, before the handshake shows it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Validation {
-    /// A first visit.
+    /// The address is not validated, as on a first connection.
     #[default]
     None,
-    /// From an earlier connection.
+    /// The client presents a token from an earlier connection.
     Token,
-    /// A Retry packet, which costs a round trip.
+    /// The server sends a Retry packet, which costs a round trip.
     Retry,
 }
 
 impl Validation {
-    pub const ALL: [Self; 3] = [Self::None, Self::Token, Self::Retry];
+    /// Every kind of address validation.
+    pub const ALL: &[Self] = Self::VARIANTS;
 
+    /// The name of this kind of validation in flags and results.
     pub fn name(self) -> &'static str {
-        ["none", "token", "retry"][self as usize]
+        self.into()
     }
 }
 
 /// The settings of pqshake's QUIC. On any network they are its own, and not the kernel's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct QuicSpec {
     /// The UDP payload of a full datagram.
     pub datagram_bytes: u64,
+    /// The initial congestion window.
     pub initial_window_bytes: u64,
+    /// The name of the congestion control.
     pub cc: String,
-    /// What pacing and timers assume until the first acknowledgement.
+    /// The round-trip time that pacing and timers assume until the first acknowledgement.
     pub initial_rtt_ms: u64,
 }
 
 impl QuicSpec {
-    /// The least that every path must carry, and what each connection starts with.
+    /// The size of datagram that every path must carry, and that each connection starts with.
     pub const DATAGRAM_BYTES: u64 = 1200;
 
-    /// What quinn's pacing lets go at once.
+    /// The number of datagrams that quinn's pacing sends at once.
     pub const BURST_DATAGRAMS: u32 = 10;
 
+    /// The settings of QUIC on this path.
     pub fn on(path: &PathSpec) -> Self {
         let initial_window_bytes = Self::DATAGRAM_BYTES * u64::from(path.initcwnd_segments);
         Self { datagram_bytes: Self::DATAGRAM_BYTES, initial_window_bytes, cc: path.cc.clone(), initial_rtt_ms: 333 }

@@ -1,13 +1,18 @@
-//! Parses numbers and their units.
+//! Parses the values of settings: numbers with their units, switches and names. Each error quotes the text.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use pqshake_catalogue::choose;
+use strum::VariantArray;
 
+/// The largest body of a request or a response.
 pub const MAX_BODY_BYTES: u64 = 100 << 20;
 
-/// Other spellings of a unit follow the first, which is the one suggested.
+const MAX_RTT: Duration = Duration::from_secs(60);
+const WEEK: Duration = Duration::from_secs(7 * 86_400);
+
+/// The spellings of each unit, with its factor. An error suggests the first spelling.
 type Units = &'static [(&'static [&'static str], f64)];
 
 const TIME: Units = &[
@@ -33,24 +38,41 @@ const RATE: Units = &[
     (&["bit", "bit/s", "bps"], 1.0),
 ];
 const PER_SECOND: Units = &[(&["/s", ""], 1.0), (&["k/s", "k"], 1e3)];
-const SHARE: Units = &[(&["%"], 1.0)];
+const PERCENT: Units = &[(&["%"], 1.0)];
 
+/// Parses a time with its unit, such as `100ms`, of up to `limit`.
 pub fn duration(text: &str, limit: Duration) -> Result<Duration, String> {
     let seconds = quantity(text, TIME)?;
-    match seconds <= limit.as_secs_f64() {
-        true => Ok(Duration::from_nanos((seconds * 1e9).round() as u64)),
-        false => Err(format!("{text:?} is over the limit of {}", humantime::format_duration(limit))),
+    if seconds > limit.as_secs_f64() {
+        return Err(format!("{text:?} is over the limit of {}", humantime::format_duration(limit)));
     }
+    Ok(Duration::from_nanos((seconds * 1e9).round() as u64))
 }
 
-/// A bare number is bytes.
+/// Parses a time of more than 0 and up to a week, into seconds.
+pub fn positive_seconds(text: &str) -> Result<f64, String> {
+    above_zero(duration(text, WEEK)?.as_secs_f64(), text)
+}
+
+/// Parses a delay of up to a minute, into milliseconds.
+pub(crate) fn milliseconds(text: &str) -> Result<f64, String> {
+    duration(text, MAX_RTT).map(|time| time.as_nanos() as f64 / 1e6)
+}
+
+/// Parses a mean number of packets, which need not be whole.
+pub(crate) fn packets(text: &str) -> Result<f64, String> {
+    let packets = text.parse().ok().filter(|packets| (1.0..=1000.0).contains(packets));
+    packets.ok_or_else(|| format!("{text:?} must be a number of packets from 1 to 1000"))
+}
+
+/// Parses the size of a body, such as `10KiB`. A bare number is bytes.
 pub fn size(text: &str) -> Result<u64, String> {
     let bytes = quantity(text, SIZE)?.round();
     if bytes <= MAX_BODY_BYTES as f64 { Ok(bytes as u64) } else { Err(format!("{text:?} is over the limit of 100MiB")) }
 }
 
-/// In bits per second; `None` is unlimited.
-pub fn rate(text: &str) -> Result<Option<u64>, String> {
+/// Parses a bandwidth, such as `10Mbit`, into bits per second; `None` is unlimited.
+pub fn bit_rate(text: &str) -> Result<Option<u64>, String> {
     if text.eq_ignore_ascii_case("unlimited") {
         return Ok(None);
     }
@@ -65,22 +87,29 @@ pub fn rate(text: &str) -> Result<Option<u64>, String> {
     }
 }
 
-/// A bare number is a count for each second.
+/// Parses a number of events per second, such as `500`, `500/s` or `10k`.
 pub fn per_second(text: &str) -> Result<f64, String> {
     let rate = quantity(text, PER_SECOND)?;
     if (0.1..=1e7).contains(&rate) { Ok(rate) } else { Err(format!("{text:?} must be from 0.1 to 10000000 a second")) }
 }
 
+/// Parses a percentage from 0 to 100, such as `1%`.
 pub fn percent(text: &str) -> Result<f64, String> {
-    let percent = quantity(text, SHARE)?;
+    let percent = quantity(text, PERCENT)?;
     if percent <= 100.0 { Ok(percent) } else { Err(format!("{text:?} is over 100%")) }
 }
 
-/// A percentage that may pass 100.
-pub fn increase(text: &str) -> Result<f64, String> {
-    quantity(text, SHARE)
+/// Parses a percentage of more than 0 and up to 100.
+pub fn positive_percent(text: &str) -> Result<f64, String> {
+    above_zero(percent(text)?, text)
 }
 
+/// Parses a percentage that may be over 100.
+pub fn increase(text: &str) -> Result<f64, String> {
+    quantity(text, PERCENT)
+}
+
+/// Parses a whole number within a range. Underscores may group its digits.
 pub fn whole<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
     text: &str,
     range: RangeInclusive<T>,
@@ -89,9 +118,19 @@ pub fn whole<T: std::str::FromStr + PartialOrd + std::fmt::Display>(
     number.ok_or_else(|| format!("{text:?} must be a whole number from {} to {}", range.start(), range.end()))
 }
 
+/// Parses `true`, `false`, `yes` or `no`.
 pub fn switch(text: &str) -> Result<bool, String> {
     choose("value", text, [("true", true), ("false", false), ("yes", true), ("no", false)])
         .map_err(|error| error.to_string())
+}
+
+/// Parses the name of a variant of an enum. `what` says in the error what kind of name it should be.
+pub fn one_of<T: VariantArray + Copy + Into<&'static str>>(what: &'static str, text: &str) -> Result<T, String> {
+    choose(what, text, T::VARIANTS.iter().map(|&variant| (variant.into(), variant))).map_err(|error| error.to_string())
+}
+
+fn above_zero(value: f64, text: &str) -> Result<f64, String> {
+    if value > 0.0 { Ok(value) } else { Err(format!("{text:?} must be more than 0")) }
 }
 
 fn quantity(text: &str, units: Units) -> Result<f64, String> {
@@ -131,8 +170,11 @@ mod tests {
     #[test]
     fn decimal_and_binary_units_differ_and_bytes_per_second_are_not_guessed() {
         assert_eq!(["1kB", "1KiB", "1.5 mb", "7"].map(size), [1000, 1024, 1_500_000, 7].map(Ok));
-        assert_eq!(["10Mbit", "10 Mbps", "Unlimited"].map(rate), [Some(10_000_000), Some(10_000_000), None].map(Ok));
-        assert!(rate("10MBps").unwrap_err().contains("bits or bytes"));
+        assert_eq!(
+            ["10Mbit", "10 Mbps", "Unlimited"].map(bit_rate),
+            [Some(10_000_000), Some(10_000_000), None].map(Ok)
+        );
+        assert!(bit_rate("10MBps").unwrap_err().contains("bits or bytes"));
     }
 
     proptest! {

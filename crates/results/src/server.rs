@@ -7,13 +7,29 @@ use serde::{Deserialize, Serialize};
 
 use crate::Implementation;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The server of a cell, where it is another process than the worker.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Server {
+    /// pqshake's own server.
     Builtin,
     Nginx(Program),
     Apache(Program),
     Target(Target),
+}
+
+impl Server {
+    /// The server with only what its name shows: its kind, or a target's host and port.
+    pub(crate) fn identity(&self) -> Self {
+        match self {
+            Self::Builtin => Self::Builtin,
+            Self::Nginx(_) => Self::Nginx(Program::default()),
+            Self::Apache(_) => Self::Apache(Program::default()),
+            Self::Target(Target { host, port, .. }) => {
+                Self::Target(Target { host: host.clone(), port: *port, ..Target::default() })
+            }
+        }
+    }
 }
 
 impl fmt::Display for Server {
@@ -27,34 +43,37 @@ impl fmt::Display for Server {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// How to start nginx or Apache.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Program {
     pub binary: PathBuf,
     /// The user's own directives.
     pub config: Option<String>,
-    /// The libcrypto and libssl to use in place of its own.
+    /// The libcrypto and libssl to use in place of the program's own.
     pub libraries: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A server that is already running.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
-    /// An IPv6 address has no brackets.
+    /// A name or an address. An IPv6 address has no brackets.
     pub host: String,
     pub port: u16,
-    /// The name that the client asks for and checks.
+    /// The name that the client sends in SNI, and verifies the certificate against.
     pub name: String,
-    /// With its query.
+    /// The path of the request, with its query.
     pub path: String,
     /// The files of the roots to trust; with none, the system's.
     pub ca: Vec<PathBuf>,
 }
 
 impl Target {
+    /// The value of the `Host` header of a request to the target.
     pub fn host_header(&self) -> String {
         self.authority(&self.name).trim_end_matches(":443").into()
     }
 
-    /// `host` with the port, as a URL has them.
+    /// Joins `host` and the target's port as a URL does.
     pub fn authority(&self, host: &str) -> String {
         if host.contains(':') { format!("[{host}]:{}", self.port) } else { format!("{host}:{}", self.port) }
     }
@@ -63,14 +82,14 @@ impl Target {
 /// What became known of a server only when it ran.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Peer {
-    /// With the version of its TLS library.
+    /// The server's name and version, with the version of its TLS library.
     pub software: Option<String>,
-    /// Of a target: the key algorithm of each certificate that it presented, from the leaf up.
+    /// The key algorithm of each certificate that a target presented, from the leaf up.
     pub presented: Vec<String>,
-    /// The client had a certificate, and the server sent no CertificateRequest.
+    /// Whether the client had a certificate, and the server sent no CertificateRequest.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub client_certificate_unused: bool,
-    /// The server's code, where pqshake supplied it.
+    /// The server's implementation of each algorithm, where pqshake supplied it.
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,

@@ -102,7 +102,8 @@ impl Planner<'_> {
         let mut items: Vec<_> =
             networks.iter().flat_map(|network| remotes.iter().map(|remote| on(network, remote))).collect();
         let all = &mut items;
-        let handshakes = Handshake::ALL.map(|kind| (kind.name(), kind));
+        let handshakes =
+            [Handshake::Full, Handshake::Resumed, Handshake::Retry, Handshake::Early].map(|kind| (kind.name(), kind));
         let offers = [("single", Offer::Single), ("browser", Offer::Browser)];
         let stack = |text: &str| pqshake_tls::stack(text).map(|stack| stack.name());
         if let Some(value) = table.first("stack").filter(|_| table.has("client-stack") && table.has("server-stack")) {

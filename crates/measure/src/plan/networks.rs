@@ -124,11 +124,11 @@ fn vary(base: PathSpec, table: &Layer) -> Result<Vec<PathSpec>, InputError> {
     multiply(paths, table, "loss-down", units::percent, |path, loss| path.loss_down_percent = loss)?;
     multiply(paths, table, "loss-up", units::percent, |path, loss| path.loss_up_percent = loss)?;
     multiply(paths, table, "loss-burst", burst, |path, burst| path.loss_burst_packets = Some(burst))?;
-    multiply(paths, table, "bandwidth", units::rate, |path, rate| {
+    multiply(paths, table, "bandwidth", units::bit_rate, |path, rate| {
         (path.down_bit_per_s, path.up_bit_per_s) = (rate, rate)
     })?;
-    multiply(paths, table, "bandwidth-down", units::rate, |path, rate| path.down_bit_per_s = rate)?;
-    multiply(paths, table, "bandwidth-up", units::rate, |path, rate| path.up_bit_per_s = rate)?;
+    multiply(paths, table, "bandwidth-down", units::bit_rate, |path, rate| path.down_bit_per_s = rate)?;
+    multiply(paths, table, "bandwidth-up", units::bit_rate, |path, rate| path.up_bit_per_s = rate)?;
     multiply(
         paths,
         table,

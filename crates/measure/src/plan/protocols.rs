@@ -25,7 +25,7 @@ fn http(text: &str) -> Result<Http, String> {
 
 /// There is at least one. Each of the three keys implies what the others leave open.
 pub(super) fn protocols(table: &Layer) -> Result<Vec<Protocol>, InputError> {
-    let kinds = Validation::ALL.map(|kind| (kind.name(), kind));
+    let kinds = [Validation::None, Validation::Token, Validation::Retry].map(|kind| (kind.name(), kind));
     let mut validations = table.list("validation", |text| choose("kind of address validation", text, kinds))?;
     let validates = validations.iter().any(|&kind| kind != Validation::None);
     let (transports, mut https) = (transports(table)?, table.list("http", http)?);

@@ -7,6 +7,7 @@ mod released;
 use std::collections::HashSet;
 
 use pqshake_analysis::summary::{CellResult, Changed, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_results::axes::Axes;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
@@ -16,6 +17,7 @@ use released::Fields;
 
 /// A kind of result that is a row of a CSV.
 pub(crate) trait Row: JsonSchema {
+    /// The columns of this kind of result that have been released.
     const RELEASED: Fields;
 }
 
@@ -32,7 +34,7 @@ rows!(
     LeakResult => LEAKS, Changed => CHANGES, Advice => ADVICE
 );
 
-/// Paths in the JSON, with dots between their steps.
+/// The columns of a CSV, each as a path in the JSON with dots between its steps.
 #[derive(Default)]
 pub(crate) struct Columns {
     released: Vec<String>,
@@ -40,29 +42,33 @@ pub(crate) struct Columns {
 }
 
 impl Columns {
+    /// The columns of one kind of result.
     pub fn of<R: Row>() -> Self {
         let paths =
-            |&(parent, fields): &(&'static str, &'static str)| fields.split(' ').map(move |own| join(parent, own));
+            |&(parent, fields): &(&'static str, &'static str)| fields.split(' ').map(move |field| join(parent, field));
         let settings = SchemaSettings::default().for_serialize().with(|settings| settings.inline_subschemas = true);
         let schema = settings.into_generator().into_root_schema_for::<R>();
         Self { released: R::RELEASED.iter().flat_map(paths).collect(), all: fields("", schema.as_value()) }
     }
 
-    /// For fields that a report adds to each result.
+    /// Adds columns for the fields that a report adds to each result.
     pub fn add_labels(&mut self, labels: impl IntoIterator<Item = String>) {
         self.released.extend(labels);
     }
 
-    /// For a table with several kinds of result.
+    /// Adds the columns of another kind of result, for a CSV that holds several kinds.
     pub fn add(&mut self, other: Self) {
         self.released.extend(other.released);
         self.all.extend(other.all);
     }
 
-    /// Each once: the released ones, and then the others in the order of the JSON.
+    /// Every column once: the released ones, then the others in the order of the JSON, then those of newer axes.
     pub fn paths(self) -> Vec<String> {
         let mut seen = HashSet::new();
-        self.released.into_iter().chain(self.all).filter(|path| seen.insert(path.clone())).collect()
+        let all = self.released.into_iter().chain(self.all);
+        let mut paths: Vec<_> = all.filter(|path| seen.insert(path.clone())).collect();
+        Axes::move_new_columns_last(&mut paths);
+        paths
     }
 }
 
@@ -80,7 +86,7 @@ fn fields(path: &str, schema: &Value) -> Vec<String> {
     let alternatives = ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
     found.extend(alternatives.chain(schema.get("items")).flat_map(|schema| fields(path, schema)));
     // An object that may be null has columns only for its fields.
-    found.retain(|own| own != path);
+    found.retain(|field| field != path);
     if found.is_empty() { vec![path.into()] } else { found }
 }
 

@@ -1,8 +1,9 @@
 //! The CSV columns that have been released, in their order. A program may find them by their place, so they come first.
 
-/// Each entry is a path in the JSON, then the fields under it that are columns.
+/// A list of columns. Each entry is a path in the JSON, then the fields under it that are columns.
 pub(crate) type Fields = &'static [(&'static str, &'static str)];
 
+/// The columns of `run`.
 pub(super) const HANDSHAKES: Fields = &[
     ("", "step kex sig stack client_stack server_stack transport handshake mutual offer cipher"),
     ("chain", "origin tiers intermediates scts"),
@@ -39,6 +40,7 @@ pub(super) const HANDSHAKES: Fields = &[
     ("window.connections", "median ci.low ci.high p25 p75 min max"),
 ];
 
+/// The columns of `load`.
 pub(super) const LOAD: Fields = &[
     ("", "kex sig standing server server_software server_stack impl transport handshake resumed_percent"),
     ("", "mutual offer cipher insecure requests response_bytes"),
@@ -64,14 +66,16 @@ pub(super) const LOAD: Fields = &[
     ("quic", QUIC),
 ];
 
+/// The columns of `primitives`.
 pub(super) const PRIMITIVES: Fields = &[
-    ("", SUBJECT),
+    ("", PRIMITIVE),
     ("time_us", DISTRIBUTION),
     ("without_outliers_us", "mean stddev"),
     ("", "operations_per_s exchanges_per_s cycles cycle_counter speedup.ratio speedup.ci.low speedup.ci.high"),
     ("sizes", "public_key_bytes private_key_bytes ciphertext_bytes secret_bytes signature_bytes"),
 ];
 
+/// The columns of `memory`.
 pub(super) const MEMORY: Fields = &[
     ("", "kex sig standing impl stack client_stack server_stack handshake mutual offer cipher"),
     ("chain", "origin tiers intermediates scts"),
@@ -83,9 +87,11 @@ pub(super) const MEMORY: Fields = &[
     ("", "implementations.algorithm implementations.implementation implementations.borrowed assumptions warnings"),
 ];
 
+/// The columns of `timing`.
 pub(super) const LEAKS: Fields =
-    &[("", SUBJECT), ("", "contrast verdict t fixed_median_us random_median_us resolution_ns varies_by_design")];
+    &[("", PRIMITIVE), ("", "contrast verdict t fixed_median_us random_median_us resolution_ns varies_by_design")];
 
+/// The columns of `compare`.
 pub(super) const CHANGES: Fields = &[
     ("", "kex sig stack handshake mutual offer cipher requests response_bytes server algorithm operation impl"),
     ("network", "name rtt_ms loss_percent"),
@@ -94,9 +100,10 @@ pub(super) const CHANGES: Fields = &[
     ("", "transport http validation"),
 ];
 
+/// The columns of `advise`.
 pub(super) const ADVICE: Fields = &[("", "kex sig name verdict rank cost reasons remedies break_even.sentence")];
 
-const SUBJECT: &str =
+const PRIMITIVE: &str =
     "algorithm standing revision stack impl implementation optimized borrowed operation status reason samples warnings";
 const DISTRIBUTION: &str = "median ci.low ci.high mean p25 p75 p95 p95_ci.low p95_ci.high p99 min max stddev outliers";
 const FOOTPRINT: &str = "stack_bytes heap_peak_bytes heap_total_bytes heap_idle_bytes allocations frees";

@@ -1,0 +1,354 @@
+//! The one declaration of each axis. A new axis is a field in `cell.rs` and an entry at the end of the table here.
+
+use pqshake_catalogue::{Cipher, StandardisationStatus};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::fields::{ChainAxes, NetworkAxes};
+use super::key::Command::{CertsNew, Explain, Load, Memory, Primitives, Probe, Serve, Timing};
+use super::key::Takes::{Files, List, One, Switch};
+use super::key::{Key, Label, Section};
+use super::wording::{self, of_chain, of_path};
+use crate::quantities::{bit_rate, milliseconds, one_of, packets, percent, size, switch, whole};
+use crate::units::{self, plural};
+use crate::{Cell, ChainSpec, Handshake, Http, Offer, PathSpec, QuicSpec, Transport, Validation};
+
+/// The most certificates that a chain may have between its leaf and its root.
+pub const MAX_INTERMEDIATES: usize = 64;
+
+const MAX_SCTS: usize = 16;
+
+/// Makes [`Axes`] and [`AXIS_KEYS`] of entries of the form `json_field: Type = |cell| value, key, key;`.
+macro_rules! declare_axes {
+    ($($(#[$attribute:meta])* $field:ident: $type:ty = $value:expr $(, $key:expr)*;)*) => {
+        /// The axes of a cell, as every result carries them in JSON and CSV.
+        #[derive(Clone, Debug, Serialize, JsonSchema)]
+        pub struct Axes {
+            $($(#[$attribute])* pub $field: $type,)*
+        }
+
+        impl Axes {
+            const FIELDS: &[&str] = &[$(stringify!($field)),*];
+
+            /// Reads every axis of a cell.
+            pub fn of(cell: &Cell) -> Self {
+                Self { $($field: ($value as fn(&Cell) -> $type)(cell),)* }
+            }
+        }
+
+        /// The key of every axis, in the order of declaration.
+        pub static AXIS_KEYS: &[Key] = &[$($($key,)*)*];
+    };
+}
+
+// The order of the entries is that of the JSON. Within a section, it is also that of the help and of the labels, and
+// the values of a later key vary faster in a plan.
+declare_axes! {
+    /// The step of the study that lists the cell.
+    step: Option<String> = |cell| cell.step.clone();
+
+    /// The key exchange.
+    kex: String = |cell| cell.kex.clone(),
+    Key::new(Section::Algorithms, "kex", List("NAMES"),
+        "Key exchanges (TLS groups) [default: $KEM_ALG, or X25519MLKEM768 with --sig]")
+        .also_in(&[Primitives, Timing]);
+
+    /// The signature algorithm of the server's leaf; `None` if a target never presented one.
+    sig: Option<String> = |cell| Some(cell.sig.clone()).filter(|sig| !sig.is_empty()),
+    Key::new(Section::Algorithms, "sig", List("NAMES"),
+        "Signature algorithms, for the leaf, intermediates and root [default: $SIG_ALG, or ECDSA-P256 with --kex]")
+        .also_in(&[Primitives, Timing, CertsNew])
+        .refused_with_own_chain(),
+    Key::new(Section::Algorithms, "level", List("1,3,5"),
+        "Pair only algorithms of the same NIST security level, with 2 counted as 1; alone, all standard ones of \
+         these levels")
+        .also_in(&[Primitives, Timing])
+        .not_in(&[Explain, Serve])
+        .refused_with_target();
+
+    /// The worst standardisation status among the cell's algorithms.
+    #[schemars(with = "String")]
+    standing: StandardisationStatus = |cell| cell.standing;
+
+    /// The implementation of the algorithms that was asked for.
+    #[serde(rename = "impl")]
+    implementation: Option<String> = |cell| cell.implementation.clone(),
+    Key::new(Section::Algorithms, "impl", List("NAMES"),
+        "The algorithms' implementation: portable, optimized (SIMD or assembly), or a provider's name [default: the \
+         TLS library's own, else the fastest]")
+        .also_in(&[Primitives, Timing])
+        .only_with_builtin_server()
+        .label(|cell| {
+            let name = cell.implementation.as_deref();
+            Label::new(name.is_none(), format!("{} implementation", name.unwrap_or("default")))
+        });
+
+    /// The TLS library of both sides, or `client/server` where the two differ.
+    stack: String = wording::stacks,
+    Key::new(Section::Algorithms, "stack", List("NAMES"),
+        "TLS libraries: openssl, rustls or wolfssl [default: openssl, and rustls in a run with QUIC]")
+        .also_in(&[Primitives, Timing, Probe]);
+
+    /// The client's TLS library.
+    client_stack: String = |cell| cell.stacks.client.clone(),
+    Key::new(Section::Algorithms, "client-stack", List("NAMES"), "The client's TLS library, if not that of --stack")
+        .not_in(&[Serve])
+        .label(wording::client_stack);
+
+    /// The server's TLS library.
+    server_stack: String = |cell| cell.stacks.server.clone(),
+    Key::new(Section::Algorithms, "server-stack", List("NAMES"), "The server's TLS library, if not that of --stack")
+        .not_in(&[Serve])
+        .only_with_builtin_server();
+
+    /// TCP or QUIC.
+    transport: Transport = |cell| cell.transport,
+    Key::new(Section::Handshake, "transport", List("NAMES"), "tcp or quic [default: tcp, and quic for HTTP/3]")
+        .also_in(&[Probe])
+        .not_in(&[Memory])
+        .label(|cell| Label::new(cell.http == Http::One, wording::protocol_label(cell)));
+
+    /// The version of HTTP.
+    http: Http = |cell| cell.http,
+    Key::new(Section::Handshake, "http", List("VERSIONS"), "1.1, 2 or 3 [default: 1.1 on TCP, 3 on QUIC]")
+        .not_in(&[Memory]);
+
+    /// How a QUIC server validates the client's address; `None` on TCP.
+    validation: Option<Validation> = |cell| cell.quic().map(|_| cell.validation),
+    Key::new(Section::Handshake, "validation", List("KINDS"),
+        "QUIC's address validation: none (a first connection), token, or retry [default: none]")
+        .not_in(&[Memory]);
+
+    /// The settings of QUIC; `None` on TCP.
+    quic: Option<QuicSpec> = Cell::quic;
+
+    /// The kind of handshake.
+    handshake: Handshake = |cell| cell.handshake,
+    Key::new(Section::Handshake, "handshake", List("KINDS"),
+        "full, resumed, retry (HelloRetryRequest), or early (0-RTT) [default: full]")
+        .sets_cell(|cell, text| one_of("kind of handshake", text).map(|kind| cell.handshake = kind))
+        .label(wording::handshake);
+
+    /// Whether the handshake is mutual TLS (mTLS).
+    mutual: bool = |cell| cell.client_chain.is_some(),
+    Key::new(Section::Handshake, "mutual", Switch,
+        "Mutual TLS (mTLS): the client presents a chain too; --mutual=false,true measures both")
+        // The planner fills the client's chain in, once it knows the server's.
+        .sets_cell(|cell, text| switch(text).map(|is_on| cell.client_chain = is_on.then(ChainSpec::default)))
+        .label(wording::authentication),
+    Key::new(Section::Handshake, "client-sig", List("NAMES"),
+        "The signature algorithm of the client's chain; A/B gives one for each certificate, from the leaf up. \
+         Implies --mutual")
+        .not_in(&[Serve]);
+
+    /// The key shares in the first ClientHello.
+    offer: Offer = |cell| cell.offer,
+    Key::new(Section::Handshake, "offer", List("KINDS"),
+        "The ClientHello's key shares: single, or browser (X25519MLKEM768 and X25519) [default: single]")
+        .not_in(&[Serve])
+        .sets_cell(|cell, text| one_of("offer", text).map(|offer| cell.offer = offer))
+        .label(|cell| Label::switch(cell.offer == Offer::Browser, "browser's offer", "one key share"));
+
+    /// The cipher suite.
+    #[schemars(with = "String")]
+    cipher: Cipher = |cell| cell.cipher,
+    Key::new(Section::Handshake, "cipher", List("NAMES"),
+        "Cipher suites: aes128, aes256 or chacha20 [default: aes256, and aes128 for a target on QUIC]")
+        .sets_cell(|cell, text| Cipher::named(text).map(|cipher| cell.cipher = cipher).map_err(|why| why.to_string()))
+        .label(|cell| Label::new(cell.cipher == Cipher::default(), wording::cipher(cell)))
+        .argument(wording::cipher);
+
+    /// The server's chain.
+    chain: ChainAxes = |cell| ChainAxes::of(&cell.chain),
+    Key::new(Section::Chain, "like", Files,
+        "Rebuild this chain's depth, names and extensions with each algorithm; needs no key")
+        .refused_with_own_chain()
+        .label(|cell| of_chain(cell, wording::chain_origin)),
+    Key::new(Section::Chain, "intermediates", List("N"), "Certificates sent between the leaf and the root [default: 1]")
+        .refused_with_own_chain()
+        .sets_chain(|chain, text| whole(text, 0..=MAX_INTERMEDIATES).map(|count| chain.intermediates = count))
+        .label(|cell| {
+            of_chain(cell, |chain| Label::new(chain.intermediates == 1, plural(chain.intermediates as u64, "intermediate")))
+        }),
+    Key::new(Section::Chain, "scts", List("N"),
+        "Signed certificate timestamps (SCTs) in the leaf [default: 0, or as in --like]")
+        .refused_with_own_chain()
+        .sets_chain(|chain, text| whole(text, 0..=MAX_SCTS).map(|count| chain.scts = count))
+        .label(|cell| of_chain(cell, |chain| Label::new(chain.scts == 0, plural(chain.scts as u64, "SCT")))),
+    Key::new(Section::Chain, "root-sig", List("NAMES"), "The root's signature algorithm, if not that of --sig")
+        .refused_with_own_chain()
+        .label(|cell| of_chain(cell, wording::issuers)),
+    Key::new(Section::Chain, "intermediate-sig", List("NAMES"),
+        "The intermediates' signature algorithm; A/B gives one for each, from the leaf up")
+        .refused_with_own_chain(),
+    Key::new(Section::OwnChain, "cert", Files, "Measure your own chain, as PEM, DER, PKCS#7 or PKCS#12, in any order"),
+    Key::new(Section::OwnChain, "key", Files, "The leaf's private key, unless that is in --cert"),
+    Key::new(Section::OwnChain, "ca", Files, "The chain's root, unless that is in --cert");
+
+    /// The client's chain, in mutual TLS.
+    client_chain: Option<ChainAxes> = |cell| cell.client_chain.as_ref().map(ChainAxes::of);
+
+    /// The network, with the properties of its path.
+    network: NetworkAxes = |cell| NetworkAxes::of(&cell.network),
+    Key::new(Section::Network, "network", List("NAMES"),
+        "memory, loopback, or an emulated network from \"pqshake list networks\"")
+        .label(wording::network),
+    Key::new(Section::Path, "rtt", List("TIMES"), "Round-trip time, such as 100ms [default: twice $TC_DELAY]")
+        // A named network's jitter gives way to a round trip that is too short for it.
+        .sets_path(|path, text| milliseconds(text).map(|ms| (path.rtt_ms, path.jitter_ms) = (ms, path.jitter_ms.min(ms))))
+        .label(|cell| of_path(cell, |path| Label::new(false, format!("{} ms RTT", path.rtt_ms)))),
+    Key::new(Section::Path, "jitter", List("TIMES"), "The round-trip time varies by up to this much either way")
+        .sets_path(|path, text| milliseconds(text).map(|ms| path.jitter_ms = ms))
+        .label(|cell| of_path(cell, |path| Label::new(path.jitter_ms == 0.0, format!("{} ms jitter", path.jitter_ms)))),
+    Key::new(Section::Path, "loss", List("PERCENTS"), "Packet loss in each direction, such as 1% [default: $TC_LOSS]")
+        .sets_path(|path, text| percent(text).map(|loss| (path.loss_down_percent, path.loss_up_percent) = (loss, loss)))
+        .label(|cell| of_path(cell, wording::loss)),
+    Key::new(Section::Path, "loss-down", List("PERCENTS"), "Packet loss from the server to the client alone")
+        .sets_path(|path, text| percent(text).map(|loss| path.loss_down_percent = loss)),
+    Key::new(Section::Path, "loss-up", List("PERCENTS"), "Packet loss from the client to the server alone")
+        .sets_path(|path, text| percent(text).map(|loss| path.loss_up_percent = loss)),
+    Key::new(Section::Path, "loss-burst", List("PACKETS"),
+        "The mean length of a burst of losses [default: independent losses]")
+        .sets_path(|path, text| packets(text).map(|burst| path.loss_burst_packets = Some(burst))),
+    Key::new(Section::Path, "bandwidth", List("RATES"), "Bandwidth in each direction, such as 10Mbit, or unlimited")
+        .sets_path(|path, text| bit_rate(text).map(|rate| (path.down_bit_per_s, path.up_bit_per_s) = (rate, rate)))
+        .label(|cell| of_path(cell, wording::bandwidth)),
+    Key::new(Section::Path, "bandwidth-down", List("RATES"), "Bandwidth from the server to the client alone")
+        .sets_path(|path, text| bit_rate(text).map(|rate| path.down_bit_per_s = rate)),
+    Key::new(Section::Path, "bandwidth-up", List("RATES"), "Bandwidth from the client to the server alone")
+        .sets_path(|path, text| bit_rate(text).map(|rate| path.up_bit_per_s = rate)),
+    Key::new(Section::Path, "queue", List("PACKETS"),
+        "The bottleneck's queue [default: the bandwidth-delay product, at least 100]")
+        .sets_path(|path, text| whole(text, 1..=1_000_000).map(|queue| path.queue_packets = Some(queue)))
+        .label(|cell| of_path(cell, wording::queue)),
+    Key::new(Section::Path, "mtu", List("BYTES"), "The path's MTU, from 576 to 9216 [default: 1500]")
+        .sets_path(|path, text| whole(text.trim_end_matches('B').trim_end(), 576..=9216).map(|mtu| path.mtu_bytes = mtu))
+        .label(|cell| {
+            of_path(cell, |path| Label::new(path.mtu_bytes == PathSpec::DEFAULT_MTU, format!("MTU {}", path.mtu_bytes)))
+        }),
+    Key::new(Section::Path, "initcwnd", List("SEGMENTS"),
+        "The initial congestion window, on both sides; on QUIC in datagrams of 1,200 B [default: 10]")
+        .sets_path(|path, text| whole(text, 1..=1000).map(|segments| path.initcwnd_segments = segments))
+        .label(|cell| of_path(cell, wording::initcwnd)),
+    Key::new(Section::Path, "cc", List("NAMES"), "Congestion control, such as cubic, reno or bbr [default: cubic]")
+        .label(|cell| of_path(cell, |path| Label::new(path.cc == PathSpec::DEFAULT_CC, &path.cc)));
+
+    /// The number of HTTP requests on each connection.
+    requests: u32 = |cell| cell.requests,
+    Key::new(Section::Handshake, "requests", List("N"),
+        "HTTP requests on each connection, one after another; 0 is a handshake alone [default: 1]")
+        .not_in(&[Memory, Serve])
+        .sets_cell(|cell, text| whole(text, 0..=100_000).map(|count| cell.requests = count))
+        .label(wording::requests);
+
+    /// The size of each response's body.
+    response_bytes: u64 = |cell| cell.response_bytes,
+    Key::new(Section::Handshake, "response", List("SIZES"), "The body of each response, up to 100MiB [default: 0B]")
+        .not_in(&[Memory])
+        .refused_with_target()
+        .sets_cell(|cell, text| size(text).map(|bytes| cell.response_bytes = bytes))
+        .label(|cell| Label::new(cell.response_bytes == 0, format!("{} response", units::size(cell.response_bytes))));
+
+    /// The size of each request's body.
+    upload_bytes: u64 = |cell| cell.upload_bytes,
+    Key::new(Section::Handshake, "upload", List("SIZES"), "The body of each request, up to 100MiB [default: 0B]")
+        .not_in(&[Memory, Serve, Load])
+        .refused_with_target()
+        .sets_cell(|cell, text| size(text).map(|bytes| cell.upload_bytes = bytes))
+        .label(|cell| Label::new(cell.upload_bytes == 0, format!("{} upload", units::size(cell.upload_bytes))));
+
+    /// `builtin`, `nginx`, `apache`, or the host and port of a target; `None` for a server inside the worker.
+    server: Option<String> = |cell| cell.server.as_ref().map(ToString::to_string),
+    Key::new(Section::Target, "target", One("URL"),
+        "Measure this server: HOST:PORT for handshakes alone, or an https:// URL for a GET too")
+        .also_in(&[Probe])
+        .label(wording::server),
+    Key::new(Section::Target, "server-name", One("NAME"),
+        "The name to send in SNI, and to verify the target's certificate against [default: its host]")
+        .also_in(&[Probe]),
+    Key::new(Section::LoadAxes, "server", List("NAMES"), "Start builtin, nginx or apache for each configuration")
+        .refused_with_target(),
+    Key::new(Section::LoadAxes, "server-binary", One("FILE"),
+        "Your own build of nginx or Apache [default: the one on the PATH]")
+        .refused_with_target(),
+    Key::new(Section::LoadAxes, "server-config", One("FILE"),
+        "Your own directives: those of nginx's http block, or Apache's")
+        .refused_with_target(),
+    Key::new(Section::LoadAxes, "server-openssl", One("DIR"),
+        "Run nginx or Apache on the libssl and libcrypto in this folder")
+        .refused_with_target();
+
+    /// Whether the client skips the verification of the server.
+    insecure: bool = |cell| cell.insecure,
+    Key::new(Section::Target, "insecure", Switch, "Do not verify the server's chain, name or signature")
+        .sets_cell(|cell, text| switch(text).map(|is_on| cell.insecure = is_on))
+        .label(|cell| Label::switch(cell.insecure, "insecure", "verified"));
+
+    /// The percentage of connections that are to resume a session.
+    resumed_percent: f64 = Cell::resumed_share,
+    Key::new(Section::LoadAxes, "resumed", List("PERCENTS"),
+        "The percentage of connections that resume a session, such as 60% [default: 0%]")
+        .sets_cell(|cell, text| percent(text).map(|resumed| cell.resumed_percent = Some(resumed)));
+}
+
+impl Axes {
+    /// Moves the CSV columns of axes that are newer than the first release to the end, since programs may find the
+    /// older columns by their place. Each column is a path in the JSON, with dots between its steps.
+    pub fn move_new_columns_last(columns: &mut [String]) {
+        let newer = || Self::FIELDS.iter().skip_while(|&&field| field != "resumed_percent").skip(1);
+        columns.sort_by_key(|column| newer().position(|&field| column.split('.').next() == Some(field)));
+    }
+}
+
+/// The name and value of each flag that declares its argument, where this cell needs it to be measured again.
+pub fn arguments(cell: &Cell) -> impl Iterator<Item = (&'static str, String)> {
+    AXIS_KEYS.iter().filter_map(move |key| {
+        let argument = key.argument?;
+        let value = argument(cell);
+        (value != argument(&Cell::default())).then_some((key.name, value))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::axes::key::Setter;
+
+    #[test]
+    fn no_two_axes_share_a_key_and_each_is_in_a_section_of_axes() {
+        assert_eq!(HashSet::<_>::from_iter(AXIS_KEYS.iter().map(|key| key.name)).len(), AXIS_KEYS.len());
+        assert!(AXIS_KEYS.iter().all(|key| key.section.is_axis()));
+    }
+
+    #[test]
+    fn a_setter_is_in_a_section_in_which_the_planner_looks_for_it() {
+        for key in AXIS_KEYS {
+            let sections: &[Section] = match key.setter {
+                Some(Setter::Cell(_)) => &[Section::Target, Section::LoadAxes, Section::Algorithms, Section::Handshake],
+                Some(Setter::Chain(_)) => &[Section::Chain],
+                Some(Setter::Path(_)) => &[Section::Path],
+                None => continue,
+            };
+            assert!(sections.contains(&key.section), "{}", key.name);
+        }
+    }
+
+    #[test]
+    fn the_json_starts_with_the_released_fields_in_their_order() {
+        let released = "step kex sig standing impl stack client_stack server_stack transport http validation quic \
+                        handshake mutual offer cipher chain client_chain network requests response_bytes upload_bytes \
+                        server insecure resumed_percent";
+        let json = serde_json::to_value(Axes::of(&Cell::default())).unwrap();
+        let fields: Vec<_> = json.as_object().unwrap().keys().map(String::as_str).collect();
+        assert!(fields.join(" ").starts_with(released), "{fields:?}");
+    }
+
+    #[test]
+    fn a_suggested_command_has_only_the_arguments_that_differ_from_the_default() {
+        assert_eq!(arguments(&Cell::default()).count(), 0);
+        let cell = Cell { cipher: Cipher::Aes128Gcm, ..Cell::default() };
+        assert_eq!(Vec::from_iter(arguments(&cell)), [("cipher", "aes128".to_owned())]);
+    }
+}

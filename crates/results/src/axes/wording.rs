@@ -1,0 +1,153 @@
+//! The words for single axes of a cell, where they take more than a line of the declaration.
+
+use std::path::PathBuf;
+
+use pqshake_catalogue::StandardisationStatus;
+
+use super::key::Label;
+use crate::units::{bit_rate, plural};
+use crate::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, PathSpec, Server, Validation};
+
+/// The name of an algorithm, followed by "(broken)" if that is its standardisation status.
+pub fn mark_if_broken(name: &str, status: Option<StandardisationStatus>) -> String {
+    format!("{name}{}", if status == Some(StandardisationStatus::Broken) { " (broken)" } else { "" })
+}
+
+/// The name of a cell's key exchange, marked if it is broken. No signature algorithm in the catalogue is.
+pub fn kex_label(cell: &Cell) -> String {
+    mark_if_broken(&cell.kex, Some(cell.standing))
+}
+
+/// A cell's key exchange and signature algorithm, as in "X25519 + ECDSA-P256".
+pub fn pair_label(cell: &Cell) -> String {
+    format!("{} + {}", kex_label(cell), cell.sig).trim_end_matches(" + ").into()
+}
+
+/// A cell's transport or version of HTTP, whichever says more, with QUIC's address validation.
+pub fn protocol_label(cell: &Cell) -> String {
+    match (cell.http, cell.validation) {
+        (Http::One, _) => "TCP".into(),
+        (Http::Two, _) => "HTTP/2".into(),
+        (Http::Three, Validation::None) => "QUIC".into(),
+        (Http::Three, Validation::Token) => "QUIC with a token".into(),
+        (Http::Three, Validation::Retry) => "QUIC with Retry".into(),
+    }
+}
+
+/// The label of a property of the path, which only an emulated network has.
+pub(super) fn of_path(cell: &Cell, label: fn(&PathSpec) -> Label) -> Label {
+    cell.network.path().map_or(Label::NONE, label)
+}
+
+/// The label of a property of the server's chain, unless a target decides that chain.
+pub(super) fn of_chain(cell: &Cell, label: fn(&ChainSpec) -> Label) -> Label {
+    if cell.chain.origin == ChainOrigin::Presented { Label::NONE } else { label(&cell.chain) }
+}
+
+pub(super) fn stacks(cell: &Cell) -> String {
+    let (client, server) = (&cell.stacks.client, &cell.stacks.server);
+    if client == server { server.clone() } else { format!("{client}/{server}") }
+}
+
+/// The server in another process, or else the TLS libraries of both sides.
+pub(super) fn server(cell: &Cell) -> Label {
+    let words = match &cell.server {
+        None => stacks(cell),
+        Some(Server::Builtin) => format!("builtin on {}", cell.stacks.server),
+        Some(Server::Target(target)) if cell.requests > 0 => target.authority(&target.host) + &target.path,
+        Some(server) => server.to_string(),
+    };
+    Label::new(words == Cell::DEFAULT_STACK, words)
+}
+
+/// The client's TLS library, where the label of the server does not give it.
+pub(super) fn client_stack(cell: &Cell) -> Label {
+    let client = &cell.stacks.client;
+    if cell.server.is_none() { Label::NONE } else { Label::new(client == Cell::RUSTLS, format!("{client} client")) }
+}
+
+pub(super) fn handshake(cell: &Cell) -> Label {
+    match cell.resumed_percent {
+        Some(percent) if percent > 0.0 => Label::new(false, format!("{percent}% resumed")),
+        _ => Label::new(cell.handshake == Handshake::Full, cell.handshake.name()),
+    }
+}
+
+pub(super) fn authentication(cell: &Cell) -> Label {
+    let Some(client) = &cell.client_chain else { return Label::new(true, "server-only") };
+    if *client == cell.chain {
+        return Label::new(false, "mTLS");
+    }
+    // As in `--client-sig`, the last algorithm stands for all certificates above it.
+    let mut sigs = &client.tiers[..];
+    while let [.., below, top] = sigs
+        && below == top
+    {
+        sigs = &sigs[..sigs.len() - 1];
+    }
+    Label::new(false, format!("mTLS, client's {}", sigs.join("/")))
+}
+
+/// The short name of the cipher suite, such as `aes128`.
+pub(super) fn cipher(cell: &Cell) -> String {
+    cell.cipher.spellings()[2].into()
+}
+
+pub(super) fn requests(cell: &Cell) -> Label {
+    match cell.requests {
+        0 => Label::new(false, "no request"),
+        count => Label::new(count == 1, plural(count.into(), "request")),
+    }
+}
+
+pub(super) fn chain_origin(chain: &ChainSpec) -> Label {
+    let name = |files: &[PathBuf]| {
+        files.first().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy().into_owned()
+    };
+    match &chain.origin {
+        ChainOrigin::Generated | ChainOrigin::Presented => Label::new(true, "generated chain"),
+        ChainOrigin::Like { files, .. } => Label::new(false, format!("chain like {}", name(files))),
+        ChainOrigin::Own { cert, .. } => Label::new(false, format!("chain in {}", name(cert))),
+    }
+}
+
+/// The algorithms of the intermediates and the root, if any differs from the leaf's.
+pub(super) fn issuers(chain: &ChainSpec) -> Label {
+    match &chain.tiers[..] {
+        [leaf, issuers @ ..] if issuers.iter().any(|issuer| issuer != leaf) => {
+            Label::new(false, format!("under {}", issuers.join("/")))
+        }
+        _ => Label::NONE,
+    }
+}
+
+pub(super) fn network(cell: &Cell) -> Label {
+    if cell.network == Network::Real { Label::NONE } else { Label::new(false, cell.network.name()) }
+}
+
+pub(super) fn loss(path: &PathSpec) -> Label {
+    let loss = each_way([path.loss_down_percent, path.loss_up_percent].map(|loss| format!("{loss}%")));
+    let burst = path.loss_burst_packets.map(|burst| format!(" in bursts of {burst}")).unwrap_or_default();
+    Label::new(!path.is_lossy(), format!("{loss} loss{burst}"))
+}
+
+pub(super) fn bandwidth(path: &PathSpec) -> Label {
+    let rates = [path.down_bit_per_s, path.up_bit_per_s];
+    Label::new(rates == [None; 2], each_way(rates.map(|rate| rate.map_or("unlimited".into(), bit_rate))))
+}
+
+pub(super) fn queue(path: &PathSpec) -> Label {
+    match path.queue_packets {
+        Some(packets) => Label::new(false, format!("queue of {packets}")),
+        None => Label::new(true, "default queue"),
+    }
+}
+
+pub(super) fn initcwnd(path: &PathSpec) -> Label {
+    let segments = path.initcwnd_segments;
+    Label::new(segments == PathSpec::DEFAULT_INITCWND, format!("initcwnd {segments}"))
+}
+
+fn each_way([down, up]: [String; 2]) -> String {
+    if down == up { down } else { format!("{down} down and {up} up") }
+}
