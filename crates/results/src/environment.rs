@@ -1,13 +1,15 @@
-//! What produced a result.
+//! The machine, the build and the command that produced a result.
 
 use serde::{Deserialize, Serialize};
 
+/// What produced a run. A fact that this system does not give is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Environment {
     pub pqshake_version: String,
     pub optimized_build: bool,
-    /// RFC 3339, in UTC.
+    /// The time at which the run began, in UTC, as RFC 3339 writes it.
     pub started: String,
+    /// The command line.
     pub command: String,
     pub seed: u64,
     pub cpu: Option<String>,
@@ -17,8 +19,9 @@ pub struct Environment {
     pub arch: String,
     pub os: String,
     pub kernel: Option<String>,
-    /// Over the minute before the run.
+    /// The machine's load average over the minute before the run.
     pub load_average: Option<f64>,
+    /// The TLS libraries in this build.
     pub stacks: Vec<StackBuild>,
     pub tcp_nodelay: bool,
     /// The host's congestion control, which loopback cells use.
@@ -27,10 +30,12 @@ pub struct Environment {
     pub notices: Vec<String>,
 }
 
+/// How one TLS library was built.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StackBuild {
     pub name: String,
     pub version: String,
+    /// Whether the library was compiled with pqshake, and not taken from the system.
     pub vendored: bool,
     pub build_options: String,
     /// The CPU features that the library itself detected.
@@ -38,7 +43,7 @@ pub struct StackBuild {
 }
 
 impl Environment {
-    /// The differences that forbid pooling samples from the two, each as "what: this, not that".
+    /// The differences that forbid pooling samples from two environments, each as "what: this, not that".
     pub fn conflicts_with(&self, other: &Self) -> Vec<String> {
         let facts = |env: &Self| {
             let stacks: Vec<_> = env.stacks.iter().map(|stack| stack.version.as_str()).collect();

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// From making the connection until it is idle. The heap's bytes are those asked for.
+/// The memory that one side takes from making a connection until it is idle. Heap bytes are those that were asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Footprint {
     /// The call stack's high-water mark.
@@ -11,9 +11,9 @@ pub struct Footprint {
     pub heap_peak_bytes: u64,
     /// The sum of all allocations.
     pub heap_total_bytes: u64,
-    /// What is still allocated at the end. A client's includes its ticket.
+    /// What is still allocated at the end. A client's includes its session ticket.
     pub heap_idle_bytes: u64,
-    /// A `realloc` counts as one of each.
+    /// The number of allocations. A `realloc` counts as one allocation and one free.
     pub allocations: u64,
     pub frees: u64,
 }

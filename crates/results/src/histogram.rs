@@ -5,22 +5,27 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// Nanoseconds rounded to three significant digits, each with its count.
+/// A histogram of times, in nanoseconds rounded to three significant decimal digits. Those values are what is stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Vec<(u64, u64)>", into = "Vec<(u64, u64)>")]
 pub struct Histogram(BTreeMap<u64, u64>);
 
 impl Histogram {
+    /// Counts one time.
     pub fn add(&mut self, time: Duration) {
         let ns = time.as_nanos() as u64;
         let step = 10u64.pow(ns.max(1).ilog10().saturating_sub(2));
         *self.0.entry((ns + step / 2) / step * step).or_default() += 1;
     }
 
+    /// Adds the counts of another histogram.
     pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(&ns, count)| *self.0.entry(ns).or_default() += count);
+        for (&ns, count) in &other.0 {
+            *self.0.entry(ns).or_default() += count;
+        }
     }
 
+    /// The number of times counted.
     pub fn count(&self) -> u64 {
         self.0.values().sum()
     }
@@ -30,13 +35,16 @@ impl Histogram {
         self.0.iter().map(|(&ns, &count)| (ns as f64 / 1e6, count))
     }
 
-    /// The least time, in milliseconds, that the share `p` of all does not pass.
+    /// The nearest-rank percentile in milliseconds, for a fraction `p` from 0 to 1; `None` if nothing was counted.
     pub fn percentile(&self, p: f64) -> Option<f64> {
         let (rank, mut seen) = ((self.count() as f64 * p).ceil() as u64, 0);
-        self.counts().find_map(|(ms, count)| {
+        for (ms, count) in self.counts() {
             seen += count;
-            (seen >= rank).then_some(ms)
-        })
+            if seen >= rank {
+                return Some(ms);
+            }
+        }
+        None
     }
 }
 
@@ -68,7 +76,9 @@ mod tests {
             p in 0.01..=1.0f64,
         ) {
             let mut halves = [Histogram::default(), Histogram::default()];
-            times.iter().enumerate().for_each(|(index, &ns)| halves[index % 2].add(Duration::from_nanos(ns)));
+            for (index, &ns) in times.iter().enumerate() {
+                halves[index % 2].add(Duration::from_nanos(ns));
+            }
             let mut all: Histogram = serde_json::from_str(&serde_json::to_string(&halves[0]).unwrap()).unwrap();
             all.merge(&halves[1]);
             times.sort_unstable();

@@ -1,4 +1,4 @@
-//! The cell, the records of a run, and their file format.
+//! The cell and its axes, the records of a run, and their file format.
 //!
 //! Internal to pqshake: this API changes without notice. The file format does not.
 
@@ -10,8 +10,10 @@ mod file;
 mod footprint;
 mod histogram;
 mod load;
+mod merge;
 mod network;
 mod plan;
+mod prediction;
 mod primitive;
 mod probe;
 mod protocol;
@@ -22,6 +24,8 @@ mod sample;
 mod server;
 mod shard;
 mod sides;
+mod status;
+mod trial;
 pub mod units;
 
 pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Offer};
@@ -31,14 +35,18 @@ pub use file::{FILE_NAME, FORMAT, FileError, Writer, read, read_header};
 pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use load::{ConnectionCounts, LoadModel, LoadPhase, LoadSpec, Objective, RampState, TimeSlice, Usage};
+pub use merge::merge;
 pub use network::{Network, PathSpec};
 pub use plan::{Goal, Measurement, Plan, PlannedCell};
+pub use prediction::Prediction;
 pub use primitive::{Calls, Contrast, Operation, Primitive, PrimitiveData, PrimitiveTrial, Sizes, Timings};
 pub use probe::{Browser, PresentedChain, Probe};
 pub use protocol::{Http, QuicSpec, Transport, Validation};
-pub use record::{Batch, EndStatus, Header, Implementation, Message, Part, Prediction, Record, Status, Trial, Window};
+pub use record::{Batch, Header, Record, Window};
 pub use run::{CellData, Run};
 pub use sample::{Cause, Failure, FailureCount, PathSample, Phase, Sample};
 pub use server::{Peer, Program, Server, Target};
-pub use shard::{Shard, Share, ShareKind, merge};
+pub use shard::{Shard, Share, ShareKind};
 pub use sides::{Side, Sides};
+pub use status::{EndStatus, Status};
+pub use trial::{Implementation, Message, Part, Trial};

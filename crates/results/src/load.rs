@@ -11,29 +11,33 @@ use crate::{Cause, FailureCount, Histogram, Phase, Sides};
 /// Past this many different messages, failures of one phase and cause share a count.
 const MAX_DETAILS: usize = 16;
 
+/// The settings that hold for the whole of a load test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoadSpec {
-    /// `None` is as many connections as fill the server.
+    /// How load is offered; `None` is as many connections as saturate the server.
     pub pace: Option<LoadModel>,
     pub objective: Option<Objective>,
-    /// Of each cell's main stretch.
+    /// The length of each cell's main phase.
     pub duration_s: f64,
+    /// The client's threads; `None` is one for each of its cores.
     pub threads: Option<usize>,
     pub server_cores: Option<usize>,
     /// The first process of a server that the user started.
     pub server_pid: Option<i32>,
+    /// The rate of handshakes for which to predict the cores needed.
     pub size_for_per_s: f64,
     /// Whether a fixed rate gives way to one that every cell keeps up with.
     #[serde(default)]
     pub sustainable: bool,
 }
 
+/// How the load generator starts connections.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LoadModel {
-    /// Each is replaced as it ends.
+    /// A closed loop of this many connections, each replaced as it ends.
     Connections(u32),
-    /// Starts per second, whatever becomes of them.
+    /// Open-loop Poisson arrivals, this many a second.
     Rate(f64),
 }
 
@@ -56,22 +60,25 @@ pub struct Objective {
     pub ms: f64,
 }
 
-/// What a run of connections is for.
+/// A phase of the load test of one cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LoadPhase {
+    /// Measures latency on an idle server.
     Unloaded,
     /// Fills the server, to find a rate that it sustains.
     Capacity,
+    /// The load that was asked for.
     Main,
+    /// Measures latency at 70% of the server's capacity.
     SeventyPercent,
     /// One step of the search for the rate that meets the objective.
     Search(u32),
-    /// Never stored. What a merge counts, but cannot set beside the rest.
+    /// Slices that a merge of shards or tasks counts, but cannot compare with the others. It is never stored.
     Apart,
 }
 
-/// Load begins and ends with an idle server, so only the middle gives a rate.
+/// Where in a burst of load a slice lies. Load begins and ends with an idle server, so only the middle gives a rate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RampState {
@@ -84,29 +91,33 @@ pub enum RampState {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TimeSlice {
     pub cell: usize,
-    /// Steady slices with the same number were taken side by side.
+    /// The round's number. Steady slices with the same number were taken side by side.
     pub round: u32,
     pub elapsed_ms: u64,
+    /// The phase of the load test.
     pub stretch: LoadPhase,
     pub portion: RampState,
+    /// How load was offered during the slice.
     pub pace: LoadModel,
     pub wall_ns: u64,
     pub tally: ConnectionCounts,
     pub client: Usage,
-    /// `None` unless its processes were watched.
+    /// `None` unless the server's processes were watched.
     pub server: Option<Usage>,
 }
 
+/// The CPU and memory that one side used during a time slice.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub cpu_ns: u64,
-    /// For the client, its threads, unless it has fewer cores.
+    /// The cores that the side could use. For the client, that is its threads, unless it has fewer cores.
     pub cores: usize,
-    /// The server's proportional set size, at the end of a steady run.
+    /// The server's proportional set size (PSS), at the end of a steady burst.
     pub memory_bytes: Option<u64>,
 }
 
-/// Times count from the start, or at a fixed rate from the scheduled start, and are of successes.
+/// The counts and times of many connections. Times are those of successes. At a fixed rate they count from the
+/// scheduled start, which corrects them for coordinated omission.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ConnectionCounts {
     pub handshake_ns: Histogram,
@@ -117,6 +128,7 @@ pub struct ConnectionCounts {
     pub late_link_ns: Histogram,
     /// Connections during which the link dropped a packet by accident.
     pub link_drops: u64,
+    /// The handshakes that resumed a session.
     pub resumed: u64,
     /// TLS bytes up to the client's Finished, summed.
     pub bytes: Sides<u64>,
@@ -124,20 +136,24 @@ pub struct ConnectionCounts {
 }
 
 impl ConnectionCounts {
+    /// The number of connections that succeeded.
     pub fn successes(&self) -> u64 {
         self.handshake_ns.count()
     }
 
+    /// The number of connections that failed.
     pub fn failed(&self) -> u64 {
         self.failures.iter().map(|failure| failure.count).sum()
     }
 
-    /// A handshake that was not the one asked for. A server may decline some tickets, but not all.
+    /// The first failure in which the handshake was not the one asked for. A server may decline some tickets, but not
+    /// all.
     pub fn mismatch(&self) -> Option<&FailureCount> {
         let counts = |failure: &&FailureCount| failure.phase != Phase::Ticket || self.resumed == 0;
         self.failures.iter().filter(counts).find(|failure| failure.cause == Cause::Mismatch)
     }
 
+    /// Adds failures, to the count of the same kind and message if there is one.
     pub fn fail(&mut self, new: FailureCount) {
         let is_full = self.failures.len() >= MAX_DETAILS;
         let alike = |known: &FailureCount| (known.phase, known.cause) == (new.phase, new.cause);
@@ -148,6 +164,7 @@ impl ConnectionCounts {
         }
     }
 
+    /// Adds the counts and times of other connections.
     pub fn merge(&mut self, other: &Self) {
         self.handshake_ns.merge(&other.handshake_ns);
         self.last_byte_ns.merge(&other.last_byte_ns);
@@ -156,6 +173,8 @@ impl ConnectionCounts {
         self.link_drops += other.link_drops;
         self.resumed += other.resumed;
         self.bytes = Sides::each(|side| self.bytes[side] + other.bytes[side]);
-        other.failures.iter().for_each(|failure| self.fail(failure.clone()));
+        for failure in &other.failures {
+            self.fail(failure.clone());
+        }
     }
 }

@@ -7,32 +7,36 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Cell, LoadSpec, Primitive, Shard};
 
+/// All that one run is to measure: cells, or else primitives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     pub title: Option<String>,
+    /// What is measured of each cell.
     pub aim: Measurement,
     pub cells: Vec<PlannedCell>,
     pub primitives: Vec<Primitive>,
     /// The files of the OpenSSL providers to load.
     pub providers: Vec<PathBuf>,
-    /// Describes every algorithm that a cell or a primitive names.
+    /// The description of every algorithm that a cell or a primitive names.
     pub algorithms: Catalogue,
     /// The user's limit on the whole run; `None` leaves it to pqshake.
     pub budget_s: Option<f64>,
     /// How many fresh workers sample in turn.
     pub repeat: u32,
+    /// The seed of the order of cells and of the losses on emulated paths.
     pub seed: u64,
     /// Whether handshakes on an emulated path may be in flight together.
     pub overlap: bool,
-    /// Its name, if it is one step of a study whose steps are stored apart.
+    /// The step's name, if the plan is one step of a study whose steps are stored apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
+    /// The plan's place in a larger one, if it is a share of that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
 }
 
 impl Plan {
-    /// As in a shard that got no part of it.
+    /// Whether there is nothing to measure, as in a shard that got no part of the plan.
     pub fn is_empty(&self) -> bool {
         self.cells.is_empty() && self.primitives.is_empty()
     }
@@ -47,27 +51,29 @@ pub enum Measurement {
     Load(LoadSpec),
 }
 
+/// A cell, with how it is to be sampled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PlannedCell {
     #[serde(flatten)]
     pub cell: Cell,
-    /// The index of the cell that it is compared with, which may be itself.
+    /// The index of the cell that this one is compared with, which may be itself.
     pub baseline: Option<usize>,
     pub goal: Goal,
-    /// `None` leaves it to pqshake.
+    /// The limit on a handshake, and on a stall after it; `None` leaves it to pqshake.
     pub timeout_s: Option<f64>,
-    /// The span in which its connections are counted.
+    /// The length of the windows of time in which the cell's connections are counted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub window_s: Option<f64>,
 }
 
+/// When the sampling of a cell ends.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Goal {
-    /// This many attempts, failures included.
+    /// After this many attempts, failures included.
     Samples(u64),
-    /// This relative half-width of the interval.
+    /// When the half-width of the 95% confidence interval is within this percentage.
     PrecisionPercent(f64),
-    /// This many whole windows.
+    /// After this many whole windows.
     Windows(u64),
 }

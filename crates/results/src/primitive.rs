@@ -2,26 +2,31 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::{EndStatus, Implementation};
 
+/// One operation of one implementation of an algorithm, to be timed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Primitive {
-    /// Its standard name. The plan describes it.
+    /// The algorithm's standard name. The plan describes it.
     pub algorithm: String,
+    /// The name of the TLS library whose implementation is timed.
     pub stack: String,
     /// The value of `--impl`.
     #[serde(rename = "impl")]
     pub implementation: Option<String>,
     pub operation: Operation,
-    /// Present in a test for timing leaks.
+    /// In a test for timing leaks, what the fixed input is compared with.
     pub contrast: Option<Contrast>,
-    /// Sampling ends here, or at the budget.
+    /// The number of calls to time, unless the budget ends first.
     pub samples: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+/// An operation of a KEM or of a signature algorithm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Operation {
     Keygen,
     Encapsulate,
@@ -31,46 +36,44 @@ pub enum Operation {
 }
 
 impl Operation {
+    /// The operations of a KEM, in the order of a handshake.
     pub const OF_A_KEM: [Self; 3] = [Self::Keygen, Self::Encapsulate, Self::Decapsulate];
+    /// The operations of a signature algorithm, in the order of a handshake.
     pub const OF_A_SIGNATURE: [Self; 3] = [Self::Keygen, Self::Sign, Self::Verify];
 
+    /// The operation's name in results.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Keygen => "keygen",
-            Self::Encapsulate => "encapsulate",
-            Self::Decapsulate => "decapsulate",
-            Self::Sign => "sign",
-            Self::Verify => "verify",
-        }
+        self.into()
     }
 }
 
-/// What one fixed, valid input is compared with.
+/// What a test for timing leaks compares one fixed, valid input with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Contrast {
     /// Fresh ciphertexts or messages.
     Random,
-    /// Fresh ciphertexts, each with one bit turned.
+    /// Fresh ciphertexts, each with one bit flipped.
     Invalid,
 }
 
-/// What the untimed first calls showed.
+/// What the untimed first calls of a primitive showed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PrimitiveTrial {
     pub implementation: Implementation,
     pub sizes: Sizes,
-    /// What counted the cycles, if anything did.
+    /// The name of the counter of cycles, if this machine has one.
     pub cycle_counter: Option<String>,
 }
 
+/// The sizes of an algorithm's keys and outputs. One that it does not have is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Sizes {
     pub public_key_bytes: u64,
     pub private_key_bytes: Option<u64>,
     pub ciphertext_bytes: Option<u64>,
     pub secret_bytes: Option<u64>,
-    /// Where the length varies, the commonest.
+    /// The size of a signature: the commonest, where it varies.
     pub signature_bytes: Option<u64>,
 }
 
@@ -85,17 +88,18 @@ pub struct Calls {
     pub timings: Timings,
 }
 
-/// One entry for each call, in every list that is not empty.
+/// The times of calls. Every list that is not empty has one entry for each call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timings {
     pub ns: Vec<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cycles: Vec<u64>,
-    /// Whether the call had the fixed input.
+    /// In a test for timing leaks, whether the call had the fixed input.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<bool>,
 }
 
+/// The records of one primitive in a run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PrimitiveData {
     pub trial: Option<Box<PrimitiveTrial>>,
@@ -104,6 +108,7 @@ pub struct PrimitiveData {
 }
 
 impl PrimitiveData {
+    /// The number of calls timed so far.
     pub fn calls(&self) -> u64 {
         self.rounds.iter().map(|round| round.timings.ns.len() as u64).sum()
     }

@@ -5,29 +5,33 @@ use serde::Serialize;
 
 use crate::{Http, Sides, Transport};
 
+/// What a server supports on one transport.
 #[derive(Clone, Debug, Serialize)]
 pub struct Probe {
     pub server: String,
     pub address: String,
     pub transport: Transport,
-    /// In the order in which the server picked them.
+    /// The key exchanges that the server accepts, in the order in which it picked them.
     pub groups: Vec<String>,
     pub signatures: Vec<String>,
-    /// The one that comes with each signature.
+    /// The chain that the server presents with each of the `signatures`.
     pub chains: Vec<PresentedChain>,
-    /// `None` if a browser's offer fails.
+    /// What a browser gets; `None` if a browser's offer fails.
     pub browser: Option<Browser>,
+    /// Whether the server resumes a session from its ticket.
     pub resumes: bool,
-    /// Whether it accepts 0-RTT.
+    /// Whether the server accepts 0-RTT data.
     pub early_data: bool,
-    /// Whether it validates a new client's address with a Retry; `None` on TCP.
+    /// Whether the server validates a new client's address with a QUIC Retry; `None` on TCP.
     pub sends_retry: Option<bool>,
-    /// Whether its chain, name and signature verify.
+    /// Whether the server's chain, name and signature verify.
     pub trusted: bool,
+    /// The number of connections that the probe made.
     pub connections: u32,
     pub warnings: Vec<String>,
 }
 
+/// A chain that a server sent.
 #[derive(Clone, Debug, Serialize)]
 pub struct PresentedChain {
     pub sig: String,
@@ -38,14 +42,15 @@ pub struct PresentedChain {
     pub bytes: u64,
 }
 
-/// What Chrome's groups, key shares and signature schemes get, each in its order.
+/// What a server picks from Chrome's groups, key shares and signature schemes, offered in Chrome's order.
 #[derive(Clone, Debug, Serialize)]
 pub struct Browser {
     pub kex: String,
     pub quantum_safe: bool,
     pub cipher: Option<Cipher>,
+    /// Whether the server sent a HelloRetryRequest.
     pub retried: bool,
-    /// What it picks by ALPN.
+    /// The version of HTTP that the server picks by ALPN.
     pub http: Http,
     pub bytes: Sides<u64>,
     pub chain: PresentedChain,

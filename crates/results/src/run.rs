@@ -5,29 +5,34 @@ use crate::{
     TimeSlice, Trial,
 };
 
+/// All that a results file holds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub header: Header,
-    /// In the order of the plan.
+    /// The records of each cell, in the order of the plan.
     pub cells: Vec<CellData>,
     pub primitives: Vec<PrimitiveData>,
+    /// The environment of each `--resume`.
     pub resumptions: Vec<Environment>,
     pub elapsed_ms: u64,
     /// One more than the highest round so far.
     pub rounds: u32,
+    /// Whether sampling has reached its goal or its budget.
     pub complete: bool,
-    /// If it was merged from shards or tasks, the first round of each.
+    /// The first round of each shard or task, if the run was merged from several.
     pub first_rounds: Vec<u32>,
-    /// A sentence for each kind of line that was left out when its file was read.
+    /// A sentence for each kind of line that was left out when the run's file was read.
     pub dropped: Vec<String>,
 }
 
+/// The records of one cell in a run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellData {
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
+    /// Why the cell is not sampled any further, if it was ended.
     pub ending: Option<EndStatus>,
-    /// One for each of its rounds, in their order.
+    /// One batch for each of the cell's rounds, in their order.
     pub batches: Vec<Batch>,
     pub footprints: Vec<Sides<Footprint>>,
     pub slices: Vec<TimeSlice>,
@@ -35,21 +40,26 @@ pub struct CellData {
 }
 
 impl CellData {
+    /// Every stored sample, failures included.
     pub fn samples(&self) -> impl Iterator<Item = &Sample> + Clone {
         self.batches.iter().flat_map(|batch| &batch.samples)
     }
 
+    /// The stored samples that did not fail.
     pub fn successes(&self) -> impl Iterator<Item = &Sample> + Clone {
         self.samples().filter(|sample| sample.failure.is_none())
     }
 
+    /// The number of attempts, with those of a window that were counted and not stored.
     pub fn attempts(&self) -> u64 {
-        let attempts = |batch: &Batch| batch.window.as_ref().map_or(batch.samples.len() as u64, |own| own.attempts);
+        let attempts =
+            |batch: &Batch| batch.window.as_ref().map_or(batch.samples.len() as u64, |window| window.attempts);
         self.batches.iter().map(attempts).sum()
     }
 }
 
 impl Run {
+    /// A run with no records yet.
     pub fn new(header: Header) -> Self {
         let cells = vec![CellData::default(); header.plan.cells.len()];
         let primitives = vec![PrimitiveData::default(); header.plan.primitives.len()];
@@ -72,9 +82,11 @@ impl Run {
         shard(a) == shard(b)
     }
 
-    /// For some of the tasks that shared a load, since the server also worked for the others.
-    pub fn forget_the_server(&mut self) {
-        self.cells.iter_mut().flat_map(|data| &mut data.slices).for_each(|slice| slice.server = None);
+    /// Drops the server's CPU and memory from the run of only some tasks, since the server also worked for the others.
+    pub fn drop_server_usage(&mut self) {
+        for slice in self.cells.iter_mut().flat_map(|data| &mut data.slices) {
+            slice.server = None;
+        }
     }
 
     /// Takes in a record that follows the header. The error says why it cannot belong here.
@@ -85,12 +97,12 @@ impl Run {
             Record::Peer { cell, peer } => self.cell_mut(cell)?.peer = Some(peer),
             Record::Timeline { cell, flights } => self.cell_mut(cell)?.timeline = flights,
             Record::TimeSlice(slice) => {
-                self.reach(slice.round, slice.elapsed_ms);
+                self.advance_to(slice.round, slice.elapsed_ms);
                 self.cell_mut(slice.cell)?.slices.push(*slice);
             }
             Record::Ended { cell, ending } => self.cell_mut(cell)?.ending = Some(ending),
             Record::Samples(batch) => {
-                self.reach(batch.round, batch.elapsed_ms);
+                self.advance_to(batch.round, batch.elapsed_ms);
                 let batches = &mut self.cell_mut(batch.cell)?.batches;
                 match batches.last_mut().filter(|last| last.round == batch.round) {
                     Some(last) => last.samples.extend(batch.samples),
@@ -98,13 +110,13 @@ impl Run {
                 }
             }
             Record::Footprint { cell, elapsed_ms, sides } => {
-                self.reach(0, elapsed_ms);
+                self.advance_to(0, elapsed_ms);
                 self.cell_mut(cell)?.footprints.push(sides);
             }
             Record::PrimitiveTrial { primitive, trial } => self.primitive_mut(primitive)?.trial = Some(trial),
             Record::PrimitiveEnded { primitive, ending } => self.primitive_mut(primitive)?.ending = Some(ending),
             Record::Calls(calls) => {
-                self.reach(calls.round, calls.elapsed_ms);
+                self.advance_to(calls.round, calls.elapsed_ms);
                 self.primitive_mut(calls.primitive)?.rounds.push(calls);
             }
             Record::Resumed { environment } => {
@@ -116,7 +128,8 @@ impl Run {
         Ok(())
     }
 
-    /// As planned, and with the chain that its target turned out to have. It is mutual only if the server asked.
+    /// A cell as it turned out: with the chain that its target presented, and with mTLS only if the server asked for
+    /// it.
     pub fn cell(&self, index: usize) -> Cell {
         let mut cell = self.header.plan.cells[index].cell.clone();
         if let Some(peer) = self.cells[index].peer.as_ref().filter(|peer| !peer.presented.is_empty()) {
@@ -129,7 +142,7 @@ impl Run {
         cell
     }
 
-    fn reach(&mut self, round: u32, elapsed_ms: u64) {
+    fn advance_to(&mut self, round: u32, elapsed_ms: u64) {
         self.elapsed_ms = self.elapsed_ms.max(elapsed_ms);
         self.rounds = self.rounds.max(round.saturating_add(1));
     }

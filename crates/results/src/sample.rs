@@ -2,28 +2,31 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::units::count;
 use crate::{Side, Sides};
 
-/// Times count from just before `connect`. A time is absent if the connection never got there.
+/// One attempt at a connection. Times count from just before `connect`, and are absent if it never got that far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
-    /// The client has sent Finished.
+    /// The time until the client had sent Finished.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handshake_ns: Option<u64>,
-    /// The server has checked that Finished and written its ticket.
+    /// The time until the server had verified the client's Finished and written its session ticket.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server_ns: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_byte_ns: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_byte_ns: Option<u64>,
-    /// Until each side completed its handshake.
+    /// The CPU time of each side until it completed its handshake.
     pub cpu_ns: Sides<u64>,
+    /// The CPU time of each side over the whole connection.
     pub connection_cpu_ns: Sides<u64>,
     /// TLS bytes up to the client's Finished.
     pub bytes: Sides<u64>,
+    /// TLS bytes over the whole connection.
     pub connection_bytes: Sides<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<Box<PathSample>>,
@@ -32,7 +35,7 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// Until the client's Finished, or else until it failed.
+    /// The time until the client's Finished, or else until the attempt failed.
     pub fn attempt_ns(&self) -> u64 {
         self.handshake_ns.or(self.failure.as_ref().map(|failure| failure.after_ns)).unwrap_or(0)
     }
@@ -41,7 +44,7 @@ impl Sample {
 /// What the emulated link saw of one connection, its teardown aside.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PathSample {
-    /// Until the client had the server's Finished.
+    /// The round trips until the client had the server's Finished.
     pub round_trips: u32,
     /// The round trips beyond its single crossing that the client's last flight, from Certificate to Finished, needed
     /// to reach the server. It is 0 if the flight went at once, and `None` if it never arrived or was not counted.
@@ -49,13 +52,13 @@ pub struct PathSample {
     pub client_flight_extra_round_trips: Option<u32>,
     pub packets: Sides<u64>,
     pub ip_bytes: Sides<u64>,
-    /// Lost on purpose: at random or to a full queue.
+    /// The packets that the link dropped on purpose: at random, or from a full queue.
     pub lost_packets: Sides<u64>,
-    /// A segment of the handshake was lost and sent again.
+    /// Whether a segment of the handshake was lost and sent again.
     pub retransmitted: bool,
     /// The most by which the link delivered a packet of the handshake late.
     pub link_late_ns: u64,
-    /// The same over the whole connection.
+    /// The most by which the link delivered any packet of the connection late.
     pub connection_link_late_ns: u64,
     /// Packets of any connection that the link dropped by accident while this one was open.
     pub link_drops: u64,
@@ -63,37 +66,38 @@ pub struct PathSample {
     pub queued_ns: u64,
 }
 
+/// Where and why an attempt failed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub side: Side,
     pub phase: Phase,
     pub cause: Cause,
     pub detail: String,
+    /// The time until the failure.
     pub after_ns: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+/// The phase of a connection in which it failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Phase {
     Connect,
     Handshake,
+    /// Getting or using the session ticket of a handshake that is to be resumed.
     Ticket,
     Request,
     Response,
 }
 
 impl Phase {
+    /// The phase's name in results.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Connect => "connect",
-            Self::Handshake => "handshake",
-            Self::Ticket => "ticket",
-            Self::Request => "request",
-            Self::Response => "response",
-        }
+        self.into()
     }
 }
 
+/// The kind of a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -102,7 +106,7 @@ pub enum Cause {
     Mismatch,
     Certificate,
     Protocol,
-    /// A stack refused the size of what its peer sent.
+    /// A TLS library refused the size of what its peer sent.
     StackLimit,
     /// The connection was refused, reset or closed.
     Network,
@@ -112,17 +116,19 @@ pub enum Cause {
     Http,
 }
 
+/// The number of failures of one kind.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FailureCount {
     pub side: Side,
     pub phase: Phase,
     pub cause: Cause,
-    /// Of the first such failure.
+    /// The message of the first such failure.
     pub detail: String,
     pub count: u64,
 }
 
 impl FailureCount {
+    /// Counts one failure.
     pub fn of(failure: &Failure) -> Self {
         Self {
             side: failure.side,
@@ -133,7 +139,7 @@ impl FailureCount {
         }
     }
 
-    /// Those of one side, phase and cause share a count.
+    /// Adds this count to the one of its kind in a list, or else to the list.
     pub fn add_to(self, counts: &mut Vec<Self>) {
         match counts.iter_mut().find(|known| known.kind() == self.kind()) {
             Some(known) => known.count += self.count,
@@ -141,10 +147,12 @@ impl FailureCount {
         }
     }
 
+    /// What the failures in one count have in common.
     pub fn kind(&self) -> (Side, Phase, Cause) {
         (self.side, self.phase, self.cause)
     }
 
+    /// Says in a sentence how many of all `attempts` failed in this way.
     pub fn sentence(&self, attempts: u64) -> String {
         let (failed, attempts) = (count(self.count), count(attempts));
         format!(

@@ -4,24 +4,27 @@ use std::ops::{Index, IndexMut};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+/// The client or the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Side {
     Client,
     Server,
 }
 
 impl Side {
+    /// The client, then the server.
     pub const BOTH: [Self; 2] = [Self::Client, Self::Server];
 
+    /// The side's name in results.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Client => "client",
-            Self::Server => "server",
-        }
+        self.into()
     }
 
+    /// The other side.
     pub fn peer(self) -> Self {
         match self {
             Self::Client => Self::Server,
@@ -38,17 +41,19 @@ pub struct Sides<T> {
 }
 
 impl<T> Sides<T> {
+    /// Makes the value of each side, the client's first.
     pub fn each(mut value: impl FnMut(Side) -> T) -> Self {
         Self { client: value(Side::Client), server: value(Side::Server) }
     }
 
-    /// `None` unless both sides have a value.
+    /// Makes the value of each side, or gives `None` unless both have one.
     pub fn try_each(mut value: impl FnMut(Side) -> Option<T>) -> Option<Self> {
         Some(Self { client: value(Side::Client)?, server: value(Side::Server)? })
     }
 }
 
 impl<T: std::ops::Add<Output = T>> Sides<T> {
+    /// The sum of both sides' values.
     pub fn total(self) -> T {
         self.client + self.server
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{FILE_NAME, MAX_LINE_BYTES};
 use crate::units::{count, plural, size};
 
+/// Why a line was left out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Defect {
     Repeated,
@@ -18,10 +19,12 @@ pub(super) enum Defect {
 pub(super) struct Dropped(BTreeMap<Defect, (usize, u64)>);
 
 impl Dropped {
+    /// Counts a line, given its number.
     pub fn add(&mut self, defect: Defect, line: usize) {
         self.0.entry(defect).or_insert((line, 0)).1 += 1;
     }
 
+    /// A sentence for each kind of defect that was found.
     pub fn sentences(&self) -> Vec<String> {
         let sentence = |(defect, &(first, lines)): (&Defect, &(usize, u64))| {
             let first = count(first as u64);

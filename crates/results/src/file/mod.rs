@@ -10,6 +10,7 @@ use std::path::PathBuf;
 pub use reader::{read, read_header};
 pub use writer::Writer;
 
+/// The name of the file of records in an output folder.
 pub const FILE_NAME: &str = "results.jsonl";
 
 /// The version of the file format that this build writes, and the newest that it reads.
@@ -20,6 +21,7 @@ const MAX_FIRST_LINE_BYTES: u64 = 256 << 20;
 /// The longest later line that pqshake writes is a round of 50,000 samples, of about 12 MB.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
+/// Why a results file cannot be read or written. Each message gives the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     #[error("{} already holds results, which are never overwritten; give another --out, or add --resume to complete that run", .0.display())]

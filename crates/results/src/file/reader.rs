@@ -12,9 +12,9 @@ use serde::Deserialize;
 use super::dropped::{Defect, Dropped};
 use super::{FILE_NAME, FORMAT, FileError, MAX_FIRST_LINE_BYTES, MAX_LINE_BYTES};
 use crate::units::size;
-use crate::{Batch, Header, Record, Run};
+use crate::{Batch, Header, Record, Run, Shard, Share};
 
-/// The lines of about this much are parsed side by side.
+/// The file is read in pieces of about this size, and the lines of a piece are parsed in parallel.
 const PIECE_BYTES: u64 = 1 << 20;
 
 /// Reads the run in an output folder. [`Run::dropped`] says what was left out.
@@ -22,7 +22,7 @@ pub fn read(folder: &Path) -> Result<Run, FileError> {
     read_until(folder, |_| false)
 }
 
-/// Takes no longer for a large run.
+/// Reads only the header of the run in an output folder, which takes no longer for a large run.
 pub fn read_header(folder: &Path) -> Result<Header, FileError> {
     read_until(folder, |_| true).map(|run| run.header)
 }
@@ -33,14 +33,17 @@ fn read_until(folder: &Path, is_enough: fn(&Run) -> bool) -> Result<Run, FileErr
     parse(&file, &path, is_enough)?.run.ok_or(FileError::Empty(path))
 }
 
+/// What a results file holds, and where more can be appended.
 pub(super) struct Parsed {
+    /// `None` if the first line was never finished.
     pub run: Option<Run>,
     /// The length of the file up to the end of the last line that holds a whole record.
     pub whole_bytes: u64,
-    /// Whether that line has its line break.
+    /// Whether the last whole record is followed by a line break.
     pub ends_in_newline: bool,
 }
 
+/// Reads records until the file ends, or until the run so far `is_enough`.
 pub(super) fn parse(file: impl Read, path: &Path, is_enough: fn(&Run) -> bool) -> Result<Parsed, FileError> {
     let mut reader = BufReader::with_capacity(PIECE_BYTES as usize, file);
     let mut parser = Parser::new(path);
@@ -51,7 +54,9 @@ pub(super) fn parse(file: impl Read, path: &Path, is_enough: fn(&Run) -> bool) -
             break;
         }
         let lines: Vec<_> = piece.par_split_inclusive(|&byte| byte == b'\n').map(Line::parse).collect();
-        lines.into_iter().try_for_each(|line| parser.add_line(line))?;
+        for line in lines {
+            parser.add_line(line)?;
+        }
         if too_long_bytes > 0 {
             parser.drop_long_line()?;
             parser.offset += (too_long_bytes + reader.skip_until(b'\n').map_err(unreadable)?) as u64;
@@ -79,7 +84,7 @@ fn next_piece(reader: &mut impl BufRead, is_first: bool) -> io::Result<(Vec<u8>,
 struct Line<'a> {
     bytes: &'a [u8],
     has_nul_bytes: bool,
-    /// One, unless the line is empty or NUL bytes stand where line breaks were.
+    /// The line's one record, or none if it is empty, or several if NUL bytes stand where line breaks were.
     entries: Vec<Entry<'a>>,
 }
 
@@ -95,13 +100,13 @@ impl<'a> Line<'a> {
         let has_nul_bytes = text.contains(&0);
         let parts = text.splitn(if has_nul_bytes { usize::MAX } else { 1 }, |&byte| byte == 0);
         let entries = parts.map(<[u8]>::trim_ascii).filter(|part| !part.is_empty()).map(Entry::parse);
-        Self { bytes, has_nul_bytes, entries: entries.filter(|own| own.record.is_ok() || !has_nul_bytes).collect() }
+        Self { bytes, has_nul_bytes, entries: entries.filter(|entry| entry.record.is_ok() || !has_nul_bytes).collect() }
     }
 }
 
 impl<'a> Entry<'a> {
     fn parse(text: &'a [u8]) -> Self {
-        // Read as any record, a line is first copied whole, and these are nearly all of a file.
+        // Samples are nearly all of a file, and reading one as a `Record` would first buffer the whole line.
         let record = if text.starts_with(br#"{"kind":"samples","#) {
             serde_json::from_slice(text).map(|mut batch: Batch| {
                 batch.samples.shrink_to_fit();
@@ -203,13 +208,18 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// Checks the first record, and starts a run with it.
 fn begin(first: Record) -> Result<Run, &'static str> {
     let Record::Run(header) = first else { return Err("the first record must describe the run") };
     let cells = &header.plan.cells;
     if cells.iter().any(|cell| cell.baseline >= Some(cells.len())) {
         return Err("a baseline is not in the plan");
     }
-    if header.plan.shard.as_ref().is_some_and(|shard| !shard.fits(&header.plan)) {
+    if let Some(Shard { share, places, .. }) = &header.plan.shard
+        && (places.len() != cells.len() + header.plan.primitives.len()
+            || !(1..=share.count).contains(&share.number)
+            || share.count > Share::MAX_COUNT)
+    {
         return Err("the shard does not fit its plan");
     }
     Ok(Run::new(*header))

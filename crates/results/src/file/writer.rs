@@ -60,6 +60,7 @@ impl Writer {
         self.file.write_all(&lines).map_err(|error| self.failed(error))
     }
 
+    /// Waits until every record so far is on the disk.
     pub fn sync(&self) -> Result<(), FileError> {
         self.file.sync_data().map_err(|error| self.failed(error))
     }

@@ -36,9 +36,9 @@ pub fn share(settings: &Layer, loads_a_target: bool) -> Result<Option<Share>, Fa
         (None, Some(own)) => Some(share(if loads_a_target { ShareKind::Task } else { ShareKind::Shard }, own)),
     };
     match share {
-        Some(own) if own.count > Share::MOST || own.number > own.count => Err(Failure::input(format!(
+        Some(own) if own.count > Share::MAX_COUNT || own.number > own.count => Err(Failure::input(format!(
             "Slurm's variables make this {own}, and the most is {}; give --shard",
-            Share::MOST
+            Share::MAX_COUNT
         ))),
         share => Ok(share.filter(|own| own.count > 1)),
     }
@@ -48,7 +48,7 @@ pub fn share(settings: &Layer, loads_a_target: bool) -> Result<Option<Share>, Fa
 fn fraction(text: &str) -> Result<(u32, u32), String> {
     let (number, count) =
         text.split_once('/').ok_or_else(|| format!("{text:?} is no shard; write it as I/N, such as 2/8"))?;
-    let count = units::whole(count.trim(), 1..=Share::MOST)?;
+    let count = units::whole(count.trim(), 1..=Share::MAX_COUNT)?;
     Ok((units::whole(number.trim(), 1..=count)? - 1, count))
 }
 

@@ -205,7 +205,7 @@ impl Session {
         });
         runs.retain(|(_, run)| holds_shards || !run.header.plan.is_empty());
         if self.is_a_task() {
-            runs.iter_mut().for_each(|(_, run)| run.forget_the_server());
+            runs.iter_mut().for_each(|(_, run)| run.drop_server_usage());
         }
         let sources = if holds_shards { Source::merged(runs) } else { Source::all(runs) };
         if sources.is_empty() {
