@@ -6,12 +6,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use pqshake_catalogue::Catalogue;
+use pqshake_plan::settings::InputError;
 use pqshake_results::{ChainOrigin, ChainSpec};
 use pqshake_tls::pki::{self, Blueprint, Chain, Keyring, OwnChain, Passphrases, Path, PkiError};
 
-use crate::settings::InputError;
-
-/// Each of the user's files is read once, so it may be a pipe.
+/// A cache of chains and roots. Each of the user's files is read once, so it may be a pipe.
 pub struct Chains {
     catalogue: Catalogue,
     passphrases: Passphrases,
@@ -23,6 +22,7 @@ pub struct Chains {
 }
 
 impl Chains {
+    /// An empty cache, which identifies the user's keys among these algorithms.
     pub fn new(catalogue: Catalogue) -> Self {
         Self {
             catalogue,
@@ -35,14 +35,19 @@ impl Chains {
         }
     }
 
-    /// Lets it read encrypted keys and bundles.
+    /// Lets the cache read encrypted keys and PKCS#12 bundles.
     pub fn with_passphrases(self, passphrases: Passphrases) -> Self {
         Self { passphrases, ..self }
     }
 
-    /// Starts afresh with other algorithms, and keeps the passphrases.
+    /// An empty cache with other algorithms and the same passphrases.
     pub fn with_catalogue(self, catalogue: Catalogue) -> Self {
         Self::new(catalogue).with_passphrases(self.passphrases)
+    }
+
+    /// The algorithms that the certificates are identified among.
+    pub(crate) fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
     }
 
     /// The chain that `--like` names.
@@ -58,8 +63,8 @@ impl Chains {
     pub fn own(&mut self, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<Rc<OwnChain>, PkiError> {
         let files = [cert, key, ca].map(Vec::from);
         if !self.own.contains_key(&files) {
-            let own = pki::load(&self.catalogue, cert, key, ca, &mut self.passphrases)?;
-            self.own.insert(files.clone(), Rc::new(own));
+            let loaded = pki::load(&self.catalogue, cert, key, ca, &mut self.passphrases)?;
+            self.own.insert(files.clone(), Rc::new(loaded));
         }
         Ok(self.own[&files].clone())
     }
@@ -76,22 +81,22 @@ impl Chains {
 
     /// Checks that the user's files still hold the certificates that a stored plan was made with.
     pub fn check_unchanged(&mut self, spec: &ChainSpec) -> Result<(), InputError> {
-        let (files, then, now) = match &spec.origin {
+        let (files, planned_sha256, sha256_now) = match &spec.origin {
             ChainOrigin::Generated | ChainOrigin::Presented => return Ok(()),
             ChainOrigin::Like { files, sha256 } => (files, sha256, self.template(files).map(|path| path.sha256())),
             ChainOrigin::Own { cert, key, ca, sha256 } => {
-                (cert, sha256, self.own(cert, key, ca).map(|own| own.path.sha256()))
+                (cert, sha256, self.own(cert, key, ca).map(|loaded| loaded.path.sha256()))
             }
         };
-        match now.map_err(InputError::of)? == *then {
-            true => Ok(()),
-            false => Err(InputError(format!(
+        if sha256_now.map_err(InputError::of)? != *planned_sha256 {
+            return Err(InputError(format!(
                 "the certificates in {files:?} have changed since the run began; restore them, or start a new run"
-            ))),
+            )));
         }
+        Ok(())
     }
 
-    /// `algorithms` describes the tiers of `spec`.
+    /// Makes or loads the chain of a spec, or finds it in the cache. `algorithms` describes those that the spec names.
     pub fn get(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Arc<Chain>, PkiError> {
         if !self.made.contains_key(spec) {
             let chain = self.make(spec, algorithms)?;

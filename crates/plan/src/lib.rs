@@ -1,1 +1,26 @@
-//! Turns flags and study files into cells.
+//! Turns flags, study files and environment variables into plans. All input is checked here, before anything runs.
+//!
+//! The crate opens no socket, starts no process and links no cryptography. What it must know of the machine, the TLS
+//! libraries and the user's files, it asks of a [`System`].
+//!
+//! Internal to pqshake: this API changes without notice.
+
+mod cells;
+mod commands;
+mod load;
+mod primitives;
+mod sampling;
+pub mod settings;
+mod shard;
+mod steps;
+mod system;
+#[cfg(test)]
+mod testing;
+
+pub use cells::{Request, built_in_networks, plan_cells, target, transports};
+pub use commands::plan_command;
+pub use load::MAX_SERVERS;
+pub use primitives::plan_primitives;
+pub use shard::take_share;
+pub use steps::{Plans, plan_steps};
+pub use system::{Expected, System, UserChain};

@@ -4,33 +4,29 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use pqshake_analysis::stats::TAIL_SAMPLES;
+use pqshake_plan::Expected;
 use pqshake_results::{Cell, Goal, Handshake, Measurement, Plan};
 
 use crate::pace::Load;
 
-/// The default budget gives each cell at least this...
+/// The default budget gives each cell at least this long.
 const CELL_TIME: Duration = Duration::from_millis(2500);
-/// ...or time for this many samples...
+/// The default budget gives each cell time for at least this many samples.
 const FEW_SAMPLES: u32 = 10;
-/// ...and on a lossy path, time for its tail up to this.
+/// On a lossy path, the default budget gives a cell up to this long to sample its tail.
 const MAX_TAIL_TIME: Duration = Duration::from_secs(60);
-/// A small plan gets this much in all.
+/// The default budget of a small plan.
 const MIN_BUDGET: Duration = Duration::from_secs(10);
 
-/// TLS's own work in a handshake, apart from the algorithms.
+/// The CPU time of TLS itself in a handshake, apart from the algorithms.
 const PROTOCOL_COST: Duration = Duration::from_micros(400);
 
 /// The default budget of a primitive.
 const OPERATION_TIME: Duration = Duration::from_millis(500);
+/// The default budget of a test for timing leaks.
 const LEAK_TEST_TIME: Duration = Duration::from_secs(10);
 
-pub struct Expected {
-    /// The share of the total of each cell, or else of each primitive. One that stops at a precision may need less.
-    pub each: Vec<Duration>,
-    /// Within the user's budget.
-    pub total: Duration,
-}
-
+/// Predicts the time of each cell or primitive of a plan, and of the whole.
 pub fn expected(plan: &Plan) -> Expected {
     if !plan.primitives.is_empty() {
         let each =
@@ -48,7 +44,7 @@ pub fn expected(plan: &Plan) -> Expected {
     let costs: HashMap<&str, (u32, u32)> =
         kexes.chain(sigs).map(|(about, bytes)| (about.name.as_str(), (about.rough_cost_us, bytes))).collect();
 
-    let least = CELL_TIME.max(MIN_BUDGET / plan.cells.len().max(1) as u32);
+    let min_time = CELL_TIME.max(MIN_BUDGET / plan.cells.len().max(1) as u32);
     let cells: Vec<_> = plan
         .cells
         .iter()
@@ -61,7 +57,7 @@ pub fn expected(plan: &Plan) -> Expected {
                 Goal::Windows(count) => Duration::from_secs_f64(planned.window_s.unwrap_or(0.0) * count as f64),
                 Goal::PrecisionPercent(_) => {
                     let tail = if lossy { MAX_TAIL_TIME.min(each * 2 * TAIL_SAMPLES as u32) } else { Duration::ZERO };
-                    least.max(each * FEW_SAMPLES * plan.repeat).max(tail)
+                    min_time.max(each * FEW_SAMPLES * plan.repeat).max(tail)
                 }
             }
         })
@@ -76,6 +72,7 @@ pub fn expected(plan: &Plan) -> Expected {
     Expected { each: cells.iter().map(|time| total.mul_f64(time.div_duration_f64(sum))).collect(), total }
 }
 
+/// The work of one connection. `costs` has the microseconds of CPU and the bytes of each algorithm.
 fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
     let of = |name: &str| costs.get(name).copied().unwrap_or_default();
     let (mut cost_us, mut bytes) = of(&cell.kex);
@@ -86,7 +83,7 @@ fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
         }
     }
     let path = cell.network.path().cloned().unwrap_or_default();
-    let round_trips = cell.least_round_trips(cell.handshake == Handshake::Retry)
+    let round_trips = cell.min_round_trips(cell.handshake == Handshake::Retry)
         + crate::predict::extra_round_trips(&[bytes.into()], &path);
     Load::of(cell, PROTOCOL_COST + Duration::from_micros(cost_us.into()), bytes.into(), round_trips)
 }

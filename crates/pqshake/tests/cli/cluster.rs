@@ -10,12 +10,14 @@ use nix::unistd::{User, getuid};
 
 use crate::support::{Folder, PQSHAKE, Ran, Running, wait_until};
 
+/// The running daemons, which end with it, and the folder of their files.
 pub struct Cluster {
     running: Vec<Running>,
     state: Folder,
 }
 
 impl Cluster {
+    /// Starts munge and Slurm from the folder that holds their programs, and waits until the node is idle.
     pub fn start(daemons: &Path) -> Self {
         let mut cluster = Self { running: Vec::new(), state: Folder::new() };
         let (state, user) = (&cluster.state, User::from_uid(getuid()).unwrap().unwrap().name);
@@ -58,6 +60,7 @@ impl Cluster {
         self.ask(folder, "sbatch", &format!("--parsable {options} pqshake.sbatch {words}"))
     }
 
+    /// Waits until every job has ended.
     pub fn wait(&self) {
         // Each task of an array has the node to itself in turn, so this may take several of the usual waits.
         let jobs = || self.ask(&self.state, "squeue", "--noheader --array --format %i").lines().count();
@@ -66,6 +69,7 @@ impl Cluster {
         }
     }
 
+    /// Runs a program of Slurm's from `folder`, and gives what it printed.
     pub fn ask(&self, folder: &Folder, program: &str, words: &str) -> String {
         Ran::of(&mut self.command(folder, program, words)).exits(0).out.trim().into()
     }

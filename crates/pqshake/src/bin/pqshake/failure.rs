@@ -1,12 +1,13 @@
 //! The ways in which a command can end badly, each with its exit status.
 
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use pqshake_measure::settings::InputError;
+use pqshake_plan::settings::InputError;
+use pqshake_report::plain;
 
-use crate::console;
-
+/// Why a command did not succeed: a message, and the exit status that goes with it.
 pub struct Failure {
     status: u8,
     label: &'static str,
@@ -14,23 +15,25 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// A cell failed, or nothing could be measured.
+    /// Status 1: a cell or a gate failed, or nothing could be measured.
     pub fn failed(message: impl Display) -> Self {
         Self { status: 1, label: "error", message: message.to_string() }
     }
 
-    /// Bad usage or input.
+    /// Status 2: bad usage or input.
     pub fn input(message: impl Display) -> Self {
         Self { status: 2, ..Self::failed(message) }
     }
 
-    /// With the status that shells give a command ended by Ctrl-C.
+    /// Status 130, which shells give a command that Ctrl-C ended.
     pub fn interrupted(message: impl Display) -> Self {
         Self { status: 130, label: "interrupted", message: message.to_string() }
     }
 
+    /// Writes the message to standard error, and gives the exit status.
     pub fn report(self) -> ExitCode {
-        console::say(self.label, self.message);
+        // With standard error gone, the exit status is all that is left to give.
+        let _ = writeln!(io::stderr(), "{}: {}", self.label, plain(&self.message));
         self.status.into()
     }
 }

@@ -3,10 +3,11 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use pqshake_measure::settings::{Layer, Value};
+use pqshake_plan::settings::{Layer, Value};
 use pqshake_report::plain;
 use pqshake_tls::pki::{PASSPHRASE_VARIABLE, Passphrases};
 
+/// The places in which to look for the passphrase of an encrypted key or bundle.
 pub fn sources(settings: &Layer) -> Passphrases {
     let file = settings.first("passphrase-file").map(Value::path);
     Passphrases::new(file, std::env::var(PASSPHRASE_VARIABLE).ok(), prompt)

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_measure::explain::explain;
-use pqshake_measure::plan::{Request, plan};
-use pqshake_measure::settings::{Section, Variables};
+use pqshake_plan::settings::{Command as Kind, Variables};
+use pqshake_plan::{Request, plan_cells};
 use pqshake_report as report;
 
 use super::new_file::NewFile;
@@ -20,36 +20,37 @@ Examples:
   pqshake explain --transport quic --validation token
   pqshake explain --loss 10% --seed 3 --pcap handshake.pcapng";
 
+/// The arguments and the help of `explain`.
 pub fn describe() -> Command {
     let pcap = Arg::new("pcap").long("pcap").value_name("FILE").value_parser(value_parser!(PathBuf));
     Command::new("explain")
         .about("Show one handshake, message by message and packet by packet")
-        .args(flags::args(|key| {
-            key.section.is_axis() && !matches!(key.section, Section::Target | Section::Served) && key.name != "level"
-                || ["provider", "passphrase-file", "timeout", "seed", "format"].contains(&key.name)
-        }))
+        .args(flags::of(Kind::Explain))
         .mut_arg("kex", |arg| arg.help("The key exchange [default: $KEM_ALG, or X25519MLKEM768]"))
-        .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: $SIG_ALG, or ML-DSA-65]"))
+        .mut_arg("sig", |arg| {
+            arg.help("The signature algorithm of every certificate [default: $SIG_ALG, or ML-DSA-65]")
+        })
         .mut_arg("rtt", |arg| arg.help("Round-trip time [default: twice $TC_DELAY, or 100ms]"))
         .arg(
-            pcap.help("Write a pcapng with the TLS keys inside, which Wireshark opens decrypted")
+            pcap.help("Write a pcapng with the TLS key log inside, which Wireshark opens decrypted")
                 .help_heading("Output"),
         )
         .after_help(EXAMPLES)
 }
 
+/// Runs the one handshake that the flags describe, shows it, and writes its capture if asked to.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let variables = flags::variables(&[]);
     let mut settings = variables.fill(&flags::layer(matches)?)?;
-    flags::default(&mut settings, "kex", "X25519MLKEM768", &[]);
-    flags::default(&mut settings, "sig", "ML-DSA-65", &["cert"]);
-    flags::default(&mut settings, "rtt", "100ms", &["network"]);
+    settings.set_default("kex", "X25519MLKEM768", &[]);
+    settings.set_default("sig", "ML-DSA-65", &["cert"]);
+    settings.set_default("rtt", "100ms", &["network"]);
     let (format, pcap) = (flags::format(&settings)?, NewFile::of(matches, "pcap")?);
 
     let catalogue = flags::catalogue(&settings)?;
     let mut chains = flags::chains(&settings, &catalogue);
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
-    let plan = plan(request, &catalogue, &mut chains, flags::random_seed())?;
+    let plan = plan_cells(request, &catalogue, &mut chains, flags::random_seed())?;
     let [planned] = &plan.cells[..] else {
         let cells = plan.cells.len();
         return Err(Failure::input(format!(
@@ -67,7 +68,9 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let explanation = &explained.explanation;
     let results = [report::explain::result(explanation)];
     if format.is_for_scripts() {
-        results[0].warnings.iter().for_each(|warning| console::say("warning", warning));
+        for warning in &results[0].warnings {
+            console::say("warning", warning);
+        }
     }
     console::show(format, &environment, &results, &|| report::explain::page(explanation))?;
     match (pcap, &explanation.no_timeline) {

@@ -4,14 +4,15 @@ use std::path::Path;
 
 use clap::{Arg, ArgMatches, Command};
 use pqshake_catalogue::{Catalogue, choose};
-use pqshake_measure::plan::built_in_networks;
-use pqshake_measure::settings::{BUILT_IN_STUDIES, Study};
+use pqshake_plan::built_in_networks;
+use pqshake_plan::settings::{BUILT_IN_STUDIES, Study};
 use pqshake_report::advice::{BUILT_IN_POLICIES, Policy};
 use pqshake_report::listing::{Listing, Titled};
 
 use crate::failure::Failure;
 use crate::{console, flags};
 
+/// The arguments and the help of `list`.
 pub fn describe() -> Command {
     let topics = ["algorithms", "stacks", "networks", "studies", "policies"];
     Command::new("list")
@@ -22,6 +23,7 @@ pub fn describe() -> Command {
         .after_help("Examples:\n  pqshake list networks\n  pqshake list studies ladder > study.toml")
 }
 
+/// Lists one topic or all, or prints a built-in study or policy.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let format = flags::format(&settings)?;

@@ -1,7 +1,7 @@
 //! `load`: the capacity of a server.
 
 use clap::{ArgMatches, Command};
-use pqshake_measure::settings::Command as Measuring;
+use pqshake_plan::settings::Command as Kind;
 
 use super::session::Session;
 use crate::failure::Failure;
@@ -16,19 +16,29 @@ Examples:
   pqshake load --server apache --kex P-256,FrodoKEM-640-AES --response 1KiB,10KiB,100KiB
   pqshake load --server nginx --like chain.pem --sig ECDSA-P256,ML-DSA-65 --size-for 50000
   pqshake load --server builtin --transport tcp,quic
+  pqshake load --server builtin --stack openssl,rustls
   pqshake load https://localhost:8443/ --ca ca.pem --rate 1000 --server-pid 4242
   pqshake load localhost:8443 --insecure --objective p99:20ms";
 
+/// The arguments and the help of `load`.
 pub fn describe() -> Command {
     Command::new("load")
         .about("Measure a server's capacity and its latency under load")
-        .args(flags::args_before_an_argument(|key| Measuring::Load.takes(key)))
+        .args(flags::args_before_an_argument(|key| Kind::Load.takes(key)))
         .mut_arg("target", flags::as_the_argument)
         .mut_arg("kex", |arg| {
             arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768; with --server alone, the ladder]")
         })
-        .mut_arg("server-stack", |arg| arg.help("The built-in server's library [default: rustls]"))
-        .mut_arg("impl", |arg| arg.help("The built-in server's code: portable, optimized, or a provider's name"))
+        .mut_arg("stack", |arg| {
+            arg.help(
+                "TLS libraries: openssl, rustls or wolfssl. Of both sides with --server builtin, and of the client \
+                 alone with nginx, Apache or a URL [default: rustls]",
+            )
+        })
+        .mut_arg("server-stack", |arg| arg.help("The built-in server's TLS library, if not that of --stack"))
+        .mut_arg("impl", |arg| {
+            arg.help("The built-in server's implementation: portable, optimized, or a provider's name")
+        })
         .mut_arg("requests", |arg| {
             arg.help("GETs on each connection; 0 is a handshake alone [default: 1, and 0 for HOST:PORT]")
         })
@@ -37,6 +47,7 @@ pub fn describe() -> Command {
         .after_help(EXAMPLES)
 }
 
+/// Plans the load, runs it and prints the results.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
-    Session::of_cells(Measuring::Load, &flags::layer(matches)?, &[])
+    Session::of_cells(Kind::Load, &flags::layer(matches)?, &[])
 }

@@ -8,7 +8,6 @@ mod list;
 mod load;
 mod memory;
 mod new_file;
-mod place;
 mod policy;
 mod primitives;
 mod probe;
@@ -16,6 +15,9 @@ mod report;
 mod run;
 mod serve;
 mod session;
+mod shard_folders;
+mod slurm;
+mod start_barrier;
 mod store;
 mod stored;
 
@@ -23,10 +25,11 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
-use pqshake_measure::settings::Command as Measuring;
+use pqshake_plan::settings::Command as Kind;
 
 use crate::console;
 use crate::failure::Failure;
+use shard_folders as place; // SHIM
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,9 +44,10 @@ Examples:
   pqshake advise pqshake-results        Which should I deploy?
   pqshake list                          What the flags can name
 
-Exit status: 0 done, 1 a cell or a gate failed or nothing could be measured, 2 bad usage or
-input, 130 interrupted.";
+Exit status: 0 done, 1 a configuration or a gate failed or nothing could be measured, 2 bad usage
+or input, 130 interrupted.";
 
+/// The whole command line: every command with its arguments and help.
 pub fn describe() -> Command {
     let manual = Command::new("manual")
         .about("Write a man page for each command")
@@ -78,12 +82,13 @@ pub fn describe() -> Command {
         ])
 }
 
+/// Runs the command that was given.
 pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
     match matches.subcommand().expect("a command is required") {
         ("run", matches) => run::act(matches),
         ("explain", matches) => explain::act(matches),
-        ("primitives", matches) => primitives::act(Measuring::Primitives, matches),
-        ("timing", matches) => primitives::act(Measuring::Timing, matches),
+        ("primitives", matches) => primitives::act(Kind::Primitives, matches),
+        ("timing", matches) => primitives::act(Kind::Timing, matches),
         ("memory", matches) => memory::act(matches),
         ("load", matches) => load::act(matches),
         ("serve", matches) => serve::act(matches),

@@ -10,8 +10,8 @@ use tempfile::NamedTempFile;
 use crate::console;
 use crate::failure::Failure;
 
-/// A temporary file with these bytes in the folder of `path`. Given that name only when it is whole, it leaves no
-/// empty or partial file on a full disk.
+/// Writes the bytes to a temporary file in the folder of `path`. The caller renames it only when it is whole, so a full
+/// disk leaves no empty or partial file.
 pub fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     let mut file = builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(path.with_file_name("."))?;
@@ -19,13 +19,14 @@ pub fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
+/// The path that a flag gives for a file that does not exist yet.
 pub struct NewFile<'a> {
     flag: &'a str,
     path: &'a PathBuf,
 }
 
 impl<'a> NewFile<'a> {
-    /// Refuses one that exists, before any work is done.
+    /// Reads the flag, if it was given. A file that exists is refused here, before any work is done.
     pub fn of(matches: &'a ArgMatches, flag: &'a str) -> Result<Option<Self>, Failure> {
         match matches.get_one::<PathBuf>(flag) {
             Some(path) if path.exists() => Err(Failure::input(format!(
@@ -36,6 +37,7 @@ impl<'a> NewFile<'a> {
         }
     }
 
+    /// Writes the file, and names it on standard error after `label`.
     pub fn write(self, label: &str, bytes: &[u8]) -> Result<(), Failure> {
         let (flag, path) = (self.flag, self.path.display());
         let written = written_beside(self.path, bytes).and_then(|file| Ok(file.persist_noclobber(self.path)?));

@@ -1,8 +1,8 @@
 //! `primitives` and `timing`: single operations, outside TLS.
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_measure::primitives::plan;
-use pqshake_measure::settings::Command as Measuring;
+use pqshake_plan::settings::Command as Kind;
+use pqshake_plan::{System, plan_primitives};
 
 use super::session::Session;
 use crate::failure::Failure;
@@ -21,42 +21,51 @@ Examples:
   pqshake timing ML-KEM-768
   pqshake timing Kyber-768 --impl portable,optimized --samples 1000000 --budget 5min";
 
-fn command(command: Measuring, algorithms: Arg) -> Command {
+/// The arguments that both commands have.
+fn command(command: Kind, algorithms: Arg) -> Command {
     Command::new(command.name())
         .arg(algorithms.num_args(1..).value_delimiter(','))
-        .args(flags::args(|key| command.takes(key)))
+        .args(flags::of(command))
         .mut_arg("kex", |arg| arg.help("Key exchanges"))
-        .mut_arg("sig", |arg| arg.help("Signatures"))
-        .mut_arg("level", |arg| arg.help("Only algorithms of these levels; alone, all of them"))
+        .mut_arg("sig", |arg| arg.help("Signature algorithms"))
+        .mut_arg("level", |arg| arg.help("Only algorithms of these NIST security levels; alone, all of them"))
         .mut_arg("seed", |arg| arg.help("Fixes the order of the calls [default: random]"))
 }
 
+/// The arguments and the help of `primitives`.
 pub fn describe_speed() -> Command {
-    let algorithms = Arg::new("ALG")
-        .help("Key exchanges and signatures, or `all` [default: one of each main family, on every stack]");
-    command(Measuring::Primitives, algorithms)
+    let algorithms = Arg::new("ALG").help(
+        "Key exchanges and signature algorithms, or `all` [default: one of each main family, on every TLS library]",
+    );
+    command(Kind::Primitives, algorithms)
         .about("Time key generation, encapsulation, decapsulation, signing and verifying")
         .mut_arg("samples", |arg| arg.help("Calls of each operation [default: 10000]"))
         .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 0.5s an operation, at least 10s]"))
-        .mut_arg("details", |arg| arg.help("Add intervals, quartiles, means, deviations and cycles"))
+        .mut_arg("details", |arg| {
+            arg.help("Add confidence intervals, quartiles, means, standard deviations and cycles")
+        })
         .after_help(SPEED_EXAMPLES)
 }
 
+/// The arguments and the help of `timing`.
 pub fn describe_leaks() -> Command {
     let algorithms = Arg::new("ALG").required_unless_present_any(["kex", "sig", "level", "resume"]);
-    command(Measuring::Timing, algorithms.help("Key exchanges and signatures"))
-        .about("Test whether the time to decapsulate or to sign depends on the input")
+    command(Kind::Timing, algorithms.help("Key exchanges and signature algorithms"))
+        .about("Test whether the time to decapsulate or to sign depends on the input (a timing leak)")
         .mut_arg("samples", |arg| arg.help("Calls in each test [default: 100000]"))
         .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 10s a test]"))
         .after_help(LEAK_EXAMPLES)
 }
 
-pub fn act(command: Measuring, matches: &ArgMatches) -> Result<(), Failure> {
+/// Plans the operations of either command, times them and prints the results.
+pub fn act(command: Kind, matches: &ArgMatches) -> Result<(), Failure> {
     let mut settings = flags::layer(matches)?;
     let names: Vec<String> = matches.get_many("ALG").into_iter().flatten().cloned().collect();
-    let session = Session::of(command, &settings, !names.is_empty() || flags::say_what(&settings))?;
-    if names.is_empty() {
-        flags::default(&mut settings, "stack", &flags::every_stack(), &["kex", "sig", "level"]);
-    }
-    session.measure(&[], |catalogue, _, _, seed| plan(command, &names, &settings, catalogue, seed).map(Into::into))
+    let session = Session::of(command, &settings, !names.is_empty() || flags::describe_a_plan(&settings))?;
+    session.measure(&[], |catalogue, chains, _, seed| {
+        if names.is_empty() {
+            settings.set_default("stack", &chains.stack_names().join(","), &["kex", "sig", "level"]);
+        }
+        plan_primitives(command, &names, &settings, catalogue, chains, seed).map(Into::into)
+    })
 }

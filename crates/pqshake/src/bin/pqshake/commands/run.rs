@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use pqshake_measure::plan::{Request, parts};
-use pqshake_measure::settings::{Command as Measuring, Study};
+use pqshake_measure::plan::read_text;
+use pqshake_plan::settings::{Command as Kind, Study};
+use pqshake_plan::{Request, plan_steps};
 
 use super::session::Session;
 use crate::failure::Failure;
@@ -26,10 +27,11 @@ Examples:
   pqshake run quantum-safe-web --full --shard 1/8 --out web
   pqshake run --resume --out pqshake-results/today";
 
+/// The arguments and the help of `run`.
 pub fn describe() -> Command {
     let step = Arg::new("step").long("step").value_name("NAMES").value_delimiter(',').action(ArgAction::Append);
     let full = Arg::new("full").long("full").action(ArgAction::SetTrue);
-    let of_loads = flags::args(|key| key.section.is_only_for_load());
+    let load_flags = flags::args(|key| key.section.is_only_for_load());
     Command::new("run")
         .about("Measure handshakes; with no arguments, the migration ladder")
         .arg(
@@ -37,21 +39,28 @@ pub fn describe() -> Command {
         )
         .arg(step.help("Run only these steps of the study"))
         .arg(full.requires("STUDY").help("Take the study's [full] settings, and none of its budgets"))
-        .args(flags::args(|key| Measuring::Run.takes(key)))
-        .args(of_loads.map(|arg| arg.help_heading("A study's load steps").hide_short_help(true)))
+        .args(flags::of(Kind::Run))
+        .mut_arg("stack", |arg| {
+            arg.help(
+                "TLS libraries: openssl, rustls or wolfssl. Of both sides, or of the client alone with --target \
+                 [default: openssl, and rustls with --target or in a run with QUIC]",
+            )
+        })
+        .args(load_flags.map(|arg| arg.help_heading("A study's load steps").hide_short_help(true)))
         .after_help(EXAMPLES)
 }
 
+/// Plans the flags or the study, measures it and prints the results.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let flags = flags::layer(matches)?;
-    let mut study = matches.get_one::<PathBuf>("STUDY").map(|name| Study::open(name)).transpose()?;
+    let mut study = matches.get_one::<PathBuf>("STUDY").map(|name| Study::open(name, read_text)).transpose()?;
     if matches.get_flag("full") {
         study = study.map(Study::in_full).transpose()?;
     }
     let steps: Vec<String> = matches.get_many("step").into_iter().flatten().cloned().collect();
-    let settings = study.as_ref().map_or_else(|| flags.clone(), |study| study.settings.under(&flags));
-    let says_what = study.is_some() || flags::say_what(&flags);
-    Session::of(Measuring::Run, &settings, says_what)?.measure(&[], |catalogue, chains, variables, seed| {
-        parts(Request { study, steps: &steps, flags: &flags, variables }, catalogue, chains, seed)
+    let settings = study.as_ref().map_or_else(|| flags.clone(), |study| study.settings.overridden_by(&flags));
+    let describes_a_plan = study.is_some() || flags::describe_a_plan(&flags);
+    Session::of(Kind::Run, &settings, describes_a_plan)?.measure(&[], |catalogue, chains, variables, seed| {
+        plan_steps(Request { study, steps: &steps, flags: &flags, variables }, catalogue, chains, seed)
     })
 }

@@ -10,24 +10,32 @@ use super::stored::holding;
 use crate::console;
 use crate::failure::Failure;
 
+/// The folder in which each run gets a new folder, unless `--out` names one.
 pub const DEFAULT_PARENT: &str = "pqshake-results";
 
+/// An output folder, with its results file open and the records that are in it so far.
 pub struct Store {
     pub folder: PathBuf,
     pub writer: Writer,
     pub run: Run,
 }
 
-/// A folder that is open to go on with. It has no run if its first line was never finished.
-pub struct Opened(PathBuf, Writer, Option<Run>);
+/// An existing output folder, opened to be resumed. It has no run if its first line was never finished.
+pub struct Opened {
+    folder: PathBuf,
+    writer: Writer,
+    run: Option<Run>,
+}
 
 impl Store {
-    /// One in `root` for each plan, by the name of its folder. All are begun at once, so that all can be resumed.
+    /// Makes a folder in `root` for each plan. All are begun at once, so that all can be resumed.
     pub fn create(root: &Path, plans: Vec<(String, Plan)>, environment: &Environment) -> Result<Vec<Self>, Failure> {
         let is_a_step = |folder: &Path| {
             folder.parent() == Some(root) && read_header(folder).is_ok_and(|header| header.plan.step.is_some())
         };
-        if let Some(taken) = holding(FILE_NAME, root).iter().find(|own| plans[0].1.step.is_some() || is_a_step(own)) {
+        if let Some(taken) =
+            holding(FILE_NAME, root).iter().find(|folder| plans[0].1.step.is_some() || is_a_step(folder))
+        {
             return Err(refusal(FileError::Exists(taken.join(FILE_NAME))));
         }
         let create = |(name, plan)| {
@@ -37,28 +45,28 @@ impl Store {
         plans.into_iter().map(create).collect()
     }
 
-    /// The run in `root`, or the steps and shards below it. There may be none only if it `may_be_new`.
+    /// Opens the run in `root`, or the steps and shards below it. To find none is an error, unless it `may_be_new`.
     pub fn open(root: &Path, may_be_new: bool) -> Result<Vec<Opened>, Failure> {
-        let open = |folder: PathBuf| Writer::resume(&folder).map(|(writer, run)| Opened(folder, writer, run));
+        let open = |folder: PathBuf| Writer::resume(&folder).map(|(writer, run)| Opened { folder, writer, run });
         let mut all = holding(FILE_NAME, root).into_iter().map(open).collect::<Result<Vec<_>, _>>().map_err(refusal)?;
         let is_a_part = |run: &Run| run.header.plan.step.is_some() || run.header.plan.shard.is_some();
-        all.retain(|Opened(folder, _, run)| folder == root || run.as_ref().is_none_or(is_a_part));
+        all.retain(|Opened { folder, run, .. }| folder == root || run.as_ref().is_none_or(is_a_part));
         if all.is_empty() && !may_be_new {
             all.push(open(root.into()).map_err(refusal)?);
         }
         Ok(all)
     }
 
-    /// By their stored plans.
+    /// Resumes opened folders by the plans that are stored in them.
     pub fn resume(opened: Vec<Opened>) -> Result<Vec<Self>, Failure> {
-        let resume = |Opened(folder, writer, run)| match run {
+        let resume = |Opened { folder, writer, run }| match run {
             Some(run) => Ok(Self { folder, writer, run }),
             None => Err(Failure::input(format!("{}; repeat the command that began it", FileError::Empty(folder)))),
         };
         opened.into_iter().map(resume).collect()
     }
 
-    /// The stored plans must be among these, and the others are begun.
+    /// Resumes opened folders, whose stored plans must be among `plans`, and begins the other plans.
     pub fn resume_as(
         root: &Path,
         mut opened: Vec<Opened>,
@@ -66,9 +74,9 @@ impl Store {
         environment: &Environment,
     ) -> Result<Vec<Self>, Failure> {
         let plans: Vec<_> = plans.into_iter().map(|(name, plan)| (within(root, name), plan)).collect();
-        for Opened(folder, _, run) in &opened {
+        for Opened { folder, run, .. } in &opened {
             let Some(Run { header, .. }) = run else { continue };
-            if !plans.iter().any(|(own, plan)| own == folder && *plan == header.plan) {
+            if !plans.iter().any(|(planned, plan)| planned == folder && *plan == header.plan) {
                 return Err(Failure::input(format!(
                     "the run in {} began with other settings or certificates (`{}`); give only --resume and --out to complete it, or another --out for a new run",
                     folder.display(),
@@ -76,27 +84,29 @@ impl Store {
                 )));
             }
         }
-        let resume = |(folder, plan): (PathBuf, _)| match opened
-            .iter()
-            .position(|own| own.0 == folder)
-            .map(|index| opened.swap_remove(index))
-        {
-            Some(Opened(_, writer, Some(run))) => Ok(Self { folder, writer, run }),
-            Some(Opened(_, writer, None)) => Self::begin(writer, folder, plan, environment),
-            None => Self::begin(Writer::create(&folder).map_err(refusal)?, folder, plan, environment),
-        };
-        plans.into_iter().map(resume).collect()
+        let mut stores = Vec::new();
+        for (folder, plan) in plans {
+            let index = opened.iter().position(|opened| opened.folder == folder);
+            stores.push(match index.map(|index| opened.swap_remove(index)) {
+                Some(Opened { writer, run: Some(run), .. }) => Self { folder, writer, run },
+                Some(Opened { writer, run: None, .. }) => Self::begin(writer, folder, plan, environment)?,
+                None => Self::begin(Writer::create(&folder).map_err(refusal)?, folder, plan, environment)?,
+            });
+        }
+        Ok(stores)
     }
 
-    /// The plans of stored runs, which are left as they are.
-    pub fn peek(root: &Path) -> Result<Vec<(String, Plan)>, Failure> {
+    /// Reads the plans of the runs in and below `root`, and changes nothing.
+    pub fn stored_plans(root: &Path) -> Result<Vec<(String, Plan)>, Failure> {
         let mut folders = holding(FILE_NAME, root);
-        folders.extend(folders.is_empty().then(|| root.into()));
+        if folders.is_empty() {
+            folders.push(root.into());
+        }
         let plan = |folder: &PathBuf| Ok((String::new(), read_header(folder).map_err(refusal)?.plan));
         folders.iter().map(plan).collect()
     }
 
-    /// Refuses to add samples from another machine or build.
+    /// Records that the run is resumed. It refuses to add samples from another machine or build.
     pub fn mark_resumed(&mut self) -> Result<(), Failure> {
         let environment = console::environment(self.run.header.plan.seed, Vec::new());
         let conflicts = environment.conflicts_with(&self.run.header.environment);
@@ -107,7 +117,7 @@ impl Store {
                 conflicts.join("; ")
             )));
         }
-        // A later step of a study may have nothing yet to be taken apart from.
+        // A later step of a study may not have begun, and then nothing was interrupted.
         if self.run.elapsed_ms == 0 && self.run.rounds == 0 {
             return Ok(());
         }
@@ -125,8 +135,9 @@ impl Store {
 }
 
 impl Opened {
+    /// The seed of the stored run, if there is one.
     pub fn seed(&self) -> Option<u64> {
-        Some(self.2.as_ref()?.header.plan.seed)
+        Some(self.run.as_ref()?.header.plan.seed)
     }
 }
 
@@ -141,13 +152,14 @@ fn refusal(error: FileError) -> Failure {
     }
 }
 
+/// Makes a new output folder in [`DEFAULT_PARENT`].
 pub fn fresh_folder() -> Result<PathBuf, Failure> {
     make_fresh_folder().map_err(|error| {
         Failure::input(format!("cannot make a folder in {DEFAULT_PARENT}: {error}; give another with --out"))
     })
 }
 
-/// Named for the time, with a number if another run began in the same second.
+/// Names the folder for the time, with a number if another run began in the same second.
 fn make_fresh_folder() -> io::Result<PathBuf> {
     fs::create_dir_all(DEFAULT_PARENT)?;
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "-");

@@ -7,6 +7,7 @@ use clap::{ArgMatches, Command};
 
 use crate::failure::Failure;
 
+/// The arguments and the help of `certs`.
 pub fn describe() -> Command {
     Command::new("certs")
         .about("Make a chain, or describe certificates and keys")
@@ -15,6 +16,7 @@ pub fn describe() -> Command {
         .subcommands([new::describe(), show::describe()])
 }
 
+/// Runs `certs new` or `certs show`.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     match matches.subcommand().expect("a command is required") {
         ("new", matches) => new::act(matches),

@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::failure::Failure;
 use crate::{console, flags, passphrase};
 
+/// One certificate or private key, as the JSON shows it.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Entry {
@@ -23,6 +24,7 @@ pub enum Entry {
     Key(KeyInfo),
 }
 
+/// The arguments and the help of `certs show`.
 pub fn describe() -> Command {
     let files = Arg::new("FILE").required(true).num_args(1..).value_parser(value_parser!(PathBuf));
     Command::new("show")
@@ -32,6 +34,7 @@ pub fn describe() -> Command {
         .after_help("Example:\n  pqshake certs show chain.pem key.pem")
 }
 
+/// Describes the certificates and keys in the files given.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let format = flags::format(&settings)?;
@@ -40,7 +43,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     console::show(format, &console::environment(0, Vec::new()), &entries, &|| page(&entries))
 }
 
-/// The certificates in the order found, then the keys.
+/// Reads the files, and lists their certificates in the order found, then their keys.
 pub fn entries(files: &[PathBuf], catalogue: &Catalogue, mut passphrases: Passphrases) -> Result<Vec<Entry>, Failure> {
     let contents = pki::read(files, &mut passphrases).map_err(Failure::input)?;
     let keys = contents.describe_keys(catalogue, &mut passphrases).map_err(Failure::input)?;
@@ -50,6 +53,7 @@ pub fn entries(files: &[PathBuf], catalogue: &Catalogue, mut passphrases: Passph
     Ok(certificates.chain(keys.into_iter().map(Entry::Key)).collect())
 }
 
+/// Renders a table for each entry.
 pub fn page(entries: &[Entry]) -> Page {
     let mut page = Page::default();
     for entry in entries {
@@ -63,7 +67,9 @@ pub fn page(entries: &[Entry]) -> Page {
             Column::label("field", &rows, |(field, _)| (*field).into()),
             Column::words("value", &rows, |(_, value)| value.clone()),
         ]);
-        page.blocks.extend((!warnings.is_empty()).then_some(Block::Bullets(warnings)));
+        if !warnings.is_empty() {
+            page.blocks.push(Block::Bullets(warnings));
+        }
     }
     page
 }
@@ -86,7 +92,7 @@ fn certificate_rows(info: &CertificateInfo) -> Vec<(&'static str, String)> {
         ("valid", format!("{} to {}", info.not_before, info.not_after)),
         ("key", sized(&info.key_algorithm, info.key_bytes)),
         ("signature", sized(&info.signature_algorithm, info.signature_bytes)),
-        ("stamps", if info.scts > 0 { sized(&info.scts, info.sct_bytes) } else { String::new() }),
+        ("SCTs", if info.scts > 0 { sized(&info.scts, info.sct_bytes) } else { String::new() }),
         ("size", format!("{} B", count(info.bytes))),
     ]
 }

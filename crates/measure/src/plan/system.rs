@@ -1,0 +1,97 @@
+//! Answers the planner's questions about this machine, its TLS libraries and the user's files.
+
+use std::path::{Path, PathBuf};
+
+use pqshake_catalogue::{Algorithm, Catalogue};
+use pqshake_plan::{Expected, System, UserChain};
+use pqshake_results::Plan;
+use pqshake_tls::{OPTIMIZED, PORTABLE, Provider, pki, text_file};
+
+use super::expected::expected;
+use crate::chains::Chains;
+use crate::load::Watch;
+use crate::providers;
+
+/// Where packages put servers, and an ordinary user's `PATH` does not look.
+const SYSTEM_FOLDERS: &str = "/usr/local/sbin:/usr/sbin";
+
+const _: () = assert!(pqshake_results::axes::MAX_INTERMEDIATES <= pki::MAX_INTERMEDIATES);
+// SHIM: the sampler should use the planner's constant.
+const _: () = assert!(pqshake_plan::MAX_SERVERS == crate::sampler::MAX_SERVERS);
+
+/// Reads a text file of the user's, within the limit on its size.
+pub fn read_text(file: &Path) -> Result<String, String> {
+    let bytes = text_file::read(file).map_err(|error| error.to_string())?;
+    Ok(text_file::decode(&bytes).into_owned())
+}
+
+/// The only state that planning needs is the files that [`Chains`] has read, which sampling then uses again.
+impl System for Chains {
+    fn stack_names(&self) -> Vec<&'static str> {
+        pqshake_tls::stacks().iter().map(|stack| stack.name()).collect()
+    }
+
+    fn stack(&self, name: &str) -> Result<&'static str, String> {
+        pqshake_tls::stack(name).map(|stack| stack.name())
+    }
+
+    fn implementation_names(&self, files: &[PathBuf]) -> Result<Vec<&'static str>, String> {
+        let providers = providers::load(files).map_err(|error| error.to_string())?;
+        Ok([PORTABLE, OPTIMIZED].into_iter().chain(providers.into_iter().map(Provider::name)).collect())
+    }
+
+    fn implementation(&self, algorithm: Algorithm, stack: &str, wanted: Option<&str>) -> Option<String> {
+        let stack = pqshake_tls::stack(stack).ok()?;
+        match algorithm {
+            Algorithm::Kex(kex) => stack.kem(kex, wanted).ok().map(|built| built.code.name),
+            Algorithm::Sig(sig) => stack.signature(sig, wanted).ok().map(|built| built.code.name),
+        }
+    }
+
+    fn read_template(&mut self, files: &[PathBuf]) -> Result<UserChain, String> {
+        let path = self.template(files).map_err(|error| error.to_string())?;
+        Ok(describe(&path, self.catalogue()))
+    }
+
+    fn read_own_chain(&mut self, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<UserChain, String> {
+        let loaded = self.own(cert, key, ca).map_err(|error| error.to_string())?;
+        let signatures = loaded.chain.signatures().map(|sig| sig.about.name.clone()).collect();
+        Ok(UserChain { signatures, ..describe(&loaded.path, self.catalogue()) })
+    }
+
+    fn count_roots(&mut self, files: &[PathBuf]) -> Result<usize, String> {
+        self.roots(files).map(|roots| roots.len()).map_err(|error| error.to_string())
+    }
+
+    fn read_text(&self, file: &Path) -> Result<String, String> {
+        read_text(file)
+    }
+
+    fn check_server_name(&self, name: &str) -> Result<(), String> {
+        pqshake_tls::check_name(name).map_err(|error| error.to_string())
+    }
+
+    fn find_program(&self, name: &Path) -> Option<PathBuf> {
+        let in_system_folders = || which::which_in_global(name, Some(SYSTEM_FOLDERS)).ok()?.next();
+        which::which(name).ok().or_else(|| in_system_folders().filter(|_| name.components().count() == 1))
+    }
+
+    fn can_watch(&self, pid: i32) -> bool {
+        Watch(pid).cpu().is_some()
+    }
+
+    fn expected(&self, plan: &Plan) -> Expected {
+        expected(plan)
+    }
+}
+
+fn describe(path: &pki::Path, catalogue: &Catalogue) -> UserChain {
+    let keys = path.keys(catalogue).into_iter();
+    UserChain {
+        sha256: path.sha256(),
+        intermediates: path.sent.len() - 1,
+        scts: path.leaf().scts(),
+        keys: keys.map(|key| (key.unknown.unwrap_or_else(|| key.sig.about.name.clone()), key.sig)).collect(),
+        signatures: Vec::new(),
+    }
+}

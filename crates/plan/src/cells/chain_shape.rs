@@ -1,0 +1,196 @@
+//! The server's chain in a cell, apart from the cell's own signature algorithm.
+
+use std::path::PathBuf;
+
+use pqshake_catalogue::{Catalogue, Sig, UnknownName};
+use pqshake_results::axes::{MAX_INTERMEDIATES, Setter};
+use pqshake_results::{ChainOrigin, ChainSpec};
+
+use super::multiply::{declared, multiply};
+use super::pairs::{Pair, SharedSig};
+use crate::settings::{InputError, Layer, Section};
+use crate::system::{System, UserChain};
+
+/// A chain whose leaf's algorithm is still to be chosen.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct ChainShape {
+    /// Its `tiers` count only for the user's own chain.
+    template: ChainSpec,
+    root_sig: Option<SharedSig>,
+    /// The algorithms of the intermediates, from the leaf up. The last one serves all further intermediates.
+    intermediate_sigs: Vec<SharedSig>,
+    /// The algorithm of each key in the user's chain, from the leaf to the root.
+    given_sigs: Vec<SharedSig>,
+}
+
+impl ChainShape {
+    fn given(origin: ChainOrigin, UserChain { intermediates, scts, keys, .. }: UserChain) -> Self {
+        let mut template = ChainSpec::default();
+        let (tiers, given_sigs) = keys.into_iter().map(|(name, sig)| (name, SharedSig::from(sig))).unzip();
+        (template.origin, template.tiers, template.intermediates, template.scts) = (origin, tiers, intermediates, scts);
+        Self { template, given_sigs, ..Self::default() }
+    }
+
+    /// The algorithm of the leaf that the user gave, or the one that stands in for it.
+    pub fn given_sig(&self) -> Option<&Sig> {
+        self.given_sigs.first().map(|sig| &**sig)
+    }
+
+    /// Makes the chain for a pair, and adds the algorithms that it names to `used`.
+    pub fn spec(&self, pair: &Pair, used: &mut Catalogue) -> ChainSpec {
+        used.add_sig(&pair.sig);
+        let mut spec = self.template.clone();
+        let depth = match &spec.origin {
+            ChainOrigin::Own { .. } if self.given_sig() == Some(&pair.sig) => return spec,
+            // A baseline may name another algorithm than the user's key has. It gets a generated chain as deep.
+            ChainOrigin::Own { .. } => {
+                (spec.origin, spec.scts) = (ChainOrigin::Generated, 0);
+                spec.intermediates + 2
+            }
+            ChainOrigin::Like { .. } => self.given_sigs.len(),
+            ChainOrigin::Generated => spec.intermediates + 2,
+            ChainOrigin::Presented => usize::from(!pair.keeps_given_sigs),
+        };
+        spec.tiers.clear();
+        for index in 0..depth {
+            let chosen = match index {
+                0 => Some(&pair.sig),
+                _ if index == depth - 1 => self.root_sig.as_ref(),
+                _ => self.intermediate_sigs.get(index - 1).or(self.intermediate_sigs.last()),
+            };
+            let given = self.given_sigs.get(index).filter(|_| pair.keeps_given_sigs);
+            let sig = chosen.or(given).unwrap_or(&pair.sig);
+            used.add_sig(sig);
+            spec.tiers.push(sig.about.name.clone());
+        }
+        spec
+    }
+}
+
+/// Expands the chain keys of a table. There is at least one shape.
+pub(super) fn shapes(
+    table: &Layer,
+    catalogue: &Catalogue,
+    system: &mut dyn System,
+) -> Result<Vec<ChainShape>, InputError> {
+    if table.has("target") {
+        let template = ChainSpec { origin: ChainOrigin::Presented, intermediates: 0, ..ChainSpec::default() };
+        return Ok(vec![ChainShape { template, ..ChainShape::default() }]);
+    }
+    refuse_conflicts(table)?;
+    let mut shapes = vec![first_shape(table, system)?];
+    for (key, setter) in declared(Section::Chain) {
+        if let Some(Setter::Chain(set)) = setter {
+            multiply(&mut shapes, table, key, |shape, text| set(&mut shape.template, text))?;
+        }
+    }
+    multiply(&mut shapes, table, "root-sig", |shape, name| {
+        catalogue.sig_for_a_chain(name).map(|sig| shape.root_sig = Some(sig.into()))
+    })?;
+    multiply(&mut shapes, table, "intermediate-sig", |shape, text| {
+        shape.intermediate_sigs = sigs_from_the_leaf_up(text, catalogue)?;
+        if shape.template.origin == ChainOrigin::Generated && !table.has("intermediates") {
+            shape.template.intermediates = shape.intermediate_sigs.len();
+        }
+        Ok::<_, UnknownName>(())
+    })?;
+    Ok(shapes)
+}
+
+/// Parses `A/B`, which gives successive certificates their algorithms.
+pub(super) fn sigs_from_the_leaf_up(text: &str, catalogue: &Catalogue) -> Result<Vec<SharedSig>, UnknownName> {
+    text.splitn(MAX_INTERMEDIATES, '/').map(|name| catalogue.sig_for_a_chain(name).map(SharedSig::from)).collect()
+}
+
+/// The chain that the client presents to a target. It is in `cert`, and `ca` is then not its root.
+pub(super) fn own_client_chain(table: &Layer, system: &mut dyn System) -> Result<Option<ChainSpec>, InputError> {
+    let Some((origin, chain)) = own_chain(table, Vec::new(), system)? else { return Ok(None) };
+    let tiers = chain.signatures.clone();
+    Ok(Some(ChainSpec { tiers, ..ChainShape::given(origin, chain).template }))
+}
+
+fn own_chain(
+    table: &Layer,
+    ca: Vec<PathBuf>,
+    system: &mut dyn System,
+) -> Result<Option<(ChainOrigin, UserChain)>, InputError> {
+    let Some(value) = table.first("cert") else { return Ok(None) };
+    let (cert, key) = (table.paths("cert"), table.paths("key"));
+    let chain = system.read_own_chain(&cert, &key, &ca).map_err(|error| value.origin.error(error))?;
+    Ok(Some((ChainOrigin::Own { cert, key, ca, sha256: chain.sha256.clone() }, chain)))
+}
+
+/// The chain that the other keys vary: that of `like` or of `cert`, or else a generated one.
+fn first_shape(table: &Layer, system: &mut dyn System) -> Result<ChainShape, InputError> {
+    if let Some(value) = table.first("like") {
+        let files = table.paths("like");
+        let chain = system.read_template(&files).map_err(|error| value.origin.error(error))?;
+        return Ok(ChainShape::given(ChainOrigin::Like { files, sha256: chain.sha256.clone() }, chain));
+    }
+    let own = own_chain(table, table.paths("ca"), system)?;
+    Ok(own.map(|(origin, chain)| ChainShape::given(origin, chain)).unwrap_or_default())
+}
+
+fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
+    if table.has("cert") {
+        let why = "cannot change the chain in --cert; to see that chain with other algorithms, give it to --like alone";
+        return table.refuse_all(|key| key.is_refused_with_own_chain, why);
+    }
+    table.refuse(["key", "ca"], "belongs to a chain of your own; add --cert, or leave it out")?;
+    if let Some(value) = table.first("intermediates").filter(|_| table.has("like")) {
+        return Err(value.origin.error("the depth comes from the chain in --like; leave out one of the two"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_refused, each, run};
+
+    fn chains(words: &str) -> Vec<String> {
+        each(run(&format!("--kex X25519 {words}")), |cell| cell.chain.tiers.join("/"))
+    }
+
+    #[test]
+    fn the_root_and_the_intermediates_have_the_leafs_algorithm_unless_they_have_their_own() {
+        assert_eq!(chains("--sig Ed448 --intermediates 0,1"), ["Ed448/Ed448", "Ed448/Ed448/Ed448"]);
+        assert_eq!(chains("--sig Ed448 --root-sig RSA-2048"), ["Ed448/Ed448/RSA-2048"]);
+    }
+
+    #[test]
+    fn the_intermediates_algorithms_give_the_depth_unless_it_is_set() {
+        assert_eq!(chains("--sig Ed448 --intermediate-sig Ed25519/RSA-2048"), ["Ed448/Ed25519/RSA-2048/Ed448"]);
+        assert_eq!(chains("--sig Ed448 --intermediate-sig Ed25519 --intermediates 2"), ["Ed448/Ed25519/Ed25519/Ed448"]);
+    }
+
+    #[test]
+    fn a_rebuilt_chain_keeps_its_depth_and_scts_and_its_algorithms_unless_one_is_asked_for() {
+        assert_eq!(chains("--like chain.pem"), ["ECDSA-P256/RSA-2048/RSA-2048/RSA-3072"]);
+        assert_eq!(chains("--like chain.pem --sig Ed448"), ["Ed448/Ed448/Ed448/Ed448"]);
+        assert_eq!(each(run("--kex X25519 --like chain.pem"), |cell| cell.chain.scts), [2]);
+    }
+
+    #[test]
+    fn a_baseline_with_another_algorithm_than_the_users_key_gets_a_generated_chain_as_deep() {
+        let chains = each(run("--kex X25519 --cert chain.pem --baseline X25519+Ed448"), |cell| cell.chain.clone());
+        assert_eq!(chains[0], ChainSpec { tiers: vec!["Ed448".into(); 4], intermediates: 2, ..ChainSpec::default() });
+        assert!(matches!(&chains[1].origin, ChainOrigin::Own { sha256, .. } if sha256 == "chain.pem"));
+    }
+
+    #[test]
+    fn a_target_may_present_any_chain_unless_a_signature_is_asked_for() {
+        assert_eq!(each(run("--kex X25519 --target localhost"), |cell| cell.sig.clone()), [""]);
+        assert_eq!(chains("--target localhost --sig Ed448"), ["Ed448"]);
+    }
+
+    #[test]
+    fn keys_that_contradict_the_users_chain_are_refused() {
+        for flag in ["like other.pem", "sig Ed448", "root-sig Ed448", "intermediate-sig Ed448", "scts 1"] {
+            assert_refused(run(&format!("--cert chain.pem --{flag}")), "cannot change the chain in --cert");
+        }
+        assert_refused(run("--key key.pem"), "add --cert");
+        assert_refused(run("--like chain.pem --intermediates 2"), "the depth comes from the chain in --like");
+        assert_refused(run("--like absent.pem"), "--like: cannot read absent.pem");
+    }
+}

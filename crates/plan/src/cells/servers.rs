@@ -1,0 +1,163 @@
+//! The servers of a table: a target, a program that pqshake starts, or the server inside the worker.
+
+use std::path::{Path, PathBuf};
+
+use pqshake_catalogue::{choose, fold};
+use pqshake_results::{Cell, Program, Server};
+
+use super::chain_shape::own_client_chain;
+use super::target::{is_url, target};
+use crate::settings::{InputError, Layer, Value};
+use crate::system::System;
+
+/// The keys that describe nginx or Apache. The first two cannot fit both.
+const PROGRAM_KEYS: [&str; 3] = ["server-binary", "server-config", "server-openssl"];
+
+/// A cell for each server, with the defaults that the server decides. There is at least one.
+pub(super) fn servers(table: &Layer, system: &mut dyn System) -> Result<Vec<Cell>, InputError> {
+    refuse_conflicts(table)?;
+    let mut all = Vec::new();
+    for value in table.values("target") {
+        let server = Some(Server::Target(target(value, table, system)?));
+        let (client_chain, requests) = (own_client_chain(table, system)?, is_url(&value.text).into());
+        all.push(Cell { server, client_chain, requests, ..Cell::default() });
+    }
+    for value in table.values("server") {
+        all.push(Cell { server: Some(server_to_start(value, table, system)?), ..Cell::default() });
+    }
+    if all.is_empty() {
+        all.push(Cell::default());
+    }
+    Ok(all)
+}
+
+fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
+    if table.has("resumed") {
+        table.refuse(["handshake"], "and --resumed both say how many resume; leave out one of the two")?;
+    }
+    if table.has("target") {
+        let why = "cannot be set for a server that is already running; leave it out";
+        table.refuse_all(|key| key.is_refused_with_target, why)?;
+        table.refuse(["mutual", "client-sig"], "makes a chain that the target cannot trust; give --cert and --key")?;
+        return table.refuse(["key"].into_iter().filter(|_| !table.has("cert")), "needs its certificate; add --cert");
+    }
+    table.refuse(["server-name"], "is for a server that is already running; name one, or leave it out")?;
+    if !table.has("server") {
+        return table.refuse(["insecure"], "is for a server that is already running; add --target, or leave it out");
+    }
+    if let Some(memory) = table.values("network").iter().find(|value| fold(&value.text) == "memory") {
+        return Err(memory.origin.error("a server is reached through sockets; name loopback or an emulated network"));
+    }
+    let programs = table.values("server").iter().filter(|value| fold(&value.text) != "builtin").count();
+    if programs == 0 {
+        return table.refuse(PROGRAM_KEYS, "is for nginx or apache; add --server with one of them");
+    }
+    table.refuse_all(|key| key.needs_builtin_server, "is for the built-in server; measure that in a run of its own")?;
+    if programs > 1 {
+        table.refuse(PROGRAM_KEYS.into_iter().take(2), "fits only one kind of server; give --server one value")?;
+    }
+    Ok(())
+}
+
+fn server_to_start(value: &Value, table: &Layer, system: &dyn System) -> Result<Server, InputError> {
+    let program = |names, package| program(names, package, value, table, system);
+    match value.parse(|text| choose("server", text, ["builtin", "nginx", "apache"].map(|name| (name, name))))? {
+        "builtin" => Ok(Server::Builtin),
+        "nginx" => program(&["nginx"], "nginx").map(Server::Nginx),
+        _ => program(&["apache2", "httpd"], "apache2-bin").map(Server::Apache),
+    }
+}
+
+/// `names` are those that the program is installed under, and `package` is the Debian package that has it.
+fn program(
+    names: &[&str],
+    package: &str,
+    server: &Value,
+    table: &Layer,
+    system: &dyn System,
+) -> Result<Program, InputError> {
+    let last = |key| table.values(key).last();
+    let binary = match last("server-binary") {
+        Some(value) => system
+            .find_program(&value.path())
+            .ok_or_else(|| value.origin.error(format!("{} is no program; check the path", value.text)))?,
+        None => names.iter().find_map(|name| system.find_program(Path::new(name))).ok_or_else(|| {
+            let remedy = format!("install it, as with `sudo apt install {package}`, or name it with --server-binary");
+            server.origin.error(format!("{} is not on the PATH; {remedy}", names[0]))
+        })?,
+    };
+    let text = |value: &Value| system.read_text(&value.path()).map_err(|error| value.origin.error(error));
+    Ok(Program {
+        binary: std::path::absolute(&binary).unwrap_or(binary),
+        config: last("server-config").map(text).transpose()?,
+        libraries: last("server-openssl").map(libraries).transpose()?.unwrap_or_default(),
+    })
+}
+
+/// Finds libcrypto and libssl in a folder, or in its `lib` or `lib64`.
+fn libraries(value: &Value) -> Result<Vec<PathBuf>, InputError> {
+    let both = |below| {
+        let file = |name| Path::canonicalize(&value.path().join(below).join(name)).ok();
+        Some(vec![file("libcrypto.so.3")?, file("libssl.so.3")?])
+    };
+    ["", "lib", "lib64"].into_iter().find_map(both).ok_or_else(|| {
+        value.origin.error(format!("{} has no libssl.so.3 and libcrypto.so.3; give OpenSSL's folder", value.text))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_refused, each, load, run};
+
+    #[test]
+    fn a_url_gets_a_request_and_a_host_gets_a_handshake_alone() {
+        let plan = load("--target localhost:8443 --target https://localhost/");
+        assert_eq!(each(plan, |cell| cell.requests), [0, 1]);
+    }
+
+    #[test]
+    fn with_a_target_the_users_chain_is_the_clients() {
+        let plan = load("--target localhost --cert client.pem --ca roots.pem");
+        assert_eq!(
+            each(plan, |cell| (cell.chain.tiers.len(), cell.client_chain.clone().unwrap().tiers.len())),
+            [(0, 4)]
+        );
+    }
+
+    #[test]
+    fn a_program_is_found_and_its_directives_are_read_when_it_is_planned() {
+        let program = Program { binary: "/sbin/nginx".into(), config: Some("my.conf".into()), libraries: Vec::new() };
+        let plan = load("--kex X25519 --server nginx --server-config my.conf");
+        assert_eq!(each(plan, |cell| cell.server.clone()), [Some(Server::Nginx(program))]);
+        assert_refused(load("--server apache"), "sudo apt install apache2-bin");
+        assert_refused(load("--server nginx --server-binary ./absent"), "check the path");
+    }
+
+    #[test]
+    fn what_a_running_server_decides_is_refused_with_a_target() {
+        let chain = ["like chain.pem", "level 1", "intermediates 2", "root-sig Ed448", "scts 2"];
+        let others = ["server-stack rustls", "impl portable", "network 4g", "rtt 1ms", "response 1B", "upload 1B"];
+        for flag in chain.into_iter().chain(others) {
+            assert_refused(run(&format!("--target localhost --{flag}")), "for a server that is already running");
+        }
+        assert_refused(run("--target localhost --mutual"), "give --cert and --key");
+        assert_refused(run("--target localhost --key key.pem"), "needs its certificate");
+    }
+
+    #[test]
+    fn keys_for_another_kind_of_server_are_refused() {
+        assert_refused(run("--insecure"), "add --target");
+        for (words, message) in [
+            ("builtin --server-name localhost", "name one, or leave it out"),
+            ("builtin --server-config my.conf", "is for nginx or apache"),
+            ("builtin --network memory", "name loopback or an emulated network"),
+            ("builtin --resumed 50% --handshake resumed", "both say how many resume"),
+            ("nginx --server-stack openssl", "is for the built-in server"),
+            ("nginx --impl portable", "is for the built-in server"),
+            ("nginx,apache --server-binary nginx", "fits only one kind of server"),
+        ] {
+            assert_refused(load(&format!("--server {words}")), message);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! What the user asked for, from flags, a study file and environment variables, still as text.
+//!
+//! One list of keys serves all three, so a flag and its study key cannot drift apart.
+
+mod keys;
+mod layer;
+mod reader;
+mod study;
+mod variables;
+
+pub use keys::{key, keys};
+pub use layer::{InputError, Layer, Origin, Value};
+pub use pqshake_results::axes::{Command, Key, Section, Takes};
+pub use reader::BUILT_IN_STUDIES;
+pub use study::{Step, Study};
+pub use variables::Variables;
