@@ -65,6 +65,11 @@ impl Scheme {
         }
     }
 
+    /// The `rsa_pkcs1_*` schemes, which TLS 1.3 allows in certificates alone.
+    pub fn rsa_pkcs1() -> Vec<Self> {
+        Self::of_chrome(false).into_iter().filter(|scheme| scheme.name.starts_with("rsa_pkcs1_")).collect()
+    }
+
     pub fn of_chrome(on_quic: bool) -> Vec<Self> {
         let offered = CHROME.into_iter().filter(|(_, name)| !(on_quic && name.starts_with("mldsa")));
         offered.map(|(code_point, name)| Self { code_point, name: name.into() }).collect()

@@ -19,6 +19,7 @@ constants! {
     SSL_OP_NO_TX_CERTIFICATE_COMPRESSION: u64 = 1 << 32;
     SSL_OP_NO_RX_CERTIFICATE_COMPRESSION: u64 = 1 << 33;
     SSL_CTRL_SET_MAX_CERT_LIST: c_int = 51;
+    SSL_CTRL_SET_CLIENT_SIGALGS_LIST: c_int = 102;
     SSL_CTRL_GET_PEER_SIGNATURE_NAME: c_int = 141;
     SSL_EARLY_DATA_ACCEPTED: c_int = 2;
     SSL_MAX_CERT_LIST_DEFAULT: u64 = 102_400;
@@ -30,7 +31,15 @@ constants! {
     EVP_PKEY_RSA: c_int = 6;
     EVP_PKEY_EC: c_int = 408;
 
-    // err.h and pkcs12err.h
+    // err.h, sslerr.h and pkcs12err.h
+    ERR_LIB_SSL: c_int = 20;
+    SSL_R_BAD_SIGNATURE: c_int = 123;
+    SSL_R_PACKET_LENGTH_TOO_LONG: c_int = 198;
+    SSL_R_CALLBACK_FAILED: c_int = 234;
+    SSL_R_UNSUPPORTED_PROTOCOL: c_int = 258;
+    SSL_R_WRONG_VERSION_NUMBER: c_int = 267;
+    SSL_R_UNEXPECTED_EOF_WHILE_READING: c_int = 294;
+    SSL_R_BAD_RECORD_TYPE: c_int = 443;
     ERR_LIB_PKCS12: c_int = 35;
     PKCS12_R_DECODE_ERROR: c_int = 101;
     PKCS12_R_MAC_VERIFY_FAILURE: c_int = 113;

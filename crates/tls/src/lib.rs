@@ -2,26 +2,38 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+mod config;
 pub mod dissect;
-mod early;
+mod early_data;
 mod endpoint;
+mod error;
+mod implementation;
+mod key_log;
+mod libcrypto;
+mod names;
 mod openssl;
 pub mod pki;
+pub mod quic;
+mod remote;
 mod rustls;
+mod settings;
+mod shim;
+mod stack;
 pub mod text_file;
-mod visitor;
 #[cfg(feature = "wolfssl")]
 mod wolfssl;
 
 use pqshake_catalogue::{choose, fold};
 
-pub use endpoint::{
-    Build, Config, Context, Endpoint, Error, KeyLog, Negotiated, OPTIMIZED, PORTABLE, Role, Stack, Ticket, Transport,
-};
-
-pub use self::rustls::{Visitor, quic};
-pub use openssl::{Provider, ProviderError};
-pub use visitor::{Trust, VisitorConfig, check_name, system_roots};
+pub use config::{ClientConfig, Config, Trust, system_roots};
+pub use endpoint::{Endpoint, Negotiated, Role, Ticket, Transport};
+pub use error::Error;
+pub use implementation::{OPTIMIZED, PORTABLE};
+pub use key_log::KeyLog;
+pub use libcrypto::{Provider, ProviderError};
+pub use remote::check_name;
+pub use shim::{Visitor, VisitorConfig}; // SHIM
+pub use stack::{Build, ClientContext, Context, Stack};
 
 /// The stacks in this build, the default first.
 pub fn stacks() -> &'static [&'static dyn Stack] {
@@ -33,11 +45,12 @@ pub fn stacks() -> &'static [&'static dyn Stack] {
     ]
 }
 
+/// Finds a stack by name. The error is a message for the user.
 pub fn stack(name: &str) -> Result<&'static dyn Stack, String> {
-    among(stacks(), name)
+    find_stack(stacks(), name)
 }
 
-fn among(stacks: &[&'static dyn Stack], name: &str) -> Result<&'static dyn Stack, String> {
+fn find_stack(stacks: &[&'static dyn Stack], name: &str) -> Result<&'static dyn Stack, String> {
     choose("stack", name, stacks.iter().map(|&stack| (stack.name(), stack))).map_err(|error| match &*fold(name) {
         "wolfssl" => "this build has no wolfSSL, which is under the GPL, version 3; `cargo build --release --features \
                       wolfssl` makes one that has, and `cargo install` takes the same flag"
@@ -46,12 +59,8 @@ fn among(stacks: &[&'static dyn Stack], name: &str) -> Result<&'static dyn Stack
     })
 }
 
-fn names_a_provider(implementation: Option<&str>) -> bool {
-    implementation.is_some_and(|name| ![PORTABLE, OPTIMIZED].contains(&name))
-}
-
 #[test]
 fn a_build_without_wolfssl_gives_the_command_that_builds_it() {
-    let refusal = among(&stacks()[..2], "wolfSSL").err().unwrap();
+    let refusal = find_stack(&stacks()[..2], "wolfSSL").err().unwrap();
     assert!(refusal.contains("`cargo build --release --features wolfssl`"), "{refusal}");
 }

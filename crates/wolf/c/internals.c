@@ -48,20 +48,61 @@ word16 pqshake_peer_scheme(const WOLFSSL *connection) {
     }
 }
 
-/* A verify callback that overlooks dates and purposes. wolfSSL reports those after signatures. */
-int pqshake_overlook(int sound, WOLFSSL_X509_STORE_CTX *store) {
+/* A verify callback that ignores dates and purposes. wolfSSL reports those after signatures. */
+int pqshake_ignore_dates_and_purposes(int is_valid, WOLFSSL_X509_STORE_CTX *store) {
     const int error = store->error;
-    return sound || error == ASN_BEFORE_DATE_E || error == ASN_AFTER_DATE_E || error == EXTKEYUSE_AUTH_E;
+    return is_valid || error == ASN_BEFORE_DATE_E || error == ASN_AFTER_DATE_E || error == EXTKEYUSE_AUTH_E;
 }
 
-/* Whether the error came of checking the peer's chain. */
+/* Whether the error came from checking the peer's chain. */
 int pqshake_refused_chain(const WOLFSSL *connection) {
     const int alert = connection->alert_history.last_tx.code;
     return (alert >= bad_certificate && alert <= certificate_unknown) || alert == unknown_ca;
 }
 
-const unsigned pqshake_most_certificates = MAX_CHAIN_DEPTH;
-const unsigned pqshake_most_message_bytes = MAX_HANDSHAKE_SZ;
+const unsigned pqshake_max_certificates = MAX_CHAIN_DEPTH;
+const unsigned pqshake_max_message_bytes = MAX_HANDSHAKE_SZ;
 
 /* Whether a ticket has arrived on this connection. */
 int pqshake_has_new_ticket(const WOLFSSL *connection) { return connection->msgsReceived.got_session_ticket; }
+
+int pqshake_has_certificate_request(const WOLFSSL *connection) {
+    return connection->msgsReceived.got_certificate_request;
+}
+
+/* The description of the last alert that arrived, or -1. */
+int pqshake_received_alert(const WOLFSSL *connection) { return connection->alert_history.last_rx.code; }
+
+word32 pqshake_max_early_data(const WOLFSSL_SESSION *session) { return session->maxEarlyDataSz; }
+
+/* `ChainCheck` in hooks.rs. */
+enum chain_check { CHAIN_VALIDATE, CHAIN_ACCEPT, CHAIN_WRONG_NAME };
+
+/* The start of `Hooks` in hooks.rs. A connection that has hooks keeps them as its verify callback's argument. */
+struct hooks {
+    enum chain_check (*on_certificate)(const struct hooks *, const byte *message, word32 length);
+    void (*on_requested_schemes)(const struct hooks *, const byte *schemes, word32 length);
+};
+
+/* tls13.c calls this for each Certificate message. */
+int pqshake_process_certificate(WOLFSSL *connection, byte *input, word32 *offset, word32 length) {
+    const struct hooks *hooks = connection->verifyCbCtx;
+    if (hooks != NULL) {
+        const enum chain_check check = hooks->on_certificate(hooks, input + *offset, length);
+        if (check == CHAIN_WRONG_NAME) {
+            SendAlert(connection, alert_fatal, bad_certificate);
+            return DOMAIN_NAME_MISMATCH;
+        }
+        connection->options.verifyNone = check == CHAIN_ACCEPT;
+    }
+    return ProcessPeerCerts(connection, input, offset, length);
+}
+
+/* tls13.c calls this to choose the scheme to sign with, which a client does only if it has a certificate. */
+int pqshake_pick_scheme(WOLFSSL *connection, const byte *schemes, word32 length, int match_suites) {
+    const struct hooks *hooks = connection->verifyCbCtx;
+    if (hooks != NULL) {
+        hooks->on_requested_schemes(hooks, schemes, length);
+    }
+    return PickHashSigAlgo(connection, schemes, length, match_suites);
+}

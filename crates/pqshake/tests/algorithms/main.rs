@@ -2,6 +2,7 @@
 
 mod acvp;
 mod boundary;
+mod client;
 mod handshakes;
 mod linking;
 #[allow(dead_code, reason = "the tests of the command use the rest")]
@@ -11,7 +12,6 @@ mod pipes;
 mod published;
 mod schemes;
 mod stacks;
-mod visitor;
 
 use pqshake_catalogue::{Catalogue, Sig};
 use pqshake_tls::Stack;

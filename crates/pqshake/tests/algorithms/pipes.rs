@@ -20,6 +20,13 @@ impl Wire {
     }
 }
 
+impl Pipes<'_> {
+    /// Takes all that has arrived.
+    pub fn take_all(&self) -> Vec<u8> {
+        self.incoming.take().into()
+    }
+}
+
 impl Read for Pipes<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self.incoming.borrow_mut().read(buffer)? {

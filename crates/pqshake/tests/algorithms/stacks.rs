@@ -23,7 +23,8 @@ struct Case {
 
 type Ends = [Box<dyn Endpoint>; 2];
 
-fn chain(sigs: [&str; 3]) -> Chain {
+/// A chain with these key algorithms in its leaf, intermediate and root.
+pub fn chain(sigs: [&str; 3]) -> Chain {
     let catalogue = Catalogue::builtin();
     let sigs = sigs.map(|sig| catalogue.sig_for_a_chain(sig).unwrap());
     Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs.each_ref(), 0).unwrap()

@@ -33,7 +33,9 @@ pub(super) fn of(kind: TlsHandshakeType, body: &[u8]) -> Vec<Content> {
         TlsHandshakeType::ServerHello => {
             parse_tls_handshake_server_hello(body).ok().and_then(|(_, hello)| hello_contents(hello.ext?, false))
         }
-        TlsHandshakeType::Certificate => certificates(body),
+        TlsHandshakeType::Certificate => {
+            certificates(body).map(|chain| chain.into_iter().map(|der| Content::Certificate { der }).collect())
+        }
         TlsHandshakeType::CertificateVerify => next::<(u16, TlsByteVecU16)>(&mut &body[..])
             .map(|(_, signature)| vec![Content::Signature { bytes: signature.len() as u64 }]),
         _ => None,
@@ -61,11 +63,12 @@ fn hello_contents(extensions: &[u8], from_client: bool) -> Option<Vec<Content>> 
     Some(contents)
 }
 
-fn certificates(mut body: &[u8]) -> Option<Vec<Content>> {
+/// The certificates in the body of a Certificate message, as DER.
+pub(crate) fn certificates(mut body: &[u8]) -> Option<Vec<Vec<u8>>> {
     let (_context, list) = next::<(TlsByteVecU8, TlsByteVecU24)>(&mut body)?;
     let mut entries = list.as_slice();
     let entries = std::iter::from_fn(|| next::<(TlsByteVecU24, TlsByteVecU16)>(&mut entries));
-    Some(entries.map(|(der, _extensions)| Content::Certificate { der: der.into_vec() }).collect())
+    Some(entries.map(|(der, _extensions)| der.into_vec()).collect())
 }
 
 fn next<T: DeserializeBytes>(bytes: &mut &[u8]) -> Option<T> {

@@ -11,6 +11,8 @@ use tls_parser::{TlsHandshakeType, TlsRecordType, parse_tls_raw_record};
 pub(crate) use bare::server_hello;
 pub use bare::{bare_messages, bytes_to_finished};
 pub use contents::Content;
+#[cfg(feature = "wolfssl")]
+pub(crate) use contents::certificates;
 
 use crate::Role;
 use decrypt::Decrypter;

@@ -6,34 +6,39 @@ use foreign_types::{ForeignType, ForeignTypeRef};
 use openssl::ssl::{self, ErrorCode, ShutdownState, Ssl, SslSession, SslStream};
 use openssl::x509::X509VerifyResult;
 
-use super::lent::{Lent, lend};
-use super::{ffi, reasons};
-use crate::early::EarlyCalls;
+use super::transport::{TransportSlot, with_transport};
+use super::{ffi, remote};
+use crate::early_data::EarlyDataIo;
+use crate::libcrypto::reasons;
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
+/// An OpenSSL client or server.
 pub(super) struct Connection {
-    stream: SslStream<Lent>,
+    stream: SslStream<TransportSlot>,
     /// The session that was offered, or whose ticket was taken.
-    spent: Option<SslSession>,
+    used_session: Option<SslSession>,
 }
 
 impl Connection {
     pub fn new(ssl: Ssl, offered: Option<SslSession>) -> Result<Self, Error> {
-        Ok(Self { stream: SslStream::new(ssl, Lent::default())?, spent: offered })
+        Ok(Self { stream: SslStream::new(ssl, TransportSlot::default())?, used_session: offered })
     }
 
     fn call<T>(
         &mut self,
         transport: &mut dyn Transport,
-        call: impl FnOnce(&mut SslStream<Lent>) -> Result<T, ssl::Error>,
+        call: impl FnOnce(&mut SslStream<TransportSlot>) -> Result<T, ssl::Error>,
     ) -> Result<Poll<T>, Error> {
-        let error = match lend(&mut self.stream, transport, call) {
+        let error = match with_transport(&mut self.stream, transport, call) {
             Ok(value) => return Ok(Poll::Ready(value)),
             Err(error) if matches!(error.code(), ErrorCode::WANT_READ | ErrorCode::WANT_WRITE) => {
                 return Ok(Poll::Pending);
             }
             Err(error) => error,
         };
+        if let Some(explained) = error.ssl_error().and_then(|errors| remote::explain(self.stream.ssl(), errors)) {
+            return Err(explained);
+        }
         let verdict = self.stream.ssl().verify_result();
         if verdict != X509VerifyResult::OK {
             return Err(Error::Certificate(verdict.error_string().into()));
@@ -77,12 +82,16 @@ impl Endpoint for Connection {
     fn take_ticket(&mut self) -> Option<Ticket> {
         // Each ticket arrives as a new session object.
         let session = self.stream.ssl().session()?;
-        let is_new = self.spent.as_ref().is_none_or(|spent| spent.as_ptr() != session.as_ptr());
-        (is_new && ffi::has_ticket(session)).then(|| Ticket(Box::new(self.spent.insert(session.to_owned()).clone())))
+        let is_new = self.used_session.as_ref().is_none_or(|used_session| used_session.as_ptr() != session.as_ptr());
+        if !is_new || !ffi::has_ticket(session) {
+            return None;
+        }
+        self.used_session = Some(session.to_owned());
+        Some(Ticket(Box::new(session.to_owned())))
     }
 }
 
-impl EarlyCalls for Connection {
+impl EarlyDataIo for Connection {
     fn write_early(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
         self.call(transport, |stream| stream.write_early_data(bytes))
     }

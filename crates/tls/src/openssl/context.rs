@@ -1,4 +1,4 @@
-//! Turns a configuration into an `SSL_CTX`.
+//! Turns settings into an `SSL_CTX`.
 
 use openssl::ssl::{
     AlpnError, Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslSession, SslSessionCacheMode,
@@ -6,18 +6,22 @@ use openssl::ssl::{
 };
 use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
-use pqshake_catalogue::AlgorithmInfo;
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Scheme};
 use pqshake_crypto::Code;
 use pqshake_provider::constants::{SSL_OP_NO_RX_CERTIFICATE_COMPRESSION, SSL_OP_NO_TX_CERTIFICATE_COMPRESSION};
 
 use super::connection::Connection;
-use super::ffi::{self, Library};
-use super::missing;
-use super::suite::Suite;
-use crate::early::{self, MAX_EARLY_BYTES};
-use crate::endpoint::MAX_SESSIONS;
+use super::{ffi, remote};
+use crate::early_data::{self, EarlyData, MAX_EARLY_BYTES, MAX_SESSIONS};
+use crate::libcrypto::{Backend, Library, backend_for, missing, short_version};
 use crate::pki::Chain;
-use crate::{Config, Context, Endpoint, Error, Role, Ticket};
+use crate::settings::Settings;
+use crate::{Context, Endpoint, Error, Role, Ticket, Trust};
+
+/// The security level that a chain under the user's roots must reach: 112 bits, which rules out RSA-1024 and SHA-1.
+const MIN_CHAIN_SECURITY_LEVEL: i32 = 2;
+
+const NO_EMPTY_KEY_SHARE: &str = "OpenSSL cannot send a ClientHello with no key share; use --stack rustls";
 
 /// The most that a Certificate message can hold.
 const MAX_CHAIN_BYTES: u32 = 1 << 24;
@@ -25,24 +29,29 @@ const MAX_CHAIN_BYTES: u32 = 1 << 24;
 /// A user's own OpenSSL may have compression, and would then offer it.
 const NO_CERTIFICATE_COMPRESSION: u64 = SSL_OP_NO_TX_CERTIFICATE_COMPRESSION | SSL_OP_NO_RX_CERTIFICATE_COMPRESSION;
 
+/// The [`Context`] of an OpenSSL client or server.
 pub(super) struct OpenSslContext {
-    suite: &'static Suite,
+    backend: &'static Backend,
     context: SslContext,
     role: Role,
-    server_name: Option<String>,
+    sni: Option<String>,
     early_data: bool,
 }
 
 impl OpenSslContext {
-    pub fn new(suite: &'static Suite, config: &Config) -> Result<Self, Error> {
-        let library = &suite.library;
-        let method = match config.role {
+    pub fn new(settings: &Settings) -> Result<Self, Error> {
+        if settings.role == Role::Client && settings.key_shares == 0 {
+            return Err(Error::Unsupported(NO_EMPTY_KEY_SHARE.into()));
+        }
+        let backend = backend(settings)?;
+        let library = &backend.library;
+        let method = match settings.role {
             Role::Client => SslMethod::tls_client(),
             Role::Server => SslMethod::tls_server(),
         };
         let mut builder = library.ssl_context(method, MAX_CHAIN_BYTES.into())?;
         builder.set_min_proto_version(Some(SslVersion::TLS1_3))?;
-        builder.set_ciphersuites(config.cipher.name())?;
+        builder.set_ciphersuites(&settings.cipher_list())?;
         builder.set_options(SslOptions::from_bits_retain(NO_CERTIFICATE_COMPRESSION));
         builder.set_mode(SslMode::ENABLE_PARTIAL_WRITE | SslMode::ACCEPT_MOVING_WRITE_BUFFER | SslMode::NO_AUTO_CHAIN);
         // One read for all that has arrived, as nginx does, in place of two for each record.
@@ -50,31 +59,34 @@ impl OpenSslContext {
         builder.set_session_cache_mode(SslSessionCacheMode::OFF);
         builder.set_session_id_context(b"pqshake")?;
         builder.set_num_tickets(1)?;
-        if let Some(log) = config.key_log.clone() {
+        if let Some(log) = settings.key_log.clone() {
             builder.set_keylog_callback(move |_, line| log.push(line));
         }
-        if [config.identity, config.peer].into_iter().flatten().any(|chain| chain.lenient) {
+        // The level would also filter what a client offers, so a remote server's chain is held to one of its own.
+        if settings.remote.is_some() || settings.is_lenient() || settings.identity.is_some_and(|chain| chain.lenient) {
             builder.set_security_level(0);
         }
 
-        if config.early_data && config.role == Role::Server {
+        if settings.early_data && settings.role == Role::Server {
             builder.set_max_early_data(MAX_EARLY_BYTES)?;
             builder.set_session_cache_mode(SslSessionCacheMode::SERVER);
             builder.set_session_cache_size(MAX_SESSIONS as i32);
         }
 
-        set_algorithms(&mut builder, config)?;
-        set_protocols(&mut builder, config)?;
-        if let Some(chain) = config.identity {
-            present(library, &mut builder, chain)?;
+        set_groups(&mut builder, settings)?;
+        set_schemes(&mut builder, settings)?;
+        set_protocols(&mut builder, settings)?;
+        if let Some(chain) = settings.identity {
+            set_identity(library, &mut builder, chain)?;
         }
-        let server_name = config.peer.and_then(|chain| chain.host.clone()).filter(|_| config.role == Role::Client);
-        if let Some(chain) = config.peer {
-            demand(library, &mut builder, chain, server_name.as_deref())?;
+        if let Some(trust) = settings.trust {
+            require_peer_chain(library, &mut builder, trust, settings)?;
         }
-        // Server Name Indication carries no addresses.
-        let server_name = server_name.filter(|name| name.parse::<std::net::IpAddr>().is_err());
-        Ok(Self { suite, context: builder.build(), role: config.role, server_name, early_data: config.early_data })
+        if let Some(server) = &settings.remote {
+            remote::attach(&mut builder, server.clone());
+        }
+        let sni = settings.sni().map(String::from);
+        Ok(Self { backend, context: builder.build(), role: settings.role, sni, early_data: settings.early_data })
     }
 }
 
@@ -85,47 +97,74 @@ impl Context for OpenSslContext {
             Role::Client => ssl.set_connect_state(),
             Role::Server => ssl.set_accept_state(),
         }
-        if let Some(name) = &self.server_name {
+        if let Some(name) = &self.sni {
             ssl.set_hostname(name)?;
         }
         let session = ticket.and_then(|ticket| ticket.0.downcast::<SslSession>().ok());
         if let Some(session) = &session {
             ffi::offer_session(&mut ssl, session)?;
         }
-        let is_early = self.early_data && (self.role == Role::Server || session.is_some());
-        Ok(early::boxed(Connection::new(ssl, session.map(|session| *session))?, is_early.then_some(self.role)))
+        let early = match self.role {
+            _ if !self.early_data => None,
+            Role::Client => session.as_ref().map(|session| EarlyData::Offer { max_bytes: session.max_early_data() }),
+            Role::Server => Some(EarlyData::Accept),
+        };
+        Ok(early_data::boxed(Connection::new(ssl, session.map(|session| *session))?, early))
     }
 
     fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        self.suite.code(algorithm)
+        self.backend.code(algorithm)
     }
 }
 
-fn set_algorithms(builder: &mut SslContextBuilder, config: &Config) -> Result<(), Error> {
+/// The backend that has every algorithm which the handshake may use.
+fn backend(settings: &Settings) -> Result<&'static Backend, Error> {
+    // OpenSSL offers only the schemes that it can verify, even as an insecure client.
+    let builtin = if settings.remote.is_some() { Catalogue::builtin().signatures } else { Vec::new() };
+    let offered = builtin.iter().filter(|sig| settings.peer_schemes.contains(&sig.scheme()));
+    let sigs = settings.signatures().chain(offered).map(|sig| &sig.about);
+    backend_for(settings.implementation, settings.groups.iter().map(|kex| &kex.about).chain(sigs))
+}
+
+fn set_groups(builder: &mut SslContextBuilder, settings: &Settings) -> Result<(), Error> {
     // Each is tried alone first, because OpenSSL does not say which entry of a list it refused.
     let mut groups = Vec::new();
-    for (index, kex) in config.groups.iter().enumerate() {
+    for (index, kex) in settings.groups.iter().enumerate() {
         builder.set_groups_list(&kex.about.tls_name).map_err(|_| missing(&kex.about, "TLS group"))?;
-        groups.push(format!("{}{}", if index < config.key_shares { "*" } else { "" }, kex.about.tls_name));
+        groups.push(format!("{}{}", if index < settings.key_shares { "*" } else { "" }, kex.about.tls_name));
     }
-    builder.set_groups_list(&groups.join(":"))?;
-
-    let mut schemes = Vec::new();
-    for chain in [config.peer, config.identity].into_iter().flatten() {
-        let about = &chain.sig.about;
-        builder.set_sigalgs_list(&about.tls_name).map_err(|_| {
-            let (lack, version) = (missing(about, "TLS signature scheme"), about.min_openssl_version());
-            Error::Unsupported(format!("{lack}; that needs a full build of OpenSSL {version} or later"))
-        })?;
-        schemes.push(about.tls_name.as_str());
-    }
-    schemes.dedup();
-    Ok(builder.set_sigalgs_list(&schemes.join(":"))?)
+    Ok(builder.set_groups_list(&groups.join(":"))?)
 }
 
-fn set_protocols(builder: &mut SslContextBuilder, config: &Config) -> Result<(), Error> {
-    let list: Vec<u8> = config.alpn.iter().flat_map(|name| [&[name.len() as u8], name.as_bytes()].concat()).collect();
-    match config.role {
+fn set_schemes(builder: &mut SslContextBuilder, settings: &Settings) -> Result<(), Error> {
+    let list = |schemes: &[Scheme]| schemes.iter().map(|scheme| scheme.name.as_str()).collect::<Vec<_>>().join(":");
+    let schemes = settings.listed_schemes();
+    // Each is tried alone first, because OpenSSL drops from a list those that it knows of and cannot use.
+    for scheme in &schemes {
+        builder.set_sigalgs_list(&scheme.name).map_err(|_| missing_scheme(scheme, settings))?;
+    }
+    builder.set_sigalgs_list(&list(&schemes))?;
+    if let Some(chain) = settings.identity.filter(|_| settings.remote.is_some()) {
+        ffi::set_client_sigalgs_list(builder, &list(&chain.sig.schemes()))
+            .map_err(|_| missing_scheme(&chain.sig.scheme(), settings))?;
+    }
+    Ok(())
+}
+
+fn missing_scheme(scheme: &Scheme, settings: &Settings) -> Error {
+    Error::Unsupported(match settings.signatures().find(|sig| sig.about.code_point == scheme.code_point) {
+        Some(sig) => format!(
+            "{}; that needs a full build of OpenSSL {} or later",
+            missing(&sig.about, "TLS signature scheme"),
+            sig.about.min_openssl_version()
+        ),
+        None => format!("{} has no TLS signature scheme {}; use --stack rustls", short_version(), scheme.name),
+    })
+}
+
+fn set_protocols(builder: &mut SslContextBuilder, settings: &Settings) -> Result<(), Error> {
+    let list: Vec<u8> = settings.alpn.iter().flat_map(|name| [&[name.len() as u8], name.as_bytes()].concat()).collect();
+    match settings.role {
         _ if list.is_empty() => {}
         Role::Client => builder.set_alpn_protos(&list)?,
         Role::Server => {
@@ -136,7 +175,7 @@ fn set_protocols(builder: &mut SslContextBuilder, config: &Config) -> Result<(),
     Ok(())
 }
 
-fn present(library: &'static Library, builder: &mut SslContextBuilder, chain: &Chain) -> Result<(), Error> {
+fn set_identity(library: &'static Library, builder: &mut SslContextBuilder, chain: &Chain) -> Result<(), Error> {
     for (index, der) in chain.sent.iter().enumerate() {
         let certificate = library.certificate(der)?;
         match index {
@@ -148,22 +187,43 @@ fn present(library: &'static Library, builder: &mut SslContextBuilder, chain: &C
     Ok(builder.set_private_key(&key)?)
 }
 
-fn demand(
+fn require_peer_chain(
     library: &'static Library,
     builder: &mut SslContextBuilder,
-    chain: &Chain,
-    name: Option<&str>,
+    trust: Trust,
+    settings: &Settings,
 ) -> Result<(), Error> {
     builder.set_verify(SslVerifyMode::PEER | SslVerifyMode::FAIL_IF_NO_PEER_CERT);
-    builder.cert_store_mut().add_cert(library.certificate(&chain.anchor)?)?;
-    let checks = builder.verify_param_mut();
-    if let Some(name) = name {
-        checks.set_hostflags(X509CheckFlags::NO_PARTIAL_WILDCARDS);
+    match trust {
+        // The hook of `remote` accepts every chain.
+        Trust::Insecure => {}
+        Trust::Roots(roots) => trust_roots(library, builder, roots)?,
+        Trust::Chain(chain) => trust_chain(library, builder, chain)?,
+    }
+    if let Some(name) = settings.checked_name() {
+        let checks = builder.verify_param_mut();
+        checks.set_hostflags(X509CheckFlags::NO_PARTIAL_WILDCARDS | X509CheckFlags::NEVER_CHECK_SUBJECT);
         match name.parse() {
             Ok(address) => checks.set_ip(address)?,
             Err(_) => checks.set_host(name)?,
         }
     }
+    Ok(())
+}
+
+/// Trusts each of the roots that OpenSSL can parse, whether or not it is self-signed.
+fn trust_roots(library: &'static Library, builder: &mut SslContextBuilder, roots: &[Vec<u8>]) -> Result<(), Error> {
+    for root in roots.iter().filter_map(|der| library.certificate(der).ok()) {
+        builder.cert_store_mut().add_cert(root)?;
+    }
+    let checks = builder.verify_param_mut();
+    checks.set_auth_level(MIN_CHAIN_SECURITY_LEVEL);
+    Ok(checks.set_flags(X509VerifyFlags::PARTIAL_CHAIN)?)
+}
+
+fn trust_chain(library: &'static Library, builder: &mut SslContextBuilder, chain: &Chain) -> Result<(), Error> {
+    builder.cert_store_mut().add_cert(library.certificate(&chain.anchor)?)?;
+    let checks = builder.verify_param_mut();
     if chain.lenient {
         checks.set_flags(
             X509VerifyFlags::NO_CHECK_TIME | X509VerifyFlags::PARTIAL_CHAIN | X509VerifyFlags::IGNORE_CRITICAL,

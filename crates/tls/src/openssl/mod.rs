@@ -1,26 +1,21 @@
 //! The adapter for OpenSSL.
 
-mod code;
 mod connection;
-pub(crate) mod containers;
 mod context;
 mod ffi;
-mod key;
-mod lent;
-mod outside;
-mod suite;
+mod remote;
+mod transport;
 
-use openssl::error::ErrorStack;
+use openssl::ssl::{SslContextBuilder, SslMethod};
 use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
-use pqshake_crypto::{Built, Host, Kem, Signature};
+use pqshake_crypto::{Built, Kem, Signature};
 use pqshake_provider::constants::SSL_MAX_CERT_LIST_DEFAULT;
 
-pub(crate) use key::Key;
-pub use outside::{Provider, ProviderError};
+use crate::libcrypto::{self, Backend, short_version};
+use crate::settings::Settings;
+use crate::{Build, Context, Error, Stack};
 
-use crate::{Build, Config, Context, Error, Stack};
-use suite::Suite;
-
+/// OpenSSL as a [`Stack`].
 pub(crate) struct OpenSsl;
 
 impl Stack for OpenSsl {
@@ -29,7 +24,8 @@ impl Stack for OpenSsl {
     }
 
     fn build(&self) -> Build {
-        Suite::own();
+        // OpenSSL detects the CPU's features when it is initialised.
+        Backend::plain();
         // Paths in the compiler's flags say where it was built, not how.
         let flags: Vec<_> =
             openssl::version::c_flags().split_whitespace().skip(1).filter(|flag| !flag.contains('/')).collect();
@@ -38,18 +34,28 @@ impl Stack for OpenSsl {
             version: short_version(),
             vendored: cfg!(vendored_openssl),
             options: flags.join(" ") + curves,
-            cpu_settings: ffi::cpu_settings(),
+            cpu_settings: libcrypto::cpu_settings(),
         }
     }
 
     fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
-        Suite::choose(implementation, [&kex.about])?.kem(kex).ok_or_else(|| missing(&kex.about, "key exchange"))
+        libcrypto::kem(kex, implementation)
     }
 
     fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
-        Suite::choose(implementation, [&sig.about])?
-            .signature(sig, None)
-            .ok_or_else(|| missing(&sig.about, "signature"))
+        libcrypto::signature(sig, implementation)
+    }
+
+    fn supports_group(&self, kex: &Kex) -> bool {
+        trial_context(&kex.about).is_some_and(|mut context| context.set_groups_list(&kex.about.tls_name).is_ok())
+    }
+
+    fn supports_signature(&self, sig: &Sig) -> bool {
+        trial_context(&sig.about).is_some_and(|mut context| context.set_sigalgs_list(&sig.about.tls_name).is_ok())
+    }
+
+    fn can_omit_key_shares(&self) -> bool {
+        false
     }
 
     fn lifted_limit(&self, message: &str, bytes: u64) -> Option<String> {
@@ -57,31 +63,12 @@ impl Stack for OpenSsl {
             .then(|| "OpenSSL's default limit of 102,400 B; a peer must raise max_cert_list, as pqshake does".into())
     }
 
-    fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
-        let sigs = config.signatures().map(|sig| &sig.about);
-        let suite = Suite::choose(config.implementation, config.groups.iter().map(|kex| &kex.about).chain(sigs))?;
-        Ok(Box::new(context::OpenSslContext::new(suite, config)?))
+    fn context(&self, settings: &Settings) -> Result<Box<dyn Context>, Error> {
+        Ok(Box::new(context::OpenSslContext::new(settings)?))
     }
 }
 
-fn missing(about: &AlgorithmInfo, what: &str) -> Error {
-    Error::Unsupported(format!("{} has no {what} {}", short_version(), about.name))
-}
-
-/// `OpenSSL 4.1.0`, without the date.
-fn short_version() -> String {
-    openssl::version::version().split(' ').take(2).collect::<Vec<_>>().join(" ")
-}
-
-/// OpenSSL's reasons, without its file names and line numbers.
-fn reasons(errors: &ErrorStack) -> String {
-    let mut reasons: Vec<_> = errors.errors().iter().filter_map(|error| error.reason()).collect();
-    reasons.dedup();
-    if reasons.is_empty() { "OpenSSL gave no reason".into() } else { reasons.join("; ") }
-}
-
-impl From<ErrorStack> for Error {
-    fn from(errors: ErrorStack) -> Self {
-        Self::Protocol(reasons(&errors))
-    }
+/// A client's context in which to try an algorithm: libcrypto may have one that libssl cannot use.
+fn trial_context(algorithm: &AlgorithmInfo) -> Option<SslContextBuilder> {
+    libcrypto::backend_for(None, [algorithm]).ok()?.library.ssl_context(SslMethod::tls_client(), 0).ok()
 }

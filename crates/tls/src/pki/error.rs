@@ -62,3 +62,15 @@ impl From<x509_cert::builder::Error> for PkiError {
         Self::Library(error.to_string())
     }
 }
+
+impl From<crate::Error> for PkiError {
+    fn from(error: crate::Error) -> Self {
+        Self::Library(error.to_string())
+    }
+}
+
+impl From<openssl::error::ErrorStack> for PkiError {
+    fn from(errors: openssl::error::ErrorStack) -> Self {
+        crate::Error::from(errors).into()
+    }
+}

@@ -9,7 +9,7 @@ use x509_cert::der::{AnyRef, Decode, Reader, SliceReader, Tag, Tagged};
 use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
 
 use super::{Certificate, Passphrases, PkiError, Signer, identify};
-use crate::openssl::{Key, containers};
+use crate::libcrypto::{Key, containers};
 use crate::text_file;
 
 #[derive(Default)]
@@ -188,7 +188,7 @@ impl FoundKey {
             |algorithm| PkiError::UnknownAlgorithm { what: format!("the key in {}", self.path.display()), algorithm };
         let declared = declared_algorithm(der);
         let named = declared.as_ref().and_then(|algorithm| identify::named(catalogue, algorithm.oid));
-        let key = Key::from_der(der, named).map_err(|error| match declared {
+        let key = Key::from_der(der, named, None).map_err(|error| match declared {
             Some(algorithm) if !identify::is_known(catalogue, algorithm.oid) => unknown(identify::name(algorithm.oid)),
             _ => PkiError::Damaged { path: self.path.clone(), reason: error.to_string() },
         })?;

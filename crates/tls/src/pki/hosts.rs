@@ -68,7 +68,7 @@ impl Certificate {
     }
 
     /// A name that it is valid for: `localhost` if that is one.
-    pub(super) fn host(&self) -> Option<String> {
+    pub(crate) fn host(&self) -> Option<String> {
         let hosts: Vec<_> = self.alt_names().filter_map(AltName::host).collect();
         hosts.iter().find(|name| name.eq_ignore_ascii_case("localhost")).or(hosts.first()).cloned()
     }

@@ -9,7 +9,7 @@ use pqshake_catalogue::Sig;
 use super::issue::{Issuer, issue};
 use super::rebuild::Rebuild;
 use super::{Blueprint, Chain, PkiError, Signer, stamps};
-use crate::openssl::Key;
+use crate::libcrypto::Key;
 
 #[derive(Default)]
 pub struct Keyring {

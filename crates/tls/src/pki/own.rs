@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pqshake_catalogue::Catalogue;
 
 use super::{Certificate, Chain, Passphrases, Path, PkiError, Signer, read};
-use crate::openssl::Key;
+use crate::libcrypto::Key;
 
 pub struct OwnChain {
     pub chain: Chain,

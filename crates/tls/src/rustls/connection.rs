@@ -5,49 +5,16 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use rustls::client::Tls13ClientSessionValue;
-use rustls::{CertificateError, HandshakeKind, InvalidMessage, SignatureScheme};
+use rustls::{HandshakeKind, SignatureScheme};
 
-use super::causes;
-use super::mailbox::{PEER_SCHEME, TICKET};
-use crate::early::EarlyCalls;
-use crate::endpoint::{Names, unless_blocked};
+use super::errors::{Peer, buffer_limit};
+use super::hook_state::{PEER_SCHEME, TICKET};
+use crate::early_data::EarlyDataIo;
+use crate::error::unless_blocked;
+use crate::names::Names;
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
-const LIMIT: &str = "rustls buffers at most 65,535 B of handshake";
-
-/// Whose chain is at the other end, which decides what an error means.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Peer {
-    Generated,
-    /// The user's own.
-    Lenient,
-    Visited,
-}
-
-impl Peer {
-    pub fn explain(self, error: rustls::Error) -> Error {
-        use InvalidMessage::{CertificatePayloadTooLarge, HandshakePayloadTooLarge};
-
-        match error {
-            rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => {
-                Error::Limit(LIMIT.into())
-            }
-            // rustls passes this error of webpki's on without a name of its own.
-            rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
-                Error::Limit("rustls follows at most 6 intermediates".into())
-            }
-            other if self == Self::Visited => causes::of_visit(other),
-            rustls::Error::InvalidCertificate(reason)
-                if self == Self::Lenient && reason != CertificateError::BadSignature =>
-            {
-                Error::own_chain(reason)
-            }
-            rustls::Error::InvalidCertificate(reason) => Error::Certificate(reason.to_string()),
-            other => other.into(),
-        }
-    }
-}
-
+/// A rustls client or server, with what its hooks reported.
 pub(super) struct Connection {
     tls: rustls::Connection,
     names: Arc<Names>,
@@ -56,7 +23,7 @@ pub(super) struct Connection {
     ticket: Option<Box<Tls13ClientSessionValue>>,
     /// Bytes that rustls has taken from `write`, but not yet handed to the transport.
     unsent: Option<usize>,
-    /// As a server.
+    /// This is a server, and it accepted 0-RTT.
     accepted_early: bool,
 }
 
@@ -91,17 +58,18 @@ impl Connection {
             Ok(Poll::Ready(0)) => return Err(Error::closed()),
             Ok(Poll::Ready(_)) => {}
             // This is rustls's own buffer; no transport fails so.
-            Err(error) if error.kind() == ErrorKind::InvalidData => return Err(Error::Limit(LIMIT.into())),
+            Err(error) if error.kind() == ErrorKind::InvalidData => return Err(buffer_limit()),
             Err(error) => return Err(error.into()),
         }
         let processed = self.tls.process_new_packets();
         self.peer_scheme = PEER_SCHEME.take().or(self.peer_scheme);
         self.ticket = TICKET.take().map(Box::new).or(self.ticket.take());
-        processed.map(|_| Poll::Ready(())).map_err(|error| {
-            // The alert is a courtesy, and the error stands whether or not it gets through.
+        if let Err(error) = processed {
+            // The error stands whether or not its alert gets through.
             let _ = self.send(transport);
-            self.peer.explain(error)
-        })
+            return Err(self.peer.explain(error));
+        }
+        Ok(Poll::Ready(()))
     }
 }
 
@@ -156,7 +124,7 @@ impl Endpoint for Connection {
     }
 }
 
-impl EarlyCalls for Connection {
+impl EarlyDataIo for Connection {
     fn write_early(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
         self.write_with(transport, |tls| match tls {
             rustls::Connection::Client(client) => client.early_data().map_or(Ok(0), |mut early| early.write(bytes)),

@@ -1,29 +1,29 @@
-//! The adapter for rustls, on aws-lc-rs. What that lacks is borrowed through rustls's extension traits.
+//! The adapter for rustls, on aws-lc-rs. The algorithms that it lacks are added through rustls's extension traits.
 
+mod added_algorithms;
+mod algorithms;
 mod aws_lc;
-mod borrowed;
-mod causes;
 mod client_auth;
 mod connection;
 mod context;
-mod mailbox;
+mod errors;
+mod hook_state;
+mod primitives;
 mod pss_keys;
-pub mod quic;
+mod quic;
+mod remote_verifier;
 mod verifier;
-mod visitor;
 
-use pqshake_catalogue::{Kex, KeyType, Sig, Source};
-use pqshake_crypto::{Built, Code, Kem, Signature};
+use pqshake_catalogue::{Kex, Sig};
+use pqshake_crypto::{Built, Kem, Signature};
 
-pub use visitor::Visitor;
-pub(crate) use visitor::server_name;
+use crate::settings::Settings;
+use crate::{Build, Context, Error, Stack};
 
-use crate::openssl::OpenSsl;
-use crate::{Build, Config, Context, Error, Stack};
-
-/// rustls does not tell its own.
+/// The version of rustls, which has no call that tells it.
 const VERSION: &str = "0.23.49";
 
+/// rustls as a [`Stack`].
 pub(crate) struct Rustls;
 
 impl Stack for Rustls {
@@ -37,40 +37,15 @@ impl Stack for Rustls {
     }
 
     fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
-        let part = |part: &Kex| self.kem(part, implementation).ok();
-        // A provider's code for one of our hybrids is taken whole.
-        let is_combined = matches!(kex.about.source, Source::Stack(_)) || !crate::names_a_provider(implementation);
-        match aws_lc::kem(kex).or_else(|| pqshake_crypto::hybrid_kem(kex, &part).filter(|_| is_combined)) {
-            Some(built) => Ok(built),
-            None => OpenSsl.kem(kex, implementation).map(borrow),
-        }
+        primitives::kem(kex, implementation)
     }
 
     fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
-        match (aws_lc::signature(sig), &sig.key_type) {
-            (Some(built), _) => Ok(built),
-            (None, KeyType::Rsa { .. } | KeyType::RsaPss { .. }) => Err(Error::Unsupported(format!(
-                "rustls takes RSA keys of {} to {} bits, and not {}",
-                aws_lc::RSA_BITS.start(),
-                aws_lc::RSA_BITS.end(),
-                sig.about.name
-            ))),
-            (None, _) => OpenSsl.signature(sig, implementation).map(borrow),
-        }
+        primitives::signature(sig, implementation)
     }
 
-    fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
-        Ok(Box::new(context::RustlsContext::new(config)?))
-    }
-}
-
-fn borrow<T: ?Sized>(built: Built<T>) -> Built<T> {
-    Built { code: Code { borrowed: true, ..built.code }, ..built }
-}
-
-impl From<rustls::Error> for Error {
-    fn from(error: rustls::Error) -> Self {
-        Self::Protocol(error.to_string())
+    fn context(&self, settings: &Settings) -> Result<Box<dyn Context>, Error> {
+        Ok(Box::new(context::RustlsContext::new(settings)?))
     }
 }
 

@@ -8,46 +8,48 @@ use rustls::server::ParsedCertificate;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, RootCertStore, SignatureScheme};
 
-use super::mailbox::{PEER_SCHEME, refuse};
+use super::hook_state::{PEER_SCHEME, refuse};
 use super::pss_keys;
 use crate::pki::{Certificate, Chain};
 
+/// Verifies a server's or a client's chain against a set of roots, and its signature of the handshake.
 #[derive(Debug)]
 pub(super) struct Verifier {
     roots: RootCertStore,
     algorithms: WebPkiSupportedAlgorithms,
     checks_name: bool,
     /// rustls always checks dates, so a lenient chain is checked as of the day that it was complete.
-    moment: Option<UnixTime>,
+    check_time: Option<UnixTime>,
 }
 
 impl Verifier {
+    /// Trusts the root of this chain.
     pub fn new(chain: &Chain, algorithms: WebPkiSupportedAlgorithms) -> Result<Self, Error> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_slice(&chain.anchor))?;
         let certificates = chain.sent.iter().filter_map(|der| Certificate::from_der(der).ok());
         let issued = certificates.map(|certificate| certificate.fields().validity().not_before.to_unix_duration());
-        let moment = issued.max().filter(|_| chain.lenient).map(UnixTime::since_unix_epoch);
-        Ok(Self { roots, algorithms, checks_name: chain.host.is_some(), moment })
+        let check_time = issued.max().filter(|_| chain.lenient).map(UnixTime::since_unix_epoch);
+        Ok(Self { roots, algorithms, checks_name: chain.host.is_some(), check_time })
     }
 
-    /// Those that rustls cannot parse are left out.
-    pub fn of_roots(ders: &[Vec<u8>], algorithms: WebPkiSupportedAlgorithms) -> Self {
+    /// Trusts these roots, apart from any that rustls cannot parse.
+    pub fn with_roots(ders: &[Vec<u8>], algorithms: WebPkiSupportedAlgorithms) -> Self {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(ders.iter().map(|der| CertificateDer::from_slice(der)));
-        Self { roots, algorithms, checks_name: true, moment: None }
+        Self { roots, algorithms, checks_name: true, check_time: None }
     }
 
-    /// A client's chain is one made for a server, so both are checked for that purpose.
+    /// Validates the path. A client's chain is one that was made for a server, so both are checked for that purpose.
     fn check<'a>(
         &self,
         leaf: &'a CertificateDer<'a>,
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ParsedCertificate<'a>, Error> {
-        let (leaf, now) = (ParsedCertificate::try_from(leaf).inspect_err(refuse)?, self.moment.unwrap_or(now));
+        let (leaf, now) = (ParsedCertificate::try_from(leaf).map_err(refuse)?, self.check_time.unwrap_or(now));
         verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)
-            .inspect_err(refuse)?;
+            .map_err(refuse)?;
         Ok(leaf)
     }
 
@@ -66,7 +68,7 @@ impl Verifier {
     }
 }
 
-/// The part that the two traits have in common.
+/// The methods that `ServerCertVerifier` and `ClientCertVerifier` have in common.
 macro_rules! signatures {
     () => {
         fn verify_tls12_signature(
@@ -85,7 +87,7 @@ macro_rules! signatures {
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
             PEER_SCHEME.set(Some(signature.scheme));
-            self.check_signature(message, leaf, signature).inspect_err(refuse)
+            self.check_signature(message, leaf, signature).map_err(refuse)
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
@@ -105,7 +107,7 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, Error> {
         let leaf = self.check(leaf, intermediates, now)?;
         if self.checks_name {
-            verify_server_name(&leaf, name).inspect_err(refuse)?;
+            verify_server_name(&leaf, name).map_err(refuse)?;
         }
         Ok(ServerCertVerified::assertion())
     }

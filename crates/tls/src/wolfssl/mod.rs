@@ -1,14 +1,20 @@
-//! The adapter for wolfSSL. It runs its own algorithms and borrows none.
+//! The adapter for wolfSSL. It runs wolfSSL's own algorithms, and none from other libraries.
 
-mod endpoint;
+mod code;
+mod connection;
+mod context;
+mod remote;
 mod wolfcrypt;
 
-use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
-use pqshake_crypto::{Built, Code, Kem, Signature};
+use pqshake_catalogue::{Kex, Sig};
+use pqshake_crypto::{Built, Kem, Signature};
 use pqshake_wolf as wolf;
 
-use crate::{Build, Config, Context, Error, Stack};
+use crate::settings::Settings;
+use crate::{Build, Context, Error, Stack};
+use code::{missing, version};
 
+/// wolfSSL as a [`Stack`].
 pub(crate) struct WolfSsl;
 
 impl Stack for WolfSsl {
@@ -30,21 +36,13 @@ impl Stack for WolfSsl {
         wolfcrypt::signature(sig).ok_or_else(|| missing(&sig.about))
     }
 
-    fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
-        Ok(Box::new(endpoint::WolfContext::new(config)?))
+    /// wolfCrypt has both halves of some hybrids that wolfSSL has no group for.
+    fn supports_group(&self, kex: &Kex) -> bool {
+        let is_listed = |mut context: wolf::Context| context.set_groups(&[kex.about.code_point], 0).is_ok();
+        self.kem(kex, None).is_ok() && wolf::Context::new(false).is_ok_and(is_listed)
     }
-}
 
-fn version() -> String {
-    format!("wolfSSL {}", wolf::version())
-}
-
-fn missing(about: &AlgorithmInfo) -> Error {
-    Error::Unsupported(format!("{} has no {}", version(), about.name))
-}
-
-fn code(algorithm: &AlgorithmInfo) -> Code {
-    let optimized = wolf::IS_OPTIMIZED && !["X448", "Ed448"].contains(&algorithm.name.as_str());
-    let slow = (!wolf::IS_OPTIMIZED).then(|| "pqshake builds wolfSSL with its assembly only on x86-64".into());
-    Code { name: version(), optimized: Some(optimized), slow, borrowed: false }
+    fn context(&self, settings: &Settings) -> Result<Box<dyn Context>, Error> {
+        Ok(Box::new(context::WolfContext::new(settings)?))
+    }
 }

@@ -6,7 +6,7 @@ use pqshake_catalogue::{Kex, KeyType, Sig};
 use pqshake_crypto::{Built, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
 use pqshake_wolf::{self as wolf, Family};
 
-use super::code;
+use super::code::code;
 
 /// wolfCrypt asks for more room than some of its output takes.
 const SPARE_BYTES: u32 = 128;

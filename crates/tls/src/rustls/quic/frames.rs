@@ -19,6 +19,7 @@ pub(super) fn crypto_ranges(mut frames: &[u8]) -> Vec<Range<u64>> {
     ranges
 }
 
+/// Reads one frame, which has a range if it is CRYPTO. `None` is the end of those that can be read.
 fn next(frames: &mut &[u8]) -> Option<Option<Range<u64>>> {
     let mut number = || VarInt::decode(frames).ok().map(VarInt::into_inner);
     match number()? {
@@ -26,7 +27,10 @@ fn next(frames: &mut &[u8]) -> Option<Option<Range<u64>>> {
         kind @ (ACK | ACK_WITH_ECN) => {
             let [_largest, _delay, gaps] = [number()?, number()?, number()?];
             let rest = 1 + 2 * gaps + if kind == ACK_WITH_ECN { 3 } else { 0 };
-            (0..rest).try_for_each(|_| number().map(drop)).map(|()| None)
+            for _ in 0..rest {
+                number()?;
+            }
+            Some(None)
         }
         CRYPTO => {
             let (offset, length) = (number()?, number()?);
@@ -50,9 +54,13 @@ proptest::proptest! {
     ) {
         let mut packet = Vec::new();
         let numbers = [1, 2, 70_000, 9, gaps.len() as u32, 0].into_iter().chain(gaps.iter().flat_map(|&gap| [gap, 6]));
-        numbers.for_each(|number| VarInt::from(number).encode(&mut packet));
+        for number in numbers {
+            VarInt::from(number).encode(&mut packet);
+        }
         for &(offset, length) in &pieces {
-            [6, offset, length].into_iter().for_each(|number| VarInt::from(number).encode(&mut packet));
+            for number in [6, offset, length] {
+                VarInt::from(number).encode(&mut packet);
+            }
             packet.extend(vec![6; length as usize]);
         }
         let wanted = Vec::from_iter(pieces.iter().map(|&(offset, length)| offset.into()..(offset + length).into()));

@@ -1,7 +1,6 @@
 //! rustls as the cryptography of quinn's QUIC.
 
 mod frames;
-mod record;
 mod session;
 
 use std::sync::Arc;
@@ -12,33 +11,31 @@ use quinn_proto::{ConnectionError, TransportErrorCode as Code};
 use rustls::crypto::aws_lc_rs::cipher_suite::TLS13_AES_128_GCM_SHA256;
 use rustls::{AlertDescription, InvalidMessage};
 
-pub use record::{Record, SharedRecord};
-
-use super::connection::Peer;
-use super::mailbox::{self, REFUSAL};
-use crate::endpoint::Names;
+use super::errors::Peer;
+use super::hook_state::{REFUSAL, offer_ticket};
+use crate::names::Names;
+use crate::quic::{QuicCrypto, Record};
 use crate::{Error, Negotiated, Ticket, dissect};
-use session::Watched;
+use session::RecordingConfig;
 
-/// quinn does not tell its own.
+/// The version of quinn, which has no call that tells it.
 pub(super) const VERSION: &str = "0.11.19";
 
-/// A transport error's code is this and the number of a TLS alert.
-const ALERTS: u64 = 0x100;
+/// QUIC reports a TLS alert as the transport error with this code plus the alert's number.
+const FIRST_ALERT_CODE: u64 = 0x100;
 
-const OWN_BUFFER: &str = "quinn buffers at most 16,384 B of handshake behind a lost packet (CRYPTO_BUFFER_EXCEEDED)";
-const PEERS_BUFFER: &str = "the handshake passes the peer's QUIC buffer for it (CRYPTO_BUFFER_EXCEEDED), which \
+const LOCAL_BUFFER_EXCEEDED: &str =
+    "quinn buffers at most 16,384 B of handshake behind a lost packet (CRYPTO_BUFFER_EXCEEDED)";
+const PEER_BUFFER_EXCEEDED: &str = "the handshake passes the peer's QUIC buffer for it (CRYPTO_BUFFER_EXCEEDED), which \
                             often holds 16,384 B; choose smaller algorithms, or raise that limit";
 
 /// One side's settings for QUIC.
-#[derive(Clone)]
-pub struct Quic {
+pub(super) struct RustlsQuic {
     side: Side,
     names: Arc<Names>,
     peer: Peer,
 }
 
-#[derive(Clone)]
 enum Side {
     Client(Arc<dyn ClientConfig>, Arc<str>),
     Server(Arc<dyn ServerConfig>),
@@ -48,58 +45,57 @@ fn initial_suite() -> rustls::quic::Suite {
     TLS13_AES_128_GCM_SHA256.tls13().and_then(|suite| suite.quic_suite()).expect("QUIC begins with this suite")
 }
 
-impl Quic {
-    pub(super) fn of_client(config: Arc<rustls::ClientConfig>, name: &str, names: Arc<Names>, peer: Peer) -> Self {
+impl RustlsQuic {
+    pub fn for_client(config: Arc<rustls::ClientConfig>, name: &str, names: Arc<Names>, peer: Peer) -> Self {
         let config = QuicClientConfig::with_initial(config, initial_suite()).expect("it is the suite");
-        Self { side: Side::Client(Arc::new(Watched(Arc::new(config))), name.into()), names, peer }
+        Self { side: Side::Client(Arc::new(RecordingConfig(Arc::new(config))), name.into()), names, peer }
     }
 
-    pub(super) fn of_server(mut config: rustls::ServerConfig, names: Arc<Names>, peer: Peer) -> Self {
+    pub fn for_server(mut config: rustls::ServerConfig, names: Arc<Names>, peer: Peer) -> Self {
         // QUIC's flow control is the limit, and a ticket may state no other.
         config.max_early_data_size = if config.max_early_data_size > 0 { u32::MAX } else { 0 };
         let config = QuicServerConfig::with_initial(Arc::new(config), initial_suite()).expect("it is the suite");
-        Self { side: Side::Server(Arc::new(Watched(Arc::new(config)))), names, peer }
+        Self { side: Side::Server(Arc::new(RecordingConfig(Arc::new(config)))), names, peer }
     }
+}
 
-    /// With the server's name. The next connection that this thread makes offers the ticket.
-    pub fn client(&self, ticket: Option<Ticket>) -> (Arc<dyn ClientConfig>, &str) {
+impl QuicCrypto for RustlsQuic {
+    fn client(&self, ticket: Option<Ticket>) -> (Arc<dyn ClientConfig>, &str) {
         let Side::Client(config, name) = &self.side else { unreachable!("it was configured as a server") };
-        mailbox::offer(ticket);
+        offer_ticket(ticket);
         (config.clone(), name)
     }
 
-    pub fn server(&self) -> Arc<dyn ServerConfig> {
+    fn server(&self) -> Arc<dyn ServerConfig> {
         let Side::Server(config) = &self.side else { unreachable!("it was configured as a client") };
         config.clone()
     }
 
-    /// With whether there was a HelloRetryRequest.
-    pub fn negotiated(&self, record: &Record) -> (Negotiated<'_>, bool) {
+    fn negotiated(&self, record: &Record) -> (Negotiated<'_>, bool) {
         let hello =
             dissect::server_hello(if let Side::Client(..) = self.side { &record.received } else { &record.sent });
-        let scheme = record.peer_scheme.map(u16::from);
-        let named = self.names.negotiated(hello.group, hello.cipher, scheme, hello.resumed);
+        let named = self.names.negotiated(hello.group, hello.cipher, record.peer_scheme, hello.resumed);
         (Negotiated { alpn: self.names.protocol(record.alpn.as_deref()), early: record.early, ..named }, hello.retried)
     }
 
-    /// Call it on the connection's thread, before another connection has its turn.
-    pub fn explain(&self, error: ConnectionError) -> Error {
-        let alert = |code: Code| u8::try_from(u64::from(code).checked_sub(ALERTS)?).ok().map(AlertDescription::from);
+    fn explain(&self, error: ConnectionError) -> Error {
+        let alert =
+            |code: Code| u8::try_from(u64::from(code).checked_sub(FIRST_ALERT_CODE)?).ok().map(AlertDescription::from);
         match (error, REFUSAL.take()) {
             (ConnectionError::TransportError(_), Some(refusal)) => self.peer.explain(refusal),
-            (ConnectionError::TransportError(own), _) => match own.code {
-                Code::CRYPTO_BUFFER_EXCEEDED => Error::Limit(OWN_BUFFER.into()),
+            (ConnectionError::TransportError(local), _) => match local.code {
+                Code::CRYPTO_BUFFER_EXCEEDED => Error::Limit(LOCAL_BUFFER_EXCEEDED.into()),
                 // quinn keeps only the text of rustls's error.
-                _ if own.reason.contains("PayloadTooLarge") => {
+                _ if local.reason.contains("PayloadTooLarge") => {
                     self.peer.explain(InvalidMessage::HandshakePayloadTooLarge.into())
                 }
                 code if alert(code) == Some(AlertDescription::NoApplicationProtocol) => {
                     self.peer.explain(rustls::Error::NoApplicationProtocol)
                 }
-                _ => Error::Protocol(own.to_string()),
+                _ => Error::Protocol(local.to_string()),
             },
             (ConnectionError::ConnectionClosed(close), _) => match (close.error_code, alert(close.error_code)) {
-                (Code::CRYPTO_BUFFER_EXCEEDED, _) => Error::Limit(PEERS_BUFFER.into()),
+                (Code::CRYPTO_BUFFER_EXCEEDED, _) => Error::Limit(PEER_BUFFER_EXCEEDED.into()),
                 (_, Some(alert)) => self.peer.explain(rustls::Error::AlertReceived(alert)),
                 _ => Error::Protocol(format!("the peer closed the connection: {close}")),
             },

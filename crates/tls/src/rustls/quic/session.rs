@@ -1,4 +1,4 @@
-//! Stands between quinn and its rustls session, and fills a [`Record`](super::Record) with what passes.
+//! Stands between quinn and its rustls session, and keeps a [`Record`](crate::quic::Record) of the handshake.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -13,30 +13,35 @@ use quinn_proto::crypto::{
 use quinn_proto::transport_parameters::TransportParameters;
 use quinn_proto::{ConnectError, ConnectionId, Side, TransportError};
 
-use super::{SharedRecord, frames};
-use crate::rustls::mailbox::{PEER_SCHEME, REFUSAL, TICKET};
+use super::frames;
+use crate::quic::SharedRecord;
+use crate::rustls::hook_state::{PEER_SCHEME, REFUSAL, TICKET};
 
-pub(super) struct Watched<C>(pub Arc<C>);
+/// A client's or a server's configuration whose sessions keep a record.
+pub(super) struct RecordingConfig<C>(pub Arc<C>);
 
-/// Without the reserved parameter of random length that quinn adds, so that byte counts repeat.
-fn plain(parameters: &TransportParameters, reader: Side) -> TransportParameters {
+/// Drops the reserved transport parameter of random length that quinn adds, so that byte counts repeat.
+fn without_grease(parameters: &TransportParameters, reader: Side) -> TransportParameters {
     let mut bytes = Vec::new();
     parameters.write(&mut bytes);
     TransportParameters::read(reader, &mut &bytes[..]).expect("quinn reads what it wrote")
 }
 
-impl ClientConfig for Watched<QuicClientConfig> {
+impl ClientConfig for RecordingConfig<QuicClientConfig> {
     fn start_session(
         self: Arc<Self>,
         version: u32,
         name: &str,
         parameters: &TransportParameters,
     ) -> Result<Box<dyn Session>, ConnectError> {
-        self.0.clone().start_session(version, name, &plain(parameters, Side::Server)).map(Watcher::boxed)
+        self.0
+            .clone()
+            .start_session(version, name, &without_grease(parameters, Side::Server))
+            .map(RecordingSession::boxed)
     }
 }
 
-impl ServerConfig for Watched<QuicServerConfig> {
+impl ServerConfig for RecordingConfig<QuicServerConfig> {
     fn initial_keys(&self, version: u32, id: &ConnectionId) -> Result<Keys, UnsupportedVersion> {
         self.0.initial_keys(version, id)
     }
@@ -46,33 +51,33 @@ impl ServerConfig for Watched<QuicServerConfig> {
     }
 
     fn start_session(self: Arc<Self>, version: u32, parameters: &TransportParameters) -> Box<dyn Session> {
-        Watcher::boxed(self.0.clone().start_session(version, &plain(parameters, Side::Client)))
+        RecordingSession::boxed(self.0.clone().start_session(version, &without_grease(parameters, Side::Client)))
     }
 }
 
-struct Watcher {
+struct RecordingSession {
     inner: Box<dyn Session>,
     record: SharedRecord,
     has_handshake_keys: bool,
 }
 
-impl Watcher {
+impl RecordingSession {
     fn boxed(inner: Box<dyn Session>) -> Box<dyn Session> {
         Box::new(Self { inner, record: SharedRecord::default(), has_handshake_keys: false })
     }
 
-    fn watch(&self, keys: Keys, is_initial: bool) -> Keys {
-        let watch = |inner| Box::new(Sealer { inner, record: self.record.clone(), is_initial });
+    fn recording(&self, keys: Keys, is_initial: bool) -> Keys {
+        let recording = |inner| Box::new(RecordingKey { inner, record: self.record.clone(), is_initial });
         Keys {
             header: keys.header,
-            packet: KeyPair { local: watch(keys.packet.local), remote: watch(keys.packet.remote) },
+            packet: KeyPair { local: recording(keys.packet.local), remote: recording(keys.packet.remote) },
         }
     }
 }
 
-impl Session for Watcher {
+impl Session for RecordingSession {
     fn initial_keys(&self, id: &ConnectionId, side: Side) -> Keys {
-        self.watch(self.inner.initial_keys(id, side), true)
+        self.recording(self.inner.initial_keys(id, side), true)
     }
 
     fn handshake_data(&self) -> Option<Box<dyn Any>> {
@@ -84,7 +89,7 @@ impl Session for Watcher {
         let read = self.inner.read_handshake(bytes);
         let mut record = self.record.lock();
         record.received.extend(bytes);
-        record.peer_scheme = PEER_SCHEME.take().or(record.peer_scheme);
+        record.peer_scheme = PEER_SCHEME.take().map(u16::from).or(record.peer_scheme);
         record.ticket = TICKET.take().or(record.ticket.take());
         if record.alpn.is_none() {
             record.alpn = self.inner.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
@@ -108,7 +113,7 @@ impl Session for Watcher {
             return keys;
         }
         record.handshake_start = end;
-        keys.map(|keys| self.watch(keys, false))
+        keys.map(|keys| self.recording(keys, false))
     }
 
     fn is_valid_retry(&self, id: &ConnectionId, header: &[u8], payload: &[u8]) -> bool {
@@ -146,14 +151,14 @@ impl Session for Watcher {
     }
 }
 
-/// Sees each Initial and Handshake packet in the clear.
-struct Sealer {
+/// A packet key that notes what each Initial and Handshake packet carries.
+struct RecordingKey {
     inner: Box<dyn PacketKey>,
     record: SharedRecord,
     is_initial: bool,
 }
 
-impl PacketKey for Sealer {
+impl PacketKey for RecordingKey {
     fn encrypt(&self, number: u64, packet: &mut [u8], header_bytes: usize) {
         let mut record = self.record.lock();
         let start = if self.is_initial { 0 } else { record.handshake_start };

@@ -1,4 +1,4 @@
-//! Groups, signing keys and verifiers for the algorithms that rustls does not bring.
+//! Groups, signing keys and verifiers for the algorithms that rustls lacks, with implementations from other libraries.
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,14 +13,15 @@ use x509_cert::der::Encode;
 use x509_cert::spki::ObjectIdentifier;
 
 use crate::Error;
-use crate::openssl::Key;
+use crate::libcrypto::Key;
 use crate::pki::{Chain, Signer as _, Signing};
 
-/// rustls wants these for as long as the process lasts.
+/// A KEM as a rustls group. It is leaked, because rustls wants it for as long as the process lasts.
 pub(super) fn group(kex: &Kex, kem: Arc<dyn Kem>) -> &'static dyn SupportedKxGroup {
     Box::leak(Box::new(Group(kex.about.code_point.into(), kem)))
 }
 
+/// A signature algorithm as a rustls verifier, which is leaked likewise.
 pub(super) fn verifier(
     sig: &Sig,
     scheme: Arc<dyn Signature>,
@@ -30,8 +31,11 @@ pub(super) fn verifier(
     Ok(Box::leak(Box::new(Verifier(AlgorithmIdentifier::from_slice(oid.leak()), scheme))))
 }
 
+/// The key of a chain, with which OpenSSL signs for rustls.
 pub(super) fn signing_key(chain: &Chain, implementation: Option<&str>) -> Result<Arc<dyn SigningKey>, Error> {
-    Ok(Arc::new(PrivateKey(Arc::new((Key::lent(chain, implementation)?, chain.sig.clone())))))
+    let key = Key::from_der(&chain.key, Some(&chain.sig), implementation)?;
+    let scheme = chain.sig.about.code_point.into();
+    Ok(Arc::new(PrivateKey { key: Arc::new(key), signing: Signing::usual(&chain.sig), scheme }))
 }
 
 struct Group(NamedGroup, Arc<dyn Kem>);
@@ -67,7 +71,7 @@ impl ActiveKeyExchange for Exchange {
     }
 }
 
-/// Keys and signatures share the OID, which has no parameters.
+/// A verifier for an algorithm whose keys and signatures share one OID, with no parameters.
 struct Verifier(AlgorithmIdentifier, Arc<dyn Signature>);
 
 impl SignatureVerificationAlgorithm for Verifier {
@@ -85,7 +89,11 @@ impl SignatureVerificationAlgorithm for Verifier {
 }
 
 #[derive(Clone)]
-struct PrivateKey(Arc<(Key, Sig)>);
+struct PrivateKey {
+    key: Arc<Key>,
+    signing: Signing,
+    scheme: SignatureScheme,
+}
 
 impl SigningKey for PrivateKey {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
@@ -100,11 +108,11 @@ impl SigningKey for PrivateKey {
 
 impl Signer for PrivateKey {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rustls::Error> {
-        self.0.0.sign(Signing::usual(&self.0.1), message).map_err(general)
+        self.key.sign(self.signing, message).map_err(general)
     }
 
     fn scheme(&self) -> SignatureScheme {
-        self.0.1.about.code_point.into()
+        self.scheme
     }
 }
 

@@ -1,4 +1,4 @@
-//! Lets an `SslStream`, which must own its stream, use a transport that is only lent for one call.
+//! Lets an `SslStream`, which must own its stream, use a transport that it has for one call only.
 #![allow(unsafe_code)]
 
 use std::io::{self, Read, Write};
@@ -8,44 +8,46 @@ use openssl::ssl::SslStream;
 
 use crate::Transport;
 
+/// The stream of an `SslStream`: a transport during a call, and nothing between calls.
 #[derive(Default)]
-pub(super) struct Lent(Option<NonNull<dyn Transport>>);
+pub(super) struct TransportSlot(Option<NonNull<dyn Transport>>);
 
-pub(super) fn lend<T>(
-    stream: &mut SslStream<Lent>,
+/// Makes one call on `stream` with `transport` under it.
+pub(super) fn with_transport<T>(
+    stream: &mut SslStream<TransportSlot>,
     transport: &mut dyn Transport,
-    call: impl FnOnce(&mut SslStream<Lent>) -> T,
+    call: impl FnOnce(&mut SslStream<TransportSlot>) -> T,
 ) -> T {
-    struct Loan<'a>(&'a mut SslStream<Lent>);
+    struct Guard<'a>(&'a mut SslStream<TransportSlot>);
 
-    impl Drop for Loan<'_> {
+    impl Drop for Guard<'_> {
         fn drop(&mut self) {
             self.0.get_mut().0 = None;
         }
     }
 
-    // SAFETY: only the lifetime changes, and the loan takes the pointer back before the borrow ends.
+    // SAFETY: only the lifetime changes, and the guard clears the pointer before the borrow ends.
     let pointer =
         unsafe { std::mem::transmute::<NonNull<dyn Transport + '_>, NonNull<dyn Transport>>(NonNull::from(transport)) };
     stream.get_mut().0 = Some(pointer);
-    let loan = Loan(stream);
-    call(loan.0)
+    let guard = Guard(stream);
+    call(guard.0)
 }
 
-impl Lent {
+impl TransportSlot {
     fn transport(&mut self) -> io::Result<&mut dyn Transport> {
-        // SAFETY: the pointer is set only while `lend` holds the one borrow of the transport.
+        // SAFETY: the pointer is set only while `with_transport` holds the one borrow of the transport.
         Ok(unsafe { self.0.ok_or(io::ErrorKind::NotConnected)?.as_mut() })
     }
 }
 
-impl Read for Lent {
+impl Read for TransportSlot {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.transport()?.read(buffer)
     }
 }
 
-impl Write for Lent {
+impl Write for TransportSlot {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.transport()?.write(bytes)
     }

@@ -7,53 +7,77 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::task::Poll;
 
-use crate::{Endpoint, Error, Negotiated, Role, Ticket, Transport};
+use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
-/// What a server's tickets allow: the default of OpenSSL and nginx.
+/// The max_bytes 0-RTT data that a client sends and a server's tickets allow: the default of OpenSSL and nginx.
 pub(crate) const MAX_EARLY_BYTES: u32 = 16_384;
 
-pub(crate) trait EarlyCalls: Endpoint {
-    /// With no bytes, a client only offers early data. 0 for any bytes means that no more may be early.
+/// How many sessions a server keeps, so that each ticket serves for 0-RTT only once.
+pub(crate) const MAX_SESSIONS: usize = 16_384;
+
+/// A stack's separate calls for 0-RTT data.
+pub(crate) trait EarlyDataIo: Endpoint {
+    /// Writes early data. With no bytes, a client only offers it. 0 for any bytes means that no more may be early.
     fn write_early(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error>;
 
-    /// Takes a server through its flight. 0 is the end of the early data.
+    /// Takes a server through its flight, and reads early data. 0 is the end of that.
     fn read_early(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error>;
 }
 
-/// `early` is the role of an endpoint that offers or accepts early data.
-pub(crate) fn boxed(inner: impl EarlyCalls + 'static, early: Option<Role>) -> Box<dyn Endpoint> {
-    let state = match early {
-        None => return Box::new(inner),
-        Some(Role::Client) => State::Unsent,
-        Some(Role::Server) => State::Reading,
-    };
-    Box::new(Early { inner, state, is_blocked: false, arrived: VecDeque::new() })
+/// An endpoint's part in 0-RTT.
+pub(crate) enum EarlyData {
+    /// A client offers it, if its ticket allows any bytes.
+    Offer { max_bytes: u32 },
+    /// A server accepts it.
+    Accept,
 }
 
-struct Early<E> {
+/// Boxes an endpoint, with 0-RTT behind its usual calls if it has a part in that.
+pub(crate) fn boxed(inner: impl EarlyDataIo + 'static, early: Option<EarlyData>) -> Box<dyn Endpoint> {
+    let state = match early {
+        None => return Box::new(inner),
+        Some(EarlyData::Offer { max_bytes: 0 }) => State::Finishing,
+        Some(EarlyData::Offer { max_bytes }) => State::Unsent { room: max_bytes.min(MAX_EARLY_BYTES) as usize },
+        Some(EarlyData::Accept) => State::Reading,
+    };
+    Box::new(EarlyDataEndpoint { inner, state, is_blocked: false, arrived: VecDeque::new() })
+}
+
+struct EarlyDataEndpoint<E> {
     inner: E,
     state: State,
     /// A write is half done, and no message of the handshake may cut in.
     is_blocked: bool,
+    /// EarlyDataEndpoint data that a server has yet to read.
     arrived: VecDeque<u8>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
-    Unsent,
-    Writing { room: usize },
+    /// A client has yet to send its ClientHello.
+    Unsent {
+        room: usize,
+    },
+    /// A client may write this many more bytes of early data.
+    Writing {
+        room: usize,
+    },
+    /// A server reads early data.
     Reading,
+    /// No more data is early, and the handshake is not complete.
     Finishing,
-    Over,
+    Established,
 }
 
-impl<E: EarlyCalls> Endpoint for Early<E> {
+impl<E: EarlyDataIo> Endpoint for EarlyDataEndpoint<E> {
     fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
-        if self.state == State::Unsent && self.inner.write_early(transport, &[])?.is_ready() {
-            self.state = State::Writing { room: MAX_EARLY_BYTES as usize };
+        if let State::Unsent { room } = self.state {
+            if self.inner.write_early(transport, &[])?.is_ready() {
+                self.state = State::Writing { room };
+            }
             return Ok(Poll::Pending);
         }
-        if self.state == State::Unsent || self.is_blocked {
+        if self.is_blocked {
             return Ok(Poll::Pending);
         }
         while self.state == State::Reading {
@@ -65,25 +89,29 @@ impl<E: EarlyCalls> Endpoint for Early<E> {
             }
         }
         self.state = State::Finishing;
-        Ok(self.inner.handshake(transport)?.map(|()| self.state = State::Over))
+        let progress = self.inner.handshake(transport)?;
+        if progress.is_ready() {
+            self.state = State::Established;
+        }
+        Ok(progress)
     }
 
     fn read(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
         match self.state {
             _ if !self.arrived.is_empty() => Ok(Poll::Ready(self.arrived.read(buffer)?)),
-            State::Over => self.inner.read(transport, buffer),
+            State::Established => self.inner.read(transport, buffer),
             _ => Ok(Poll::Pending),
         }
     }
 
     fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
-        let most = match self.state {
-            State::Over => return self.inner.write(transport, bytes),
+        let max_bytes = match self.state {
+            State::Established => return self.inner.write(transport, bytes),
             State::Writing { room: room @ 1.. } => room.min(bytes.len()),
             State::Reading => bytes.len(),
             _ => return Ok(Poll::Pending),
         };
-        let written = self.inner.write_early(transport, &bytes[..most])?;
+        let written = self.inner.write_early(transport, &bytes[..max_bytes])?;
         self.is_blocked = written.is_pending();
         if let (State::Writing { room }, Poll::Ready(length)) = (&mut self.state, written) {
             *room -= length;

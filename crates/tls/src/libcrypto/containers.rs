@@ -11,27 +11,27 @@ use pqshake_provider::constants::{
     ERR_LIB_PKCS12, PKCS12_R_DECODE_ERROR, PKCS12_R_MAC_VERIFY_FAILURE, PKCS12_R_PKCS12_CIPHERFINAL_ERROR,
 };
 
-use super::ffi::Library;
+use super::backend::{BUILTIN_PROVIDERS_LOAD, Backend};
+use super::library::Library;
 use super::reasons;
-use super::suite::Suite;
 
-/// It has the old ciphers that Windows and Java encrypt with, and is kept apart so that no handshake runs in it.
-static READER: LazyLock<Suite> = LazyLock::new(|| {
+/// A backend with the old ciphers that Windows and Java encrypt with. It is kept apart so that no handshake runs in it.
+static READER: LazyLock<Backend> = LazyLock::new(|| {
     let with_old_ciphers = |mut library: Library| {
         library.add_legacy_provider();
-        Suite::new(library, Flavor::Fastest, None)
+        Backend::new(library, Flavor::Fastest, None)
     };
-    Library::new().and_then(with_old_ciphers).expect("the providers that are built in load")
+    Library::new().and_then(with_old_ciphers).expect(BUILTIN_PROVIDERS_LOAD)
 });
 
 /// What a bundle holds, as DER.
 pub(crate) struct Unpacked {
     pub certificates: Vec<Vec<u8>>,
-    /// As PKCS#8.
+    /// The private key, as PKCS#8.
     pub key: Option<Vec<u8>>,
 }
 
-/// `None` if the bytes are not PKCS#7.
+/// The certificates of a PKCS#7 bundle, or `None` if the bytes are not one.
 pub(crate) fn pkcs7_certificates(ber: &[u8]) -> Option<Vec<Vec<u8>>> {
     READER.library.as_default(|| {
         let bundle = Pkcs7::from_der(ber).ok()?;
@@ -40,11 +40,12 @@ pub(crate) fn pkcs7_certificates(ber: &[u8]) -> Option<Vec<Vec<u8>>> {
     })
 }
 
+/// Whether the bytes are a PKCS#12 bundle.
 pub(crate) fn is_pkcs12(ber: &[u8]) -> bool {
     READER.library.as_default(|| Pkcs12::from_der(ber).is_ok())
 }
 
-/// `Ok(None)` means that the passphrase is wrong. It must hold no NUL.
+/// Decrypts a PKCS#12 bundle. `Ok(None)` means that the passphrase, which must hold no NUL, is wrong.
 pub(crate) fn open_pkcs12(ber: &[u8], passphrase: &str) -> Result<Option<Unpacked>, String> {
     let open = || -> Result<Unpacked, ErrorStack> {
         let parsed = Pkcs12::from_der(ber)?.parse2(passphrase)?;

@@ -1,27 +1,20 @@
 //! Private keys that OpenSSL makes, reads and signs with.
 
-use openssl::error::ErrorStack;
 use openssl::pkey::{PKey, Private};
-use pqshake_catalogue::{KeyType, Sig};
+use pqshake_catalogue::{Hash, KeyType, Sig};
 
-use super::ffi::Library;
-use super::reasons;
-use super::suite::Suite;
+use super::{Library, backend_for};
 use crate::Error;
-use crate::pki::{Chain, PkiError, Signer, Signing};
 
+/// A private key, in the library context that has its algorithm.
 pub(crate) struct Key {
     key: PKey<Private>,
     library: &'static Library,
 }
 
-fn library(sig: Option<&Sig>) -> Result<&'static Library, PkiError> {
-    let suite = Suite::choose(None, sig.map(|sig| &sig.about));
-    Ok(&suite.map_err(|error| PkiError::Library(error.to_string()))?.library)
-}
-
 impl Key {
-    pub fn generate(sig: &Sig) -> Result<Self, PkiError> {
+    /// Generates a key for this algorithm.
+    pub fn generate(sig: &Sig) -> Result<Self, Error> {
         let settings = match &sig.key_type {
             KeyType::Rsa { bits } | KeyType::RsaPss { bits, hash: None } => {
                 vec![(c"rsa_keygen_bits", bits.to_string())]
@@ -35,20 +28,14 @@ impl Key {
             KeyType::Ecdsa { curve, .. } => vec![(c"ec_paramgen_curve", curve.clone())],
             KeyType::Named => Vec::new(),
         };
-        let library = library(Some(sig))?;
+        let library = &backend_for(None, [&sig.about])?.library;
         Ok(Self { key: library.generate(sig.about.key_name(), &settings)?, library })
     }
 
-    /// `sig` is the algorithm that the key declares, where that may need a provider.
-    pub fn from_der(der: &[u8], sig: Option<&Sig>) -> Result<Self, PkiError> {
-        let library = library(sig)?;
+    /// Parses a key. `sig` is its algorithm, which must be given where that needs a provider.
+    pub fn from_der(der: &[u8], sig: Option<&Sig>, implementation: Option<&str>) -> Result<Self, Error> {
+        let library = &backend_for(implementation, sig.map(|sig| &sig.about))?.library;
         Ok(Self { key: library.private_key(der)?, library })
-    }
-
-    /// For another stack to sign with.
-    pub fn lent(chain: &Chain, implementation: Option<&str>) -> Result<Self, Error> {
-        let library = &Suite::choose(implementation, [&chain.sig.about])?.library;
-        Ok(Self { key: library.private_key(&chain.key)?, library })
     }
 
     /// Whether this is the private half of the certificate's key.
@@ -58,24 +45,19 @@ impl Key {
             .and_then(|certificate| certificate.public_key())
             .is_ok_and(|public| public.public_eq(&self.key))
     }
-}
 
-impl Signer for Key {
-    fn public_key(&self) -> Result<Vec<u8>, PkiError> {
+    /// The public key, as a DER `SubjectPublicKeyInfo`.
+    pub fn to_spki(&self) -> Result<Vec<u8>, Error> {
         Ok(self.key.public_key_to_der()?)
     }
 
-    fn private_key(&self) -> Result<Vec<u8>, PkiError> {
+    /// The private key, as PKCS#8 in DER.
+    pub fn to_pkcs8(&self) -> Result<Vec<u8>, Error> {
         Ok(self.key.private_key_to_pkcs8()?)
     }
 
-    fn sign(&self, signing: Signing, message: &[u8]) -> Result<Vec<u8>, PkiError> {
-        Ok(self.library.sign(&self.key, signing, message)?)
-    }
-}
-
-impl From<ErrorStack> for PkiError {
-    fn from(errors: ErrorStack) -> Self {
-        Self::Library(reasons(&errors))
+    /// Signs a message, with this hash if the algorithm takes one, and for RSA with PSS or else PKCS#1 padding.
+    pub fn sign_with(&self, hash: Option<Hash>, uses_pss: bool, message: &[u8]) -> Result<Vec<u8>, Error> {
+        Ok(self.library.sign(&self.key, hash, uses_pss, message)?)
     }
 }

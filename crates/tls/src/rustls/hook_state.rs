@@ -12,22 +12,27 @@ use rustls::{NamedGroup, SignatureScheme};
 use crate::Ticket;
 
 thread_local! {
+    /// The ticket that the next client is to offer, or that has just arrived.
     pub(super) static TICKET: Cell<Option<Tls13ClientSessionValue>> = const { Cell::new(None) };
+    /// The scheme that the peer has just signed the handshake with.
     pub(super) static PEER_SCHEME: Cell<Option<SignatureScheme>> = const { Cell::new(None) };
     /// Why the peer's chain or signature was refused, of which quinn keeps only the text.
     pub(super) static REFUSAL: Cell<Option<rustls::Error>> = const { Cell::new(None) };
 }
 
-pub(super) fn refuse(error: &rustls::Error) {
+/// Keeps a copy of a hook's error in [`REFUSAL`], and passes it on.
+pub(super) fn refuse(error: rustls::Error) -> rustls::Error {
     REFUSAL.set(Some(error.clone()));
+    error
 }
 
-/// For the client that is made next.
-pub(super) fn offer(ticket: Option<Ticket>) {
+/// Sets the ticket of the client that this thread makes next.
+pub(super) fn offer_ticket(ticket: Option<Ticket>) {
     TICKET.set(ticket.and_then(|ticket| Some(*ticket.0.downcast().ok()?)));
 }
 
-/// It remembers no group either, which would spare the next connection its retry.
+/// A session store that holds only [`TICKET`]. It remembers no group, which would spare the next connection its
+/// HelloRetryRequest.
 #[derive(Debug)]
 pub(super) struct TicketSlot;
 

@@ -1,0 +1,398 @@
+//! The client of a server in another process. Each test runs it on every stack, against every stack's server.
+
+use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::task::Poll;
+use std::thread;
+
+use pqshake_catalogue::{Catalogue, Cipher, Kex, Scheme};
+use pqshake_tls::pki::Chain;
+use pqshake_tls::{
+    ClientConfig, ClientContext, Config, Context, Endpoint, Error, Role, Stack, Ticket, Trust, dissect, stacks,
+};
+
+use crate::pipes::Wire;
+use crate::stacks::chain;
+use crate::{flipped, openssl};
+
+static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(Catalogue::builtin);
+static CHAIN: LazyLock<Chain> = LazyLock::new(|| chain(["ECDSA-P256"; 3]));
+
+fn kex(name: &str) -> &'static Kex {
+    CATALOGUE.kex(name).unwrap()
+}
+
+fn client_config(trust: Trust) -> ClientConfig {
+    ClientConfig {
+        groups: vec![kex("X25519")],
+        key_shares: 1,
+        ciphers: &Cipher::ALL,
+        schemes: Scheme::of_chrome(false),
+        sigs: Vec::new(),
+        identity: None,
+        name: "localhost",
+        trust,
+        validates_once: false,
+        implementation: None,
+        alpn: Vec::new(),
+        early_data: false,
+    }
+}
+
+fn server_config(chain: &Chain) -> Config<'_> {
+    Config {
+        role: Role::Server,
+        groups: vec![kex("X25519")],
+        key_shares: 0,
+        cipher: Cipher::default(),
+        identity: Some(chain),
+        peer: None,
+        implementation: None,
+        key_log: None,
+        alpn: Vec::new(),
+        early_data: false,
+    }
+}
+
+/// A client's context and a server's.
+struct Pair {
+    client: Box<dyn ClientContext>,
+    server: Box<dyn Context>,
+    /// The names of both stacks, for messages.
+    label: String,
+}
+
+/// Every stack as the client of every stack.
+fn pairs(client: &ClientConfig, server: &Config) -> Vec<Pair> {
+    stacks().iter().flat_map(|&near| stacks().iter().map(move |&far| pair([near, far], client, server))).collect()
+}
+
+fn pair([near, far]: [&dyn Stack; 2], client: &ClientConfig, server: &Config) -> Pair {
+    let label = format!("{} to {}", near.name(), far.name());
+    let client = near.client(client).unwrap_or_else(|error| panic!("{label}: {error}"));
+    Pair { client, server: far.configure(server).unwrap(), label }
+}
+
+impl Pair {
+    /// The client's end after a handshake and all that the server sent after it, or the error that the client saw.
+    fn connect_with(&self, ticket: Option<Ticket>, early: &[u8]) -> Result<Box<dyn Endpoint>, Error> {
+        let (mut client, mut server, wire) =
+            (self.client.endpoint(ticket)?, self.server.endpoint(None)?, Wire::default());
+        let [up, down] = &mut wire.ends();
+        assert!(client.handshake(up)?.is_pending());
+        if !early.is_empty() {
+            let _ = client.write(up, early)?;
+        }
+        // The client learns of the server's error from its alert.
+        let mut server_waits = true;
+        for _ in 0..3 {
+            server_waits = server_waits && matches!(server.handshake(down), Ok(Poll::Pending));
+            if client.handshake(up)?.is_ready() {
+                let _ = server.handshake(down);
+                assert!(client.read(up, &mut [0])?.is_pending());
+                return Ok(client);
+            }
+        }
+        panic!("{}: each side waits for the other", self.label);
+    }
+
+    fn connect(&self) -> Box<dyn Endpoint> {
+        self.connect_with(None, &[]).unwrap_or_else(|error| panic!("{}: {error}", self.label))
+    }
+
+    fn fails_with(&self, words: &str) -> Error {
+        let error = self.connect_with(None, &[]).err().unwrap_or_else(|| panic!("{} succeeded", self.label));
+        assert!(error.to_string().contains(words), "{}: {error}", self.label);
+        error
+    }
+
+    fn refuses_chain(&self, words: &str) {
+        let error = self.fails_with(words);
+        assert!(matches!(error, Error::Certificate(_)), "{}: {error:?}", self.label);
+    }
+}
+
+fn client_hello(client: &dyn Context) -> Vec<u8> {
+    let wire = Wire::default();
+    let [up, down] = &mut wire.ends();
+    assert!(client.endpoint(None).unwrap().handshake(up).unwrap().is_pending());
+    down.take_all()
+}
+
+fn contains(bytes: &[u8], part: &[u8]) -> bool {
+    bytes.windows(part.len()).any(|window| window == part)
+}
+
+#[test]
+fn each_kind_of_trust_accepts_its_chain_by_name_or_address_and_keeps_it_as_sent() {
+    let roots = [b"no certificate".to_vec(), chain(["Ed25519"; 3]).anchor, CHAIN.anchor.clone()];
+    let intermediate = [CHAIN.sent[1].clone()];
+    for trust in [Trust::Insecure, Trust::Roots(&roots), Trust::Roots(&intermediate), Trust::Chain(&CHAIN)] {
+        for name in ["localhost", "localhost.", "127.0.0.1"] {
+            for pair in pairs(&ClientConfig { name, ..client_config(trust) }, &server_config(&CHAIN)) {
+                assert_eq!(pair.client.presented(), None);
+                pair.connect();
+                assert_eq!(pair.client.presented().as_ref(), Some(&CHAIN.sent), "{}", pair.label);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_client_hello_lists_the_ciphers_and_schemes_in_order_and_a_name_but_no_address() {
+    let schemes = ["Ed25519", "ML-DSA-65", "Falcon-512", "ECDSA-P256"].map(|sig| CATALOGUE.sig(sig).unwrap().scheme());
+    let listed = schemes.iter().cloned().chain(Scheme::rsa_pkcs1());
+    let listed: Vec<_> = [14].into_iter().chain(listed.flat_map(|scheme| scheme.code_point.to_be_bytes())).collect();
+    let ciphers = &[Cipher::ChaCha20Poly1305, Cipher::Aes128Gcm];
+    for (&stack, name) in stacks().iter().flat_map(|stack| [(stack, "localhost"), (stack, "127.0.0.1")]) {
+        let identity = Some(&*CHAIN);
+        let config =
+            ClientConfig { schemes: schemes.to_vec(), ciphers, name, identity, ..client_config(Trust::Insecure) };
+        let client = stack.client(&config).unwrap();
+        let hello = client_hello(&*client);
+        assert!(contains(&hello, &listed) && contains(&hello, &[0x13, 0x03, 0x13, 0x01]), "{}", stack.name());
+        assert_eq!([contains(&hello, name.as_bytes()), client.sends_sni()], [name == "localhost"; 2]);
+    }
+}
+
+#[test]
+fn the_client_reports_the_servers_choice_of_cipher_scheme_and_protocol() {
+    for (sig, cipher) in ["ECDSA-P256", "ML-DSA-44", "ECDSA-P384"].into_iter().zip(Cipher::ALL) {
+        let chain = chain([sig, "RSA-2048", "Ed25519"]);
+        let roots = [chain.anchor.clone()];
+        let client = ClientConfig { alpn: vec!["h2", "http/1.1"], ..client_config(Trust::Roots(&roots)) };
+        for alpn in [None, Some("http/1.1")] {
+            for pair in pairs(&client, &Config { cipher, alpn: Vec::from_iter(alpn), ..server_config(&chain) }) {
+                let end = pair.connect();
+                let got = end.negotiated();
+                let wanted = (Some(cipher.name()), Some(chain.sig.about.tls_name.as_str()), alpn);
+                assert_eq!((got.cipher, got.peer_signature, got.alpn), wanted, "{}", pair.label);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_rsa_pss_key_is_told_from_an_ordinary_one() {
+    let chain = chain(["RSA-PSS-2048", "Ed25519", "Ed25519"]);
+    let client = ClientConfig { schemes: Scheme::chrome_and_then([], false), ..client_config(Trust::Chain(&chain)) };
+    for &stack in stacks() {
+        let end = pair([stack, openssl()], &client, &server_config(&chain)).connect();
+        assert_eq!(end.negotiated().peer_signature, Some("rsa_pss_pss_sha256"), "{}", stack.name());
+    }
+}
+
+#[test]
+fn no_key_share_forces_a_retry_or_is_refused_with_the_remedy() {
+    let config = ClientConfig { key_shares: 0, ..client_config(Trust::Insecure) };
+    for &stack in stacks() {
+        if !stack.can_omit_key_shares() {
+            let refusal = stack.client(&config).err();
+            assert!(matches!(refusal, Some(Error::Unsupported(reason)) if reason.ends_with("use --stack rustls")));
+            continue;
+        }
+        for &far in stacks() {
+            let (pair, wire) = (pair([stack, far], &config, &server_config(&CHAIN)), Wire::default());
+            let [up, down] = &mut wire.ends();
+            up.write_all(&client_hello(&*pair.client)).unwrap();
+            assert!(pair.server.endpoint(None).unwrap().handshake(down).unwrap().is_pending());
+            assert!(dissect::is_retry(&up.take_all()), "{}", pair.label);
+            pair.connect();
+        }
+    }
+}
+
+#[test]
+fn all_that_a_stack_says_it_supports_can_be_offered_at_once() {
+    let chain = chain(["Falcon-512"; 3]);
+    let roots = [chain.anchor.clone()];
+    for &stack in stacks() {
+        let mut groups = vec![kex("X25519")];
+        for kex in CATALOGUE.key_exchanges.iter().filter(|kex| stack.supports_group(kex)) {
+            if groups.iter().all(|earlier| earlier.about.code_point != kex.about.code_point) {
+                groups.push(kex);
+            }
+        }
+        let sigs: Vec<_> = CATALOGUE.signatures.iter().filter(|sig| stack.supports_signature(sig)).collect();
+        assert!(groups.len() >= 20 && sigs.len() >= 20, "{}", stack.name());
+        let schemes = Scheme::chrome_and_then(sigs.clone(), false);
+        let everything = ClientConfig { groups, schemes, sigs, ..client_config(Trust::Roots(&roots)) };
+        let insecure = ClientConfig { sigs: Vec::new(), trust: Trust::Insecure, ..everything.clone() };
+        for client in [everything, insecure] {
+            pair([stack, openssl()], &client, &Config { groups: vec![kex("ML-KEM-768")], ..server_config(&chain) })
+                .connect();
+        }
+    }
+}
+
+#[test]
+fn a_scheme_that_a_stack_cannot_verify_is_not_silently_left_out() {
+    let mut config = client_config(Trust::Insecure);
+    config.schemes.push(Scheme { code_point: 0xfefe, name: "unheard_of".into() });
+    for &stack in stacks() {
+        match stack.client(&config) {
+            Ok(client) => assert!(contains(&client_hello(&*client), &[0x06, 0x01, 0xfe, 0xfe]), "{}", stack.name()),
+            Err(error) => assert!(error.to_string().ends_with("unheard_of; use --stack rustls"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_chain_far_above_64_kib_passes_or_meets_a_named_limit() {
+    let chain = chain(["SLH-DSA-SHA2-192f"; 3]);
+    let roots = [chain.anchor.clone()];
+    let client =
+        ClientConfig { schemes: chain.sig.schemes(), sigs: vec![&chain.sig], ..client_config(Trust::Roots(&roots)) };
+    for &stack in stacks() {
+        match pair([stack, openssl()], &client, &server_config(&chain)).connect_with(None, &[]) {
+            Ok(_) => {}
+            Err(Error::Limit(_)) if stack.name() != "openssl" => {}
+            Err(error) => panic!("{}: {error}", stack.name()),
+        }
+    }
+}
+
+#[test]
+fn a_foreign_forged_or_misnamed_chain_is_refused_with_a_remedy() {
+    let (roots, stranger) = ([CHAIN.anchor.clone()], chain(["ECDSA-P256"; 3]));
+    let mut forged = CHAIN.clone();
+    forged.sent[0] = flipped(&forged.sent[0], forged.sent[0].len() - 5);
+    let strangers_root = [stranger.sent[0].clone()];
+    for (trust, name, presented, words) in [
+        (Trust::Roots(&strangers_root), "localhost", &*CHAIN, "name the root with --ca, or add --insecure"),
+        (Trust::Roots(&[]), "localhost", &CHAIN, "name the root with --ca, or add --insecure"),
+        (Trust::Roots(&roots), "localhost", &stranger, ", or add --insecure"),
+        (Trust::Roots(&roots), "localhost", &forged, ", or add --insecure"),
+        (Trust::Chain(&CHAIN), "localhost", &forged, ", or add --insecure"),
+        (Trust::Roots(&roots), "other.example", &CHAIN, "--server-name, or add --insecure"),
+        (Trust::Roots(&roots), "127.0.0.2", &CHAIN, "--server-name, or add --insecure"),
+        (Trust::Chain(&CHAIN), "other.example", &CHAIN, "--server-name, or add --insecure"),
+    ] {
+        for pair in pairs(&ClientConfig { name, ..client_config(trust) }, &server_config(presented)) {
+            pair.refuses_chain(words);
+            assert_eq!(pair.client.presented(), None, "{}", pair.label);
+        }
+        for pair in pairs(&ClientConfig { name, ..client_config(Trust::Insecure) }, &server_config(presented)) {
+            pair.connect();
+        }
+    }
+}
+
+#[test]
+fn a_pinned_leaf_is_accepted_for_its_own_names_alone() {
+    let roots = [CHAIN.sent[0].clone()];
+    for pair in pairs(&client_config(Trust::Roots(&roots)), &server_config(&CHAIN)) {
+        pair.connect();
+    }
+    let client = ClientConfig { name: "other.example", ..client_config(Trust::Roots(&roots)) };
+    for pair in pairs(&client, &server_config(&CHAIN)) {
+        pair.refuses_chain("--server-name");
+    }
+}
+
+#[test]
+fn a_small_rsa_key_needs_an_insecure_client() {
+    let chain = Chain { lenient: true, ..chain(["RSA-1024", "ECDSA-P256", "ECDSA-P256"]) };
+    let roots = [chain.anchor.clone()];
+    for &stack in stacks() {
+        let pair = |trust| pair([stack, openssl()], &client_config(trust), &server_config(&chain));
+        pair(Trust::Roots(&roots)).refuses_chain("replace the key, or add --insecure");
+        pair(Trust::Insecure).connect();
+    }
+}
+
+#[test]
+fn validating_once_still_refuses_another_chain_and_a_signature_by_another_key() {
+    let roots = [CHAIN.anchor.clone()];
+    let stranger = chain(["ECDSA-P256"; 3]);
+    let impostor = Chain { key: stranger.key.clone(), ..CHAIN.clone() };
+    let client = ClientConfig { validates_once: true, ..client_config(Trust::Roots(&roots)) };
+    for mut pair in pairs(&client, &server_config(&CHAIN)) {
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| [pair.connect(), pair.connect()].len());
+            }
+        });
+        for presented in [&stranger, &impostor] {
+            // rustls alone does not check that a server's key belongs to its certificate.
+            pair.server = pqshake_tls::stack("rustls").unwrap().configure(&server_config(presented)).unwrap();
+            pair.refuses_chain("");
+        }
+        assert_eq!(pair.client.presented().as_ref(), Some(&CHAIN.sent));
+    }
+}
+
+#[test]
+fn a_ticket_resumes_and_carries_early_data_only_if_it_allows_that() {
+    let client = ClientConfig { early_data: true, alpn: vec!["http/1.1"], ..client_config(Trust::Chain(&CHAIN)) };
+    for (&near, &far) in stacks().iter().flat_map(|near| stacks().iter().map(move |far| (near, far))) {
+        for early_data in [false, far.name() != "wolfssl"] {
+            let pair =
+                pair([near, far], &client, &Config { early_data, alpn: client.alpn.clone(), ..server_config(&CHAIN) });
+            let ticket = pair.connect().take_ticket();
+            let end = pair.connect_with(ticket, b"GET").unwrap_or_else(|error| panic!("{}: {error}", pair.label));
+            assert_eq!((end.negotiated().resumed, end.negotiated().early), (true, early_data), "{}", pair.label);
+        }
+    }
+}
+
+#[test]
+fn a_certificate_request_is_noticed_and_answered_with_a_key_of_any_algorithm() {
+    // The client does not offer this scheme for the server's own signature.
+    let identity = chain(["Ed25519"; 3]);
+    for (is_asked, has_one) in [(false, false), (false, true), (true, false), (true, true)] {
+        let client = ClientConfig { identity: has_one.then_some(&identity), ..client_config(Trust::Chain(&CHAIN)) };
+        for pair in pairs(&client, &Config { peer: is_asked.then_some(&identity), ..server_config(&CHAIN) }) {
+            assert!(!pair.client.client_certificate_requested());
+            if is_asked && !has_one {
+                pair.fails_with("add --cert and --key");
+            } else {
+                pair.connect();
+            }
+            let noticed = (pair.client.client_certificate_requested(), pair.client.client_key_was_unusable());
+            assert_eq!(noticed, (is_asked, false), "{}", pair.label);
+        }
+    }
+}
+
+#[test]
+fn a_client_key_that_the_server_has_no_scheme_for_is_named() {
+    let identity = chain(["Ed25519"; 3]);
+    let client = ClientConfig { identity: Some(&identity), ..client_config(Trust::Chain(&CHAIN)) };
+    for pair in pairs(&client, &Config { peer: Some(&CHAIN), ..server_config(&CHAIN) }) {
+        pair.fails_with("no signature scheme for the client's Ed25519 key, only ecdsa_secp256r1_sha256");
+        assert!(pair.client.client_certificate_requested() && pair.client.client_key_was_unusable(), "{}", pair.label);
+    }
+}
+
+#[test]
+fn a_servers_refusal_of_the_offer_is_explained() {
+    let client = ClientConfig { alpn: vec!["h2"], ..client_config(Trust::Insecure) };
+    for (server, words) in [
+        (Config { groups: vec![kex("P-256")], ..server_config(&CHAIN) }, "`pqshake probe` lists what it accepts"),
+        (Config { alpn: vec!["http/1.1"], ..server_config(&CHAIN) }, "change --http"),
+    ] {
+        for pair in pairs(&client, &server) {
+            assert!(matches!(pair.fails_with(words), Error::Protocol(_)), "{}", pair.label);
+        }
+    }
+}
+
+#[test]
+fn an_answer_that_is_not_tls_1_3_and_no_answer_at_all_are_explained() {
+    let protocol_version_alert = [21, 3, 3, 0, 2, 2, 70];
+    for &stack in stacks() {
+        let client = stack.client(&client_config(Trust::Insecure)).unwrap();
+        for (answer, words) in
+            [(&b"HTTP/1.1 400 Bad Request\r\n\r\n"[..], "check the port"), (&protocol_version_alert, "TLS 1.3")]
+        {
+            let wire = Wire::default();
+            let [up, down] = &mut wire.ends();
+            down.write_all(answer).unwrap();
+            let error = client.endpoint(None).unwrap().handshake(up).unwrap_err();
+            assert!(error.to_string().contains(words), "{}: {error}", stack.name());
+        }
+        let error = client.endpoint(None).unwrap().handshake(&mut io::empty()).unwrap_err();
+        assert!(matches!(&error, Error::Io(error) if error.kind() == io::ErrorKind::UnexpectedEof), "{error:?}");
+    }
+}

@@ -1,0 +1,53 @@
+//! Chooses the library context that runs a set of algorithms.
+
+use pqshake_catalogue::{AlgorithmInfo, Kex, Sig, Source};
+use pqshake_crypto::{Built, Flavor, Host, Kem, Signature};
+
+use super::{Backend, Provider, missing};
+use crate::implementation::names_a_provider;
+use crate::{Error, PORTABLE};
+
+/// The backend that has all these algorithms in the chosen implementation. Standard algorithms alone get one with
+/// nothing added.
+pub(crate) fn backend_for<'a>(
+    implementation: Option<&str>,
+    algorithms: impl IntoIterator<Item = &'a AlgorithmInfo>,
+) -> Result<&'static Backend, Error> {
+    let algorithms: Vec<_> = algorithms.into_iter().collect();
+    let provider = |about: &&'a AlgorithmInfo| {
+        if let Source::Provider { name, .. } = &about.source { Some(name) } else { None }
+    };
+    let mut providers: Vec<&str> = algorithms.iter().filter_map(provider).map(String::as_str).collect();
+    providers.extend(implementation.filter(|_| names_a_provider(implementation)));
+    providers.dedup();
+    let backend = match (&providers[..], implementation) {
+        ([], Some(PORTABLE)) => Backend::with_ours(Flavor::Portable),
+        ([], None) if !algorithms.iter().any(|about| about.is_ours()) => Backend::plain(),
+        ([], _) => Backend::with_ours(Flavor::Fastest),
+        ([name], _) => {
+            Provider::backend(name).ok_or_else(|| Error::Unsupported(format!("no provider {name} is loaded")))?
+        }
+        ([one, other, ..], _) => {
+            return Err(Error::Unsupported(format!(
+                "a configuration takes one provider, and this one needs {one} and {other}"
+            )));
+        }
+    };
+    match backend.external.as_ref().zip(algorithms.iter().find(|about| about.is_ours() && !backend.has(about))) {
+        Some((external, about)) => Err(Error::Unsupported(format!(
+            "{} gives the name, code point or OID of {} to something else, so the two cannot share a configuration",
+            external.name, about.name
+        ))),
+        None => Ok(backend),
+    }
+}
+
+/// A key exchange external TLS, in the chosen implementation.
+pub(crate) fn kem(kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+    backend_for(implementation, [&kex.about])?.kem(kex).ok_or_else(|| missing(&kex.about, "key exchange"))
+}
+
+/// A signature algorithm external TLS, in the chosen implementation.
+pub(crate) fn signature(sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+    backend_for(implementation, [&sig.about])?.signature(sig, None).ok_or_else(|| missing(&sig.about, "signature"))
+}

@@ -1,0 +1,50 @@
+//! Names the groups, signature schemes and protocols that a stack reports by code point.
+
+use pqshake_catalogue::Cipher;
+
+use crate::Negotiated;
+use crate::settings::Settings;
+
+/// The names of all that one context offers.
+pub(crate) struct Names {
+    groups: Vec<(u16, String)>,
+    peer_signatures: Vec<(u16, String)>,
+    alpn: Vec<&'static str>,
+}
+
+impl Names {
+    pub fn new(settings: &Settings) -> Self {
+        let Settings { groups, peer_schemes, alpn, .. } = settings;
+        Self {
+            groups: groups.iter().map(|kex| (kex.about.code_point, kex.about.tls_name.clone())).collect(),
+            peer_signatures: peer_schemes.iter().map(|scheme| (scheme.code_point, scheme.name.clone())).collect(),
+            alpn: alpn.to_vec(),
+        }
+    }
+
+    /// The offered ALPN protocol that the stack says was chosen.
+    pub fn protocol(&self, chosen: Option<&[u8]>) -> Option<&'static str> {
+        self.alpn.iter().copied().find(|name| Some(name.as_bytes()) == chosen)
+    }
+
+    /// Names a handshake's algorithms. The caller fills in `alpn` and `early`.
+    pub fn negotiated(
+        &self,
+        group: Option<u16>,
+        cipher: Option<u16>,
+        scheme: Option<u16>,
+        resumed: bool,
+    ) -> Negotiated<'_> {
+        fn name(known: &[(u16, String)], code_point: u16) -> &str {
+            known.iter().find(|(known, _)| *known == code_point).map_or("one that was not offered", |(_, name)| name)
+        }
+        Negotiated {
+            group: group.map(|group| name(&self.groups, group)),
+            cipher: Cipher::ALL.into_iter().find(|known| Some(known.code_point()) == cipher).map(Cipher::name),
+            peer_signature: scheme.map(|scheme| name(&self.peer_signatures, scheme)),
+            resumed,
+            alpn: None,
+            early: false,
+        }
+    }
+}

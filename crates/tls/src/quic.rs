@@ -1,0 +1,76 @@
+//! TLS as the cryptography of quinn's QUIC, and a record of each handshake, of which quinn itself shows little.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use quinn_proto::ConnectionError;
+use quinn_proto::crypto::{ClientConfig, ServerConfig};
+use rustls::client::Tls13ClientSessionValue;
+
+use crate::{Error, Negotiated, Ticket};
+
+/// One side's TLS settings for QUIC.
+pub type Quic = Arc<dyn QuicCrypto>;
+
+/// What a stack must offer to run under quinn.
+pub trait QuicCrypto: Send + Sync {
+    /// A client's configuration and the server's name. The next connection that this thread makes offers the ticket.
+    fn client(&self, ticket: Option<Ticket>) -> (Arc<dyn ClientConfig>, &str);
+
+    /// A server's configuration.
+    fn server(&self) -> Arc<dyn ServerConfig>;
+
+    /// What a handshake agreed on, and whether it had a HelloRetryRequest.
+    fn negotiated(&self, record: &Record) -> (Negotiated<'_>, bool);
+
+    /// Classifies a connection's error. Call it on the connection's thread, before another connection runs there.
+    fn explain(&self, error: ConnectionError) -> Error;
+}
+
+/// The course of the TLS handshake inside one QUIC connection.
+#[derive(Default)]
+pub struct Record {
+    /// The TLS messages that this side sent. QUIC puts no TLS records around them.
+    pub sent: Vec<u8>,
+    /// The TLS messages that this side received.
+    pub received: Vec<u8>,
+    /// The time of each write by TLS, and the length of `sent` after it.
+    pub writes: Vec<(Instant, u64)>,
+    /// The places in `sent` that Initial and Handshake packets have carried since this was last emptied.
+    pub carried: Vec<Range<u64>>,
+    /// This is a client, and it accepted a Retry packet.
+    pub was_sent_back: bool,
+    /// This side has decrypted a Handshake packet.
+    pub has_read_a_handshake_packet: bool,
+    /// Where in `sent` the messages for Handshake packets begin.
+    pub(crate) handshake_start: u64,
+    pub(crate) alpn: Option<Vec<u8>>,
+    pub(crate) early: bool,
+    pub(crate) peer_scheme: Option<u16>,
+    pub(crate) ticket: Option<Tls13ClientSessionValue>,
+}
+
+impl Record {
+    /// Takes the session ticket that arrived on this connection, if there is one.
+    pub fn take_ticket(&mut self) -> Option<Ticket> {
+        Some(Ticket(Box::new(self.ticket.take()?)))
+    }
+}
+
+/// A handle to a connection's [`Record`], which its TLS session keeps writing to.
+#[derive(Clone, Default)]
+pub struct SharedRecord(Arc<Mutex<Record>>);
+
+impl SharedRecord {
+    /// The record of a connection that was made with a [`Quic`].
+    pub fn of(connection: &quinn_proto::Connection) -> Self {
+        let data = connection.crypto_session().handshake_data();
+        *data.and_then(|data| data.downcast().ok()).expect("every session keeps a record")
+    }
+
+    /// Locks the record. Release it before the next call into the connection.
+    pub fn lock(&self) -> MutexGuard<'_, Record> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

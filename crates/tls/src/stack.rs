@@ -1,0 +1,141 @@
+//! What a TLS library must offer to be measured.
+
+use std::sync::Arc;
+
+use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
+use pqshake_crypto::{Built, Code, Kem, Signature};
+
+use crate::quic::Quic;
+use crate::remote::RemoteServer;
+use crate::settings::Settings;
+use crate::{ClientConfig, Config, Endpoint, Error, Ticket};
+
+/// The adapter for one TLS library.
+pub trait Stack: Sync {
+    /// The name that `--stack` takes.
+    fn name(&self) -> &'static str;
+
+    /// The library's version, and how it was built.
+    fn build(&self) -> Build;
+
+    /// A key exchange outside TLS, with the code that a handshake would run. See [`Config::implementation`].
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error>;
+
+    /// A signature algorithm outside TLS, with the code that a handshake would run.
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error>;
+
+    /// Whether a client can offer this group.
+    fn supports_group(&self, kex: &Kex) -> bool {
+        self.kem(kex, None).is_ok()
+    }
+
+    /// Whether a client can offer the schemes of this algorithm, and verify a handshake that is signed with it.
+    fn supports_signature(&self, sig: &Sig) -> bool {
+        self.signature(sig, None).is_ok()
+    }
+
+    /// Whether a client can send a ClientHello with no key share.
+    fn can_omit_key_shares(&self) -> bool {
+        true
+    }
+
+    /// Describes the default limit that a handshake message of this name and size exceeds, if the adapter lifts it.
+    fn lifted_limit(&self, _message: &str, _bytes: u64) -> Option<String> {
+        None
+    }
+
+    /// Does all the work that connections can share. Adapters implement this, and callers use the two methods below.
+    fn context(&self, settings: &Settings) -> Result<Box<dyn Context>, Error>;
+
+    /// Makes the context of a client or a server that knows its peer's chain.
+    fn configure(&self, config: &Config) -> Result<Box<dyn Context>, Error> {
+        self.context(&Settings::local(config))
+    }
+
+    /// Makes the context of a client of a server in another process.
+    fn client(&self, config: &ClientConfig) -> Result<Box<dyn ClientContext>, Error> {
+        let server = Arc::new(RemoteServer::new(config)?);
+        let settings = Settings::remote(config, server.clone());
+        Ok(Box::new(Client { context: self.context(&settings)?, server, sends_sni: settings.sni().is_some() }))
+    }
+}
+
+/// The settings that many connections share, as an `SSL_CTX` holds them. Several threads may use one at once.
+pub trait Context: Send + Sync {
+    /// Makes one end of a new connection. A client that is given a ticket offers to resume with it.
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error>;
+
+    /// The code that its endpoints run for an algorithm.
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code;
+
+    /// The same settings as the cryptography of QUIC connections.
+    fn quic(&self) -> Result<Quic, Error> {
+        Err(Error::Unsupported("pqshake's QUIC is quinn, which runs on rustls alone; use --stack rustls".into()))
+    }
+}
+
+/// The context of a client of a server in another process, with what its connections have learnt of that server.
+pub trait ClientContext: Context {
+    /// The first chain that the client accepted, as DER and as sent.
+    fn presented(&self) -> Option<Vec<Vec<u8>>>;
+
+    /// Whether the server has sent a CertificateRequest, whether or not the client has a certificate. A resumed
+    /// handshake has none.
+    fn client_certificate_requested(&self) -> bool;
+
+    /// Whether the ClientHello has SNI, which it lacks when the server is named by an IP address.
+    fn sends_sni(&self) -> bool;
+
+    /// Whether a handshake failed because the CertificateRequest had no signature scheme for the client's key.
+    fn client_key_was_unusable(&self) -> bool;
+}
+
+/// The version and build of a TLS library, as results record them.
+pub struct Build {
+    /// The library's name and version, such as `rustls 0.23.49`.
+    pub version: String,
+    /// Whether pqshake compiled it, and did not link the user's own.
+    pub vendored: bool,
+    /// The compiler flags or build options.
+    pub options: String,
+    /// The CPU features that the library says it uses. Empty if it does not say.
+    pub cpu_settings: String,
+}
+
+struct Client {
+    context: Box<dyn Context>,
+    server: Arc<RemoteServer>,
+    sends_sni: bool,
+}
+
+impl Context for Client {
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+        self.context.endpoint(ticket)
+    }
+
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
+        self.context.code(algorithm)
+    }
+
+    fn quic(&self) -> Result<Quic, Error> {
+        self.context.quic()
+    }
+}
+
+impl ClientContext for Client {
+    fn presented(&self) -> Option<Vec<Vec<u8>>> {
+        self.server.first_chain()
+    }
+
+    fn client_certificate_requested(&self) -> bool {
+        self.server.client_auth.was_requested()
+    }
+
+    fn sends_sni(&self) -> bool {
+        self.sends_sni
+    }
+
+    fn client_key_was_unusable(&self) -> bool {
+        self.server.client_auth.mismatch().is_some()
+    }
+}
