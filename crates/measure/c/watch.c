@@ -10,7 +10,7 @@ void *__libc_realloc(void *block, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 void __libc_free(void *block);
 
-/* The start of `Ledger` in heap.rs. Either block may be NULL. */
+/* The start of `HeapCounter` in heap.rs. Either block may be NULL. */
 struct watcher {
     void (*note)(struct watcher *self, const void *freed, const void *made, size_t size);
 };

@@ -1,12 +1,12 @@
 //! Describes the machine and the build.
 
-use std::io;
 use std::time::SystemTime;
 
-use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
+pub use pqshake_net::with_remedy;
 use pqshake_results::{Environment, StackBuild};
 
+/// The machine and the build as they are now, for the header of a run.
 pub fn describe(command: String, seed: u64, notices: Vec<String>) -> Environment {
     let cpuinfo = read("/proc/cpuinfo").unwrap_or_default();
     let field = |names: &[&str]| {
@@ -45,21 +45,9 @@ pub fn describe(command: String, seed: u64, notices: Vec<String>) -> Environment
     }
 }
 
-/// If this is refused and descriptors run out, the results say so.
-pub(crate) fn allow_most_descriptors() {
-    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most));
-}
-
-/// The system's message for an error, with the remedy if the cause is one of this machine's limits.
-pub fn with_remedy(error: &io::Error) -> String {
-    let remedy = match error.raw_os_error().map(Errno::from_raw) {
-        Some(Errno::EMFILE) => "; raise `ulimit -n`, or make fewer connections at a time",
-        Some(Errno::ENFILE) => "; raise the sysctl fs.file-max, or make fewer connections at a time",
-        Some(Errno::EADDRNOTAVAIL | Errno::EADDRINUSE) => "; widen the sysctl net.ipv4.ip_local_port_range",
-        Some(Errno::ENOBUFS | Errno::ENOMEM) => "; free some memory, or make fewer connections at a time",
-        _ => "",
-    };
-    format!("{error}{remedy}")
+/// Raises the limit on open files as far as is allowed. If descriptors still run out, the results say so.
+pub(crate) fn raise_descriptor_limit() {
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
 }
 
 fn read(path: &str) -> Option<String> {

@@ -1,30 +1,28 @@
-//! Plans cells and takes samples.
+//! Takes the samples of a plan: the runner (`sampler`), its worker process, and one module for each kind of measurement.
 //!
 //! Internal to pqshake: this API changes without notice.
 
 pub mod chains;
-mod channel;
-mod connection;
 pub mod environment;
 pub mod explain;
 mod footprint;
+mod handshakes;
+mod job;
 mod load;
 mod pace;
+mod path;
 pub mod plan;
-mod predict;
 pub mod primitives;
 pub mod probe;
 pub mod providers;
+mod remote;
 pub mod sampler;
-mod servers;
+pub mod servers;
 pub mod service;
 pub mod settings;
-mod sockets;
 #[cfg(test)]
 mod testing;
-mod transcript;
-mod trial;
-mod visit;
-mod web;
-mod wire;
+mod tls_settings;
 pub mod worker;
+
+use pqshake_predict as predict; // SHIM

@@ -4,38 +4,50 @@
 //! without that pick, until it refuses.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::Method;
-use pqshake_catalogue::{Catalogue, Cipher, Kex, Scheme};
+use pqshake_catalogue::{Catalogue, Cipher, Kex, Scheme, Sig};
+use pqshake_net::http::{Method, Requests};
+use pqshake_net::{Client, Fault, Outcome, quic};
 use pqshake_results::{
     Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, QuicSpec, Side, Sides, Target, Transport, Validation,
 };
 use pqshake_tls::pki::Chain;
-use pqshake_tls::{Trust, Visitor, VisitorConfig};
+use pqshake_tls::{ClientConfig, Stack, Trust};
 
-use crate::channel::quic;
-use crate::connection::{BROWSER_GROUPS, BROWSER_SHARES, Fault};
-use crate::visit::{Destination, Tickets, presented_tiers, requests, resolve};
+use crate::remote::{RemoteServer, basic_client, key_algorithms, resolve, ticket_cache};
+use crate::tls_settings::GroupOffer;
 
 /// Some servers read only so many entries of a list.
 const MAX_IN_A_LIST: usize = 64;
 /// An offer that the server answers with a reset is made this many times in all.
 const MAX_ATTEMPTS: u32 = 4;
 
-pub struct Question<'a> {
+/// What to probe, and with which client.
+pub struct ProbeSettings<'a> {
+    /// The server.
     pub target: &'a Target,
+    /// Whether to connect over TCP or QUIC.
     pub transport: Transport,
+    /// The client's TLS stack. Only the algorithms that it has can be found.
+    pub stack: &'a dyn Stack,
+    /// The roots to check the server's chain against, as DER.
     pub roots: &'a [Vec<u8>],
+    /// The client's chain, for a server that asks for one.
     pub identity: Option<&'a Chain>,
+    /// The algorithms to offer.
     pub algorithms: &'a Catalogue,
+    /// The limit on each connection.
     pub timeout: Duration,
 }
 
 struct Prober<'a> {
-    question: &'a Question<'a>,
+    settings: &'a ProbeSettings<'a>,
     address: SocketAddr,
     groups: Vec<&'a Kex>,
+    /// The signature algorithms that the stack can verify.
+    sigs: Vec<&'a Sig>,
     /// Every scheme that is known, a browser's first.
     schemes: Vec<Scheme>,
     /// The client's chain, until the server proves to have no scheme for its key.
@@ -46,7 +58,7 @@ struct Prober<'a> {
 }
 
 /// A handshake that the client completed. The connection may still have failed after it.
-struct Seen<'a> {
+struct Completed<'a> {
     kex: &'a Kex,
     cipher: Option<Cipher>,
     /// `None` if it resumed.
@@ -58,54 +70,61 @@ struct Seen<'a> {
     chain: Vec<Vec<u8>>,
 }
 
-/// The error says why the server completed no handshake at all. The chain is the one that a browser gets, as DER.
-pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
-    let algorithms = question.algorithms;
+/// Returns what the server supports, and the chain that a browser gets, as DER. The error says why the server completed
+/// no handshake at all.
+pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> {
+    let algorithms = settings.algorithms;
+    // Without a check of the chain, rustls completes a handshake whatever its signature. Other stacks always verify that.
+    let has_signature = |sig: &&Sig| settings.stack.name() == "rustls" || settings.stack.supports_signature(sig);
     let mut prober = Prober {
-        question,
-        address: resolve(question.target, question.transport)?,
+        settings,
+        address: resolve(settings.target, settings.transport)?,
         groups: distinct(&algorithms.key_exchanges),
-        schemes: Scheme::chrome_and_then(&algorithms.signatures, question.transport == Transport::Quic),
-        identity: question.identity,
+        schemes: Scheme::chrome_and_then(
+            algorithms.signatures.iter().filter(has_signature),
+            settings.transport == Transport::Quic,
+        ),
+        sigs: algorithms.signatures.iter().filter(|sig| settings.stack.supports_signature(sig)).collect(),
+        identity: settings.identity,
         connections: 0,
         has_sent_retry: false,
         warnings: Vec::new(),
     };
-    prober.groups.retain(|kex| Visitor::exchanges(kex));
+    prober.groups.retain(|kex| settings.stack.supports_group(kex));
     let groups = prober.accepted_groups()?;
     let smallest = *groups.iter().min_by_key(|kex| kex.client_share_bytes).expect("there is one");
     let signatures = prober.accepted_signatures(smallest);
-    let browser = prober.browse();
+    let browser = prober.connect_as_a_browser();
     let (resumed, untrusted) = (prober.resumes(smallest), prober.untrusted(smallest));
-    let chain = browser.as_ref().or(signatures.first()).map(|seen| seen.chain.clone()).unwrap_or_default();
-    let describe = |seen: &Seen| {
-        let tiers = presented_tiers(&seen.chain, algorithms);
+    let chain = browser.as_ref().or(signatures.first()).map(|handshake| handshake.chain.clone()).unwrap_or_default();
+    let describe = |handshake: &Completed| {
+        let tiers = key_algorithms(&handshake.chain, algorithms);
         PresentedChain {
             sig: tiers[0].clone(),
-            scheme: seen.scheme.as_ref().map(|scheme| scheme.name.clone()),
+            scheme: handshake.scheme.as_ref().map(|scheme| scheme.name.clone()),
             tiers,
-            bytes: seen.chain.iter().map(|der| der.len() as u64).sum(),
+            bytes: handshake.chain.iter().map(|der| der.len() as u64).sum(),
         }
     };
     let probe = Probe {
-        server: question.target.authority(&question.target.host),
+        server: settings.target.authority(&settings.target.host),
         address: prober.address.to_string(),
-        transport: question.transport,
+        transport: settings.transport,
         groups: groups.iter().map(|kex| kex.about.name.clone()).collect(),
-        signatures: signatures.iter().map(|seen| describe(seen).sig).collect(),
+        signatures: signatures.iter().map(|handshake| describe(handshake).sig).collect(),
         chains: signatures.iter().map(describe).collect(),
-        browser: browser.map(|seen| Browser {
-            kex: seen.kex.about.name.clone(),
-            quantum_safe: seen.kex.about.is_quantum_safe(),
-            cipher: seen.cipher,
-            retried: seen.retried,
-            http: seen.http,
-            bytes: seen.bytes,
-            chain: describe(&seen),
+        browser: browser.map(|handshake| Browser {
+            kex: handshake.kex.about.name.clone(),
+            quantum_safe: handshake.kex.about.is_quantum_safe(),
+            cipher: handshake.cipher,
+            retried: handshake.retried,
+            http: handshake.http,
+            bytes: handshake.bytes,
+            chain: describe(&handshake),
         }),
         resumes: resumed.is_some(),
-        early_data: resumed.is_some_and(|seen| seen.early),
-        sends_retry: (question.transport == Transport::Quic).then_some(prober.has_sent_retry),
+        early_data: resumed.is_some_and(|handshake| handshake.early),
+        sends_retry: (settings.transport == Transport::Quic).then_some(prober.has_sent_retry),
         trusted: untrusted.is_none(),
         connections: prober.connections,
         warnings: prober.warnings.into_iter().chain(untrusted).collect(),
@@ -113,26 +132,28 @@ pub fn probe(question: &Question) -> Result<(Probe, Vec<Vec<u8>>), String> {
     Ok((probe, chain))
 }
 
-/// The first of those that share a code point.
+/// The groups, without those whose code point an earlier one has.
 fn distinct(all: &[Kex]) -> Vec<&Kex> {
     let mut seen = std::collections::HashSet::new();
     all.iter().filter(|kex| seen.insert(kex.about.code_point)).collect()
 }
 
 impl<'a> Prober<'a> {
-    /// With no key share the server must name its pick, and the first ClientHello is small.
+    /// With no key share the server must name its pick, and the first ClientHello is small. A stack that
+    /// cannot do that sends one.
     fn accepted_groups(&mut self) -> Result<Vec<&'a Kex>, String> {
+        let key_shares = usize::from(!self.settings.stack.can_omit_key_shares());
         let (mut accepted, mut first_refusal) = (Vec::new(), None);
         for mut list in self.groups.chunks(MAX_IN_A_LIST).map(Vec::from).collect::<Vec<_>>() {
             while !list.is_empty() {
-                match self.connect(&self.offer(list.clone(), 0)) {
-                    Ok(seen) => {
-                        list.retain(|&kex| kex != seen.kex);
-                        accepted.push(seen.kex);
+                match self.connect(&self.offer(list.clone(), key_shares)) {
+                    Ok(handshake) => {
+                        list.retain(|&kex| kex != handshake.kex);
+                        accepted.push(handshake.kex);
                     }
                     Err(fault) if accepted.is_empty() && fault.cause != Cause::Protocol => return Err(fault.detail),
                     Err(fault) => {
-                        self.doubt("groups", &fault);
+                        self.warn_unless_refused("groups", &fault);
                         first_refusal.get_or_insert(fault.detail);
                         break;
                     }
@@ -143,19 +164,19 @@ impl<'a> Prober<'a> {
     }
 
     /// One handshake for each kind of key that the server has.
-    fn accepted_signatures(&mut self, kex: &'a Kex) -> Vec<Seen<'a>> {
+    fn accepted_signatures(&mut self, kex: &'a Kex) -> Vec<Completed<'a>> {
         let (mut accepted, mut list) = (Vec::new(), self.schemes.clone());
         loop {
-            match self.connect(&VisitorConfig { schemes: list.clone(), ..self.offer(vec![kex], 1) }) {
-                Ok(seen) => {
-                    let Some(picked) = seen.scheme.as_ref().filter(|picked| list.contains(picked)) else {
+            match self.connect(&ClientConfig { schemes: list.clone(), ..self.offer(vec![kex], 1) }) {
+                Ok(handshake) => {
+                    let Some(picked) = handshake.scheme.as_ref().filter(|picked| list.contains(picked)) else {
                         return accepted;
                     };
                     list.retain(|scheme| !scheme.shares_keys_with(picked));
-                    accepted.push(seen);
+                    accepted.push(handshake);
                 }
                 Err(fault) => {
-                    self.doubt("signatures", &fault);
+                    self.warn_unless_refused("signatures", &fault);
                     return accepted;
                 }
             }
@@ -163,42 +184,44 @@ impl<'a> Prober<'a> {
     }
 
     /// A list has truly ended only if the server said so.
-    fn doubt(&mut self, what: &str, fault: &Fault) {
+    fn warn_unless_refused(&mut self, what: &str, fault: &Fault) {
         if fault.cause != Cause::Protocol {
             self.warn(format!("it may accept more {what}, since one offer got no clear answer: {}", fault.detail));
         }
     }
 
-    fn browse(&mut self) -> Option<Seen<'a>> {
-        let groups = BROWSER_GROUPS.iter().filter_map(|name| self.question.algorithms.kex(name).ok()).collect();
-        let mut config = self.offer(groups, BROWSER_SHARES);
-        if self.question.transport == Transport::Tcp {
+    /// The handshake that a browser gets.
+    fn connect_as_a_browser(&mut self) -> Option<Completed<'a>> {
+        let GroupOffer { groups, key_shares } = GroupOffer::of_browsers(self.settings.algorithms);
+        let mut config = self.offer(groups, key_shares);
+        if self.settings.transport == Transport::Tcp {
             config.alpn = vec![Http::Two.alpn(), Http::One.alpn()];
         }
-        config.schemes = Scheme::of_chrome(self.question.transport == Transport::Quic);
-        self.connect(&config).inspect_err(|fault| self.warn(format!("a browser's offer fails: {}", fault.detail))).ok()
+        config.schemes = Scheme::of_chrome(self.settings.transport == Transport::Quic);
+        self.connect(&config).map_err(|fault| self.warn(format!("a browser's offer fails: {}", fault.detail))).ok()
     }
 
     /// A resumed handshake that offered 0-RTT. Some servers hold their tickets back until they have something to answer.
-    fn resumes(&mut self, kex: &'a Kex) -> Option<Seen<'a>> {
-        let mut destination = self.destination(&VisitorConfig { early_data: true, ..self.offer(vec![kex], 1) }).ok()?;
-        destination.tickets = Tickets::new(100.0);
-        let _ = self.visit(&destination);
-        if destination.tickets.are_lacking() {
-            destination.requests =
-                requests(Method::HEAD, self.question.target.host_header(), &self.question.target.path, 1);
-            let _ = self.visit(&destination);
-            destination.requests = None;
+    fn resumes(&mut self, kex: &'a Kex) -> Option<Completed<'a>> {
+        let mut server = self.server(&ClientConfig { early_data: true, ..self.offer(vec![kex], 1) }).ok()?;
+        Arc::make_mut(&mut server.client).tickets = ticket_cache(100.0);
+        let _ = self.handshake(&server);
+        if server.client.lacks_credentials_for(1) {
+            let target = self.settings.target;
+            let head = Requests { method: Method::HEAD, ..Requests::get(target.host_header(), &target.path, 1) };
+            Arc::make_mut(&mut server.client).requests = Some(Arc::new(head));
+            let _ = self.handshake(&server);
+            Arc::make_mut(&mut server.client).requests = None;
         }
         for _ in 0..MAX_ATTEMPTS {
-            if destination.tickets.are_lacking() {
+            if server.client.lacks_credentials_for(1) {
                 break;
             }
             let earlier = self.connections;
-            let seen = self.visit(&destination).ok()?;
+            let handshake = self.handshake(&server).ok()?;
             // A connection that was reset took its ticket with it, so the one after it could not resume.
-            if seen.scheme.is_none() || self.connections == earlier + 1 {
-                return Some(seen).filter(|seen| seen.scheme.is_none());
+            if handshake.scheme.is_none() || self.connections == earlier + 1 {
+                return Some(handshake).filter(|handshake| handshake.scheme.is_none());
             }
         }
         None
@@ -206,109 +229,102 @@ impl<'a> Prober<'a> {
 
     /// Why its chain does not verify. Of several chains it is the one that a browser gets.
     fn untrusted(&mut self, kex: &'a Kex) -> Option<String> {
-        let mut config = VisitorConfig { trust: Trust::Roots(self.question.roots), ..self.offer(vec![kex], 1) };
-        config.sigs = self.question.algorithms.signatures.iter().filter(|sig| Visitor::verifies(sig)).collect();
-        config.schemes = Scheme::chrome_and_then(config.sigs.clone(), self.question.transport == Transport::Quic);
+        let mut config = ClientConfig { trust: Trust::Roots(self.settings.roots), ..self.offer(vec![kex], 1) };
+        config.schemes = Scheme::chrome_and_then(config.sigs.clone(), self.settings.transport == Transport::Quic);
         Some(self.connect(&config).err()?.detail.replace(", or add --insecure", ""))
     }
 
-    fn offer(&self, groups: Vec<&'a Kex>, key_shares: usize) -> VisitorConfig<'a> {
-        VisitorConfig {
+    fn offer(&self, groups: Vec<&'a Kex>, key_shares: usize) -> ClientConfig<'a> {
+        ClientConfig {
             groups,
             key_shares,
             ciphers: &Cipher::ALL,
             schemes: self.schemes.clone(),
-            sigs: Vec::new(),
+            sigs: self.sigs.clone(),
             identity: self.identity,
-            name: &self.question.target.name,
-            trust: Trust::Blind,
+            name: &self.settings.target.name,
+            trust: Trust::Insecure,
             validates_once: false,
-            alpn: self.question.transport.usual_http().alone(),
+            implementation: None,
+            alpn: self.settings.transport.usual_http().alone(),
             early_data: false,
         }
     }
 
-    fn destination(&self, config: &VisitorConfig) -> Result<Destination, Fault> {
-        let failed = |error| Fault::of_tls(Phase::Connect, &error);
-        let (visitor, transport) = (Visitor::new(config).map_err(failed)?, self.question.transport);
-        let quic =
-            || quic::Settings::new(&visitor, Side::Client, &QuicSpec::on(&PathSpec::default()), Validation::None);
-        Ok(Destination {
-            address: self.address,
-            quic: (transport == Transport::Quic).then(quic).transpose().map_err(failed)?,
-            visitor,
-            wanted: None,
-            requests: None,
-            http: transport.usual_http(),
-            is_early: config.early_data,
-            tickets: Tickets::new(0.0),
-            timeout: self.question.timeout,
-        })
+    fn server(&self, config: &ClientConfig) -> Result<RemoteServer, Fault> {
+        let failed = |error| Fault::of(Phase::Connect, error);
+        let (tls, transport) =
+            (Arc::from(self.settings.stack.client(config).map_err(failed)?), self.settings.transport);
+        let mut client = Client { http: transport.usual_http(), early_data: config.early_data, ..basic_client(&tls) };
+        if transport == Transport::Quic {
+            let spec = QuicSpec::on(&PathSpec::default());
+            client.quic = Some(quic::Settings::new(&*tls, Side::Client, &spec, Validation::None).map_err(failed)?);
+        }
+        Ok(RemoteServer { address: self.address, client: Arc::new(client), tls, timeout: self.settings.timeout })
     }
 
-    fn connect(&mut self, config: &VisitorConfig) -> Result<Seen<'a>, Fault> {
-        let destination = self.destination(config)?;
-        match self.visit(&destination) {
-            Err(fault) if destination.visitor.client_key_was_unusable() => {
+    fn connect(&mut self, config: &ClientConfig) -> Result<Completed<'a>, Fault> {
+        let server = self.server(config)?;
+        match self.handshake(&server) {
+            Err(fault) if server.tls.client_key_was_unusable() => {
                 self.warn(fault.detail);
                 self.identity = None;
-                self.connect(&VisitorConfig { identity: None, ..config.clone() })
+                self.connect(&ClientConfig { identity: None, ..config.clone() })
             }
             other => other,
         }
     }
 
     /// A reset may be no answer to the offer, so the offer is made again.
-    fn visit(&mut self, destination: &Destination) -> Result<Seen<'a>, Fault> {
+    fn handshake(&mut self, server: &RemoteServer) -> Result<Completed<'a>, Fault> {
         for _ in 1..MAX_ATTEMPTS {
-            match self.visit_once(destination) {
+            match self.handshake_once(server) {
                 Err(fault) if fault.cause == Cause::Network && fault.phase != Phase::Connect => {}
                 other => return other,
             }
         }
-        self.visit_once(destination)
+        self.handshake_once(server)
     }
 
-    fn visit_once(&mut self, destination: &Destination) -> Result<Seen<'a>, Fault> {
+    fn handshake_once(&mut self, server: &RemoteServer) -> Result<Completed<'a>, Fault> {
         self.connections += 1;
-        let (algorithms, mut seen) = (self.question.algorithms, None);
-        let attempt = destination.visit(|visit| {
-            let Some(shown) =
-                visit.outcome.handshake_at.and(visit.channel.as_ref()).map(|end| end.seen(&visit.outcome))
-            else {
-                return;
-            };
-            let got = shown.negotiated;
-            self.has_sent_retry |= shown.validation == Validation::Retry;
-            let known = |name| self.schemes.iter().find(|scheme| scheme.name == name).cloned();
-            let scheme = got.peer_signature.and_then(known);
-            seen =
-                got.group.and_then(|name| algorithms.kex(name).ok()).filter(|_| got.resumed || scheme.is_some()).map(
-                    |kex| Seen {
-                        kex,
-                        cipher: got.cipher.and_then(|name| Cipher::named(name).ok()),
-                        scheme,
-                        retried: shown.retried,
-                        early: got.early,
-                        http: Http::ALL.into_iter().find(|http| Some(http.alpn()) == got.alpn).unwrap_or_default(),
-                        bytes: Sides { client: visit.outcome.handshake_sent, server: visit.outcome.handshake_received },
-                        chain: destination.visitor.presented().unwrap_or_default(),
-                    },
-                );
-        });
-        if destination.visitor.client_certificate_requested() && self.question.identity.is_none() {
+        let outcome = server.connect_once().outcomes.client;
+        let handshake = self.completed(&outcome, server);
+        if server.tls.client_certificate_requested() && self.settings.identity.is_none() {
             self.warn("the server asks for a client certificate; --cert and --key give it one".into());
         }
         let unasked = || {
             Fault::new(Phase::Handshake, Cause::Mismatch, "the server used an algorithm that was not offered".into())
         };
-        match (seen, attempt.outcomes.client.fault) {
-            (Some(seen), later) => {
-                later.filter(|fault| fault.phase == Phase::Handshake).inspect(|fault| self.warn(fault.detail.clone()));
-                Ok(seen)
+        match (handshake, outcome.fault) {
+            (Some(handshake), later) => {
+                if let Some(fault) = later.filter(|fault| fault.phase == Phase::Handshake) {
+                    self.warn(fault.detail);
+                }
+                Ok(handshake)
             }
             (None, fault) => Err(fault.unwrap_or_else(unasked)),
         }
+    }
+
+    /// The handshake of a connection, if it completed with algorithms that were offered.
+    fn completed(&mut self, outcome: &Outcome, server: &RemoteServer) -> Option<Completed<'a>> {
+        let got = outcome.negotiation.as_deref()?;
+        self.has_sent_retry |= got.validation == Validation::Retry;
+        let scheme = self.schemes.iter().find(|scheme| Some(&scheme.name) == got.peer_signature.as_ref()).cloned();
+        if !got.resumed && scheme.is_none() {
+            return None;
+        }
+        Some(Completed {
+            kex: self.settings.algorithms.kex(got.group.as_ref()?).ok()?,
+            cipher: got.cipher.as_ref().and_then(|name| Cipher::named(name).ok()),
+            scheme,
+            retried: got.retried,
+            early: got.early,
+            http: Http::ALL.into_iter().find(|http| Some(http.alpn()) == got.alpn.as_deref()).unwrap_or_default(),
+            bytes: Sides { client: outcome.handshake_sent, server: outcome.handshake_received },
+            chain: server.tls.presented().unwrap_or_default(),
+        })
     }
 
     fn warn(&mut self, warning: String) {

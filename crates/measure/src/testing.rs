@@ -7,7 +7,7 @@ use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, S
 use pqshake_tls::pki::{Blueprint, Keyring};
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::connection::Materials;
+use crate::handshakes::Fixture;
 
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -40,12 +40,12 @@ pub fn cell() -> Cell {
 }
 
 /// Each call makes a new chain.
-pub fn materials(cell: Cell) -> Materials {
+pub fn fixture(cell: Cell) -> Fixture {
     let catalogue = Catalogue::builtin();
     let sigs = [catalogue.sig(&cell.sig).unwrap(); 3];
     let chain = Arc::new(Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs, 0).unwrap());
     let client_chain = cell.client_chain.as_ref().map(|_| chain.clone());
-    Materials {
+    Fixture {
         kex: catalogue.kex(&cell.kex).unwrap().clone(),
         chain,
         client_chain,

@@ -1,4 +1,4 @@
-//! Counts at `malloc`, through `c/watch.c`, since some C code bypasses the stacks' own hooks.
+//! Counts heap allocations at `malloc`, through `c/watch.c`, since some C code bypasses the stacks' own hooks.
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
@@ -12,9 +12,9 @@ use std::sync::LazyLock;
 use nix::libc;
 use pqshake_results::Footprint;
 
-use super::gauged::Gauge;
+use super::gauge::Gauge;
 
-type Watch = unsafe extern "C" fn(*mut Ledger) -> *mut Ledger;
+type Watch = unsafe extern "C" fn(*mut HeapCounter) -> *mut HeapCounter;
 
 /// `None` unless the library was preloaded into this process.
 static WATCH: LazyLock<Option<Watch>> = LazyLock::new(|| {
@@ -41,17 +41,18 @@ pub(crate) fn preload(_: &mut Command) -> io::Result<Option<File>> {
     Ok(None)
 }
 
-/// It counts the bytes asked for, without the allocator's own overhead.
+/// Counts the allocations of one side: the bytes asked for, without the allocator's own overhead.
 #[repr(C)]
-pub(super) struct Ledger {
+pub(super) struct HeapCounter {
     note: extern "C" fn(&mut Self, usize, usize, usize),
     /// The sizes of the live blocks, by address.
     blocks: HashMap<usize, u64>,
-    /// Its idle bytes are those live now.
+    /// The counts so far. `heap_idle_bytes` is what is allocated now.
     counts: Footprint,
 }
 
-impl Ledger {
+impl HeapCounter {
+    /// `None` where allocations cannot be counted.
     pub fn new() -> Option<Self> {
         WATCH.map(|_| Self { note: Self::note, blocks: HashMap::new(), counts: Footprint::default() })
     }
@@ -77,27 +78,28 @@ impl Ledger {
     }
 }
 
-impl Gauge for Ledger {
+impl Gauge for HeapCounter {
     fn during<T>(&mut self, call: impl FnOnce() -> T) -> T {
         watched(Some(self), call)
     }
 }
 
+/// Makes a call whose allocations are not counted.
 pub(super) fn uncounted<T>(call: impl FnOnce() -> T) -> T {
     watched(None, call)
 }
 
-fn watched<T>(ledger: Option<&mut Ledger>, call: impl FnOnce() -> T) -> T {
-    struct Restore(Watch, *mut Ledger);
+fn watched<T>(counter: Option<&mut HeapCounter>, call: impl FnOnce() -> T) -> T {
+    struct Restore(Watch, *mut HeapCounter);
 
     impl Drop for Restore {
         fn drop(&mut self) {
-            // SAFETY: the earlier ledger is still lent, by a call further up.
+            // SAFETY: the earlier counter is still borrowed, by a call further up.
             unsafe { self.0(self.1) };
         }
     }
 
-    // SAFETY: the ledger is lent for the whole call, and taken away again even if that panics.
-    let _restore = WATCH.map(|watch| Restore(watch, unsafe { watch(ledger.map_or(null_mut(), |ledger| ledger)) }));
+    // SAFETY: the counter is borrowed for the whole call, and uninstalled again even if that panics.
+    let _restore = WATCH.map(|watch| Restore(watch, unsafe { watch(counter.map_or(null_mut(), |counter| counter)) }));
     call()
 }

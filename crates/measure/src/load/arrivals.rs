@@ -8,17 +8,18 @@ use pqshake_results::LoadModel;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// At a fixed rate, this many starts fall at random within the time that they are due in. So they crowd as
-/// independent users do, and the rate is still exact.
+/// A fixed rate is an open loop with Poisson arrivals. They are drawn in blocks of this many, uniformly within the time
+/// of the block, so that they bunch as independent users do and the rate is still exact.
 const BLOCK: u64 = 100;
 
 /// A refusal costs next to nothing, and would be repeated as fast as the client can.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(10);
 
+/// The times at which one thread is to start connections.
 pub(super) struct Arrivals {
     due: BinaryHeap<Reverse<Duration>>,
     length: Duration,
-    /// `None` replaces each connection as it ends.
+    /// `None` is a closed loop, which replaces each connection as it ends.
     schedule: Option<Schedule>,
 }
 
@@ -29,14 +30,14 @@ struct Schedule {
 }
 
 impl Arrivals {
-    /// The share of the `thread`th of `threads`. A number of connections builds up over `rise`.
-    pub fn new(pace: LoadModel, [thread, threads]: [u64; 2], rise: Duration, length: Duration, seed: u64) -> Self {
+    /// The arrivals of the `thread`th of `threads`. A closed loop opens its connections evenly over `rise`.
+    pub fn new(model: LoadModel, [thread, threads]: [u64; 2], rise: Duration, length: Duration, seed: u64) -> Self {
         let share = |all: u64| (all + threads - 1 - thread) / threads;
         let mut arrivals = Self { due: BinaryHeap::new(), length, schedule: None };
-        match pace {
+        match model {
             LoadModel::Connections(all) => {
-                let own = share(all.into()) as u32;
-                arrivals.due.extend((0..own).map(|index| Reverse(rise * index / own)));
+                let count = share(all.into()) as u32;
+                arrivals.due.extend((0..count).map(|index| Reverse(rise * index / count)));
             }
             LoadModel::Rate(rate) => {
                 let total = share(((rate * length.as_secs_f64()).round() as u64).max(1));
@@ -48,14 +49,17 @@ impl Arrivals {
         arrivals
     }
 
+    /// Whether this is an open loop.
     pub fn is_scheduled(&self) -> bool {
         self.schedule.is_some()
     }
 
+    /// When the next connection is due.
     pub fn next(&self) -> Option<Duration> {
         self.due.peek().map(|due| due.0)
     }
 
+    /// Notes that the next connection has been started.
     pub fn started(&mut self) {
         self.due.pop();
         if self.due.is_empty() {
@@ -63,12 +67,15 @@ impl Arrivals {
         }
     }
 
+    /// Notes that a connection has ended, which in a closed loop makes another one due.
     pub fn ended(&mut self, now: Duration, failed: bool) {
         let due = if failed { now + PAUSE_AFTER_FAILURE } else { now };
-        self.due.extend((self.schedule.is_none() && due < self.length).then_some(Reverse(due)));
+        if self.schedule.is_none() && due < self.length {
+            self.due.push(Reverse(due));
+        }
     }
 
-    /// Starts no more, and tells how many scheduled ones that leaves out.
+    /// Starts no more, and returns how many scheduled ones that leaves out.
     pub fn give_up(&mut self) -> u64 {
         let drawn = self.due.drain().count() as u64;
         self.length = Duration::ZERO;

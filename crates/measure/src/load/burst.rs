@@ -1,4 +1,4 @@
-//! One spell of load on one server, from idle to idle, cut into slices.
+//! A burst: uninterrupted load on one server, from idle to idle, recorded as time slices.
 
 use std::io;
 use std::sync::Mutex;
@@ -7,187 +7,219 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pqshake_analysis::summary::TimeSlices;
+use pqshake_net::lock;
 use pqshake_results::units::{count, figure};
-use pqshake_results::{ConnectionCounts, LoadModel, LoadPhase, RampState, TimeSlice, Usage};
+use pqshake_results::{ConnectionCounts, LoadModel, LoadPhase, RampState, Record, TimeSlice, Usage};
+use serde::{Deserialize, Serialize};
 
 use super::arrivals::Arrivals;
-use super::generator::{Account, Generator, Shift};
-use super::subject::Subject;
-use crate::sockets::lock;
-use crate::worker::Reply;
+use super::generator::{Counters, Generator, Shared};
+use super::server_under_test::ServerUnderTest;
 
-/// How often the live view is told.
+/// How often progress is reported.
 const TICK: Duration = Duration::from_millis(500);
-/// A burst is called off after this many failures in a row, once they have lasted this long.
-const HOPELESS_FAILURES: u64 = 20;
-const HOPELESS_TIME: Duration = Duration::from_secs(2);
+/// A burst is cancelled after this many failures in a row, once they have lasted this long.
+const CANCEL_AFTER_FAILURES: u64 = 20;
+const CANCEL_AFTER_TIME: Duration = Duration::from_secs(2);
 /// Fewer failures than this at the end of a burst may be a lossy path's.
-const SILENCE: u64 = 3;
+const MIN_FINAL_FAILURES: u64 = 3;
 
+/// The settings of one burst.
 pub(super) struct Burst {
-    pub stretch: LoadPhase,
-    pub pace: LoadModel,
+    pub phase: LoadPhase,
+    pub model: LoadModel,
+    /// The time at the start that does not count as steady.
     pub ramp: Duration,
-    /// With the ramp.
+    /// The length of the burst, with the ramp.
     pub length: Duration,
     /// The rounds of its steady slices.
     pub rounds: std::ops::Range<u32>,
     pub seed: u64,
 }
 
-pub(super) type Tell<'a> = &'a mut dyn FnMut(Reply) -> io::Result<()>;
+/// What a load test reports as it goes.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum LoadEvent {
+    /// A record for the results file.
+    Record(Record),
+    /// A line for the progress display.
+    Progress(String),
+}
+
+/// Receives the events of a load test.
+pub(super) type Report<'a> = &'a mut dyn FnMut(LoadEvent) -> io::Result<()>;
 
 /// Gathers what the threads count.
-struct Ledger<'a> {
+struct Collector<'a> {
     burst: &'a Burst,
-    subject: &'a Subject,
-    accounts: &'a [Mutex<Account>],
-    /// Of the slice under way.
-    sum: Account,
+    server: &'a ServerUnderTest,
+    counters: &'a [Mutex<Counters>],
+    /// The counts of the current time slice.
+    sum: Counters,
     began: Instant,
     server_cpu: Option<Duration>,
-    /// When they were last gathered.
-    ticked: Instant,
+    /// When the counters were last gathered.
+    gathered_at: Instant,
     failures: u64,
     last_success: Instant,
     failures_since: u64,
 }
 
-pub(super) struct Taken {
+/// What a burst has recorded.
+pub(super) struct BurstResult {
     pub slices: Vec<TimeSlice>,
     /// Whether it ended in nothing but failures.
-    pub went_silent: bool,
+    pub ended_in_failures: bool,
 }
 
 impl Burst {
-    /// Each slice is also told as it ends.
-    pub fn run(&self, subject: &Subject, tell: Tell) -> io::Result<Taken> {
-        let threads = match self.pace {
-            LoadModel::Connections(count) => subject.threads.min(count as usize),
-            LoadModel::Rate(_) => subject.threads,
+    /// Runs the burst, and reports each time slice as it ends.
+    pub fn run(&self, server: &ServerUnderTest, report: Report) -> io::Result<BurstResult> {
+        let threads = match self.model {
+            LoadModel::Connections(count) => server.threads.min(count as usize),
+            LoadModel::Rate(_) => server.threads,
         };
-        let accounts: Vec<Mutex<Account>> = (0..threads).map(|_| Mutex::default()).collect();
-        let (server_cpu, start) = (subject.cpu_when_idle(), Instant::now());
-        let (destination, emulation) = (&subject.destination, subject.emulation.as_ref());
-        let shift =
-            &Shift { destination, emulation, start, length: self.length, seed: self.seed, is_called_off: false.into() };
-        let mut ledger = Ledger {
+        let counters: Vec<Mutex<Counters>> = (0..threads).map(|_| Mutex::default()).collect();
+        let (server_cpu, start) = (server.cpu_when_idle(), Instant::now());
+        let (remote, emulation) = (&server.remote, server.emulation.as_ref());
+        let shared = &Shared {
+            server: remote,
+            emulation,
+            start,
+            length: self.length,
+            seed: self.seed,
+            is_cancelled: false.into(),
+        };
+        let mut collector = Collector {
             burst: self,
-            subject,
-            accounts: &accounts,
-            sum: Account::default(),
+            server,
+            counters: &counters,
+            sum: Counters::default(),
             began: start,
             server_cpu,
-            ticked: start,
+            gathered_at: start,
             failures: 0,
             last_success: start,
             failures_since: 0,
         };
         let mut slices = Vec::new();
         thread::scope(|scope| {
-            let spawn = |(thread, account)| {
+            let spawn = |(thread, thread_counters)| {
                 let place = [thread as u64, threads as u64];
-                let arrivals = Arrivals::new(self.pace, place, self.ramp / 2, self.length, self.seed);
+                let arrivals = Arrivals::new(self.model, place, self.ramp / 2, self.length, self.seed);
                 thread::Builder::new()
                     .name("load".into())
-                    .spawn_scoped(scope, move || Generator::run(shift, account, arrivals))
+                    .spawn_scoped(scope, move || Generator::run(shared, thread_counters, arrivals))
             };
-            let generators: Vec<_> = accounts.iter().enumerate().map(spawn).collect::<Result<_, _>>()?;
+            let generators: Vec<_> = counters.iter().enumerate().map(spawn).collect::<Result<_, _>>()?;
             let each = (self.length - self.ramp) / self.rounds.len() as u32;
             let steady =
                 self.rounds.clone().zip(1..).map(|(round, done)| (RampState::Steady, round, self.ramp + each * done));
             for (portion, round, end) in std::iter::once((RampState::Ramp, self.rounds.start, self.ramp)).chain(steady)
             {
-                let goes_on = ledger.wait(start + end, tell)?;
-                slices.push(ledger.cut(portion, round, subject.watch.and_then(|watch| watch.cpu()), tell)?);
+                let goes_on = collector.wait(start + end, report)?;
+                slices.push(collector.end_slice(
+                    portion,
+                    round,
+                    server.processes.and_then(|processes| processes.cpu()),
+                    report,
+                )?);
                 if !goes_on {
-                    shift.is_called_off.store(true, Ordering::Relaxed);
+                    shared.is_cancelled.store(true, Ordering::Relaxed);
                     break;
                 }
             }
             generators.into_iter().try_for_each(|generator| generator.join().expect("a generator does not panic"))
         })?;
-        ledger.gather();
+        collector.gather();
         let round = slices.last().map_or(self.rounds.start, |last| last.round);
-        slices.push(ledger.cut(RampState::Drain, round, subject.cpu_when_idle(), tell)?);
-        let ending = TimeSlices(slices.iter().rev().take(2).collect()).tally();
-        let least = if let LoadModel::Connections(count) = self.pace { SILENCE.min(count.into()) } else { SILENCE };
-        let was_called_off = shift.is_called_off.load(Ordering::Relaxed);
-        Ok(Taken { went_silent: was_called_off || (ending.successes() == 0 && ending.failed() >= least), slices })
+        slices.push(collector.end_slice(RampState::Drain, round, server.cpu_when_idle(), report)?);
+        let last = TimeSlices(slices.iter().rev().take(2).collect()).tally();
+        let min_failures = if let LoadModel::Connections(count) = self.model {
+            MIN_FINAL_FAILURES.min(count.into())
+        } else {
+            MIN_FINAL_FAILURES
+        };
+        let was_cancelled = shared.is_cancelled.load(Ordering::Relaxed);
+        Ok(BurstResult {
+            ended_in_failures: was_cancelled || (last.successes() == 0 && last.failed() >= min_failures),
+            slices,
+        })
     }
 }
 
-impl Ledger<'_> {
-    /// Whether there is reason to go on.
-    fn wait(&mut self, until: Instant, tell: Tell) -> io::Result<bool> {
+impl Collector<'_> {
+    /// Reports progress until `until`, and returns whether the burst should go on.
+    fn wait(&mut self, until: Instant, report: Report) -> io::Result<bool> {
         loop {
             let left = until.saturating_duration_since(Instant::now());
             let is_last = left < 2 * TICK;
             thread::sleep(if is_last { left } else { TICK });
-            let (since, latest) = (self.ticked, self.gather());
-            if self.ticked - since >= TICK / 4 {
-                tell(Reply::Live(self.live(&latest, self.ticked - since)))?;
+            let (since, latest) = (self.gathered_at, self.gather());
+            if self.gathered_at - since >= TICK / 4 {
+                report(LoadEvent::Progress(self.progress_line(&latest, self.gathered_at - since)))?;
             }
-            let is_hopeless = self.failures_since >= HOPELESS_FAILURES && self.last_success.elapsed() >= HOPELESS_TIME;
-            if is_last || is_hopeless {
-                return Ok(!is_hopeless);
+            let must_cancel =
+                self.failures_since >= CANCEL_AFTER_FAILURES && self.last_success.elapsed() >= CANCEL_AFTER_TIME;
+            if is_last || must_cancel {
+                return Ok(!must_cancel);
             }
         }
     }
 
     fn gather(&mut self) -> ConnectionCounts {
         let mut latest = ConnectionCounts::default();
-        for account in self.accounts {
-            let account = std::mem::take(&mut *lock(account));
-            latest.merge(&account.tally);
-            self.sum.cpu += account.cpu;
+        for thread_counters in self.counters {
+            let thread_counters = std::mem::take(&mut *lock(thread_counters));
+            latest.merge(&thread_counters.connections);
+            self.sum.cpu += thread_counters.cpu;
         }
-        self.ticked = Instant::now();
-        self.sum.tally.merge(&latest);
+        self.gathered_at = Instant::now();
+        self.sum.connections.merge(&latest);
         self.failures += latest.failed();
         self.failures_since += latest.failed();
         if latest.successes() > 0 {
-            (self.last_success, self.failures_since) = (self.ticked, 0);
+            (self.last_success, self.failures_since) = (self.gathered_at, 0);
         }
         latest
     }
 
-    fn live(&self, latest: &ConnectionCounts, time: Duration) -> String {
+    fn progress_line(&self, latest: &ConnectionCounts, time: Duration) -> String {
         let ms = |p| latest.handshake_ns.percentile(p).map_or("-".into(), figure);
         let (rate, failed) = (figure(latest.successes() as f64 / time.as_secs_f64()), count(self.failures));
-        format!("{rate}/s, median {} ms, p99 {} ms, {failed} failed: {}", ms(0.5), ms(0.99), self.subject.name)
+        format!("{rate}/s, median {} ms, p99 {} ms, {failed} failed: {}", ms(0.5), ms(0.99), self.server.name)
     }
 
-    /// Ends the slice where the accounts were last gathered, and has it recorded.
-    fn cut(
+    /// Ends the slice where the counters were last gathered, and has it recorded.
+    fn end_slice(
         &mut self,
         portion: RampState,
         round: u32,
         server_cpu: Option<Duration>,
-        tell: Tell,
+        report: Report,
     ) -> io::Result<TimeSlice> {
-        let (Account { tally, cpu }, subject) = (std::mem::take(&mut self.sum), self.subject);
+        let (Counters { connections, cpu }, server) = (std::mem::take(&mut self.sum), self.server);
         let ns = |time: Duration| time.as_nanos() as u64;
         let is_fullest =
-            self.burst.stretch == LoadPhase::Main && portion == RampState::Steady && round + 1 == self.burst.rounds.end;
-        let server = std::mem::replace(&mut self.server_cpu, server_cpu).zip(server_cpu).map(|(before, now)| Usage {
+            self.burst.phase == LoadPhase::Main && portion == RampState::Steady && round + 1 == self.burst.rounds.end;
+        let usage = std::mem::replace(&mut self.server_cpu, server_cpu).zip(server_cpu).map(|(before, now)| Usage {
             cpu_ns: ns(now.saturating_sub(before)),
-            cores: subject.cores.server,
-            memory_bytes: subject.watch.filter(|_| is_fullest).and_then(|watch| watch.memory_bytes()),
+            cores: server.cores.server,
+            memory_bytes: server.processes.filter(|_| is_fullest).and_then(|processes| processes.memory_bytes()),
         });
         let slice = TimeSlice {
-            cell: subject.index,
+            cell: server.index,
             round,
             // The sampler knows the run's time.
             elapsed_ms: 0,
-            stretch: self.burst.stretch,
+            stretch: self.burst.phase,
             portion,
-            pace: self.burst.pace,
-            wall_ns: ns(self.ticked - std::mem::replace(&mut self.began, self.ticked)),
-            tally,
-            client: Usage { cpu_ns: ns(cpu), cores: self.accounts.len().min(subject.cores.client), memory_bytes: None },
-            server,
+            pace: self.burst.model,
+            wall_ns: ns(self.gathered_at - std::mem::replace(&mut self.began, self.gathered_at)),
+            tally: connections,
+            client: Usage { cpu_ns: ns(cpu), cores: self.counters.len().min(server.cores.client), memory_bytes: None },
+            server: usage,
         };
-        tell(Reply::Record(pqshake_results::Record::TimeSlice(Box::new(slice.clone())))).map(|()| slice)
+        report(LoadEvent::Record(Record::TimeSlice(Box::new(slice.clone())))).map(|()| slice)
     }
 }

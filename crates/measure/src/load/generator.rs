@@ -1,37 +1,33 @@
-//! One thread of the load generator: starts visits when they are due, drives them, and counts how they end.
+//! One thread of the load generator: starts connections when they are due, and counts how they end.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use mio::{Events, Poll, Token};
 use pqshake_link::Link;
+use pqshake_net::{ConnectionId, Driver, Fault, Options, Outcome, lock, thread_cpu};
 use pqshake_results::{Cause, ConnectionCounts, FailureCount, Phase, Side};
-use slab::Slab;
 
 use super::arrivals::Arrivals;
-use super::system;
-use crate::connection::{Fault, Outcome, thread_cpu};
-use crate::sockets::{EMULATED_PORTS, Path, lock};
-use crate::visit::{Destination, Visit};
-use crate::web::RECORD_BYTES;
+use crate::path::{EMULATED_PORTS, Path};
+use crate::remote::RemoteServer;
 
 /// A backlog of starts is worked off in runs of this length, so that open connections are not starved.
-const MAX_STARTS: usize = 16;
+const MAX_STARTS_IN_A_ROW: usize = 16;
 /// A start that is still not made this long after the end of its burst never will be.
 const GRACE: Duration = Duration::from_secs(1);
 /// Reading the CPU time is a system call, so it is done only this often.
-const ACCOUNTING: Duration = Duration::from_millis(1);
+const CPU_READ_INTERVAL: Duration = Duration::from_millis(1);
 const TOO_SLOW: &str =
     "the client's CPU could not start connections at this rate; lower it, or add --threads and cores";
 
-/// Counts those of all threads and cells, which share the link's ports.
-static EMULATED_VISITS: AtomicU64 = AtomicU64::new(0);
+/// Counts the connections on emulated paths of all threads and cells, which share the link's ports.
+static EMULATED_CONNECTIONS: AtomicU64 = AtomicU64::new(0);
 
+/// The emulated path between the load generator and a server.
 pub(super) struct Emulation {
     pub link: Arc<Link>,
     pub path: Path,
@@ -41,177 +37,148 @@ pub(super) struct Emulation {
 
 /// What a thread has counted since this was last emptied.
 #[derive(Default)]
-pub(super) struct Account {
-    pub tally: ConnectionCounts,
+pub(super) struct Counters {
+    pub connections: ConnectionCounts,
     pub cpu: Duration,
 }
 
-/// What the threads of a burst share.
-pub(super) struct Shift<'a> {
-    pub destination: &'a Destination,
+/// What all threads of one burst share.
+pub(super) struct Shared<'a> {
+    pub server: &'a RemoteServer,
     pub emulation: Option<&'a Emulation>,
     pub start: Instant,
     pub length: Duration,
     pub seed: u64,
-    pub is_called_off: AtomicBool,
+    pub is_cancelled: AtomicBool,
 }
 
-struct Open<'a> {
-    visit: Visit<'a>,
-    /// When it began, or at a fixed rate when it should have.
+/// What the generator remembers of an open connection.
+struct Open {
+    /// When it began, or at a fixed rate when it should have. That corrects for coordinated omission.
     since: Instant,
-    deadline: Instant,
+    /// Its port on an emulated path.
     port: Option<u16>,
-    /// Its earliest entry among the timers.
-    timer: Option<Instant>,
+}
+
+/// A connection that has ended, and whose port the link still carries.
+struct Lingering {
+    until: Instant,
+    port: u16,
+    handshake_at: Option<Instant>,
 }
 
 pub(super) struct Generator<'a> {
-    shift: &'a Shift<'a>,
-    account: &'a Mutex<Account>,
+    shared: &'a Shared<'a>,
+    counters: &'a Mutex<Counters>,
     arrivals: Arrivals,
-    poll: Poll,
-    open: Slab<Open<'a>>,
-    /// In order, and with those of visits that have ended.
-    deadlines: VecDeque<(Instant, usize)>,
-    /// QUIC's, and with some that no longer hold.
-    timers: BinaryHeap<Reverse<(Instant, usize)>>,
-    /// When the link lets go of a port, and when the handshake from it was over.
-    lingering: VecDeque<(Instant, u16, Option<Instant>)>,
-    scratch: Vec<u8>,
+    driver: Driver,
+    open: HashMap<ConnectionId, Open>,
+    lingering: VecDeque<Lingering>,
 }
 
 impl<'a> Generator<'a> {
-    pub fn run(shift: &'a Shift<'a>, account: &'a Mutex<Account>, arrivals: Arrivals) -> io::Result<()> {
-        let (open, deadlines, timers, lingering) = Default::default();
-        let (poll, scratch) = (Poll::new()?, vec![0; RECORD_BYTES]);
-        let mut generator = Self { shift, account, arrivals, poll, open, deadlines, timers, lingering, scratch };
-        let (mut events, mut cpu, mut accounted) = (Events::with_capacity(256), thread_cpu(), Instant::now());
+    /// Makes all the connections of `arrivals`, and returns when the last has ended.
+    pub fn run(shared: &'a Shared<'a>, counters: &'a Mutex<Counters>, arrivals: Arrivals) -> io::Result<()> {
+        let options = Options { batches_io: true, has_precise_timers: arrivals.is_scheduled(), keeps_sockets: false };
+        let (driver, open, lingering) = (Driver::new(options)?, HashMap::new(), VecDeque::new());
+        let mut generator = Self { shared, counters, arrivals, driver, open, lingering };
+        let (mut cpu, mut cpu_read_at) = (thread_cpu(), Instant::now());
         loop {
-            generator.launch();
-            let until = generator.tidy();
-            if until.is_none() || accounted.elapsed() > ACCOUNTING {
+            generator.start_due_connections();
+            generator.release_ports();
+            let next_start = generator.arrivals.next().map(|due| shared.start + due);
+            let until = next_start.into_iter().chain(generator.lingering.front().map(|next| next.until)).min();
+            let is_done = until.is_none() && generator.open.is_empty();
+            if is_done || cpu_read_at.elapsed() > CPU_READ_INTERVAL {
                 let before = std::mem::replace(&mut cpu, thread_cpu());
-                lock(account).cpu += cpu - before;
-                accounted = Instant::now();
+                lock(counters).cpu += cpu - before;
+                cpu_read_at = Instant::now();
             }
-            let Some(until) = until else { return Ok(()) };
-            let mut wait = until.saturating_duration_since(Instant::now());
-            if generator.arrivals.is_scheduled() && !wait.is_zero() {
-                wait = system::wait_finely(&generator.poll, wait);
+            if is_done {
+                return Ok(());
             }
-            match generator.poll.poll(&mut events, Some(wait)) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                other => other?,
+            for ended in generator.driver.turn(until)? {
+                let open = generator.open.remove(&ended.id).expect("it was started here");
+                generator.count(ended.outcome, &open);
             }
-            events.iter().for_each(|event| generator.advance(event.token().0, Some(event)));
         }
     }
 
-    fn launch(&mut self) {
-        let shift = self.shift;
-        let is_called_off = shift.is_called_off.load(Ordering::Relaxed);
-        if is_called_off || shift.start.elapsed() > shift.length + GRACE {
+    fn start_due_connections(&mut self) {
+        let shared = self.shared;
+        let is_cancelled = shared.is_cancelled.load(Ordering::Relaxed);
+        if is_cancelled || shared.start.elapsed() > shared.length + GRACE {
             let count = self.arrivals.give_up();
-            if count > 0 && !is_called_off {
+            if count > 0 && !is_cancelled {
                 let (side, phase, cause) = (Side::Client, Phase::Connect, Cause::ClientLimit);
-                lock(self.account).tally.fail(FailureCount { side, phase, cause, detail: TOO_SLOW.into(), count });
+                lock(self.counters).connections.fail(FailureCount {
+                    side,
+                    phase,
+                    cause,
+                    detail: TOO_SLOW.into(),
+                    count,
+                });
             }
         }
-        for _ in 0..MAX_STARTS {
+        for _ in 0..MAX_STARTS_IN_A_ROW {
             let now = Instant::now();
-            let Some(due) = self.arrivals.next().map(|due| shift.start + due).filter(|&due| due <= now) else { break };
+            let Some(due) = self.arrivals.next().map(|due| shared.start + due).filter(|&due| due <= now) else { break };
             self.arrivals.started();
-            let since = if self.arrivals.is_scheduled() { due } else { now };
             if self.arrivals.is_scheduled() {
-                lock(self.account).tally.late_start_ns.add(now - due);
+                lock(self.counters).connections.late_start_ns.add(now - due);
             }
-            let own = shift.emulation.map(|emulation| emulation.admit(shift.seed));
-            let (deadline, port) = (now + shift.destination.timeout, own.map(|own| own.port()));
-            match Visit::open(shift.destination, own) {
-                Ok(visit) => {
-                    let key = self.open.insert(Open { visit, since, deadline, port, timer: None });
-                    self.deadlines.push_back((deadline, key));
-                    self.advance(key, None);
-                }
-                Err(fault) => self.count(fault.into(), false, since, port),
+            let local = shared.emulation.map(|emulation| emulation.open_flow(shared.seed));
+            let since = if self.arrivals.is_scheduled() { due } else { now };
+            let open = Open { since, port: local.map(|local| local.port()) };
+            match shared.server.connect(&mut self.driver, local) {
+                Ok(id) => drop(self.open.insert(id, open)),
+                Err(fault) => self.count(fault.into(), &open),
             }
         }
     }
 
-    fn advance(&mut self, key: usize, event: Option<&mio::event::Event>) {
-        let Some(Open { visit, timer, .. }) = self.open.get_mut(key) else { return };
-        visit.advance(event, self.poll.registry(), Token(key), &mut self.scratch);
-        if visit.is_over() {
-            self.close(key);
-        } else if let Some(at) = visit.wakes_at().filter(|&at| timer.is_none_or(|set| at < set)) {
-            self.timers.push(Reverse((*timer.insert(at), key)));
-        }
-    }
-
-    fn close(&mut self, key: usize) {
-        let Open { visit, since, port, .. } = self.open.remove(key);
-        self.count(visit.outcome, visit.resumes, since, port);
-    }
-
-    fn count(&mut self, outcome: Outcome, resumed: bool, since: Instant, port: Option<u16>) {
+    fn count(&mut self, mut outcome: Outcome, &Open { since, port }: &Open) {
         let now = Instant::now();
-        self.arrivals.ended(now - self.shift.start, outcome.fault.is_some());
-        if let Some((emulation, port)) = self.shift.emulation.zip(port) {
-            self.lingering.push_back((now + emulation.linger, port, outcome.handshake_at));
+        self.shared.server.diagnose(&mut outcome);
+        self.arrivals.ended(now - self.shared.start, outcome.fault.is_some());
+        if let Some((emulation, port)) = self.shared.emulation.zip(port) {
+            self.lingering.push_back(Lingering {
+                until: now + emulation.linger,
+                port,
+                handshake_at: outcome.handshake_at,
+            });
         }
-        let tally = &mut lock(self.account).tally;
+        let counts = &mut lock(self.counters).connections;
         if let Some(Fault { phase, cause, detail, .. }) = outcome.fault {
-            return tally.fail(FailureCount { side: Side::Client, phase, cause, detail, count: 1 });
+            return counts.fail(FailureCount { side: Side::Client, phase, cause, detail, count: 1 });
         }
-        tally.handshake_ns.add(outcome.handshake_at.expect("it succeeded") - since);
-        outcome.course.last_byte_at.inspect(|&at| tally.last_byte_ns.add(at - since));
-        tally.resumed += u64::from(resumed);
-        tally.bytes.client += outcome.handshake_sent;
-        tally.bytes.server += outcome.handshake_received;
+        counts.handshake_ns.add(outcome.handshake_at.expect("it succeeded") - since);
+        if let Some(at) = outcome.responses.last_byte_at {
+            counts.last_byte_ns.add(at - since);
+        }
+        counts.resumed += u64::from(outcome.offered_a_ticket);
+        counts.bytes.client += outcome.handshake_sent;
+        counts.bytes.server += outcome.handshake_received;
     }
 
-    /// Does what the clock asks for, and returns when it next will. `None` is when all is done.
-    fn tidy(&mut self) -> Option<Instant> {
+    /// Has the link drop the connections that have lingered long enough, and counts how well it carried them.
+    fn release_ports(&mut self) {
+        let Some(emulation) = self.shared.emulation else { return };
         let now = Instant::now();
-        while let Some(&Reverse((at, key))) = self.timers.peek() {
-            match self.open.get_mut(key).filter(|open| open.timer == Some(at)) {
-                Some(_) if at > now => break,
-                Some(open) => {
-                    open.timer = None;
-                    self.timers.pop();
-                    self.advance(key, None);
-                }
-                None => drop(self.timers.pop()),
+        while let Some(Lingering { port, handshake_at, .. }) = self.lingering.pop_front_if(|next| next.until <= now) {
+            let (trace, counts) = (emulation.link.close(port), &mut lock(self.counters).connections);
+            counts.link_drops += u64::from(trace.drops > 0);
+            if let Some(at) = handshake_at {
+                counts.late_link_ns.add(trace.lateness(at));
             }
         }
-        while let Some(&(deadline, key)) = self.deadlines.front() {
-            match self.open.get_mut(key).filter(|open| open.deadline == deadline) {
-                Some(_) if deadline > now => break,
-                Some(open) => {
-                    open.visit.time_out();
-                    self.close(key);
-                }
-                None => drop(self.deadlines.pop_front()),
-            }
-        }
-        while let Some((_, port, handshake_at)) = self.lingering.pop_front_if(|(until, ..)| *until <= now) {
-            let trace = self.shift.emulation.expect("only its ports linger").link.close(port);
-            let tally = &mut lock(self.account).tally;
-            tally.link_drops += u64::from(trace.drops > 0);
-            handshake_at.inspect(|&at| tally.late_link_ns.add(trace.lateness(at)));
-        }
-        let next_start = self.arrivals.next().map(|due| self.shift.start + due);
-        let (deadline, lingers) =
-            (self.deadlines.front().map(|next| next.0), self.lingering.front().map(|next| next.0));
-        [next_start, deadline, lingers, self.timers.peek().map(|next| next.0.0)].into_iter().flatten().min()
     }
 }
 
 impl Emulation {
     /// Has the link carry one more connection, and returns the address that it must come from.
-    fn admit(&self, seed: u64) -> SocketAddr {
-        let number = EMULATED_VISITS.fetch_add(1, Ordering::Relaxed);
+    fn open_flow(&self, seed: u64) -> SocketAddr {
+        let number = EMULATED_CONNECTIONS.fetch_add(1, Ordering::Relaxed);
         let port = EMULATED_PORTS.start() + (number % EMULATED_PORTS.len() as u64) as u16;
         // The link takes the lowest bit for the direction.
         self.link.open(port, &self.path.flow(seed.wrapping_add(2 * number), false));

@@ -2,15 +2,18 @@
 
 mod arrivals;
 mod burst;
-mod conductor;
 mod cores;
 mod generator;
+mod runner;
 mod search;
-mod subject;
+mod server_under_test;
 
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "system/elsewhere.rs")]
 mod system;
 
-pub(crate) use conductor::{Assignment, conduct, expected};
-pub(crate) use system::Watch;
+pub(crate) use burst::LoadEvent;
+pub(crate) use cores::Cores;
+pub(crate) use runner::{Assignment, expected, run};
+pub(crate) use server_under_test::Testbed;
+pub(crate) use system::ProcessTree as Watch; // SHIM

@@ -1,15 +1,16 @@
 //! Picks the rates at which to look for the highest that meets an objective.
 
-/// Shares of the capacity. They draw the curve, whatever the objective.
-const LADDER: [f64; 5] = [0.25, 0.5, 0.7, 0.85, 1.0];
+/// The first rates to try, as shares of the capacity. They give the latency curve, whatever the objective.
+const FIXED_STEPS: [f64; 5] = [0.25, 0.5, 0.7, 0.85, 1.0];
 const MAX_STEPS: usize = 10;
 /// The search ends once a rate that fails is this close above one that meets the objective.
 const CLOSE: f64 = 1.03;
 const MIN_PER_S: f64 = 1.0;
 
-/// `tried` holds each rate so far, and whether it met the objective.
+/// The next rate to try, or `None` when the search is over. `tried` holds each rate so far, and whether it met the
+/// objective.
 pub(super) fn next_rate(capacity: f64, tried: &[(f64, bool)]) -> Option<f64> {
-    if let Some(share) = LADDER.get(tried.len()) {
+    if let Some(share) = FIXED_STEPS.get(tried.len()) {
         return Some(share * capacity);
     }
     let rates = |met| tried.iter().filter(move |step| step.1 == met).map(|step| step.0);

@@ -5,20 +5,21 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-/// It ticks at the CPU's nominal rate, whatever rate the core runs at.
+/// The name of the cycle counter. It ticks at the CPU's nominal rate, whatever rate the core runs at.
 pub(super) const COUNTER: Option<&str> = if cfg!(target_arch = "x86_64") { Some("time-stamp counter") } else { None };
 
-pub(super) struct Tick {
+/// How long one call took.
+pub(super) struct Elapsed {
     pub time: Duration,
     pub cycles: Option<u64>,
 }
 
-/// What the call returns is dropped outside the timed region.
-pub(super) fn timed<T>(call: impl FnOnce() -> T) -> (T, Tick) {
+/// Times a call. What it returns is dropped outside the timed region.
+pub(super) fn timed<T>(call: impl FnOnce() -> T) -> (T, Elapsed) {
     let (start, first) = (Instant::now(), cycles());
     let value = black_box(call());
     let cycles = cycles().zip(first).map(|(last, first)| last.saturating_sub(first));
-    (value, Tick { time: start.elapsed(), cycles })
+    (value, Elapsed { time: start.elapsed(), cycles })
 }
 
 fn cycles() -> Option<u64> {

@@ -1,4 +1,4 @@
-//! Times decapsulation or signing with one key, on a fixed input and on fresh ones, in a random order.
+//! The test for timing leaks: times decapsulation or signing with one key, on a fixed input and on fresh ones, in a random order.
 
 use std::time::{Duration, Instant};
 
@@ -8,36 +8,37 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::clock::timed;
-use super::rig::{Rig, message};
+use super::fixture::{Fixture, message};
 
 /// Times count from their round's median, so a round needs a few.
 const MIN_CALLS: u64 = 8;
 
-pub(super) fn contrast(
-    rig: &Rig,
+/// Times one round of calls, each on the fixed input or on a fresh one.
+pub(super) fn compare_inputs(
+    fixture: &Fixture,
     contrast: Contrast,
-    most: u64,
+    max_calls: u64,
     slice: Duration,
     random: &mut ChaCha8Rng,
 ) -> Result<Timings, Error> {
-    let fixed_input: &[u8] = match rig {
-        Rig::Kem { keys, .. } => &keys[0].1.ciphertext,
-        Rig::Signature { keys, .. } => &keys[0].1,
+    let fixed_input: &[u8] = match fixture {
+        Fixture::Kem { keys, .. } => &keys[0].1.ciphertext,
+        Fixture::Signature { keys, .. } => &keys[0].1,
     };
-    let call = |input: &[u8]| match rig {
-        Rig::Kem { keys, .. } => keys[0].0.decapsulate(input),
-        Rig::Signature { keys, .. } => keys[0].0.sign(input),
+    let call = |input: &[u8]| match fixture {
+        Fixture::Kem { keys, .. } => keys[0].0.decapsulate(input),
+        Fixture::Signature { keys, .. } => keys[0].0.sign(input),
     };
     let start = Instant::now();
     call(fixed_input)?;
-    let count = (slice.div_duration_f64(start.elapsed()) as u64).max(MIN_CALLS).min(most);
+    let count = (slice.div_duration_f64(start.elapsed()) as u64).max(MIN_CALLS).min(max_calls);
 
     // Both classes cost the same to prepare and lie in one buffer, so that only their bytes differ.
     let (mut inputs, mut timings) = (Vec::new(), Timings::default());
     for _ in 0..count {
-        let mut fresh = match rig {
-            Rig::Kem { scheme, keys } => scheme.encapsulate(keys[0].0.public_key())?.ciphertext,
-            Rig::Signature { .. } => message(random).into(),
+        let mut fresh = match fixture {
+            Fixture::Kem { scheme, keys } => scheme.encapsulate(keys[0].0.public_key())?.ciphertext,
+            Fixture::Signature { .. } => message(random).into(),
         };
         if contrast == Contrast::Invalid {
             let bit = random.random_range(0..8 * fresh.len() as u32) as usize;
@@ -71,13 +72,13 @@ mod tests {
 
     /// A KEM whose ciphertext is its secret, twice. If it leaks, it compares the halves with an early exit.
     #[derive(Clone, Copy)]
-    struct Double {
+    struct TestKem {
         leaks: bool,
     }
 
     const HALF: usize = 2048;
 
-    impl Kem for Double {
+    impl Kem for TestKem {
         fn generate(&self) -> Result<Box<dyn KemKey>, Error> {
             Ok(Box::new(*self))
         }
@@ -87,7 +88,7 @@ mod tests {
         }
     }
 
-    impl KemKey for Double {
+    impl KemKey for TestKem {
         fn public_key(&self) -> &[u8] {
             &[]
         }
@@ -101,9 +102,9 @@ mod tests {
     }
 
     fn t(leaks: bool) -> Option<f64> {
-        let (rig, mut random) = (Rig::kem(Arc::new(Double { leaks })).unwrap(), ChaCha8Rng::seed_from_u64(1));
+        let (fixture, mut random) = (Fixture::kem(Arc::new(TestKem { leaks })).unwrap(), ChaCha8Rng::seed_from_u64(1));
         let round = |_| {
-            let timings = contrast(&rig, Contrast::Invalid, 100, Duration::MAX, &mut random).unwrap();
+            let timings = compare_inputs(&fixture, Contrast::Invalid, 100, Duration::MAX, &mut random).unwrap();
             timings.ns.iter().map(|&ns| ns as f64).zip(timings.fixed).collect()
         };
         largest_difference(&(0..50).map(round).collect::<Vec<_>>()).map(|difference| difference.t)

@@ -1,9 +1,9 @@
 //! Times single operations, outside TLS.
 
 mod clock;
+mod fixture;
 mod leak;
 mod plan;
-mod rig;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -16,60 +16,64 @@ use rand_chacha::ChaCha8Rng;
 
 pub use plan::plan;
 
-use rig::Rig;
+use fixture::Fixture;
 
 /// The operations of one algorithm, stack and implementation share their keys.
-type Shared = (String, String, Option<String>);
+type FixtureKey = (String, String, Option<String>);
 
-fn shared(primitive: &Primitive) -> Shared {
+fn fixture_key(primitive: &Primitive) -> FixtureKey {
     (primitive.algorithm.clone(), primitive.stack.clone(), primitive.implementation.clone())
 }
 
 /// The primitives that a worker has prepared.
-pub(crate) struct Rigs {
-    rigs: HashMap<Shared, (Rig, Code)>,
+pub(crate) struct PrimitiveRunner {
+    fixtures: HashMap<FixtureKey, (Fixture, Code)>,
     random: ChaCha8Rng,
 }
 
-impl Rigs {
+impl PrimitiveRunner {
     pub fn new(seed: u64) -> Self {
-        Self { rigs: HashMap::new(), random: ChaCha8Rng::seed_from_u64(seed) }
+        Self { fixtures: HashMap::new(), random: ChaCha8Rng::seed_from_u64(seed) }
     }
 
+    /// Makes the keys of a primitive's algorithm, unless they exist, and describes its code and sizes.
     pub fn prepare(&mut self, primitive: &Primitive, algorithms: &Catalogue) -> Result<Box<PrimitiveTrial>, EndStatus> {
         let algorithm = algorithms.algorithm_named(&primitive.algorithm).expect("the plan describes it");
-        let key = shared(primitive);
-        if !self.rigs.contains_key(&key) {
+        let key = fixture_key(primitive);
+        if !self.fixtures.contains_key(&key) {
             let stack = pqshake_tls::stack(&primitive.stack).map_err(EndStatus::unsupported)?;
             let implementation = primitive.implementation.as_deref();
-            let (rig, code) = match algorithm {
-                Algorithm::Kex(kex) => stack.kem(kex, implementation).map(|built| (Rig::kem(built.scheme), built.code)),
+            let (fixture, code) = match algorithm {
+                Algorithm::Kex(kex) => {
+                    stack.kem(kex, implementation).map(|built| (Fixture::kem(built.scheme), built.code))
+                }
                 Algorithm::Sig(sig) => {
-                    stack.signature(sig, implementation).map(|built| (Rig::signature(built.scheme), built.code))
+                    stack.signature(sig, implementation).map(|built| (Fixture::signature(built.scheme), built.code))
                 }
             }
             .map_err(EndStatus::unsupported)?;
-            let rig = rig.map_err(|error| EndStatus::unsupported(format!("{} cannot run it: {error}", code.name)))?;
-            self.rigs.insert(key.clone(), (rig, code));
+            let fixture =
+                fixture.map_err(|error| EndStatus::unsupported(format!("{} cannot run it: {error}", code.name)))?;
+            self.fixtures.insert(key.clone(), (fixture, code));
         }
-        let (rig, code) = &self.rigs[&key];
-        let mut sizes = rig.sizes();
+        let (fixture, code) = &self.fixtures[&key];
+        let mut sizes = fixture.sizes();
         sizes.private_key_bytes = sizes.private_key_bytes.or(algorithm.about().private_key_bytes.map(u64::from));
         if let Algorithm::Sig(sig) = algorithm
             && sig.length_varies
         {
             sizes.signature_bytes = Some(sig.signature_bytes.into());
         }
-        let implementation = crate::trial::implementation(algorithm.about(), code.clone());
+        let implementation = crate::tls_settings::implementation(algorithm.about(), code.clone());
         Ok(Box::new(PrimitiveTrial { implementation, sizes, cycle_counter: clock::COUNTER.map(String::from) }))
     }
 
-    /// Makes at most `most` calls, for about the time of `slice`.
-    pub fn call(&mut self, primitive: &Primitive, most: u64, slice: Duration) -> Result<Timings, EndStatus> {
-        let (rig, _) = self.rigs.get_mut(&shared(primitive)).expect("it was prepared");
+    /// Makes at most `max_calls` calls, for about the time of `slice`.
+    pub fn call(&mut self, primitive: &Primitive, max_calls: u64, slice: Duration) -> Result<Timings, EndStatus> {
+        let (fixture, _) = self.fixtures.get_mut(&fixture_key(primitive)).expect("it was prepared");
         match primitive.contrast {
-            None => rig.repeat(primitive.operation, most, slice, &mut self.random),
-            Some(contrast) => leak::contrast(rig, contrast, most, slice, &mut self.random),
+            None => fixture.repeat(primitive.operation, max_calls, slice, &mut self.random),
+            Some(contrast) => leak::compare_inputs(fixture, contrast, max_calls, slice, &mut self.random),
         }
         .map_err(|error| EndStatus::failed(format!("{}: {error}", primitive.operation.name())))
     }

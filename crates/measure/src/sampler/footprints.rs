@@ -1,4 +1,4 @@
-//! Has a worker weigh each cell of a stage. Memory does not drift, so cells need not take turns.
+//! Has a worker measure the memory of each cell of a stage. Memory does not drift, so cells are not interleaved.
 
 use pqshake_results::Record;
 
@@ -7,7 +7,7 @@ use super::{Progress, Sampler, Stage, Stopped, quota};
 use crate::worker::{Order, Reply, Worker};
 
 impl Sampler<'_> {
-    pub(super) fn weigh(
+    pub(super) fn measure_memory(
         &mut self,
         worker: &mut Worker,
         cells: &[usize],
@@ -19,19 +19,21 @@ impl Sampler<'_> {
             let planned = &self.run.header.plan.cells[cell];
             let (wanted, elapsed) = (quota(planned.goal, 0, 1).unwrap_or(1), stage.clock.elapsed());
             let left = (elapsed - start) / done.max(1) as u32 * (cells.len() - done) as u32;
-            let activity = format!("weighing {} + {}", planned.cell.kex, planned.cell.sig);
+            let activity = format!("measuring the memory of {} + {}", planned.cell.kex, planned.cell.sig);
             (self.progress)(Progress { elapsed, left, activity: &activity });
 
             in_flight.push_back((cell, 0));
-            // The first also fills the stack's caches, which is set-up.
-            let mut warm = false;
+            // The first handshake also fills the stack's caches, so it is not recorded.
+            let mut is_warm = false;
             while self.run.cells[cell].ending.is_none() && (self.run.cells[cell].footprints.len() as u64) < wanted {
-                worker.send(&Order::Weigh { cell })?;
-                let Reply::Weighed(weighed) = worker.receive()? else { unreachable!("nothing else is in flight") };
+                worker.send(&Order::MeasureMemory { cell })?;
+                let Reply::MemoryMeasured(measured) = worker.receive()? else {
+                    unreachable!("nothing else is in flight")
+                };
                 let elapsed_ms = stage.clock.elapsed().as_millis() as u64;
-                match weighed {
-                    Ok(sides) if warm => self.record(Record::Footprint { cell, elapsed_ms, sides })?,
-                    Ok(_) => warm = true,
+                match measured {
+                    Ok(sides) if is_warm => self.record(Record::Footprint { cell, elapsed_ms, sides })?,
+                    Ok(_) => is_warm = true,
                     Err(ending) => self.record(Record::Ended { cell, ending })?,
                 }
             }

@@ -3,26 +3,28 @@
 use pqshake_results::{EndStatus, Record};
 
 use super::{Clock, Progress, Sampler, Stopped};
-use crate::load::Assignment;
+use crate::job::Job;
+use crate::load::{Assignment, LoadEvent};
 use crate::plan::expected;
-use crate::worker::{Job, Order, Reply, Worker, WorkerError};
+use crate::worker::{Order, Reply, Worker, WorkerError};
 
-/// So many servers stand ready together, and their cells take turns.
+/// At most this many servers run at a time, and their cells are interleaved.
 pub(crate) const MAX_SERVERS: usize = 12;
 
 impl Sampler<'_> {
     pub(super) fn load(&mut self, cells: &[usize], clock: Clock) -> Result<(), Stopped> {
-        for some in cells.chunks(MAX_SERVERS) {
-            // A baseline comes along each time, since only cells that take turns are compared.
-            let baselines = some.iter().filter_map(|&cell| self.run.header.plan.cells[cell].baseline);
-            let mut all: Vec<_> = baselines.chain(some.iter().copied()).collect();
+        for chunk in cells.chunks(MAX_SERVERS) {
+            // A baseline comes along each time, since only interleaved cells are compared.
+            let baselines = chunk.iter().filter_map(|&cell| self.run.header.plan.cells[cell].baseline);
+            let mut all: Vec<_> = baselines.chain(chunk.iter().copied()).collect();
             all.retain(|&cell| self.run.cells[cell].ending.is_none());
             all.sort_unstable();
             all.dedup();
             match self.load_with_one_worker(&all, clock) {
                 Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) => {
-                    some.iter()
-                        .try_for_each(|&cell| self.record(Record::Ended { cell, ending: EndStatus::failed(&crash) }))?;
+                    for &cell in chunk {
+                        self.record(Record::Ended { cell, ending: EndStatus::failed(&crash) })?;
+                    }
                 }
                 other => other?,
             }
@@ -45,10 +47,10 @@ impl Sampler<'_> {
         loop {
             let (reply, elapsed) = (worker.receive()?, clock.elapsed());
             match reply {
-                Reply::Live(activity) => {
+                Reply::Load(LoadEvent::Progress(activity)) => {
                     (self.progress)(Progress { elapsed, left: total.saturating_sub(elapsed), activity: &activity })
                 }
-                Reply::Record(mut record) => {
+                Reply::Load(LoadEvent::Record(mut record)) => {
                     if let Record::TimeSlice(slice) = &mut record {
                         slice.elapsed_ms = elapsed.as_millis() as u64;
                     }

@@ -6,10 +6,10 @@
 
 mod footprints;
 mod load;
+mod pairing;
 mod primitives;
 mod schedule;
 mod stage;
-mod turns;
 mod window;
 
 use std::collections::HashSet;
@@ -26,27 +26,38 @@ use crate::worker::{Interrupt, WorkerError};
 
 const CHANGED_CODE: &str = "its code has changed since the run began; start a new run";
 
+/// What the progress display shows.
 pub struct Progress<'a> {
+    /// The time that the run has taken, with that before it was resumed.
     pub elapsed: Duration,
-    /// An estimate. A run that reaches its precision ends sooner.
+    /// An estimate of the time to come. A run that reaches its precision ends sooner.
     pub left: Duration,
+    /// What is being done now.
     pub activity: &'a str,
 }
 
 /// Why a run ended early. What it had recorded is still in the run and in the file.
 #[derive(Debug, thiserror::Error)]
 pub enum Stopped {
+    /// The results file could not be written.
     #[error(transparent)]
     File(#[from] FileError),
+    /// A worker could not be started, or was interrupted.
     #[error(transparent)]
     Worker(#[from] WorkerError),
 }
 
+/// Runs a plan: has workers take its samples, and records them.
 pub struct Sampler<'a> {
+    /// The plan, with all that has been recorded for it.
     pub run: &'a mut Run,
+    /// The results file, to which each record is appended.
     pub writer: &'a mut Writer,
+    /// Makes and keeps the cells' certificate chains.
     pub chains: &'a mut Chains,
+    /// Ends the run when it is set.
     pub interrupt: &'a Interrupt,
+    /// Is called before each step, for the progress display.
     pub progress: &'a mut dyn FnMut(Progress),
 }
 
@@ -63,6 +74,7 @@ impl Clock {
     }
 }
 
+/// The cells that one worker samples, and the time that it has for them.
 struct Stage {
     cells: Vec<usize>,
     repeat: u32,
@@ -74,7 +86,7 @@ struct Stage {
 }
 
 impl Sampler<'_> {
-    /// Goes on from whatever the run already holds.
+    /// Takes the samples that the run still lacks.
     pub fn complete(mut self) -> Result<(), Stopped> {
         let plan = &self.run.header.plan;
         let clock = Clock { earlier: Duration::from_millis(self.run.elapsed_ms), started: Instant::now() };
@@ -102,7 +114,9 @@ impl Sampler<'_> {
             }
         }
         if let Some(budget) = budget {
-            [local, emulated].iter().try_for_each(|cells| self.spend_the_rest(cells, clock, budget))?;
+            for cells in [&local, &emulated] {
+                self.spend_the_rest(cells, clock, budget)?;
+            }
         }
         self.sample_primitives(clock)?;
         self.record(Record::Complete { elapsed_ms: clock.elapsed().as_millis() as u64 })?;
@@ -121,7 +135,7 @@ impl Sampler<'_> {
         self.sample_stage(&Stage { cells, repeat: plan.repeat - 1, clock, deadline: budget, later: Duration::ZERO })
     }
 
-    /// The run keeps the record even if the file cannot take it, so that it can still be printed.
+    /// Adds a record to the file and to the run. The run keeps it even if the file cannot, so that it can be printed.
     fn record(&mut self, record: Record) -> Result<(), FileError> {
         let written = self.writer.append(std::slice::from_ref(&record));
         self.run.add(record).expect("it is about a cell of the plan");

@@ -13,7 +13,7 @@ use crate::plan::expected;
 use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// Each operation's time in a round.
-const SLICE: Duration = Duration::from_millis(10);
+const TIME_SLICE: Duration = Duration::from_millis(10);
 /// A quick operation spreads its calls over at least this many rounds.
 const MIN_COUNTED_ROUNDS: u64 = 20;
 
@@ -47,9 +47,11 @@ impl Sampler<'_> {
         };
 
         // Each primitive with its calls so far, and the time that it has had in this worker.
-        let mut turns = Vec::new();
+        let mut active = Vec::new();
         for primitive in open {
-            let Reply::Rigged(trial) = ask(self, primitive, Order::Rig(plan.primitives[primitive].clone()))? else {
+            let Reply::PrimitivePrepared(trial) =
+                ask(self, primitive, Order::PreparePrimitive(plan.primitives[primitive].clone()))?
+            else {
                 unreachable!("nothing else is in flight");
             };
             match (trial, &self.run.primitives[primitive].trial) {
@@ -61,31 +63,31 @@ impl Sampler<'_> {
                     continue;
                 }
             }
-            turns.push((primitive, self.run.primitives[primitive].calls(), Duration::ZERO));
+            active.push((primitive, self.run.primitives[primitive].calls(), Duration::ZERO));
         }
 
-        // Without a budget from the user, even the slowest operation gets enough rounds for an interval.
-        let least_rounds = if plan.budget_s.is_some() { 1 } else { MIN_ROUNDS };
+        // Without a budget from the user, even the slowest operation gets enough rounds for a confidence interval.
+        let min_rounds = if plan.budget_s.is_some() { 1 } else { MIN_ROUNDS };
         let (mut random, mut allowance) = (ChaCha8Rng::seed_from_u64(plan.seed), Duration::ZERO);
         loop {
-            let late = clock.elapsed() > budget;
-            turns.retain(|&(index, calls, _)| {
+            let is_late = clock.elapsed() > budget;
+            active.retain(|&(index, calls, _)| {
                 let data = &self.run.primitives[index];
                 data.ending.is_none()
                     && calls < plan.primitives[index].samples
-                    && !(late && data.rounds.len() >= least_rounds)
+                    && !(is_late && data.rounds.len() >= min_rounds)
             });
-            let Some(least_spent) = turns.iter().map(|&(.., spent)| spent).min() else { return Ok(()) };
-            turns.shuffle(&mut random);
-            // An operation that overran its slice sits out until the others have had as long.
-            allowance = allowance.max(least_spent) + SLICE;
+            let Some(min_spent) = active.iter().map(|&(.., spent)| spent).min() else { return Ok(()) };
+            active.shuffle(&mut random);
+            // An operation that overran its time slice sits out until the others have had as long.
+            allowance = allowance.max(min_spent) + TIME_SLICE;
             let round = self.run.rounds;
-            for (primitive, calls, spent) in turns.iter_mut().filter(|(.., spent)| *spent <= allowance + SLICE) {
+            for (primitive, calls, spent) in active.iter_mut().filter(|(.., spent)| *spent <= allowance + TIME_SLICE) {
                 let (planned, start) = (plan.primitives[*primitive].clone(), Instant::now());
-                let least = if planned.contrast.is_some() { planned.samples } else { 1 };
-                let most = (planned.samples / MIN_COUNTED_ROUNDS).max(least).min(planned.samples - *calls);
+                let min_calls = if planned.contrast.is_some() { planned.samples } else { 1 };
+                let max_calls = (planned.samples / MIN_COUNTED_ROUNDS).max(min_calls).min(planned.samples - *calls);
                 let Reply::Called(timings) =
-                    ask(self, *primitive, Order::Call { primitive: planned, most, slice: SLICE })?
+                    ask(self, *primitive, Order::Call { primitive: planned, max_calls, slice: TIME_SLICE })?
                 else {
                     unreachable!("nothing else is in flight");
                 };

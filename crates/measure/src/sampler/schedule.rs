@@ -10,39 +10,40 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
-use super::turns::Turns;
+use super::pairing::Pairing;
 use super::{Stage, quota, window};
+use crate::handshakes::Batch;
 use crate::pace::Load;
-use crate::worker::Batch;
 
-struct Rhythm {
+struct RoundSettings {
     /// Each cell's time in a round: short, so that drift hits all cells alike.
     slice: Duration,
     /// No interval ends sampling before this many rounds, since an early one can be narrow by luck.
-    least_rounds: usize,
+    min_rounds: usize,
 }
 
-const LOCAL: Rhythm = Rhythm { slice: Duration::from_millis(20), least_rounds: 30 };
-const EMULATED: Rhythm = Rhythm { slice: Duration::from_millis(50), least_rounds: 12 };
+const LOCAL: RoundSettings = RoundSettings { slice: Duration::from_millis(20), min_rounds: 30 };
+const EMULATED: RoundSettings = RoundSettings { slice: Duration::from_millis(50), min_rounds: 12 };
 
-/// The turn of a cell that has a round to itself and its baseline.
-const PAIRED_SLICE: Duration = Duration::from_millis(10);
+/// The time slice of a cell that has a round to itself and its baseline.
+const PAIRED_TIME_SLICE: Duration = Duration::from_millis(10);
 
 /// A fixed count of samples is spread over about this many rounds.
 const COUNTED_ROUNDS: [u64; 2] = [20, 2000];
 /// A cell that aims at a precision gives up after this many attempts without a success.
-const HOPELESS_ATTEMPTS: u64 = 6;
+const MAX_ATTEMPTS_WITHOUT_SUCCESS: u64 = 6;
 
+/// The state of the sampling of one stage.
 pub(super) struct Schedule {
     /// Cells that share a baseline stop together, since each round compares them.
     groups: Vec<Group>,
     cells: HashMap<usize, CellState>,
-    turns: Turns,
-    rhythm: &'static Rhythm,
+    pairing: Pairing,
+    settings: &'static RoundSettings,
     next_round: u32,
     deadline: Duration,
-    /// Whether the deadline cuts fixed counts and the fewest rounds short too.
-    strict: bool,
+    /// Whether the user gave a budget. Its deadline then cuts fixed counts and the minimum of rounds short too.
+    has_budget: bool,
 }
 
 struct Group {
@@ -52,20 +53,21 @@ struct Group {
 }
 
 struct CellState {
+    /// The wall time of one more sample.
     each: Duration,
-    /// Of its last connection, which must end within the budget too.
+    /// The length of one connection. The last one must end within the budget too.
     length: Duration,
     /// Whether a whole window counts as one attempt.
     has_windows: bool,
     quota: Option<u64>,
     attempts: u64,
-    /// In this repeat.
+    /// Its rounds in this repeat.
     rounds: usize,
     last_round: Option<u32>,
     succeeded: bool,
     /// The sizes of its batches in flight.
     pending: VecDeque<u64>,
-    /// The same for cells on the same path.
+    /// A number that cells on the same path share.
     network: usize,
 }
 
@@ -75,7 +77,8 @@ impl CellState {
     }
 
     fn wants_more(&self) -> bool {
-        self.quota.map_or(self.succeeded || self.attempts < HOPELESS_ATTEMPTS, |quota| self.launched() < quota)
+        self.quota
+            .map_or(self.succeeded || self.attempts < MAX_ATTEMPTS_WITHOUT_SUCCESS, |quota| self.launched() < quota)
     }
 }
 
@@ -84,7 +87,7 @@ impl Schedule {
     pub fn new(run: &Run, stage: &Stage, loads: &BTreeMap<usize, Load>) -> Self {
         let plan = &run.header.plan;
         let emulated = loads.keys().any(|&cell| plan.cells[cell].cell.network.path().is_some());
-        let rhythm = if emulated { &EMULATED } else { &LOCAL };
+        let settings = if emulated { &EMULATED } else { &LOCAL };
         let (mut groups, mut cells, mut networks) = (BTreeMap::new(), HashMap::new(), HashMap::new());
         for (&cell, load) in loads {
             let (planned, data) = (&plan.cells[cell], &run.cells[cell]);
@@ -100,33 +103,34 @@ impl Schedule {
                 last_round: None,
                 succeeded: data.successes().next().is_some(),
                 pending: VecDeque::new(),
-                network: *networks.entry(format!("{:?}", planned.cell.network.path())).or_insert(known),
+                network: *networks.entry(planned.cell.network.path()).or_insert(known),
             };
             cells.insert(cell, state);
-            let first = || Group { members: Vec::new(), next_check: rhythm.least_rounds };
+            let first = || Group { members: Vec::new(), next_check: settings.min_rounds };
             groups.entry(planned.baseline.unwrap_or(cell)).or_insert_with(first).members.push(cell);
         }
-        let turn = |cell| Some(cells.get(&cell)?.each.max(PAIRED_SLICE));
+        let time_slice = |cell| Some(cells.get(&cell)?.each.max(PAIRED_TIME_SLICE));
         // Overlapping connections take no time from each other, and repeats must sample alike.
-        let turns = match emulated || plan.repeat > 1 {
-            true => Turns::default(),
-            false => Turns::new(plan, loads.keys().copied(), turn, rhythm.least_rounds),
+        let pairing = if emulated || plan.repeat > 1 {
+            Pairing::default()
+        } else {
+            Pairing::new(plan, loads.keys().copied(), time_slice, settings.min_rounds)
         };
-        let (groups, strict) = (groups.into_values().collect(), plan.budget_s.is_some());
-        Self { groups, cells, turns, rhythm, next_round: run.rounds, deadline: stage.deadline, strict }
+        let (groups, has_budget) = (groups.into_values().collect(), plan.budget_s.is_some());
+        Self { groups, cells, pairing, settings, next_round: run.rounds, deadline: stage.deadline, has_budget }
     }
 
     /// The number and the batches of the next round, in their seeded order; `None` if there is none.
     pub fn next_round(&mut self, run: &Run, elapsed: Duration) -> Option<(u32, Vec<Batch>)> {
-        self.turns.review(run);
+        self.pairing.review(run);
         let round_time: Duration = self.round(&self.groups, false).into_iter().map(|batch| self.time(batch)).sum();
         let longest = self.members().map(|cell| cell.length).max()?;
-        // The slowest cell is not in every round that is taken in turns.
-        let longest = if self.turns.are_taken() { Duration::ZERO } else { longest };
-        let late = elapsed + round_time.max(longest) > self.deadline;
+        // The slowest cell is not in every round when cells are sampled in pairs.
+        let longest = if self.pairing.is_active() { Duration::ZERO } else { longest };
+        let is_late = elapsed + round_time.max(longest) > self.deadline;
         let mut groups = std::mem::take(&mut self.groups);
-        groups.retain_mut(|group| self.goes_on(group, run, late));
-        let mut batches = self.round(&groups, late);
+        groups.retain_mut(|group| self.goes_on(group, run, is_late));
+        let mut batches = self.round(&groups, is_late);
         self.groups = groups;
 
         let mut random = ChaCha8Rng::seed_from_u64(run.header.plan.seed);
@@ -134,7 +138,7 @@ impl Schedule {
         batches.shuffle(&mut random);
         // Connections on the same path overlap best.
         batches.sort_by_key(|batch| self.cells[&batch.cell].network);
-        let batches = self.turns.flank(batches);
+        let batches = self.pairing.bracket(batches);
         for batch in &batches {
             let cell = self.cells.get_mut(&batch.cell).expect("it is in a group");
             cell.pending.push_back(batch.count);
@@ -144,6 +148,7 @@ impl Schedule {
         (!batches.is_empty()).then_some((self.next_round - 1, batches))
     }
 
+    /// Notes the samples of the oldest batch that a cell has in flight.
     pub fn done(&mut self, cell: usize, samples: &[Sample]) {
         let cell = self.cells.get_mut(&cell).expect("it was scheduled");
         cell.pending.pop_front();
@@ -156,7 +161,7 @@ impl Schedule {
         let budget = self.deadline.saturating_sub(elapsed);
         let counted = |cell: &CellState| Some(cell.each.mul_f64(cell.quota?.saturating_sub(cell.attempts) as f64));
         match self.members().map(counted).sum::<Option<Duration>>() {
-            Some(counted) if self.strict => counted.min(budget),
+            Some(counted) if self.has_budget => counted.min(budget),
             counted => counted.unwrap_or(budget),
         }
     }
@@ -165,27 +170,27 @@ impl Schedule {
         self.groups.iter().flat_map(|group| &group.members).map(|cell| &self.cells[cell])
     }
 
-    fn round(&self, groups: &[Group], late: bool) -> Vec<Batch> {
+    fn round(&self, groups: &[Group], is_late: bool) -> Vec<Batch> {
         let all = groups.iter().flat_map(|group| self.batches(group)).collect();
-        self.turns.pick(all, |cell| self.cells[&cell].rounds, late)
+        self.pairing.pick(all, |cell| self.cells[&cell].rounds, is_late)
     }
 
     fn time(&self, batch: Batch) -> Duration {
         self.cells[&batch.cell].each.mul_f64(batch.count as f64)
     }
 
-    fn goes_on(&self, group: &mut Group, run: &Run, late: bool) -> bool {
+    fn goes_on(&self, group: &mut Group, run: &Run, is_late: bool) -> bool {
         let plan = &run.header.plan;
         let counted = self.cells[&group.members[0]].quota.is_some();
-        let least_rounds = if self.strict { 1 } else { MIN_ROUNDS.div_ceil(plan.repeat as usize) };
+        let min_rounds = if self.has_budget { 1 } else { MIN_ROUNDS.div_ceil(plan.repeat as usize) };
         let mut members = group.members.iter().map(|cell| &self.cells[cell]).filter(|cell| cell.wants_more());
-        if late && members.all(|cell| cell.rounds >= least_rounds) && (self.strict || !counted) {
+        if is_late && members.all(|cell| cell.rounds >= min_rounds) && (self.has_budget || !counted) {
             return false;
         }
         // Repeats sample for equal times, so that no worker weighs more than another.
         let recorded = group.members.iter().map(|&cell| run.cells[cell].batches.len()).max().unwrap_or(0);
         let is_early =
-            |&cell: &usize| self.cells[&cell].wants_more() && self.turns.is_early(cell, self.cells[&cell].rounds);
+            |&cell: &usize| self.cells[&cell].wants_more() && self.pairing.is_early(cell, self.cells[&cell].rounds);
         if counted || plan.repeat > 1 || recorded < group.next_check || group.members.iter().any(is_early) {
             return true;
         }
@@ -199,14 +204,14 @@ impl Schedule {
     fn batches(&self, group: &Group) -> Vec<Batch> {
         let members =
             || group.members.iter().map(|&index| (index, &self.cells[&index])).filter(|(_, cell)| cell.wants_more());
-        let slice = if self.turns.are_taken() { PAIRED_SLICE } else { self.rhythm.slice };
+        let slice = if self.pairing.is_active() { PAIRED_TIME_SLICE } else { self.settings.slice };
         let in_slice = |cell: &CellState| (slice.div_duration_f64(cell.each) as u64).max(1);
         // With a fixed count, all take as few as the slowest, so that they last the same rounds.
         let fewest = members().map(|(_, cell)| in_slice(cell)).min().unwrap_or(1);
         let batch = |(index, cell): (usize, &CellState)| {
             let count = cell.quota.map_or(in_slice(cell), |quota| {
-                let [most, least] = COUNTED_ROUNDS.map(|rounds| (quota / rounds).max(1));
-                if cell.has_windows { 1 } else { fewest.clamp(least, most).min(quota - cell.launched()) }
+                let [max, min] = COUNTED_ROUNDS.map(|rounds| (quota / rounds).max(1));
+                if cell.has_windows { 1 } else { fewest.clamp(min, max).min(quota - cell.launched()) }
             });
             Batch { cell: index, earlier: cell.launched(), count }
         };

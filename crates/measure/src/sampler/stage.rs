@@ -6,9 +6,11 @@ use pqshake_results::{EndStatus, Measurement, Record, Sample, Window};
 
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped, window};
+use crate::handshakes::Prepared;
 use crate::pace::Load;
-use crate::worker::{Order, Prepared, Reply, Worker, WorkerError};
+use crate::worker::{Order, Reply, Worker, WorkerError};
 
+/// The report shows the packets only of a connection that is no longer and no larger than these.
 const MAX_TRACED: std::time::Duration = std::time::Duration::from_secs(1);
 const MAX_TRACED_BYTES: u64 = 128 << 10;
 
@@ -51,7 +53,9 @@ impl Sampler<'_> {
             in_flight.push_back((cell, 0));
             let Prepared { trial, peer, mut load } = worker.prepare(plan, cell, self.chains)?;
             in_flight.clear();
-            peer.map(|peer| self.record(Record::Peer { cell, peer })).transpose()?;
+            if let Some(peer) = peer {
+                self.record(Record::Peer { cell, peer })?;
+            }
             match (trial, &self.run.cells[cell].trial) {
                 (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
                 (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
@@ -66,7 +70,7 @@ impl Sampler<'_> {
         }
 
         if self.run.header.plan.aim == Measurement::Memory {
-            return self.weigh(&mut worker, &Vec::from_iter(loads.into_keys()), stage, in_flight);
+            return self.measure_memory(&mut worker, &Vec::from_iter(loads.into_keys()), stage, in_flight);
         }
         self.trace(&mut worker, &loads, in_flight)?;
         let mut schedule = Schedule::new(self.run, stage, &loads);
@@ -78,7 +82,7 @@ impl Sampler<'_> {
                 in_flight.push_back((batch.cell, round));
                 if let Some(window) = window::length(&self.run.header.plan.cells[batch.cell]) {
                     let (samples, window) = window::fill(&mut worker, batch, window)?;
-                    self.keep(samples, window, stage, in_flight, &mut schedule)?;
+                    self.record_batch(samples, window, stage, in_flight, &mut schedule)?;
                 } else {
                     worker.send(&Order::Sample(batch))?;
                     while !self.take_reply(&mut worker, stage, in_flight, &mut schedule)? {}
@@ -91,7 +95,7 @@ impl Sampler<'_> {
         Ok(())
     }
 
-    /// Keeps the packets of one connection for the report: if there is one, of the first cell that waits for its window.
+    /// Keeps the packets of one connection for the report, from a cell that overflows its congestion window if any does.
     fn trace(
         &mut self,
         worker: &mut Worker,
@@ -119,7 +123,7 @@ impl Sampler<'_> {
         Ok(())
     }
 
-    /// Whether the worker is ready for another batch.
+    /// Handles one reply, and returns whether the worker is ready for another batch.
     fn take_reply(
         &mut self,
         worker: &mut Worker,
@@ -130,10 +134,10 @@ impl Sampler<'_> {
         let Reply::Done(samples) = worker.receive()? else {
             return Ok(true);
         };
-        self.keep(samples, None, stage, in_flight, schedule).map(|()| false)
+        self.record_batch(samples, None, stage, in_flight, schedule).map(|()| false)
     }
 
-    fn keep(
+    fn record_batch(
         &mut self,
         samples: Vec<Sample>,
         window: Option<Window>,

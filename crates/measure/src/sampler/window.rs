@@ -1,22 +1,25 @@
-//! Counts the connections of one cell in a whole window: one after another, until their times add up to it.
+//! Counts the connections of one cell in a whole time window (`--windows`): one after another, until their times add up to it.
 
 use std::time::Duration;
 
 use pqshake_results::{FailureCount, Goal, PlannedCell, Sample, Window};
 
-use crate::worker::{Batch, Order, Reply, Worker, WorkerError};
+use crate::handshakes::Batch;
+use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// A window keeps every nth sample, and fewer than this. All of a study's would take gigabytes.
 const MAX_KEPT: usize = 1000;
+/// The most connections that one order asks for.
 const MAX_ORDERED: u64 = 500;
-/// A cell that has only failed so often gets no whole window.
-const MAX_IN_VAIN: u64 = 100;
+/// A cell whose first attempts, this many, all fail gets no whole window.
+const MAX_ATTEMPTS_WITHOUT_SUCCESS: u64 = 100;
 
-/// `None` unless the cell is sampled in whole windows.
+/// The length of a cell's windows; `None` unless it is sampled in whole windows.
 pub(super) fn length(planned: &PlannedCell) -> Option<Duration> {
     planned.window_s.filter(|_| matches!(planned.goal, Goal::Windows(_))).map(Duration::from_secs_f64)
 }
 
+/// Makes the connections of one window. Returns some of its samples, and its counts if it was completed.
 pub(super) fn fill(
     worker: &mut Worker,
     batch: Batch,
@@ -26,7 +29,9 @@ pub(super) fn fill(
     while let Some(count) = counter.wanted() {
         worker.send(&Order::Sample(Batch { count, ..batch }))?;
         while let Reply::Done(samples) = worker.receive()? {
-            samples.into_iter().for_each(|sample| counter.add(sample));
+            for sample in samples {
+                counter.add(sample);
+            }
         }
     }
     Ok((counter.kept, (counter.spent_ns > counter.length_ns).then_some(counter.window)))
@@ -45,12 +50,12 @@ impl Counter {
         Self { length_ns: length.as_nanos() as u64, spent_ns: 0, window: Window::default(), every: 1, kept: Vec::new() }
     }
 
-    /// About as many attempts as still fit.
+    /// About as many attempts as still fit; `None` when the window is over.
     fn wanted(&self) -> Option<u64> {
         let left_ns = self.length_ns.checked_sub(self.spent_ns)?;
         let fitting = (left_ns as f64 * self.window.attempts as f64 / self.spent_ns as f64) as u64;
         match self.window.connections {
-            0 => (self.window.attempts < MAX_IN_VAIN).then_some(1),
+            0 => (self.window.attempts < MAX_ATTEMPTS_WITHOUT_SUCCESS).then_some(1),
             _ => Some(fitting.clamp(1, MAX_ORDERED)),
         }
     }
@@ -65,7 +70,9 @@ impl Counter {
             Some(failure) => FailureCount::of(failure).add_to(&mut self.window.failures),
             None => self.window.connections += u64::from(self.spent_ns <= self.length_ns),
         }
-        self.kept.extend(self.window.attempts.is_multiple_of(self.every).then_some(sample));
+        if self.window.attempts.is_multiple_of(self.every) {
+            self.kept.push(sample);
+        }
         self.window.attempts += 1;
         if self.kept.len() == MAX_KEPT {
             self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use pqshake_results::{Handshake, Http, Peer, Program};
 
-use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, lacks, with_libraries};
+use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, lacks, with_libraries};
 
 /// Where builds keep their modules, counted from the binary's folder.
 const MODULE_FOLDERS: [&str; 5] =
@@ -15,26 +15,27 @@ const MODULES: [&str; 6] = ["mpm_prefork", "unixd", "log_config", "authz_core", 
 
 /// Apache's own limit on its processes. A connection takes one for as long as it is open.
 pub(crate) const MAX_PROCESSES: usize = 256;
-const PROCESSES_A_CORE: usize = 32;
+const PROCESSES_PER_CORE: usize = 32;
 
-pub(super) fn command(layout: &Layout, program: &Program, _: &mut Peer) -> io::Result<Command> {
-    let cell = &layout.order.job.cell;
+/// Writes Apache's configuration, and returns the command that starts it.
+pub(super) fn command(instance: &Instance, program: &Program, _: &mut Peer) -> io::Result<Command> {
+    let cell = &instance.spec.job.cell;
     if cell.http != Http::One || cell.handshake == Handshake::Early {
-        return lacks("Apache with prefork has HTTP/1.1 alone, and no 0-RTT; use nginx or the built-in server");
+        return unsupported("Apache with prefork has HTTP/1.1 alone, and no 0-RTT; use nginx or the built-in server");
     }
     let binary = program.binary.canonicalize()?;
     let folders = MODULE_FOLDERS.map(|folder| binary.with_file_name(folder));
     if let Some(modules) = folders.iter().find(|folder| folder.join("mod_ssl.so").exists()) {
-        std::os::unix::fs::symlink(modules, layout.folder.join("modules"))?;
+        std::os::unix::fs::symlink(modules, instance.folder.join("modules"))?;
     }
-    fs::write(layout.folder.join("user.conf"), program.config.as_deref().unwrap_or_default())?;
-    fs::write(layout.folder.join("httpd.conf"), config(layout))?;
+    fs::write(instance.folder.join("user.conf"), program.config.as_deref().unwrap_or_default())?;
+    fs::write(instance.folder.join("httpd.conf"), config(instance))?;
     let mut command = with_libraries(program)?;
-    command.arg("-d").arg(layout.folder).args(["-f", "httpd.conf", "-DFOREGROUND"]);
+    command.arg("-d").arg(instance.folder).args(["-f", "httpd.conf", "-DFOREGROUND"]);
     Ok(command)
 }
 
-/// Apache names its OpenSSL only in the log, once its first processes are up.
+/// The versions of Apache and its OpenSSL. It names them only in the log, once its first processes are up.
 pub(super) fn software(log: impl Fn() -> String) -> Option<String> {
     (0..400).find_map(|_| {
         std::thread::sleep(Duration::from_millis(5));
@@ -42,14 +43,14 @@ pub(super) fn software(log: impl Fn() -> String) -> Option<String> {
     })
 }
 
-fn config(layout: &Layout) -> String {
-    let (job, address) = (layout.order.job, layout.address);
-    let is_there = |name: &&str| layout.folder.join(format!("modules/mod_{name}.so")).exists();
+fn config(instance: &Instance) -> String {
+    let (job, address) = (instance.spec.job, instance.address);
+    let is_there = |name: &&str| instance.folder.join(format!("modules/mod_{name}.so")).exists();
     let load =
         |name| format!("<IfModule !{name}_module>\nLoadModule {name}_module modules/mod_{name}.so\n</IfModule>\n");
     let modules: String = MODULES.into_iter().filter(is_there).map(load).collect();
     let first =
-        job.cell.network.path().map_or(MAX_PROCESSES.min(PROCESSES_A_CORE * layout.order.cores), |_| MAX_PROCESSES);
+        job.cell.network.path().map_or(MAX_PROCESSES.min(PROCESSES_PER_CORE * instance.spec.cores), |_| MAX_PROCESSES);
     let demand = format!("SSLVerifyClient require\nSSLVerifyDepth 64\nSSLCACertificateFile {CLIENT_ROOT_FILE}");
     let (mutual, group) = (job.client_chain.as_ref().map_or("", |_| &demand), &job.kex.about.tls_name);
     format!(
@@ -60,7 +61,7 @@ ErrorLogFormat \"%M\"
 DefaultRuntimeDir .
 Mutex file:.
 User #65534
-Group #65534
+ProcessGroup #65534
 Listen {address}
 ListenBacklog 4096
 StartServers {first}

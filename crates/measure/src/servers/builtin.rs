@@ -4,48 +4,50 @@ use std::io::Write;
 use std::process::Command;
 use std::{fs, io};
 
-use pqshake_results::{EndStatus, Handshake, Peer, Transport};
+use pqshake_results::{EndStatus, Handshake, Peer};
 
-use super::{Layout, PID_FILE};
+use super::{Instance, PID_FILE};
 use crate::service::{Service, Settings};
-use crate::trial::{implementation, refusal};
+use crate::tls_settings::{implementation, refusal};
 
 /// The hidden command that makes the binary call [`serve`].
 pub const COMMAND: &str = "internal-server";
 
-/// It holds the private key, in a folder that only its owner may enter.
+/// The file that passes the settings to the process. It holds the private key, in a folder that only its owner may enter.
 const SETTINGS_FILE: &str = "settings.json";
 
-pub(super) fn settings(layout: &Layout, stack: &str) -> Settings {
-    let (order, job) = (layout.order, layout.order.job);
+/// The built-in server's settings for a cell.
+pub(super) fn settings(instance: &Instance, stack: &str) -> Settings {
+    let (spec, job) = (instance.spec, instance.spec.job);
     Settings {
-        address: layout.address,
-        threads: order.cores,
+        address: instance.address,
+        threads: spec.cores,
         stack: stack.into(),
         implementation: job.cell.implementation.clone(),
-        providers: order.providers.into(),
+        providers: spec.providers.into(),
         groups: vec![job.kex.clone()],
         cipher: job.cell.cipher,
-        chain: layout.chain.clone(),
+        chain: instance.chain.clone(),
         client_chain: job.client_chain.as_deref().cloned(),
         response_bytes: job.cell.response_bytes,
-        https: vec![job.cell.http],
+        http_versions: vec![job.cell.http],
         early_data: job.cell.handshake == Handshake::Early,
         quic: job.cell.quic(),
         validation: job.cell.validation,
     }
 }
 
-pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, EndStatus> {
-    let settings = settings(layout, &layout.order.job.cell.stacks.server);
-    let context = settings.check().and_then(|()| settings.context(Transport::Tcp)).map_err(refusal)?;
+/// Writes the settings, and returns the command that starts the server.
+pub(super) fn command(instance: &Instance, peer: &mut Peer) -> Result<Command, EndStatus> {
+    let settings = settings(instance, &instance.spec.job.cell.stacks.server);
+    let context = settings.server().map_err(refusal)?.context;
     peer.implementations.extend(
         [&settings.groups[0].about, &settings.chain.sig.about].map(|about| implementation(about, context.code(about))),
     );
     peer.software =
         pqshake_tls::stack(&settings.stack).ok().map(|stack| format!("pqshake serve on {}", stack.build().version));
     let prepare = || {
-        fs::write(layout.folder.join(SETTINGS_FILE), serde_json::to_vec(&settings)?)?;
+        fs::write(instance.folder.join(SETTINGS_FILE), serde_json::to_vec(&settings)?)?;
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(COMMAND);
         Ok(command)
@@ -57,8 +59,9 @@ pub(super) fn command(layout: &Layout, peer: &mut Peer) -> Result<Command, EndSt
 pub fn serve() -> io::Result<()> {
     let settings: Settings = serde_json::from_slice(&fs::read(SETTINGS_FILE)?)?;
     crate::providers::load(&settings.providers).map_err(io::Error::other)?;
+    let server = settings.server().map_err(io::Error::other)?;
     // Its standard error is the server's log.
-    let _service = Service::start(&settings, |warning| drop(writeln!(io::stderr(), "{warning}")))?;
+    let _service = Service::start(&settings, server, |warning| drop(writeln!(io::stderr(), "{warning}")))?;
     fs::write(PID_FILE, std::process::id().to_string())?;
     loop {
         std::thread::park();

@@ -2,9 +2,9 @@
 
 mod apache;
 mod builtin;
-mod group;
-mod module;
 mod nginx;
+mod process_group;
+mod providers;
 
 use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
@@ -21,25 +21,25 @@ use pqshake_tls::pki::{self, Chain};
 pub(crate) use apache::MAX_PROCESSES as APACHE_PROCESSES;
 pub use builtin::{COMMAND, serve};
 
+use crate::job::Job;
 use crate::service::CANNOT_ACCEPT;
-use crate::worker::Job;
-use group::Group;
+use process_group::ProcessGroup;
 
 /// Every server writes the first once it listens, and its messages to the second.
 const PID_FILE: &str = "server.pid";
 const LOG_FILE: &str = "server.log";
 const CLIENT_ROOT_FILE: &str = "client-ca.pem";
 
-const PATIENCE: Duration = Duration::from_secs(60);
-/// Below the ports that clients are given.
+const STARTUP_TIMEOUT: Duration = Duration::from_secs(60);
+/// The ports for servers, which lie below the kernel's ephemeral ports.
 const PORTS: std::ops::Range<u16> = 10_000..32_000;
 
 /// How lines of a log begin that repeat another, or that say nothing of the cause.
-const NEEDLESS: [&str; 3] = ["nginx: [", "AH01882", "AH02312"];
+const IGNORED_LOG_LINES: [&str; 3] = ["nginx: [", "AH01882", "AH02312"];
 /// What nginx and Apache say when their OpenSSL refuses a group, a certificate or a key.
-const OF_ALGORITHMS: [&str; 5] = ["SSL_CTX_set1_", "SSL_CTX_use_", "Cmd Groups", "AH02562", "AH02564"];
+const ALGORITHM_ERRORS: [&str; 5] = ["SSL_CTX_set1_", "SSL_CTX_use_", "Cmd Groups", "AH02562", "AH02564"];
 /// What the built-in server, nginx and Apache log when they cannot take a connection, and the remedy if they name none.
-const OF_LIMITS: [(&str, &str); 5] = [
+const LIMIT_ERRORS: [(&str, &str); 5] = [
     (CANNOT_ACCEPT, ""),
     ("accept4() failed", "; raise `ulimit -n`, or lower the load"),
     ("accept() failed", "; raise `ulimit -n`, or lower the load"),
@@ -49,7 +49,8 @@ const OF_LIMITS: [(&str, &str); 5] = [
 const OLD_OPENSSL: &str = "ML-KEM and ML-DSA need OpenSSL 3.5 or later, and SLH-DSA 4.1; name such a build with \
                            --server-binary, or its libraries with --server-openssl";
 
-pub(crate) struct Order<'a> {
+/// The server to start for one cell.
+pub(crate) struct ServerSpec<'a> {
     pub job: &'a Job,
     pub host: Ipv4Addr,
     pub cores: usize,
@@ -58,34 +59,37 @@ pub(crate) struct Order<'a> {
     pub providers: &'a [PathBuf],
 }
 
-/// An order with its place.
-struct Layout<'a> {
-    order: &'a Order<'a>,
+/// A server that is about to start, with its folder and its address.
+struct Instance<'a> {
+    spec: &'a ServerSpec<'a>,
     chain: &'a Chain,
     folder: &'a Path,
     address: SocketAddr,
 }
 
-pub(crate) struct Started {
+/// A running server. Dropping this stops it and removes its folder.
+pub(crate) struct ServerProcess {
     pub address: SocketAddr,
+    /// What the results say about it.
     pub peer: Peer,
     name: String,
-    group: Group,
+    group: ProcessGroup,
 }
 
-impl Started {
-    pub fn start(order: &Order) -> Result<Self, EndStatus> {
-        let (cell, chain) = (&order.job.cell, order.job.chain.as_deref().expect("only a target lacks one"));
+impl ServerProcess {
+    /// Starts the server, and waits until it listens.
+    pub fn start(spec: &ServerSpec) -> Result<Self, EndStatus> {
+        let (cell, chain) = (&order.job.cell, spec.job.chain.as_deref().expect("only a target lacks one"));
         let server = cell.server.as_ref().expect("every cell of a load test has one");
         let broken = |error| EndStatus::failed(format!("cannot start {server}: {error}"));
-        let (mut group, address) = (Group::new().map_err(broken)?, vacant_address(order.host).map_err(broken)?);
-        let layout = Layout { order, chain, folder: group.folder(), address };
+        let (mut group, address) = (ProcessGroup::new().map_err(broken)?, free_address(spec.host).map_err(broken)?);
+        let instance = Instance { spec, chain, folder: group.folder(), address };
         let mut peer =
             Peer { assumptions: chain.assumptions.clone(), warnings: chain.warnings.clone(), ..Peer::default() };
         let mut command = match server {
-            Server::Nginx(program) => layout.furnish(program, &mut peer, nginx::command)?,
-            Server::Apache(program) => layout.furnish(program, &mut peer, apache::command)?,
-            _ => builtin::command(&layout, &mut peer)?,
+            Server::Nginx(program) => instance.external_command(program, &mut peer, nginx::command)?,
+            Server::Apache(program) => instance.external_command(program, &mut peer, apache::command)?,
+            _ => builtin::command(&instance, &mut peer)?,
         };
         let log = File::options().create(true).append(true).open(group.folder().join(LOG_FILE)).map_err(broken)?;
         command.current_dir(group.folder()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
@@ -93,7 +97,7 @@ impl Started {
 
         let (mut started, began) = (Self { address, peer, name: server.to_string(), group }, Instant::now());
         while !started.group.folder().join(PID_FILE).exists() {
-            if started.group.status().is_some() || began.elapsed() > PATIENCE {
+            if started.group.status().is_some() || began.elapsed() > STARTUP_TIMEOUT {
                 return Err(started.refusal());
             }
             std::thread::sleep(Duration::from_millis(5));
@@ -104,12 +108,13 @@ impl Started {
         Ok(started)
     }
 
+    /// The id of the server's first process.
     pub fn pid(&self) -> i32 {
         self.group.pid()
     }
 
-    /// `None` while it runs.
-    pub fn ending(&mut self) -> Option<EndStatus> {
+    /// The status of a cell whose server has exited; `None` while it runs.
+    pub fn exit_status(&mut self) -> Option<EndStatus> {
         let status = self.group.status()?;
         Some(EndStatus::failed(format!("{} ended under load ({status})", self.name)))
     }
@@ -117,7 +122,7 @@ impl Started {
     /// A warning, if its log says that it could not take a connection.
     pub fn limit_reached(&self) -> Option<String> {
         self.log().lines().find_map(|line| {
-            let (at, remedy) = OF_LIMITS.iter().find_map(|(mark, remedy)| Some((line.find(mark)?, remedy)))?;
+            let (at, remedy) = LIMIT_ERRORS.iter().find_map(|(mark, remedy)| Some((line.find(mark)?, remedy)))?;
             Some(format!("the server logged: {}{remedy}", &line[at..]))
         })
     }
@@ -129,22 +134,23 @@ impl Started {
     fn refusal(&self) -> EndStatus {
         let log = self.log().replace(&format!("{}/", self.group.folder().display()), "");
         let mut lines: Vec<_> =
-            log.lines().filter(|line| !NEEDLESS.iter().any(|start| line.starts_with(start))).collect();
+            log.lines().filter(|line| !IGNORED_LOG_LINES.iter().any(|start| line.starts_with(start))).collect();
         lines.dedup();
         lines.truncate(3);
         let (name, said) = (self.peer.software.as_ref().unwrap_or(&self.name), lines.join(" "));
-        match OF_ALGORITHMS.iter().any(|mark| said.contains(mark)) {
-            true => EndStatus::unsupported(format!("{name} refused these algorithms. {OLD_OPENSSL}. It said: {said}")),
-            false => EndStatus::failed(format!(
+        if ALGORITHM_ERRORS.iter().any(|mark| said.contains(mark)) {
+            EndStatus::unsupported(format!("{name} refused these algorithms. {OLD_OPENSSL}. It said: {said}"))
+        } else {
+            EndStatus::failed(format!(
                 "{name} did not start; check --server-binary and --server-config. It said: {said}"
-            )),
+            ))
         }
     }
 }
 
-impl Layout<'_> {
+impl Instance<'_> {
     /// Writes the files that nginx and Apache both need, and gives the command its libraries.
-    fn furnish(
+    fn external_command(
         &self,
         program: &Program,
         peer: &mut Peer,
@@ -157,25 +163,26 @@ impl Layout<'_> {
                 io::ErrorKind::Unsupported => EndStatus::unsupported(error),
                 _ => broken(error),
             })?;
-        module::pass_on(self, &mut command, peer).map(|()| command)
+        providers::configure(self, &mut command, peer).map(|()| command)
     }
 
     fn write_files(&self) -> io::Result<()> {
-        if let Some(chain) = &self.order.job.client_chain {
+        if let Some(chain) = &self.spec.job.client_chain {
             fs::write(self.folder.join(CLIENT_ROOT_FILE), pki::certificates_pem(std::slice::from_ref(&chain.anchor)))?;
         }
         fs::create_dir(self.folder.join("pages"))?;
-        fs::write(self.folder.join("pages/page"), vec![b'.'; self.order.job.cell.response_bytes as usize])?;
+        fs::write(self.folder.join("pages/page"), vec![b'.'; self.spec.job.cell.response_bytes as usize])?;
         // Under root, the server's workers are another user.
         let modes = [("", 0o711), ("pages", 0o755), ("pages/page", 0o644)];
-        modes
-            .into_iter()
-            .try_for_each(|(path, mode)| fs::set_permissions(self.folder.join(path), PermissionsExt::from_mode(mode)))
+        for (path, mode) in modes {
+            fs::set_permissions(self.folder.join(path), PermissionsExt::from_mode(mode))?;
+        }
+        Ok(())
     }
 }
 
-/// For what a server cannot do at all.
-fn lacks<T>(what: impl Into<String>) -> io::Result<T> {
+/// The error for something that a server cannot do at all.
+fn unsupported<T>(what: impl Into<String>) -> io::Result<T> {
     Err(io::Error::new(io::ErrorKind::Unsupported, what.into()))
 }
 
@@ -187,7 +194,7 @@ fn with_libraries(program: &Program) -> io::Result<Command> {
     Ok(command)
 }
 
-fn vacant_address(host: Ipv4Addr) -> io::Result<SocketAddr> {
+fn free_address(host: Ipv4Addr) -> io::Result<SocketAddr> {
     let port = |attempt: u8| PORTS.start + (RandomState::new().hash_one(attempt) % PORTS.len() as u64) as u16;
     let candidates: Vec<_> = (0..50).map(|attempt| SocketAddr::from((host, port(attempt)))).collect();
     TcpListener::bind(&candidates[..])?.local_addr()

@@ -6,29 +6,30 @@ use std::{fs, io};
 use nix::unistd::Uid;
 use pqshake_results::{Handshake, Http, Peer, Program, Validation};
 
-use super::{CLIENT_ROOT_FILE, LOG_FILE, Layout, PID_FILE, lacks, with_libraries};
+use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, lacks, with_libraries};
 
-/// Its default for the requests of one connection.
-const USUAL_MAX_REQUESTS: u32 = 1000;
+/// nginx's default limit on the requests of one connection.
+const DEFAULT_MAX_REQUESTS: u32 = 1000;
 /// nginx sets memory aside for each, so it gets more only for a load that needs them.
 const MIN_WORKER_CONNECTIONS: u32 = 8192;
 
-pub(super) fn command(layout: &Layout, program: &Program, peer: &mut Peer) -> io::Result<Command> {
+/// Writes nginx's configuration, and returns the command that starts it.
+pub(super) fn command(instance: &Instance, program: &Program, peer: &mut Peer) -> io::Result<Command> {
     let build = String::from_utf8_lossy(&with_libraries(program)?.arg("-V").output()?.stderr).into_owned();
     peer.software = software(&build);
-    let http = layout.order.job.cell.http;
+    let http = instance.spec.job.cell.http;
     let module = format!("--with-http_v{}_module", http.version());
     if http != Http::One && !build.contains(&module) {
-        return lacks(format!("this nginx has no {}; name one built {module} with --server-binary", http.name()));
+        return unsupported(format!("this nginx has no {}; name one built {module} with --server-binary", http.name()));
     }
     if http == Http::Three {
         peer.assumptions
             .push("nginx's QUIC has its own window and congestion control; the results state the client's".into());
     }
-    fs::write(layout.folder.join("user.conf"), program.config.as_deref().unwrap_or_default())?;
-    fs::write(layout.folder.join("nginx.conf"), config(layout, program, &build))?;
+    fs::write(instance.folder.join("user.conf"), program.config.as_deref().unwrap_or_default())?;
+    fs::write(instance.folder.join("nginx.conf"), config(instance, program, &build))?;
     let mut command = with_libraries(program)?;
-    command.arg("-p").arg(layout.folder).args(["-c", "nginx.conf", "-e", LOG_FILE]);
+    command.arg("-p").arg(instance.folder).args(["-c", "nginx.conf", "-e", LOG_FILE]);
     Ok(command)
 }
 
@@ -44,10 +45,10 @@ fn version(build: &str) -> Option<Vec<u32>> {
 }
 
 /// The user's directives are at the level above ours, so a cell's own algorithms always win.
-fn config(layout: &Layout, program: &Program, build: &str) -> String {
-    let (job, address, workers) = (layout.order.job, layout.address, layout.order.cores);
+fn config(instance: &Instance, program: &Program, build: &str) -> String {
+    let (job, address, workers) = (instance.spec.job, instance.address, instance.spec.cores);
     // It begins to close waiting connections when under a sixteenth are free, and some that have ended still count.
-    let connections = MIN_WORKER_CONNECTIONS.max(layout.order.connections + layout.order.connections / 4);
+    let connections = MIN_WORKER_CONNECTIONS.max(instance.spec.connections + instance.spec.connections / 4);
     let only_if = |condition: bool, text: &str| if condition { text.to_owned() } else { String::new() };
     let user = only_if(Uid::effective().is_root(), &format!("user nobody {};", group_of_nobody()));
     // The folders that it was built with may not be ours to write.
@@ -75,7 +76,7 @@ fn config(layout: &Layout, program: &Program, build: &str) -> String {
         only_if(cell.http == Http::Two && has_directive, "http2 on;"),
         only_if(cell.handshake == Handshake::Early, "ssl_early_data on;"),
         only_if(cell.validation != Validation::None, "quic_retry on;"),
-        only_if(cell.requests >= USUAL_MAX_REQUESTS, &format!("keepalive_requests {};", cell.requests + 1)),
+        only_if(cell.requests >= DEFAULT_MAX_REQUESTS, &format!("keepalive_requests {};", cell.requests + 1)),
     ]
     .concat();
     format!(
@@ -103,5 +104,5 @@ http {{
 }
 
 fn group_of_nobody() -> &'static str {
-    if matches!(nix::unistd::Group::from_name("nogroup"), Ok(Some(_))) { "nogroup" } else { "nobody" }
+    if matches!(nix::unistd::ProcessGroup::from_name("nogroup"), Ok(Some(_))) { "nogroup" } else { "nobody" }
 }

@@ -11,30 +11,38 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGKILL, SIGTERM};
 use pqshake_results::{Measurement, Plan};
 
-use super::protocol::{Hello, Job, Order, Prepared, Reply, send};
+use super::protocol::{Order, Reply, Startup, send};
 use crate::chains::Chains;
 use crate::footprint;
+use crate::handshakes::Prepared;
+use crate::job::Job;
 
 /// How often a wait for the worker looks for an interrupt.
-const PATIENCE: Duration = Duration::from_millis(100);
+const INTERRUPT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 /// How long a worker whose pipe has closed may take to end.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Set to end the run at once, as Ctrl-C does.
 pub type Interrupt = Arc<AtomicBool>;
 
+/// Why a worker gave no reply.
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
+    /// The process could not be started.
     #[error("cannot start a worker process: {}", crate::environment::with_remedy(.0))]
     Start(#[from] io::Error),
+    /// It crashed, in the way that the text says.
     #[error("the worker process ended unexpectedly ({0})")]
     Crashed(String),
+    /// It got SIGKILL.
     #[error("the worker process was killed, as by a job's limit or a lack of memory")]
     Killed,
+    /// The user or the system asked the run to end.
     #[error("interrupted")]
     Interrupted,
 }
 
+/// A running worker process. Dropping this ends it.
 pub(crate) struct Worker {
     process: Child,
     orders: ChildStdin,
@@ -43,10 +51,10 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    /// The cells must all be on emulated paths, or none.
+    /// Starts a worker for these cells of the plan. They must all be on emulated paths, or none.
     pub fn start(plan: &Plan, cells: &[usize], interrupt: &Interrupt) -> Result<Self, WorkerError> {
         let mut command = Command::new(std::env::current_exe()?);
-        let _library = (plan.aim == Measurement::Memory).then(|| footprint::preload(&mut command)).transpose()?;
+        let _library = if plan.aim == Measurement::Memory { Some(footprint::preload(&mut command)?) } else { None };
         // In a group of its own, it does not get the terminal's Ctrl-C, which would look like a crash.
         let mut process =
             command.arg(super::COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;
@@ -60,11 +68,18 @@ impl Worker {
 
         let max_mtu = cells.iter().filter_map(|&index| Some(plan.cells[index].cell.network.path()?.mtu_bytes)).max();
         let (providers, algorithms) = (plan.providers.clone(), plan.algorithms.clone());
-        let (aim, starts_servers) =
+        let (measurement, starts_servers) =
             (plan.aim.clone(), plan.cells.iter().any(|planned| planned.cell.target().is_none()));
-        let hello =
-            Hello { aim, starts_servers, max_mtu, overlap: plan.overlap, seed: plan.seed, providers, algorithms };
-        send(&mut worker.orders, &hello).map_err(|_| worker.crashed())?;
+        let startup = Startup {
+            measurement,
+            starts_servers,
+            max_mtu,
+            overlap: plan.overlap,
+            seed: plan.seed,
+            providers,
+            algorithms,
+        };
+        send(&mut worker.orders, &startup).map_err(|_| worker.crashed())?;
         Ok(worker)
     }
 
@@ -72,7 +87,7 @@ impl Worker {
     pub fn prepare(&mut self, plan: &Plan, index: usize, chains: &mut Chains) -> Result<Prepared, WorkerError> {
         match Job::of(plan, index, chains) {
             Ok(job) => self.send(&Order::Prepare(Box::new(job)))?,
-            Err(ending) => return Ok(ending.into()),
+            Err(status) => return Ok(status.into()),
         }
         match self.receive()? {
             Reply::Prepared(prepared) => Ok(prepared),
@@ -80,13 +95,15 @@ impl Worker {
         }
     }
 
+    /// Sends an order, without waiting for its reply.
     pub fn send(&mut self, order: &Order) -> Result<(), WorkerError> {
         send(&mut self.orders, order).map_err(|_| self.crashed())
     }
 
+    /// Waits for the next reply.
     pub fn receive(&mut self) -> Result<Reply, WorkerError> {
         while !self.interrupt.load(Ordering::Relaxed) {
-            match self.replies.recv_timeout(PATIENCE) {
+            match self.replies.recv_timeout(INTERRUPT_CHECK_INTERVAL) {
                 Ok(reply) => return Ok(reply),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(self.crashed()),
@@ -105,7 +122,7 @@ impl Worker {
         }
     }
 
-    /// `None` if it does not end.
+    /// Waits a little for the worker to end; `None` if it does not.
     fn status(&mut self) -> Option<ExitStatus> {
         let began = Instant::now();
         while matches!(self.process.try_wait(), Ok(None)) && began.elapsed() < GRACE {

@@ -8,10 +8,11 @@ use pqshake_results::Sample;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::bench::Bench;
-use super::protocol::{Batch, Reply};
+use super::protocol::Reply;
+use crate::handshakes::{Batch, CellRunner};
 use crate::pace::{Pacer, Turn};
 
+/// The batches that a worker has been given on emulated paths, and not yet answered.
 pub(super) struct Overlap {
     pacer: Pacer,
     random: ChaCha8Rng,
@@ -44,11 +45,11 @@ impl Overlap {
     }
 
     /// Starts what is due, and waits for something to happen.
-    pub fn turn(&mut self, bench: &mut Bench, reply: &mut impl FnMut(Reply) -> io::Result<()>) -> io::Result<()> {
-        let next_start = self.launch(bench, reply)?;
-        for ended in bench.sockets.turn(next_start)? {
-            self.pacer.ended(ended.id);
-            self.samples[(ended.id - self.first) as usize] = Some(ended.sample());
+    pub fn turn(&mut self, runner: &mut CellRunner, reply: &mut impl FnMut(Reply) -> io::Result<()>) -> io::Result<()> {
+        let next_start = self.launch(runner, reply)?;
+        for ended in runner.sockets.turn(next_start)? {
+            self.pacer.ended(ended.number);
+            self.samples[(ended.number - self.first) as usize] = Some(ended.sample());
         }
         let is_done =
             |count: &mut usize, samples: &VecDeque<Option<_>>| samples.iter().take(*count).flatten().count() == *count;
@@ -59,17 +60,18 @@ impl Overlap {
         Ok(())
     }
 
-    /// Returns when the next connection is due, if the clock decides that.
+    /// Starts the connections that are due, and returns when the next one is, if the clock decides that.
     fn launch(
         &mut self,
-        bench: &mut Bench,
+        runner: &mut CellRunner,
         reply: &mut impl FnMut(Reply) -> io::Result<()>,
     ) -> io::Result<Option<Instant>> {
         while let Some(batch) = self.waiting.front_mut() {
-            let (load, now) = (bench.load(batch.cell), Instant::now());
+            let (load, now) = (runner.load(batch.cell), Instant::now());
+            let lacks_a_ticket = runner.endpoints(batch.cell).client.lacks_credentials_for(1);
             match self.pacer.turn(&load, now) {
                 // Getting one now would hold up the connections in flight, and they may bring one.
-                _ if bench.lacks_a_ticket(batch.cell) && self.samples.iter().any(Option::is_none) => break,
+                _ if lacks_a_ticket && self.samples.iter().any(Option::is_none) => break,
                 Turn::Now => {}
                 Turn::At(start) => return Ok(Some(start)),
                 Turn::Later => break,
@@ -77,7 +79,7 @@ impl Overlap {
             let id = self.first + self.samples.len() as u64;
             self.samples.push_back(None);
             self.pacer.started(id, load, now, self.random.random());
-            bench.dial(batch.cell, batch.earlier, id);
+            runner.dial(batch.cell, batch.earlier, id);
             (batch.earlier, batch.count) = (batch.earlier + 1, batch.count - 1);
             if batch.count == 0 {
                 self.waiting.pop_front();

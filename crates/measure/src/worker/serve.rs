@@ -6,66 +6,80 @@ use std::sync::mpsc::{Receiver, channel};
 
 use nix::sys::signal::{Signal, raise};
 use pqshake_catalogue::Catalogue;
+use pqshake_net::MemoryLink;
 use pqshake_results::Measurement;
 
-use super::bench::Bench;
 use super::overlap::Overlap;
-use super::protocol::{Hello, Order, Reply, send};
-use crate::primitives::Rigs;
-use crate::{environment, load, providers};
+use super::protocol::{Order, Reply, Startup, send};
+use crate::handshakes::CellRunner;
+use crate::primitives::PrimitiveRunner;
+use crate::{environment, footprint, load, providers};
 
-/// Obeys the orders on standard input until it ends. The process must have only one thread so far.
+/// Carries out the orders on standard input until it ends. The process must have only one thread so far.
 pub fn serve() -> io::Result<std::convert::Infallible> {
     let mut first = String::new();
     io::stdin().read_line(&mut first)?;
-    let hello: Hello = serde_json::from_str(&first)?;
-    environment::allow_most_descriptors();
+    let startup: Startup = serde_json::from_str(&first)?;
+    environment::raise_descriptor_limit();
 
-    let mut algorithms = hello.algorithms.clone();
-    Catalogue::builtin().algorithms().for_each(|algorithm| algorithms.add(algorithm));
+    let mut algorithms = startup.algorithms.clone();
+    for algorithm in Catalogue::builtin().algorithms() {
+        algorithms.add(algorithm);
+    }
     let algorithms = Arc::new(algorithms);
     let mut reply = |reply: Reply| send(&mut io::stdout(), &reply);
-    if let Measurement::Load(spec) = &hello.aim {
+    if let Measurement::Load(spec) = &startup.measurement {
         let receive = || {
-            providers::load(&hello.providers).map_err(io::Error::other)?;
+            providers::load(&startup.providers).map_err(io::Error::other)?;
             match listen(|| Ok(()))?.recv().map_err(io::Error::other)?? {
                 Order::Load(assignment) => Ok(assignment),
                 _ => unreachable!("a load test has no other order"),
             }
         };
-        load::conduct(&hello, spec, &algorithms, receive, &mut reply)?;
-        reply(Reply::Loaded)?;
+        let cores = load::Cores::divide(spec, startup.starts_servers);
+        let testbed =
+            load::Testbed { spec, cores, link: startup.link(), providers: &startup.providers, algorithms: &algorithms };
+        load::run(&testbed, startup.seed, receive, &mut |event| reply(Reply::Load(event)))?;
+        reply(Reply::LoadDone)?;
         loop {
             std::thread::park();
         }
     }
-    let mut bench = Bench::start(hello.link(), hello.seed, algorithms.clone())?;
+    let mut runner = CellRunner::start(startup.link(), startup.seed, algorithms.clone())?;
     // Only now, since a provider may start threads.
-    providers::load(&hello.providers).map_err(io::Error::other)?;
-    let mut rigs = Rigs::new(hello.seed);
-    let mut overlap = Overlap::new(hello.overlap, hello.seed);
-    let waker = bench.sockets.waker();
+    providers::load(&startup.providers).map_err(io::Error::other)?;
+    let mut memory = MemoryLink::default();
+    let mut primitives = PrimitiveRunner::new(startup.seed);
+    let mut overlap = Overlap::new(startup.overlap, startup.seed);
+    let waker = runner.sockets.waker();
     let orders = listen(move || waker.wake())?;
     loop {
         for order in orders.try_iter() {
             match order? {
                 Order::Load(_) => unreachable!("this is no load test"),
-                Order::Prepare(job) => reply(Reply::Prepared(bench.prepare(*job)))?,
-                Order::Sample(batch) if hello.max_mtu.is_some() => overlap.add(batch),
+                Order::Prepare(job) => reply(Reply::Prepared(runner.prepare(*job)))?,
+                Order::Sample(batch) if startup.max_mtu.is_some() => overlap.add(batch),
                 Order::Sample(batch) => {
-                    reply(Reply::Done(bench.one_by_one(batch)?))?;
+                    reply(Reply::Done(runner.sample_sequentially(batch)?))?;
                     reply(Reply::Launched)?;
                 }
-                Order::Explain { cell, capture } => reply(Reply::Explained(bench.explain(cell, capture)))?,
-                Order::Weigh { cell } => reply(Reply::Weighed(bench.weigh(cell)))?,
-                Order::Rig(primitive) => reply(Reply::Rigged(rigs.prepare(&primitive, &algorithms)))?,
-                Order::Call { primitive, most, slice } => reply(Reply::Called(rigs.call(&primitive, most, slice)))?,
+                Order::Explain { cell, capture } => reply(Reply::Explained(runner.explain(cell, capture)))?,
+                Order::MeasureMemory { cell } => {
+                    reply(Reply::MemoryMeasured(footprint::measure(runner.endpoints(cell), &mut memory)))?
+                }
+                Order::PreparePrimitive(primitive) => {
+                    reply(Reply::PrimitivePrepared(primitives.prepare(&primitive, &algorithms)))?
+                }
+                Order::Call { primitive, max_calls, slice } => {
+                    reply(Reply::Called(primitives.call(&primitive, max_calls, slice)))?
+                }
             }
         }
-        overlap.turn(&mut bench, &mut reply)?;
+        overlap.turn(&mut runner, &mut reply)?;
     }
 }
 
+/// Reads orders on a thread of their own, and calls `wake` after each.
 fn listen(wake: impl Fn() -> io::Result<()> + Send + 'static) -> io::Result<Receiver<io::Result<Order>>> {
     let (sender, orders) = channel();
     std::thread::Builder::new().name("orders".into()).spawn(move || {

@@ -50,3 +50,4 @@ mod storage;
 mod studies;
 mod support;
 mod targets;
+mod traffic;

@@ -1,4 +1,4 @@
-//! Stands in on systems where pqshake can neither pin nor watch a process.
+//! Stands in on systems where pqshake can neither pin nor monitor a process. `linux.rs` documents each item.
 
 use std::time::Duration;
 
@@ -14,14 +14,10 @@ pub(crate) fn are_siblings(a: usize, b: usize) -> bool {
     a == b
 }
 
-pub(crate) fn wait_finely(_: &mio::Poll, time: Duration) -> Duration {
-    time
-}
-
 #[derive(Clone, Copy)]
-pub(crate) struct Watch(pub i32);
+pub(crate) struct ProcessTree(pub i32);
 
-impl Watch {
+impl ProcessTree {
     pub fn cpu(self) -> Option<Duration> {
         None
     }

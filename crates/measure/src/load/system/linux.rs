@@ -1,10 +1,8 @@
-//! Cores, processes and fine timers on Linux.
+//! Pins threads to cores, and reads the CPU time and memory of processes, on Linux.
 
 use std::collections::HashMap;
-use std::os::fd::AsFd;
 use std::time::Duration;
 
-use nix::poll::{PollFd, PollFlags, ppoll};
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::time::clock_getcpuclockid;
 use nix::unistd::Pid;
@@ -16,37 +14,31 @@ pub(crate) fn cores_of(pid: i32) -> Vec<usize> {
     (0..CpuSet::count()).filter(|&core| set.is_set(core) == Ok(true)).collect()
 }
 
-/// Holds the calling thread, and all that it starts from now on, to these cores. Whether that worked.
+/// Pins the calling thread, and all that it starts from now on, to these cores, and returns whether that worked.
 pub(crate) fn pin(cores: &[usize]) -> bool {
     let mut set = CpuSet::new();
     cores.iter().try_for_each(|&core| set.set(core)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &set)).is_ok()
 }
 
-/// Whether they are one core, or hardware threads of one.
+/// Whether two logical CPUs are the same core, or hardware threads of one.
 pub(crate) fn are_siblings(a: usize, b: usize) -> bool {
     let list = |core| std::fs::read(format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")).ok();
     a == b || list(a).is_some_and(|siblings| Some(siblings) == list(b))
 }
 
-/// Waits more exactly than `epoll` can, and returns what is left for that to wait.
-pub(crate) fn wait_finely(poll: &mio::Poll, time: Duration) -> Duration {
-    let _ = ppoll(&mut [PollFd::new(poll.registry().as_fd(), PollFlags::POLLIN)], Some(time.into()), None);
-    Duration::ZERO
-}
-
 /// A process with all its descendants.
 #[derive(Clone, Copy)]
-pub(crate) struct Watch(pub i32);
+pub(crate) struct ProcessTree(pub i32);
 
-impl Watch {
-    /// With that of descendants that have ended. `None` once the first process is gone.
+impl ProcessTree {
+    /// Their CPU time, with that of descendants that have ended. `None` once the first process is gone.
     pub fn cpu(self) -> Option<Duration> {
         let of = |stat: &Stat| {
-            let own = clock_getcpuclockid(Pid::from_raw(stat.pid)).and_then(|clock| clock.now());
+            let running = clock_getcpuclockid(Pid::from_raw(stat.pid)).and_then(|clock| clock.now());
             let ended_s = (stat.cutime + stat.cstime) as f64 / procfs::ticks_per_second() as f64;
-            own.map_or(Duration::ZERO, Duration::from) + Duration::from_secs_f64(ended_s)
+            running.map_or(Duration::ZERO, Duration::from) + Duration::from_secs_f64(ended_s)
         };
-        Some(self.family()?.iter().map(of).sum())
+        Some(self.tree()?.iter().map(of).sum())
     }
 
     /// The proportional set size, in which pages that the processes share count once.
@@ -55,20 +47,20 @@ impl Watch {
             let rollup = Process::new(stat.pid).ok()?.smaps_rollup().ok()?;
             rollup.memory_map_rollup.iter().next()?.extension.map.get("Pss").copied()
         };
-        self.family()?.iter().filter(|stat| stat.state != 'Z').map(of).sum()
+        self.tree()?.iter().filter(|stat| stat.state != 'Z').map(of).sum()
     }
 
-    fn family(self) -> Option<Vec<Stat>> {
-        let mut family = vec![Process::new(self.0).ok()?.stat().ok()?];
+    fn tree(self) -> Option<Vec<Stat>> {
+        let mut tree = vec![Process::new(self.0).ok()?.stat().ok()?];
         let mut children: HashMap<i32, Vec<Stat>> = HashMap::new();
         for stat in all_processes().ok()?.filter_map(|process| process.ok()?.stat().ok()) {
             children.entry(stat.ppid).or_default().push(stat);
         }
         let mut done = 0;
-        while let Some(parent) = family.get(done) {
-            family.extend(children.remove(&parent.pid).unwrap_or_default());
+        while let Some(parent) = tree.get(done) {
+            tree.extend(children.remove(&parent.pid).unwrap_or_default());
             done += 1;
         }
-        Some(family)
+        Some(tree)
     }
 }

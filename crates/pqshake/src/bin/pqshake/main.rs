@@ -8,7 +8,7 @@ mod passphrase;
 
 use std::process::ExitCode;
 
-use pqshake_measure::{environment, service, worker};
+use pqshake_measure::{environment, servers, worker};
 
 use failure::Failure;
 
@@ -16,7 +16,7 @@ fn main() -> ExitCode {
     let failed = |error| Failure::failed(environment::with_remedy(&error));
     let outcome = match std::env::args_os().nth(1) {
         Some(first) if first == worker::COMMAND => worker::serve().map(drop).map_err(failed),
-        Some(first) if first == service::COMMAND => service::serve().map_err(failed),
+        Some(first) if first == servers::COMMAND => servers::serve().map_err(failed),
         _ => commands::dispatch(&commands::describe().get_matches()),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_measure::plan::{positive_seconds, target, transports};
-use pqshake_measure::probe::{Question, probe};
+use pqshake_measure::probe::{ProbeSettings, probe};
 use pqshake_report as report;
 use pqshake_results::Transport;
 use pqshake_tls::pki;
@@ -14,6 +14,7 @@ use super::new_file::NewFile;
 use crate::failure::Failure;
 use crate::{console, flags};
 
+const DEFAULT_STACK: &str = "rustls";
 const DEFAULT_TIMEOUT_S: f64 = 5.0;
 
 const EXAMPLES: &str = "\
@@ -26,7 +27,7 @@ Examples:
 
 pub fn describe() -> Command {
     let save = Arg::new("save-chain").long("save-chain").value_name("FILE").value_parser(value_parser!(PathBuf));
-    let keys = "target server-name cert key ca passphrase-file provider timeout format transport";
+    let keys = "target server-name cert key ca passphrase-file provider timeout format transport stack";
     Command::new("probe")
         .about("List what a server supports, and what a browser gets from it")
         .args(flags::args_before_an_argument(|key| keys.split(' ').any(|name| name == key.name)))
@@ -35,6 +36,9 @@ pub fn describe() -> Command {
             arg.help("The server; the port is 443 by default")
         })
         .mut_arg("transport", |arg| arg.help("tcp, quic, or both [default: tcp]").help_heading("Server"))
+        .mut_arg("stack", |arg| {
+            arg.value_name("NAME").help("The client's TLS library: rustls, openssl or wolfssl [default: rustls]")
+        })
         .mut_arg("cert", |arg| arg.help("The client's certificate, for a server that wants one"))
         .mut_arg("ca", |arg| arg.help("The roots to trust [default: the system's]"))
         .mut_arg("timeout", |arg| arg.help("Limit on each connection [default: 5s]").help_heading("Server"))
@@ -45,6 +49,11 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, algorithms) = (flags::format(&settings)?, &flags::catalogue(&settings)?);
+    let stack = match settings.values("stack") {
+        [] => pqshake_tls::stack(DEFAULT_STACK).map_err(Failure::input)?,
+        [name] => name.parse(pqshake_tls::stack)?,
+        _ => return Err(Failure::input("--stack: a probe has one client; give one TLS library")),
+    };
     let file = NewFile::of(matches, "save-chain")?;
     let mut chains = flags::chains(&settings, algorithms);
     let target = &target(settings.first("target").expect("it is required"), &settings, &mut chains)?;
@@ -55,13 +64,18 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (environment, roots) =
         (console::environment(0, Vec::new()), &chains.roots(&target.ca).map_err(Failure::input)?);
     let mut transports = transports(&settings)?;
-    transports.extend(transports.is_empty().then_some(Transport::Tcp));
+    if transports.is_empty() {
+        transports.push(Transport::Tcp);
+    }
     transports.dedup();
     let (identity, server) = (own.as_ref().map(|own| &own.chain), target.authority(&target.host));
     let (mut found, mut chain, mut failures) = (Vec::new(), None, Vec::new());
     for &transport in &transports {
-        match probe(&Question { target, transport, roots, identity, algorithms, timeout }) {
-            Ok((own, its_chain)) => (found.push(own), chain.get_or_insert(its_chain)).0,
+        match probe(&ProbeSettings { target, transport, stack, roots, identity, algorithms, timeout }) {
+            Ok((result, its_chain)) => {
+                found.push(result);
+                chain.get_or_insert(its_chain);
+            }
             Err(cause) => failures.push(format!("{server} completed no handshake on {}: {cause}", transport.name())),
         }
     }
@@ -69,7 +83,9 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     // That a server lacks one of the two is an answer.
     found[0].warnings.extend(failures);
     if format.is_for_scripts() {
-        found.iter().flat_map(|own| &own.warnings).for_each(|warning| console::say("warning", warning));
+        for warning in found.iter().flat_map(|result| &result.warnings) {
+            console::say("warning", warning);
+        }
     }
     console::show(format, &environment, &found, &|| report::probe::page(&found))?;
     file.map_or(Ok(()), |file| file.write("chain", pki::certificates_pem(&chain).as_bytes()))

@@ -39,13 +39,15 @@ pub fn describe() -> Command {
                 || keys.split(' ').any(|name| name == key.name)
         }))
         .mut_arg("kex", |arg| arg.help("The groups to accept [default: X25519MLKEM768,X25519,P-256]"))
-        .mut_arg("sig", |arg| arg.help("The signature, for every tier of the chain [default: ECDSA-P256]"))
+        .mut_arg("sig", |arg| arg.help("The signature, for every certificate of the chain [default: ECDSA-P256]"))
         .mut_arg("stack", |arg| arg.help("The TLS library [default: rustls]"))
         .mut_arg("handshake", |arg| arg.help("early accepts 0-RTT too; the other kinds it always accepts"))
         .mut_arg("transport", |arg| arg.help("tcp, quic, or both on one port [default: tcp, and quic for HTTP/3]"))
         .mut_arg("validation", |arg| arg.help("retry sends each QUIC client without a token a Retry"))
         .mut_arg("http", |arg| arg.help("The versions to offer [default: 1.1 and 2 on TCP, 3 on QUIC]"))
-        .mut_arg("mutual", |arg| arg.help("Demand a client's chain under the same root, such as the server's own"))
+        .mut_arg("mutual", |arg| {
+            arg.help("Mutual TLS (mTLS): demand a client certificate under the same root, such as the server's own")
+        })
         .mut_arg("response", |arg| arg.help("The size of each page [default: 1KiB]"))
         .mut_arg("threads", |arg| arg.help("[default: one for each core]"))
         .mut_arg("duration", |arg| arg.help("Stop after this long"))
@@ -69,10 +71,10 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     flags::default(&mut flags, "http", if has_a_transport { "1.1,2,3" } else { "1.1,2" }, &[]);
     let duration = flags.one("duration", positive_seconds)?.map_or(Duration::MAX, Duration::from_secs_f64);
     let settings = settings(&flags, *matches.get_one("listen").expect("it has a default"))?;
-    settings.check().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;
+    let server = settings.server().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;
 
     let interrupt = watch_signals().map_err(Failure::failed)?;
-    let service = Service::start(&settings, |warning| console::say("warning", warning)).map_err(|error| {
+    let service = Service::start(&settings, server, |warning| console::say("warning", warning)).map_err(|error| {
         Failure::input(format!("--listen: cannot listen on {}: {error}; give another address", settings.address))
     })?;
     if !flags.has("cert") {
@@ -115,7 +117,7 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
         client_chain: cell.client_chain.as_ref().map(|_| chain.clone()),
         chain,
         response_bytes: cell.response_bytes,
-        https: Http::ALL.into_iter().filter(|&http| cells().any(|cell| cell.http == http)).collect(),
+        http_versions: Http::ALL.into_iter().filter(|&http| cells().any(|cell| cell.http == http)).collect(),
         early_data: cells().any(|cell| cell.handshake == Handshake::Early),
         quic: on_quic.and_then(Cell::quic),
         validation: on_quic.map(|cell| cell.validation).unwrap_or_default(),

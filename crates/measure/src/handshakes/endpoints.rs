@@ -1,0 +1,165 @@
+//! Sets up the client and the server of a cell whose two ends both run in this process. None of that is timed.
+
+use std::sync::Arc;
+
+use pqshake_catalogue::{Catalogue, Kex};
+use pqshake_net::http::{Method, Pages, Requests, authority};
+use pqshake_net::{Attempt, Client, Expected, MemoryLink, OwnClient, Recording, Server, TicketCache, TicketOrder};
+use pqshake_results::{Cell, Handshake, Side, Sides, Validation};
+use pqshake_tls::pki::Chain;
+use pqshake_tls::{Config, Context, Error, KeyLog, Role};
+
+use crate::tls_settings::{GroupOffer, expected_handshake, quic_settings};
+
+/// A cell with its algorithm and its chains.
+#[derive(Clone)]
+pub(crate) struct Fixture {
+    pub cell: Cell,
+    pub kex: Kex,
+    pub chain: Arc<Chain>,
+    pub client_chain: Option<Arc<Chain>>,
+    /// Describes every algorithm that the handshake may hold.
+    pub algorithms: Arc<Catalogue>,
+}
+
+/// The client and the server of a cell. Copies share their TLS contexts and their tickets.
+#[derive(Clone)]
+pub(crate) struct Endpoints {
+    pub client: Arc<Client>,
+    pub server: Arc<Server>,
+}
+
+impl Fixture {
+    /// The chain that one side presents, if it has one.
+    pub fn chain_of(&self, side: Side) -> Option<&Chain> {
+        match side {
+            Side::Client => self.client_chain.as_deref(),
+            Side::Server => Some(&self.chain),
+        }
+    }
+
+    /// The groups and key shares of the client's first ClientHello.
+    pub fn offer(&self) -> GroupOffer<'_> {
+        GroupOffer::of(&self.cell, &self.kex, &self.algorithms)
+    }
+
+    fn context(&self, side: Side, key_log: Option<&KeyLog>) -> Result<Box<dyn Context>, Error> {
+        let (role, GroupOffer { groups, key_shares }) = match side {
+            Side::Client => (Role::Client, self.offer()),
+            Side::Server => (Role::Server, GroupOffer { groups: vec![&self.kex], key_shares: 0 }),
+        };
+        let stack = pqshake_tls::stack(&self.cell.stacks[side]).map_err(Error::Unsupported)?;
+        stack.configure(&Config {
+            role,
+            groups,
+            key_shares,
+            cipher: self.cell.cipher,
+            identity: self.chain_of(side),
+            peer: self.chain_of(side.peer()),
+            implementation: self.cell.implementation.as_deref(),
+            key_log: key_log.filter(|_| side == Side::Client).cloned(),
+            alpn: self.cell.http.alone(),
+            early_data: self.cell.handshake == Handshake::Early,
+        })
+    }
+
+    /// The smallest requests that HTTP allows.
+    fn requests(&self) -> Option<Requests> {
+        let (cell, host) = (&self.cell, self.chain.host.as_deref().unwrap_or("localhost"));
+        (cell.requests > 0).then(|| Requests {
+            method: if cell.upload_bytes > 0 { Method::POST } else { Method::GET },
+            upload_bytes: cell.upload_bytes,
+            response_bytes: Some(cell.response_bytes),
+            has_user_agent: false,
+            ..Requests::get(authority(host), "/", cell.requests)
+        })
+    }
+}
+
+impl Endpoints {
+    /// Configures both stacks. The client's secrets go to `key_log`.
+    pub fn new(fixture: &Fixture, key_log: Option<&KeyLog>) -> Result<Self, Error> {
+        let server = fixture.context(Side::Server, key_log)?.into();
+        Self::with_contexts(Sides { client: fixture.context(Side::Client, key_log)?.into(), server }, fixture)
+    }
+
+    /// The endpoints of another cell that has the same TLS settings, and so can use the same contexts.
+    pub fn for_cell(&self, fixture: &Fixture) -> Result<Self, Error> {
+        Self::with_contexts(Sides::each(|side| self.context(side).clone()), fixture)
+    }
+
+    fn with_contexts(contexts: Sides<Arc<dyn Context>>, fixture: &Fixture) -> Result<Self, Error> {
+        let (cell, response_bytes) = (&fixture.cell, fixture.cell.response_bytes);
+        let quic = |side| quic_settings(&*contexts[side], side, cell);
+        let (client_quic, server_quic) = (quic(Side::Client)?, quic(Side::Server)?);
+        let schemes = Sides::each(|side| Vec::from_iter(fixture.chain_of(side).map(|chain| chain.sig.scheme().name)));
+        let expected = expected_handshake(cell, &fixture.kex, &fixture.offer(), schemes)?;
+        let client = Client {
+            context: contexts.client,
+            quic: client_quic,
+            http: cell.http,
+            requests: fixture.requests().map(Arc::new),
+            early_data: expected.early,
+            expected: Some(expected.clone()),
+            tickets: Arc::new(TicketCache::new(cell.resumed_share(), TicketOrder::OldestFirst)),
+            is_first_visit: false,
+            is_remote: false,
+        };
+        let server = Server {
+            context: contexts.server,
+            quic: server_quic,
+            pages: Pages::new(move |_| response_bytes),
+            early_data: expected.early,
+            own_client: Some(OwnClient { expected, requests: cell.requests }),
+            handshakes: Arc::default(),
+        };
+        Ok(Self { client: Arc::new(client), server: Arc::new(server) })
+    }
+
+    /// The TLS context of one side.
+    pub fn context(&self, side: Side) -> &Arc<dyn Context> {
+        if side == Side::Client { &self.client.context } else { &self.server.context }
+    }
+
+    /// A copy in which each side's context is replaced by what `wrap` makes of it.
+    pub fn wrapped(&self, wrap: impl Fn(Side, Arc<dyn Context>) -> Arc<dyn Context>) -> Self {
+        let context = |side| wrap(side, self.context(side).clone());
+        Self {
+            client: Arc::new(Client { context: context(Side::Client), ..(*self.client).clone() }),
+            server: Arc::new(Server { context: context(Side::Server), ..(*self.server).clone() }),
+        }
+    }
+
+    /// A copy that makes only the handshake. A first visit makes a full one, and only collects a ticket and a token.
+    pub fn handshake_only(&self, is_first_visit: bool) -> Self {
+        let mut expected = self.client.expected.clone().expect("a cell expects a certain handshake");
+        if is_first_visit {
+            let validation = Some(expected.validation).filter(|&how| how != Validation::Token).unwrap_or_default();
+            expected = Expected { resumed: false, validation, ..expected };
+        }
+        let client =
+            Client { requests: None, expected: Some(expected.clone()), is_first_visit, ..(*self.client).clone() };
+        let server = Server { own_client: Some(OwnClient { expected, requests: 0 }), ..(*self.server).clone() };
+        Self { client: Arc::new(client), server: Arc::new(server) }
+    }
+
+    /// Makes one connection in memory.
+    pub fn connect(&self, memory: &mut MemoryLink, recording: Recording) -> Attempt {
+        memory.connect(&self.client, &self.server, recording)
+    }
+
+    /// Makes first visits until the client has the tickets and tokens for `count` connections, or one visit fails.
+    pub fn collect_credentials(&self, count: usize, memory: &mut MemoryLink) -> Result<(), Box<Attempt>> {
+        while self.client.lacks_credentials_for(count) {
+            let attempt = self.handshake_only(true).connect(memory, Recording::Counts);
+            if attempt.fault().is_some() {
+                return Err(Box::new(attempt));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+#[path = "endpoints_tests.rs"]
+mod tests;

@@ -1,0 +1,120 @@
+//! A peer that does something else than the cell asks for must fail the sample.
+
+use std::task::Poll;
+
+use pqshake_catalogue::{AlgorithmInfo, Cipher};
+use pqshake_crypto::Code;
+use pqshake_results::{Cause, Failure, Offer, Phase, Sample};
+use pqshake_tls::{Endpoint, Negotiated, Ticket, Transport};
+
+use super::*;
+use crate::handshakes::sample::sample;
+use crate::testing::{cell, fixture};
+
+fn connect(endpoints: &Endpoints) -> Sample {
+    sample(&endpoints.connect(&mut MemoryLink::default(), Recording::Counts), None)
+}
+
+/// The failure when a cell's checks meet the endpoints of another cell.
+fn failure(asked: Cell, actual: Cell) -> Failure {
+    let endpoints = Endpoints::new(&fixture(actual), None).unwrap().for_cell(&fixture(asked)).unwrap();
+    let sample = connect(&endpoints);
+    assert_eq!(sample.handshake_ns, None);
+    *sample.failure.unwrap()
+}
+
+#[test]
+fn a_server_that_quietly_picks_x25519_fails_the_sample_and_both_groups_are_named() {
+    let browser = Cell { offer: Offer::Browser, ..cell() };
+    let failure = failure(Cell { kex: "X25519MLKEM768".into(), ..browser.clone() }, browser);
+    assert_eq!(failure.cause, Cause::Mismatch);
+    assert_eq!(failure.detail, "the group was x25519, and X25519MLKEM768 was asked for");
+}
+
+#[test]
+fn another_signature_cipher_or_kind_of_handshake_fails_the_sample() {
+    let cases = [
+        (Cell { sig: "Ed25519".into(), ..cell() }, "signature scheme was ecdsa_secp256r1_sha256, and ed25519"),
+        (Cell { cipher: Cipher::Aes128Gcm, ..cell() }, "cipher suite was TLS_AES_256_GCM_SHA384"),
+        (Cell { handshake: Handshake::Resumed, ..cell() }, "handshake was full, and resumed"),
+        (Cell { handshake: Handshake::Retry, ..cell() }, "retry was none, and HelloRetryRequest"),
+        (Cell { client_chain: Some(cell().chain), ..cell() }, "signature scheme was none"),
+    ];
+    for (asked, words) in cases {
+        let failure = failure(asked, cell());
+        assert!(failure.cause == Cause::Mismatch && failure.detail.contains(words), "{failure:?}");
+    }
+}
+
+#[test]
+fn a_chain_under_another_root_or_for_another_name_is_refused() {
+    let honest = fixture(cell());
+    let stranger = fixture(cell()).chain.anchor.clone();
+    let changes = [
+        (Chain { anchor: stranger, ..(*honest.chain).clone() }, "issuer"),
+        (Chain { host: Some("other.example".into()), ..(*honest.chain).clone() }, "hostname mismatch"),
+    ];
+    for (chain, words) in changes {
+        let endpoints = Endpoints::new(&Fixture { chain: Arc::new(chain), ..honest.clone() }, None).unwrap();
+        let failure = connect(&endpoints).failure.unwrap();
+        assert!(failure.cause == Cause::Certificate && failure.detail.contains(words), "{failure:?}");
+    }
+}
+
+/// A client as it is when its server issues no ticket.
+struct Ticketless<T>(T);
+
+impl Context for Ticketless<Box<dyn Context>> {
+    fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
+        Ok(Box::new(Ticketless(self.0.endpoint(ticket)?)))
+    }
+
+    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
+        self.0.code(algorithm)
+    }
+}
+
+impl Endpoint for Ticketless<Box<dyn Endpoint>> {
+    fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
+        self.0.handshake(transport)
+    }
+
+    fn read(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
+        self.0.read(transport, buffer)
+    }
+
+    fn write(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error> {
+        self.0.write(transport, bytes)
+    }
+
+    fn close(&mut self, transport: &mut dyn Transport) {
+        self.0.close(transport);
+    }
+
+    fn negotiated(&self) -> Negotiated<'_> {
+        self.0.negotiated()
+    }
+
+    fn take_ticket(&mut self) -> Option<Ticket> {
+        None
+    }
+}
+
+#[test]
+fn resumed_cell_fails_when_no_ticket_arrives() {
+    let fixture = fixture(Cell { handshake: Handshake::Resumed, ..cell() });
+    let context = |side| fixture.context(side, None).unwrap();
+    let client: Arc<dyn Context> = Arc::new(Ticketless(context(Side::Client)));
+    let endpoints = Endpoints::with_contexts(Sides { client, server: context(Side::Server).into() }, &fixture).unwrap();
+    let first_visit =
+        endpoints.collect_credentials(1, &mut MemoryLink::default()).expect_err("there is nothing to resume with");
+    assert_eq!(sample(&first_visit, None).failure.unwrap().phase, Phase::Ticket);
+}
+
+#[test]
+fn a_group_that_the_stack_lacks_is_unsupported_before_any_handshake() {
+    let mut fixture = fixture(cell());
+    fixture.kex.about.tls_name = "sm4-is-a-cipher".into();
+    let error = Endpoints::new(&fixture, None).err().unwrap();
+    assert!(matches!(&error, Error::Unsupported(reason) if reason.contains("has no TLS group")), "{error}");
+}

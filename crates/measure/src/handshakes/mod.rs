@@ -1,0 +1,18 @@
+//! Measures single connections, in memory, over loopback or an emulated path, or to a target. It runs in a worker.
+
+mod endpoints;
+mod runner;
+mod sample;
+mod server_thread;
+mod sockets;
+mod target;
+mod timeline;
+mod transcript;
+mod trial;
+
+pub(crate) use endpoints::Endpoints;
+#[cfg(test)]
+pub(crate) use endpoints::Fixture;
+pub use runner::Explained;
+pub(crate) use runner::{Batch, CellRunner, Prepared};
+pub(crate) use trial::succeeded;

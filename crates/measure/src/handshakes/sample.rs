@@ -1,0 +1,136 @@
+//! Turns an attempt, and the link's trace of its packets, into a sample.
+
+use std::time::{Duration, Instant};
+
+use pqshake_link::{End, Origin, Sending, Trace, Trigger};
+use pqshake_net::{Attempt, Datagram, SendBlock};
+use pqshake_results::{Failure, PathSample, Phase, Sample, Side, Sides};
+
+/// The sample of an attempt. One on an emulated path has a `trace`.
+pub(super) fn sample(attempt: &Attempt, trace: Option<&Trace>) -> Sample {
+    let ns = |time: Duration| time.as_nanos() as u64;
+    let (fault, outcomes) = (attempt.fault(), &attempt.outcomes);
+    // A handshake that either side refused has no time. One whose response was late still has.
+    let refused = fault.is_some_and(|(_, fault)| fault.phase <= Phase::Handshake);
+    let since_start = |at: Option<Instant>| at.filter(|_| !refused).map(|at| ns(at - attempt.start));
+    Sample {
+        handshake_ns: since_start(outcomes.client.handshake_at),
+        server_ns: since_start(outcomes.server.handshake_at),
+        first_byte_ns: since_start(outcomes.client.responses.first_byte_at),
+        last_byte_ns: since_start(outcomes.client.responses.last_byte_at),
+        cpu_ns: Sides::each(|side| ns(outcomes[side].handshake_cpu)),
+        connection_cpu_ns: Sides::each(|side| ns(outcomes[side].cpu)),
+        bytes: attempt.handshake_bytes(),
+        connection_bytes: Sides::each(|side| outcomes[side].meter.sent),
+        path: trace.map(|trace| Box::new(path_sample(trace, attempt))),
+        failure: fault.map(|(side, fault)| {
+            let (phase, cause, detail) = (fault.phase, fault.cause, fault.detail.clone());
+            Box::new(Failure { side, phase, cause, detail, after_ns: ns(fault.at - attempt.start) })
+        }),
+    }
+}
+
+/// Why a QUIC datagram left when it did, in the link's terms.
+pub(super) fn trigger(datagram: &Datagram) -> Trigger {
+    match datagram.blocked_by {
+        _ if datagram.is_retransmission => Trigger::Retransmission,
+        Some(SendBlock::Amplification) => Trigger::Amplification,
+        Some(SendBlock::CongestionWindow) => Trigger::Window,
+        Some(SendBlock::Pacing) => Trigger::Pacing,
+        None => Trigger::Prompt,
+    }
+}
+
+fn is_quic(attempt: &Attempt) -> bool {
+    !attempt.outcomes.client.datagrams.is_empty()
+}
+
+/// On QUIC, what its sender knows of each packet of the trace. Each side's datagrams enter the link in the
+/// order in which it sent them.
+pub(super) fn datagrams<'a>(trace: &Trace, attempt: &'a Attempt) -> Vec<Option<&'a Datagram>> {
+    let mut sent = Side::BOTH.map(|side| attempt.outcomes[side].datagrams.iter());
+    trace.packets.iter().map(|packet| sent[packet.sender as usize].next()).collect()
+}
+
+/// Empties the payload of datagrams that are to QUIC what a bare acknowledgement is to TCP.
+pub(super) fn with_bare_datagrams(mut trace: Trace, attempt: &Attempt) -> Trace {
+    if is_quic(attempt) {
+        for (datagram, packet) in datagrams(&trace, attempt).into_iter().zip(&mut trace.packets) {
+            if datagram.is_some_and(Datagram::is_bare) {
+                packet.stream.end = packet.stream.start;
+            }
+        }
+        trace.trim();
+    }
+    trace
+}
+
+/// Whether, by `moment`, a side had sent data again after it lost a datagram.
+fn repaired_a_datagram(trace: &Trace, sendings: &[Sending], moment: Instant) -> bool {
+    let mut has_lost = [false; 2];
+    trace.packets.iter().zip(sendings).take_while(|(packet, _)| packet.entered <= moment).any(|(packet, sending)| {
+        let has_lost = &mut has_lost[packet.sender as usize];
+        let repairs = *has_lost && sending.trigger == Trigger::Retransmission;
+        *has_lost |= packet.due.is_none() && !packet.is_bare_ack();
+        repairs
+    })
+}
+
+/// Why each packet of the trace left when it did.
+pub(super) fn sendings(trace: &Trace, attempt: &Attempt) -> Vec<Sending> {
+    if is_quic(attempt) {
+        let unknown = Origin { trigger: Trigger::Prompt, datagrams_read: usize::MAX };
+        let origin =
+            |datagram: &Datagram| Origin { trigger: trigger(datagram), datagrams_read: datagram.datagrams_read };
+        let origins = datagrams(trace, attempt).into_iter().map(|datagram| datagram.map_or(unknown, origin));
+        return trace.datagram_sendings(&Vec::from_iter(origins));
+    }
+    let writes = Side::BOTH.map(|side| {
+        let writes = attempt.outcomes[side].meter.writes.iter();
+        Vec::from_iter(writes.map(|write| pqshake_link::Write { began: write.began, end: write.end }))
+    });
+    trace.sendings([&writes[0], &writes[1]])
+}
+
+/// The crossings of the path that it took until each side's handshake, up to its Finished, had reached its peer.
+fn handshake_crossings(trace: &Trace, sendings: &[Sending], attempt: &Attempt) -> Sides<Option<u32>> {
+    let (datagrams, ends) = (datagrams(trace, attempt), attempt.handshake_ends());
+    Sides::each(|side| {
+        let sender = End::BOTH[side as usize];
+        if is_quic(attempt) {
+            let messages = |index: usize| datagrams[index].map_or(&[][..], |datagram| &datagram.messages);
+            trace.crossings_to_deliver(sendings, sender, ends?[side], messages)
+        } else {
+            trace.crossings_to_deliver_stream(sendings, sender, ends?[side])
+        }
+    })
+}
+
+fn path_sample(trace: &Trace, attempt: &Attempt) -> PathSample {
+    let now = Instant::now();
+    let handshake_at = attempt.outcomes.client.handshake_at.unwrap_or(now);
+    let from = |side| trace.packets.iter().filter(move |packet| packet.sender == End::BOTH[side as usize]);
+    let sendings = sendings(trace, attempt);
+    let lost_packets = Sides::each(|side| from(side).filter(|packet| packet.due.is_none()).count() as u64);
+    // If the link lost none, a socket's buffer did.
+    let overflows =
+        Sides::each(|side| attempt.outcomes[side].lost_datagrams).total() * u64::from(lost_packets.total() == 0);
+    let crossings = handshake_crossings(trace, &sendings, attempt);
+    PathSample {
+        round_trips: crossings.server.map_or_else(|| trace.round_trips(&sendings, handshake_at), |count| count / 2),
+        client_flight_extra_round_trips: (crossings.client.zip(crossings.server))
+            .map(|(client, server)| client.saturating_sub(server + 1) / 2),
+        packets: Sides::each(|side| from(side).count() as u64),
+        ip_bytes: Sides::each(|side| from(side).map(|packet| packet.ip_bytes).sum()),
+        lost_packets,
+        retransmitted: if is_quic(attempt) {
+            repaired_a_datagram(trace, &sendings, handshake_at)
+        } else {
+            trace.repaired_a_loss(handshake_at)
+        },
+        link_late_ns: trace.lateness(handshake_at).as_nanos() as u64,
+        connection_link_late_ns: trace.lateness(now).as_nanos() as u64,
+        link_drops: trace.drops + overflows,
+        queued_ns: Sides::each(|side| attempt.outcomes[side].queued).total().as_nanos() as u64,
+    }
+}

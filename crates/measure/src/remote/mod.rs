@@ -1,0 +1,193 @@
+//! The client's side of connections to a server in another process: a target, or a server that `load` has started.
+
+mod diagnosis;
+mod lookup;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pqshake_catalogue::{Catalogue, Scheme};
+use pqshake_net::http::{Requests, authority};
+use pqshake_net::{
+    Attempt, Client, Connection, ConnectionId, Driver, Fault, Options, Outcome, Recording, TicketCache, TicketOrder,
+    Timeout, open_socket, thread_cpu,
+};
+use pqshake_results::{Cell, EndStatus, Http, Peer, Phase, Side, Sides};
+use pqshake_tls::pki::Certificate;
+use pqshake_tls::{ClientConfig, ClientContext, Trust};
+
+pub(crate) use lookup::resolve;
+
+use crate::job::Job;
+use crate::tls_settings::{GroupOffer, expected_handshake, quic_settings, refusal};
+
+/// Each further request adds twice this to the default time limit, or twice a known round trip.
+const REQUEST_TIME: Duration = Duration::from_millis(100);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A server in another process, with the settings of the client that connects to it.
+pub(crate) struct RemoteServer {
+    pub address: SocketAddr,
+    pub client: Arc<Client>,
+    /// The client's TLS context, which remembers what the server has presented and asked for.
+    pub tls: Arc<dyn ClientContext>,
+    /// The limit on a whole connection.
+    pub timeout: Duration,
+}
+
+/// A client for a remote server on TCP that makes only a full handshake, and accepts whatever that negotiates.
+pub(crate) fn basic_client(tls: &Arc<dyn ClientContext>) -> Client {
+    Client {
+        context: tls.clone(),
+        quic: None,
+        http: Http::One,
+        requests: None,
+        early_data: false,
+        expected: None,
+        tickets: ticket_cache(0.0),
+        is_first_visit: false,
+        is_remote: true,
+    }
+}
+
+/// An empty ticket cache for a client that is to resume this share of its connections.
+pub(crate) fn ticket_cache(resumed_percent: f64) -> Arc<TicketCache> {
+    Arc::new(TicketCache::new(resumed_percent, TicketOrder::NewestFirst))
+}
+
+impl RemoteServer {
+    /// Sets up the client of a cell. With `validates_once`, a chain that has been validated is not validated again.
+    pub fn of(job: &Job, address: SocketAddr, algorithms: &Catalogue, validates_once: bool) -> Result<Self, EndStatus> {
+        let (cell, chain) = (&job.cell, job.chain.as_deref());
+        let stack = pqshake_tls::stack(&cell.stacks.client).map_err(EndStatus::unsupported)?;
+        let sigs: Vec<_> = match chain {
+            Some(chain) => chain.signatures().collect(),
+            None => algorithms.signatures.iter().filter(|sig| stack.supports_signature(sig)).collect(),
+        };
+        // A target's RSA key may sign with any hash, and a server that pqshake starts signs as in `run`.
+        let schemes = match chain {
+            Some(chain) => vec![chain.sig.scheme()],
+            None => algorithms.sig(&cell.sig).map(|sig| sig.schemes()).unwrap_or_default(),
+        };
+        let offer = GroupOffer::of(cell, &job.kex, algorithms);
+        let names = Sides { client: Vec::new(), server: schemes.iter().map(|scheme| scheme.name.clone()).collect() };
+        let expected = expected_handshake(cell, &job.kex, &offer, names).map_err(refusal)?;
+        let any_scheme = || Scheme::chrome_and_then(sigs.iter().copied(), cell.quic().is_some());
+        let (name, host, path) = match cell.target() {
+            Some(target) => (target.name.as_str(), target.host_header(), target.path.as_str()),
+            None => {
+                let name = chain.and_then(|chain| chain.host.as_deref()).unwrap_or("127.0.0.1");
+                (name, authority(name), "/page")
+            }
+        };
+        let tls = stack.client(&ClientConfig {
+            groups: offer.groups,
+            key_shares: offer.key_shares,
+            ciphers: &[cell.cipher],
+            schemes: if schemes.is_empty() { any_scheme() } else { schemes },
+            sigs,
+            identity: job.client_chain.as_deref(),
+            name,
+            trust: if cell.insecure { Trust::Insecure } else { chain.map_or(Trust::Roots(&job.roots), Trust::Chain) },
+            validates_once,
+            // `--impl` chooses the code of the built-in server alone.
+            implementation: None,
+            alpn: cell.http.alone(),
+            early_data: expected.early,
+        });
+        let tls: Arc<dyn ClientContext> = tls.map_err(refusal)?.into();
+        warm_up(&*tls).map_err(refusal)?;
+        // A server that closed after a 0-RTT request would never issue the next ticket.
+        let asks_to_close = cell.http == Http::One && !expected.early;
+        let requests = Requests { asks_to_close, ..Requests::get(host, path, cell.requests) };
+        let client = Client {
+            quic: quic_settings(&*tls, Side::Client, cell).map_err(refusal)?,
+            http: cell.http,
+            requests: (cell.requests > 0).then(|| Arc::new(requests)),
+            early_data: expected.early,
+            expected: Some(expected),
+            tickets: ticket_cache(cell.resumed_share()),
+            ..basic_client(&tls)
+        };
+        let timeout = job.timeout_s.map_or(default_timeout(cell), Duration::from_secs_f64);
+        Ok(Self { address, client: Arc::new(client), tls, timeout })
+    }
+
+    /// Starts a connection on a driver, from the address `local` if one is given.
+    pub fn connect(&self, driver: &mut Driver, local: Option<SocketAddr>) -> Result<ConnectionId, Fault> {
+        let failed = |error| Fault::of(Phase::Connect, error);
+        let socket = open_socket(self.client.transport(), self.address).map_err(failed)?;
+        if let Some(local) = local {
+            socket.bind(&local.into()).map_err(failed)?;
+        }
+        let connection = Connection::client(self.client.clone(), Recording::Counts);
+        Ok(driver.connect(connection, socket, self.address, Timeout::Total(self.timeout)))
+    }
+
+    /// Rewrites the fault of an outcome, if it has one, to name the likely cause and the remedy.
+    pub fn diagnose(&self, outcome: &mut Outcome) {
+        if let Some(fault) = outcome.fault.take() {
+            outcome.fault = Some(diagnosis::diagnose(fault, outcome, &*self.tls, self.client.transport()));
+        }
+    }
+
+    /// Makes one connection and waits for it. All CPU time of the calling thread meanwhile counts as the client's.
+    pub fn connect_once(&self) -> Attempt {
+        let driver = Driver::new(Options { batches_io: true, ..Options::default() });
+        let (cpu_began, start) = (thread_cpu(), Instant::now());
+        let run = || {
+            let failed = |error| Fault::of(Phase::Connect, error);
+            let mut driver = driver.map_err(failed)?;
+            let (id, mut handshake_cpu) = (self.connect(&mut driver, None)?, None);
+            loop {
+                let (ended, cpu) = (driver.turn(None).map_err(failed)?.pop(), thread_cpu() - cpu_began);
+                let outcome = ended.as_ref().map(|ended| &ended.outcome).or(driver.outcome(id));
+                if outcome.is_some_and(|outcome| outcome.handshake_at.is_some()) {
+                    handshake_cpu.get_or_insert(cpu);
+                }
+                if let Some(ended) = ended {
+                    return Ok::<_, Fault>(Outcome {
+                        cpu,
+                        handshake_cpu: handshake_cpu.unwrap_or_default(),
+                        ..ended.outcome
+                    });
+                }
+            }
+        };
+        let (mut client, mut server) = (run().unwrap_or_else(Outcome::from), Outcome::default());
+        self.diagnose(&mut client);
+        server.meter.sent = client.meter.received;
+        Attempt { start, outcomes: Sides { client, server } }
+    }
+
+    /// What a target has shown of itself; `None` until it has presented a chain. One RSA key signs under the same
+    /// scheme as another, so only its chain can tell that it is not the cell's `sig`.
+    pub fn peer(&self, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, EndStatus>> {
+        let (sig, presented) = (&cell.sig, key_algorithms(&self.tls.presented()?, algorithms));
+        let client_certificate_unused = cell.client_chain.is_some() && !self.tls.client_certificate_requested();
+        Some(if sig.is_empty() || presented[0] == *sig {
+            Ok(Peer { presented, client_certificate_unused, ..Peer::default() })
+        } else {
+            Err(EndStatus::failed(format!("the server's key is {}, and {sig} was asked for", presented[0])))
+        })
+    }
+}
+
+/// Makes one ClientHello. The first key share also seeds the random generator, which takes many times a handshake.
+fn warm_up(tls: &dyn ClientContext) -> Result<(), pqshake_tls::Error> {
+    // With nothing to read, the handshake ends in an error.
+    let _ = tls.endpoint(None)?.handshake(&mut std::io::empty());
+    Ok(())
+}
+
+fn default_timeout(cell: &Cell) -> Duration {
+    let rtt = Duration::from_secs_f64(cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3));
+    DEFAULT_TIMEOUT.max(40 * rtt) + 2 * cell.requests.saturating_sub(1) * rtt.max(REQUEST_TIME)
+}
+
+/// The key algorithm of each certificate of a chain in DER.
+pub(crate) fn key_algorithms(chain: &[Vec<u8>], algorithms: &Catalogue) -> Vec<String> {
+    let key = |der: &Vec<u8>| Certificate::from_der(der).map(|certificate| certificate.info(algorithms).key_algorithm);
+    chain.iter().map(|der| key(der).unwrap_or_else(|_| "unknown".into())).collect()
+}

@@ -1,0 +1,87 @@
+//! The HTTP/1.1 client.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Instant;
+
+use pqshake_results::Phase;
+
+use super::http1::MessageWriter;
+use super::http1_response::ResponseReader;
+use super::messages::{Method, Requests};
+use super::session::{ResponseTimes, Session, Step, TlsIo};
+use crate::error::Error;
+
+/// Makes the requests of one connection, each after the response to the one before.
+pub(crate) struct Http1Client {
+    requests: Arc<Requests>,
+    state: State,
+    times: ResponseTimes,
+}
+
+enum State {
+    Idle,
+    Sending(MessageWriter),
+    Receiving(ResponseReader),
+}
+
+impl Http1Client {
+    pub fn new(requests: Arc<Requests>) -> Self {
+        Self { requests, state: State::Idle, times: ResponseTimes::default() }
+    }
+
+    fn next_request(&self) -> MessageWriter {
+        let Requests { method, host, path, count, upload_bytes, has_user_agent, asks_to_close, .. } = &*self.requests;
+        let agent = if *has_user_agent { "User-Agent: pqshake\r\n" } else { "" };
+        let length = if *upload_bytes > 0 { format!("Content-Length: {upload_bytes}\r\n") } else { String::new() };
+        let close = if *asks_to_close && self.times.count + 1 == *count { "Connection: close\r\n" } else { "" };
+        let head = format!("{method} {path} HTTP/1.1\r\nHost: {host}\r\n{agent}{length}{close}\r\n");
+        MessageWriter::new(head, *upload_bytes)
+    }
+}
+
+impl Session for Http1Client {
+    fn step(&mut self, tls: &mut TlsIo) -> Result<Step, Error> {
+        match &mut self.state {
+            State::Idle => self.state = State::Sending(self.next_request()),
+            State::Sending(request) => match request.step(tls)? {
+                Step::Done => self.state = State::Receiving(ResponseReader::new(self.requests.method != Method::HEAD)),
+                step => return Ok(step),
+            },
+            State::Receiving(response) => {
+                let is_eof = |error: &Error| error.as_io().is_some_and(|io| io.kind() == ErrorKind::UnexpectedEof);
+                let is_complete = match tls.read() {
+                    Ok(Poll::Pending) => return Ok(Step::Blocked),
+                    Ok(Poll::Ready(bytes)) if self.times.first_byte_at.is_some() => response.take(bytes)?,
+                    Ok(Poll::Ready(bytes)) => {
+                        let arrived = Instant::now();
+                        let is_complete = response.take(bytes)?;
+                        self.times.first_byte_at = response.has_headers().then_some(arrived);
+                        is_complete
+                    }
+                    Err(error) if is_eof(&error) && response.ends_with_close() => true,
+                    Err(error) => return Err(error),
+                };
+                if is_complete {
+                    self.requests.check_body(response.content_length)?;
+                    self.times.count += 1;
+                    self.state = State::Idle;
+                }
+            }
+        }
+        if self.times.count < self.requests.count {
+            return Ok(Step::Progressed);
+        }
+        self.times.last_byte_at = Some(Instant::now());
+        Ok(Step::Done)
+    }
+
+    fn response_times(&self) -> ResponseTimes {
+        self.times
+    }
+
+    fn phase(&self) -> Phase {
+        if let State::Receiving(_) = self.state { Phase::Response } else { Phase::Request }
+    }
+}
