@@ -1,6 +1,7 @@
 //! Reads the results that pqshake stored.
 //!
-//! This is pqshake's supported Rust API; the `pqshake-*` crates behind it are internal.
+//! This is pqshake's supported Rust API; the `pqshake-*` crates behind it are internal. With
+//! `default-features = false`, it leaves out the `pqshake` command and builds without a C compiler.
 //!
 //! ```no_run
 //! let results = pqshake::read("pqshake-results/today")?;
@@ -13,14 +14,15 @@
 
 use std::path::Path;
 
+use pqshake_analysis::source::Source;
 use pqshake_analysis::summary;
-use pqshake_report::{Format, Summary};
-use pqshake_results::{FileError, Run};
+use pqshake_report::{Format, write_run};
+use pqshake_results::FileError;
 
 /// Reads the run in an output folder, whether it is complete or not.
 pub fn read(folder: impl AsRef<Path>) -> Result<Results, Error> {
     let run = pqshake_results::read(folder.as_ref()).map_err(Error)?;
-    Ok(Results { summary: Summary::of(&run), run })
+    Ok(Results(Source::new(folder.as_ref().into(), run)))
 }
 
 /// Why results could not be read. Its message names the cause and the remedy.
@@ -30,22 +32,18 @@ pub struct Error(FileError);
 
 /// The results of one run.
 #[derive(Clone, Debug)]
-pub struct Results {
-    run: Run,
-    summary: Summary,
-}
+pub struct Results(Source);
 
 impl Results {
     /// The main figures of each cell, in the order of the plan. Only `pqshake run` makes any.
     pub fn cells(&self) -> Vec<CellResult> {
-        self.summary.cells().iter().map(CellResult::of).collect()
+        self.0.summary.cells().iter().map(CellResult::of).collect()
     }
 
     /// Every field, as `--format json` prints it.
     pub fn to_json(&self) -> String {
         let mut json = Vec::new();
-        let written = self.summary.write(&self.run, Format::Json, false, &mut json);
-        written.expect("results are plain data");
+        write_run(&self.0, Format::Json, false, &mut json).expect("results are plain data");
         String::from_utf8(json).expect("JSON is UTF-8")
     }
 }
@@ -64,9 +62,9 @@ pub struct CellResult {
     pub status: &'static str,
     /// Why the status is not `ok`.
     pub reason: Option<String>,
-    /// Attempts that succeeded.
+    /// The number of attempts that succeeded.
     pub samples: u64,
-    /// Attempts that did not.
+    /// The number of attempts that failed.
     pub failures: u64,
     /// The median handshake time.
     pub handshake_ms: Option<Estimate>,
@@ -82,7 +80,7 @@ pub struct CellResult {
 pub struct Estimate {
     /// The figure.
     pub value: f64,
-    /// The ends of its 95% interval, if there were enough rounds for one.
+    /// The ends of its 95% confidence interval, if there were enough rounds for one.
     pub ci: Option<[f64; 2]>,
 }
 

@@ -1,11 +1,7 @@
 //! Renders the axes of cells: the columns that name them in a table, and a note on QUIC's settings.
-#![allow(dead_code, unused_imports)] // SHIM
 
 use pqshake_results::axes::{Axes, Labels, kex_label};
-// SHIM
-pub(crate) use pqshake_results::axes::{
-    kex_label as kex, mark_if_broken as marked, pair_label as pair, path_label as path, protocol_label as protocol,
-};
+
 use pqshake_results::units::count;
 use pqshake_results::{Cell, QuicSpec};
 
@@ -37,26 +33,4 @@ pub(crate) fn quic(spec: &QuicSpec) -> String {
          {datagram} B, and pacing that first assumes an RTT of {} ms",
         spec.cc, spec.initial_rtt_ms
     )
-}
-
-// SHIM for `Labels`, whose `distinct` was `own`.
-pub(crate) struct Conditions {
-    pub common: String,
-    pub own: Vec<String>,
-    labels: Labels,
-}
-
-impl Conditions {
-    pub fn of(cells: &[&Cell]) -> Self {
-        let labels = Labels::of(cells);
-        Self { common: labels.common.clone(), own: labels.distinct.clone(), labels }
-    }
-
-    pub fn labels(&self, cells: &[&Cell]) -> Vec<Column> {
-        label_columns(&self.labels, cells)
-    }
-
-    pub fn name(&self, index: usize, cell: &Cell) -> String {
-        self.labels.name(index, cell)
-    }
 }

@@ -1,8 +1,8 @@
-//! An environment as named facts.
+//! Describes the machine and the build that produced a run.
 
 use pqshake_results::Environment;
 
-/// Of a CPU's many features, those that cryptography goes by.
+/// The CPU features that cryptographic code depends on.
 const FEATURES: [&str; 16] = [
     "aes",
     "adx",
@@ -22,10 +22,10 @@ const FEATURES: [&str; 16] = [
     "sve2",
 ];
 
-/// Those that are known.
+/// The name and the value of each fact that is known about an environment.
 pub(crate) fn facts(environment: &Environment) -> Vec<(String, String)> {
     let Environment { cpu, cpu_governor, cores, arch, os, kernel, load_average, loopback_cc, .. } = environment.clone();
-    let features = FEATURES.into_iter().filter(|name| environment.cpu_features.iter().any(|own| own == name));
+    let features = FEATURES.into_iter().filter(|name| environment.cpu_features.iter().any(|feature| feature == name));
     let build = if environment.optimized_build { "" } else { ", not optimised" };
     let general = [
         ("CPU", cpu),

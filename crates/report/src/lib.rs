@@ -1,15 +1,16 @@
-//! Tables, exports, figures, the HTML report, comparison and advice. It reads results and measures nothing.
+//! Renders results and their analysis as text, JSON, CSV, LaTeX, HTML and figures. It decides nothing.
 //!
 //! Internal to pqshake: this API changes without notice.
 
 pub mod advice;
 mod chart;
 mod columns;
-mod comparison;
+pub mod comparison;
 mod conditions;
 mod environment;
 pub mod explain;
 pub mod figures;
+mod findings;
 mod format;
 mod html;
 pub mod listing;
@@ -20,18 +21,17 @@ mod page;
 pub mod plan;
 mod primitives;
 pub mod probe;
-mod reuse;
+mod report;
 mod run;
-mod shards;
-mod source;
-mod stored;
+mod summary;
 mod tables;
-mod whole;
+mod values;
 
-pub use comparison::Comparison;
 pub use format::{Format, Output, plain};
 pub use page::{Block, Column, Page, Table};
-pub use source::Source;
-pub use stored::Summary;
+pub use report::Report;
+pub use summary::write_run;
 pub use tables::latex;
-pub use whole::{AdviseStep, Report};
+
+// SHIM
+pub use pqshake_analysis::source::Source;

@@ -1,12 +1,12 @@
 //! What `list` shows.
 
-use pqshake_analysis::summary::NetworkAxes;
 use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex, Kind, Sig};
+use pqshake_results::axes::NetworkAxes;
 use pqshake_results::units::{bit_rate, count};
 use pqshake_results::{Network, StackBuild};
 use serde::Serialize;
 
-use crate::{Column, Page};
+use crate::page::{Column, Page};
 
 /// Everything that a flag can name.
 #[derive(Default)]
@@ -18,12 +18,14 @@ pub struct Listing {
     pub policies: Vec<Titled>,
 }
 
+/// A built-in study or policy.
 #[derive(Serialize)]
 pub struct Titled {
     pub name: String,
     pub title: Option<String>,
 }
 
+/// One record of the listing, for scripts.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Entry<'a> {
@@ -36,6 +38,7 @@ pub enum Entry<'a> {
 }
 
 impl Listing {
+    /// The listing as records.
     pub fn entries(&self) -> Vec<Entry<'_>> {
         let mut entries: Vec<_> = self.algorithms.key_exchanges.iter().map(Entry::Kex).collect();
         entries.extend(self.algorithms.signatures.iter().map(Entry::Sig));
@@ -46,12 +49,13 @@ impl Listing {
         entries
     }
 
+    /// The listing as tables.
     pub fn page(&self) -> Page {
         let (kexes, sigs) = (&self.algorithms.key_exchanges, &self.algorithms.signatures);
         let bytes = |bytes: u32| Some(count(bytes.into()));
         let kex_sizes = [
-            Column::figures("client\nshare B", kexes, |kex| bytes(kex.client_share_bytes)),
-            Column::figures("server\nshare B", kexes, |kex| bytes(kex.server_share_bytes)),
+            Column::figures("client\nkey\nshare B", kexes, |kex| bytes(kex.client_share_bytes)),
+            Column::figures("server\nkey\nshare B", kexes, |kex| bytes(kex.server_share_bytes)),
         ];
         let sig_sizes = [
             Column::figures("public\nkey B", sigs, |sig| bytes(sig.public_key_bytes)),
@@ -91,15 +95,15 @@ fn algorithms(rows: Vec<&AlgorithmInfo>, sizes: [Column; 2]) -> Vec<Column> {
     let mut columns = vec![
         Column::label("name", &rows, |about| about.name.clone()),
         Column::label("kind", &rows, |about| about.kind.name().into()),
-        Column::label("standing", &rows, |about| about.standing.name().into()),
-        Column::figures("level", &rows, |about| Some(about.level.to_string())),
+        Column::label("standard-\nisation\nstatus", &rows, |about| about.standing.name().into()),
+        Column::figures("NIST\nlevel", &rows, |about| Some(about.level.to_string())),
         Column::figures("code\npoint", &rows, |about| Some(format!("0x{:04X}", about.code_point))),
     ];
     columns.extend(sizes);
     // A hybrid follows what its parts do.
-    let follows =
+    let specification =
         |about: &&AlgorithmInfo| if about.kind == Kind::Hybrid { String::new() } else { about.revision.clone() };
-    columns.push(Column::words("follows", &rows, follows));
+    columns.push(Column::words("specification", &rows, specification));
     columns
 }
 

@@ -1,31 +1,36 @@
 //! What a command shows to people, apart from how it is drawn.
 
+/// The output of a command, as blocks that each format draws in its own way.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
     pub blocks: Vec<Block>,
 }
 
+/// One part of a page.
 #[derive(Clone, Debug)]
 pub enum Block {
     Heading(String),
     Text(String),
     Table(Table),
     Bullets(Vec<String>),
-    /// Numbered from 1, as tables refer to them.
+    /// Footnotes, numbered from 1 as tables refer to them.
     Notes(Vec<String>),
-    /// To be copied, so never wrapped.
+    /// Lines to be copied, and so never wrapped.
     Lines(Vec<String>),
 }
 
 impl Page {
+    /// Adds a heading.
     pub fn heading(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Heading(text.into()));
     }
 
+    /// Adds a paragraph.
     pub fn text(&mut self, text: impl Into<String>) {
         self.blocks.push(Block::Text(text.into()));
     }
 
+    /// Adds the closing list of findings, if there are any.
     pub(crate) fn conclude(&mut self, findings: Vec<String>) {
         if !findings.is_empty() {
             self.heading("What it means");
@@ -33,7 +38,7 @@ impl Page {
         }
     }
 
-    /// A column with nothing in it is left out.
+    /// Adds a table, without the columns that have nothing in them.
     pub fn table(&mut self, mut columns: Vec<Column>) {
         columns.retain(|column| column.cells.iter().any(|cell| !cell.is_empty()));
         if !columns.is_empty() {
@@ -42,50 +47,57 @@ impl Page {
     }
 }
 
+/// Columns of equal length.
 #[derive(Clone, Debug)]
 pub struct Table {
     pub columns: Vec<Column>,
 }
 
 impl Table {
+    /// The entries of each row.
     pub(crate) fn rows(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
         let length = self.columns.first().map_or(0, |column| column.cells.len());
         (0..length).map(|row| self.columns.iter().map(move |column| column.cells[row].as_str()))
     }
 }
 
+/// A title, and one entry for each row.
 #[derive(Clone, Debug)]
 pub struct Column {
-    /// A terminal breaks it where it has a newline.
+    /// The title, which a terminal breaks where it has a newline.
     pub(crate) title: String,
     pub(crate) role: Role,
     pub(crate) cells: Vec<String>,
 }
 
+/// What a column holds, which decides how it is laid out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
     /// Part of a row's name. A narrow page joins these into one column.
     Label,
-    /// May wrap.
+    /// Text that may wrap.
     Words,
-    /// Aligned right, and never wrapped.
+    /// Numbers, which are aligned right and never wrapped.
     Figures,
 }
 
 impl Column {
+    /// A column that is part of the rows' names.
     pub fn label<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
         Self { title: title.into(), role: Role::Label, cells: rows.iter().map(cell).collect() }
     }
 
+    /// The title on one line, with any word that it breaks made whole.
     pub(crate) fn title_line(&self) -> String {
-        self.title.replace('\n', " ").trim().into()
+        self.title.replace("-\n", "").replace('\n', " ").trim().into()
     }
 
+    /// A column of text that may wrap.
     pub fn words<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
         Self { role: Role::Words, ..Self::label(title, rows, cell) }
     }
 
-    /// An unknown figure is left blank.
+    /// A column of numbers, in which an unknown one is left blank.
     pub fn figures<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> Option<String>) -> Self {
         Self { role: Role::Figures, ..Self::label(title, rows, |row| cell(row).unwrap_or_default()) }
     }

@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use pqshake_analysis::summary::Axes;
 use pqshake_catalogue::StandardisationStatus;
+use pqshake_results::axes::{Axes, Labels};
 use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Contrast, Goal, Measurement, Operation, Plan, PlannedCell, Primitive};
 use serde::Serialize;
 
-use crate::conditions::Conditions;
-use crate::{Column, Page};
+use crate::conditions::label_columns;
+use crate::page::{Column, Page};
 
+/// A plan with the time that each part of it should take.
 pub struct Preview<'a> {
     plan: &'a Plan,
     cells: Vec<CellPreview>,
@@ -52,7 +53,7 @@ enum Either<'a> {
 }
 
 impl<'a> Preview<'a> {
-    /// `times` holds the expected time of each cell, or else of each primitive.
+    /// Previews a plan. `times` holds the expected time of each cell, or else of each primitive.
     pub fn of(plan: &'a Plan, times: &[Duration], total: Duration) -> Self {
         let cell = |(planned, time): (&PlannedCell, &Duration)| {
             let (wanted_samples, wanted_precision_percent, wanted_windows) = match planned.goal {
@@ -64,39 +65,46 @@ impl<'a> Preview<'a> {
             let (axes, baseline, expected_s) = (Axes::of(&planned.cell), planned.baseline, time.as_secs_f64());
             CellPreview { axes, baseline, wanted_samples, wanted_precision_percent, wanted_windows, expected_s }
         };
-        let primitive = |(own, time): (&'a Primitive, &Duration)| PrimitivePreview {
+        let primitive = |(primitive, time): (&'a Primitive, &Duration)| PrimitivePreview {
             step: plan.step.as_deref(),
-            algorithm: &own.algorithm,
-            standing: plan.algorithms.algorithm_named(&own.algorithm).map(|algorithm| algorithm.about().standing),
-            stack: &own.stack,
-            implementation: own.implementation.as_deref(),
-            operation: own.operation,
-            contrast: own.contrast,
-            wanted_samples: own.samples,
+            algorithm: &primitive.algorithm,
+            standing: plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about().standing),
+            stack: &primitive.stack,
+            implementation: primitive.implementation.as_deref(),
+            operation: primitive.operation,
+            contrast: primitive.contrast,
+            wanted_samples: primitive.samples,
             expected_s: time.as_secs_f64(),
         };
         let cells = plan.cells.iter().zip(times).map(cell).collect();
         Self { plan, cells, primitives: plan.primitives.iter().zip(times).map(primitive).collect(), total }
     }
 
+    /// One record for each cell or primitive.
     pub fn results(&self) -> impl Iterator<Item = impl Serialize> {
         self.cells.iter().map(Either::Cell).chain(self.primitives.iter().map(Either::Primitive))
     }
 }
 
+/// A table for each plan, and the time that all of them should take.
 pub fn page(previews: &[Preview]) -> Page {
     let mut page = Page::default();
-    previews.iter().for_each(|own| draw(&mut page, own.plan, &own.cells));
-    let total_s: f64 = previews.iter().map(|own| own.total.as_secs_f64()).sum();
+    for preview in previews {
+        draw(&mut page, preview.plan, &preview.cells);
+    }
+    let total_s: f64 = previews.iter().map(|preview| preview.total.as_secs_f64()).sum();
     let time = match total_s {
         ..120.0 => format!("{} s", total_s.ceil()),
         ..7200.0 => format!("{:.0} min", total_s / 60.0),
         _ => format!("{} h", figure(total_s / 3600.0)),
     };
-    let cells = || previews.iter().flat_map(|own| &own.cells);
+    let cells = || previews.iter().flat_map(|preview| &preview.cells);
     let may_end_early = cells().any(|cell| cell.wanted_precision_percent.is_some());
     let sooner = if may_end_early { ", or less if they reach their precision early" } else { "" };
-    let counts = [(cells().count(), "cell"), (previews.iter().map(|own| own.primitives.len()).sum(), "operation")];
+    let counts = [
+        (cells().count(), "configuration"),
+        (previews.iter().map(|preview| preview.primitives.len()).sum(), "operation"),
+    ];
     let what = match counts.map(|(number, noun)| (number, plural(number as u64, noun))) {
         [(_, only), (0, _)] | [(0, _), (_, only)] => only,
         [(_, cells), (_, operations)] => format!("{cells} and {operations}"),
@@ -107,23 +115,23 @@ pub fn page(previews: &[Preview]) -> Page {
 
 fn draw(page: &mut Page, plan: &Plan, results: &[CellPreview]) {
     if results.is_empty() {
-        page.heading(plan.step.clone().or(plan.title.clone()).unwrap_or("No cells".into()));
+        page.heading(plan.step.clone().or(plan.title.clone()).unwrap_or("No configurations".into()));
         let algorithms = plural(plan.algorithms.algorithms().count() as u64, "algorithm");
         let operations = plural(plan.primitives.len() as u64, "operation");
         return page.text(if plan.is_empty() {
-            "Other shards have all cells.".into()
+            "Other shards have all the configurations.".into()
         } else {
             format!("{operations} of {algorithms}, outside TLS.")
         });
     }
     let cells: Vec<_> = plan.cells.iter().map(|planned| &planned.cell).collect();
-    let conditions = Conditions::of(&cells);
+    let labels = Labels::of(&cells);
     let numbers: Vec<u64> = (1..=cells.len() as u64).collect();
     let mut columns = vec![
-        Column::figures("cell", &numbers, |&number| Some(count(number))),
+        Column::figures("no.", &numbers, |&number| Some(count(number))),
         Column::label("step", &cells, |cell| cell.step.clone().filter(|_| plan.step.is_none()).unwrap_or_default()),
     ];
-    columns.extend(conditions.labels(&cells));
+    columns.extend(label_columns(&labels, &cells));
     columns.extend([
         Column::figures("baseline", results, |result| Some(count(result.baseline? as u64 + 1))),
         Column::figures("samples", results, |result| result.wanted_samples.map(count)),
@@ -132,8 +140,7 @@ fn draw(page: &mut Page, plan: &Plan, results: &[CellPreview]) {
         Column::figures("expected s", results, |result| Some(figure(result.expected_s))),
     ]);
 
-    let heading =
-        plan.step.iter().chain(&plan.title).take(1).chain([&conditions.common]).filter(|words| !words.is_empty());
+    let heading = plan.step.iter().chain(&plan.title).take(1).chain([&labels.common]).filter(|words| !words.is_empty());
     let heading = heading.map(String::as_str).collect::<Vec<_>>().join(": ");
     if !heading.is_empty() {
         page.heading(heading);

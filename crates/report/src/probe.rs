@@ -3,12 +3,14 @@
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Browser, Probe};
 
-use crate::page::sentence;
-use crate::{Block, Column, Page};
+use crate::page::{Block, Column, Page, sentence};
 
+/// What each server accepts, and what a browser would get from it.
 pub fn page(probes: &[Probe]) -> Page {
     let mut page = Page::default();
-    probes.iter().for_each(|probe| draw(&mut page, probe));
+    for probe in probes {
+        draw(&mut page, probe);
+    }
     page
 }
 
@@ -51,7 +53,7 @@ fn browser(got: &Browser) -> String {
         if got.quantum_safe { "quantum-safe" } else { "not quantum-safe" },
         got.chain.sig,
         got.http.name(),
-        if got.retried { "after a retry that costs a round trip" } else { "with no retry" },
+        if got.retried { "after a HelloRetryRequest that costs a round trip" } else { "with no retry" },
         count(got.bytes.client),
         count(got.bytes.server)
     )

@@ -1,37 +1,39 @@
 //! The tables of a report, for its page and for LaTeX.
 
-use pqshake_analysis::stats::Distribution;
-use pqshake_analysis::summary::CellResult;
+use pqshake_analysis::source::Source;
+use pqshake_analysis::summary::{CellResult, Milestone, Summary};
+use pqshake_results::Network;
+use pqshake_results::axes::kex_label;
 use pqshake_results::units::{count, figure};
-use pqshake_results::{Network, Status};
 
-use crate::conditions::kex;
 use crate::figures::{Item, names};
 use crate::notes::Notes;
-use crate::run::{all_bytes_column, draw_across, margin, round_trips, round_trips_legend, times_over, window_column};
-use crate::{Block, Column, Page, Source, Summary, format};
+use crate::page::{Block, Column, Page};
+use crate::run::{all_bytes_column, draw_across, round_trips, round_trips_legend, window_column};
+use crate::values::{CI_LEGEND, median_half_width, median_or_status, vs_baseline};
+use crate::{format, summary};
 
-/// The handshakes of all runs share one table. Other results keep those of their own page.
+/// The tables of all runs. Their handshakes share one table, and other results keep those of their own page.
 pub(crate) fn page(sources: &[Source]) -> Page {
     let (mut page, cells) = (Page::default(), Item::every(sources, |source| source.summary.cells()));
     if !cells.is_empty() {
         handshakes(&mut page, &cells);
     }
     for source in sources {
-        let mut own = Page::default();
+        let mut tables = Page::default();
         match &source.summary {
-            Summary::Handshakes(results) => draw_across(&mut own, results),
-            other => own = other.tables(&source.run, false),
+            Summary::Handshakes(results) => draw_across(&mut tables, results),
+            _ => tables = summary::tables(source, false),
         }
-        if !own.blocks.is_empty() && (sources.len() > 1 || cells.is_empty()) {
-            page.heading(source.heading());
+        if !tables.blocks.is_empty() && (sources.len() > 1 || cells.is_empty()) {
+            page.heading(summary::heading(source));
         }
-        page.blocks.extend(own.blocks);
+        page.blocks.extend(tables.blocks);
     }
     page
 }
 
-/// One file for each table, with the notes that it refers to.
+/// The text of one LaTeX file for each table, with the notes that it refers to.
 pub fn latex(sources: &[Source]) -> Vec<String> {
     let (blocks, mut heading, mut files) = (page(sources).blocks, "", Vec::new());
     for (index, block) in blocks.iter().enumerate() {
@@ -59,25 +61,19 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
     let notes = Notes::of(rows.iter().map(|row| row.result));
     let column =
         |title, cell: &dyn Fn(&CellResult) -> Option<String>| Column::figures(title, rows, |row| cell(row.result));
-    let time =
-        |pick: fn(&Distribution) -> Option<f64>| move |row: &CellResult| pick(row.handshake_ms.as_ref()?).map(figure);
+
     let is_answered = |row: &&CellResult| row.cell.is_judged_by_first_byte() || row.cell.has_transfer();
     page.heading(if names.common.is_empty() { "Handshakes".into() } else { format!("Handshakes: {}", names.common) });
     page.table(vec![
         Column::label("step", rows, |row| row.cell().step.clone().unwrap_or_default()),
-        Column::label("key exchange", rows, |row| kex(row.cell())),
+        Column::label("key exchange", rows, |row| kex_label(row.cell())),
         Column::label("signature", rows, |row| row.cell().sig.clone()),
         Column::label("network", &networks, |name| (*name).into()),
-        Column::label("with", &names.own, String::clone),
-        column("median\nms", &|row| {
-            if row.status == Status::Ok { time(|ms| ms.median)(row) } else { Some(row.status.name().into()) }
-        }),
-        column("95%\ninterval", &|row| row.handshake_ms.as_ref().and_then(|ms| margin(ms.median?, ms.ci))),
-        column("vs baseline", &|row| {
-            let versus = row.vs_baseline.as_ref().filter(|_| row.status == Status::Ok)?;
-            Some(if row.is_baseline { "baseline".into() } else { times_over(versus.ratio, versus.ci) })
-        }),
-        column("p95\nms", &time(|ms| ms.p95)),
+        Column::label("with", &names.distinct, String::clone),
+        column("median\nms", &|row| median_or_status(row, Milestone::Handshake)),
+        column("95% CI", &|row| median_half_width(row.handshake_ms.as_ref())),
+        column("vs baseline", &|row| vs_baseline(row, Milestone::Handshake)),
+        column("p95\nms", &|row| row.handshake_ms.as_ref()?.p95.map(figure)),
         column("last\nbyte ms", &|row| Some(row).filter(is_answered)?.last_byte_ms.as_ref()?.median.map(figure)),
         column("round\ntrips", &round_trips),
         window_column(&Vec::from_iter(rows.iter().map(|row| row.result))),
@@ -91,7 +87,7 @@ fn handshakes(page: &mut Page, rows: &[Item<CellResult>]) {
     ]);
     notes.draw(page);
     page.text(format!(
-        "Times run from connect to the client's Finished, and bytes are TLS bytes up to there. Each interval describes \
+        "Times run from connect to the client's Finished, and bytes are TLS bytes up to there. {CI_LEGEND} Each describes \
          one run, and no figure pools the samples of several.{}",
         round_trips_legend(rows.iter().map(|row| row.result))
     ));

@@ -1,4 +1,4 @@
-//! Intervals for pooled quantiles, by resampling whole rounds.
+//! Confidence intervals for pooled quantiles, by a bootstrap that resamples whole rounds.
 
 use std::sync::OnceLock;
 
@@ -10,37 +10,40 @@ use super::interval::{Interval, MIN_ROUNDS, student};
 use super::{Round, finite, quantile, sorted};
 
 const RESAMPLES: usize = 1000;
-/// Beyond this many, neighbouring rounds are resampled together.
+/// With more rounds than this, neighbouring rounds form a block and are resampled together.
 const MAX_BLOCKS: usize = 64;
 
-/// How often each block is drawn.
+/// How often each block is drawn in one resample.
 type Resample = [u8; MAX_BLOCKS];
 
-/// All values in order, each with the index of its block of rounds.
+/// The values of all rounds in sorted order, each with the index of its block of rounds.
 pub(super) struct Pool {
     pub values: Vec<f64>,
-    owners: Vec<usize>,
+    block_of: Vec<usize>,
     sizes: Vec<u32>,
 }
 
 impl Pool {
+    /// Pools the values of these rounds.
     pub fn new(rounds: &[Round]) -> Self {
         let blocks = rounds.len().min(MAX_BLOCKS);
-        let mut owned: Vec<(f64, usize)> = rounds
+        let mut tagged: Vec<(f64, usize)> = rounds
             .iter()
             .enumerate()
             .flat_map(|(index, round)| round.values.iter().map(move |&value| (value, index * blocks / rounds.len())))
             .collect();
-        owned.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (values, owners): (_, Vec<_>) = owned.into_iter().unzip();
-        Self { values, sizes: counts(&owners, blocks), owners }
+        tagged.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (values, block_of): (_, Vec<_>) = tagged.into_iter().unzip();
+        Self { values, sizes: counts(&block_of, blocks), block_of }
     }
 
+    /// The 95% confidence interval of the quantile `p`; `None` with too few rounds, or if it reaches a failure.
     pub fn interval(&self, p: f64) -> Option<Interval> {
         let estimate = finite(quantile(&self.values, p)?)?;
         percentile_interval(self.resampled(p)?, estimate, self.blocks())
     }
 
+    /// The number of blocks that a resample draws from.
     pub fn blocks(&self) -> usize {
         self.sizes.len()
     }
@@ -52,7 +55,7 @@ impl Pool {
         }
         // Each resample's quantile lies near the pooled one, so the search starts there.
         let pivot = (self.values.len() as f64 * p) as usize;
-        let below_pivot = counts(&self.owners[..pivot], self.blocks());
+        let below_pivot = counts(&self.block_of[..pivot], self.blocks());
         let resampled = resamples(self.blocks()).iter().map(|weights| {
             let weighted = |counts: &[u32]| counts.iter().zip(weights).map(|(&count, &by)| count * u32::from(by)).sum();
             let total: u32 = weighted(&self.sizes);
@@ -64,7 +67,7 @@ impl Pool {
     /// The `rank`th smallest value when each counts as often as its block's weight. `below` is the
     /// weight of the values before `index`.
     fn value_of_rank(&self, rank: u32, weights: &Resample, mut index: usize, mut below: u32) -> f64 {
-        let weight = |index: usize| u32::from(weights[self.owners[index]]);
+        let weight = |index: usize| u32::from(weights[self.block_of[index]]);
         while below >= rank {
             index -= 1;
             below -= weight(index);
@@ -80,27 +83,31 @@ impl Pool {
 /// A percentile interval, expanded by Student's t because a plain one is too narrow for few blocks.
 pub(super) fn percentile_interval(resampled: Vec<f64>, estimate: f64, blocks: usize) -> Option<Interval> {
     let resampled = sorted(resampled);
-    let stretch = (blocks as f64 / (blocks as f64 - 1.0)).sqrt();
-    let tail = Normal::standard().cdf(-stretch * student(blocks)?);
+    let expansion = (blocks as f64 / (blocks as f64 - 1.0)).sqrt();
+    let tail = Normal::standard().cdf(-expansion * student(blocks)?);
     let low = finite(quantile(&resampled, tail)?)?;
     let high = finite(quantile(&resampled, 1.0 - tail)?)?;
     Some([low.min(estimate), high.max(estimate)])
 }
 
-fn counts(owners: &[usize], blocks: usize) -> Vec<u32> {
+fn counts(block_of: &[usize], blocks: usize) -> Vec<u32> {
     let mut counts = vec![0; blocks];
-    owners.iter().for_each(|&owner| counts[owner] += 1);
+    for &block in block_of {
+        counts[block] += 1;
+    }
     counts
 }
 
-/// They are fixed, so the same records always give the same interval.
+/// The resamples for so many blocks. Their seed is fixed, so the same records always give the same interval.
 fn resamples(blocks: usize) -> &'static [Resample] {
     static ALL: [OnceLock<Vec<Resample>>; MAX_BLOCKS] = [const { OnceLock::new() }; MAX_BLOCKS];
     ALL[blocks - 1].get_or_init(|| {
         let mut random = ChaCha8Rng::seed_from_u64(0);
         let resample = |_| {
             let mut weights = [0; MAX_BLOCKS];
-            (0..blocks).for_each(|_| weights[random.random_range(0..blocks as u32) as usize] += 1);
+            for _ in 0..blocks {
+                weights[random.random_range(0..blocks as u32) as usize] += 1;
+            }
             weights
         };
         (0..RESAMPLES).map(resample).collect()

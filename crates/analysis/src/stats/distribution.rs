@@ -13,15 +13,18 @@ use super::{Round, deviation, finite, mean, quantile, sorted};
 /// largest sample 95% of the time.
 const SAMPLES_BEYOND: f64 = 3.0;
 
-/// Percentiles rank failures as slowest. The mean, deviation and extremes are of successes.
+/// Summary statistics of some samples. Percentiles rank failures as slowest; the mean, the standard deviation and the
+/// extremes are of successes.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Distribution {
     pub median: Option<f64>,
+    /// The 95% confidence interval of the median.
     pub ci: Option<Interval>,
     pub mean: Option<f64>,
     pub p25: Option<f64>,
     pub p75: Option<f64>,
     pub p95: Option<f64>,
+    /// The 95% confidence interval of p95.
     pub p95_ci: Option<Interval>,
     pub p99: Option<f64>,
     pub min: f64,
@@ -31,7 +34,7 @@ pub struct Distribution {
     pub outliers: Option<usize>,
 }
 
-/// `None` if no attempt succeeded.
+/// Summarises the values of all rounds; `None` if no attempt succeeded.
 pub fn describe(rounds: &[Round]) -> Option<Distribution> {
     let pool = Pool::new(rounds);
     let all = &pool.values;
@@ -58,21 +61,23 @@ pub fn describe(rounds: &[Round]) -> Option<Distribution> {
         p25,
         p75,
         p95: percentile(0.95),
-        p95_ci: (all.len() >= TAIL_SAMPLES).then(|| interval(0.95)).flatten(),
+        p95_ci: if all.len() >= TAIL_SAMPLES { interval(0.95) } else { None },
         p99: percentile(0.99),
         min,
         max,
         stddev: deviation(successes),
         outliers: p25
             .zip(p75)
-            .map(|(low, high)| successes.iter().filter(|value| !usual(low, high).contains(value)).count()),
+            .map(|(low, high)| successes.iter().filter(|value| !tukey_fences(low, high).contains(value)).count()),
     })
 }
 
-fn usual(p25: f64, p75: f64) -> RangeInclusive<f64> {
+/// The range outside which a value is an outlier.
+fn tukey_fences(p25: f64, p75: f64) -> RangeInclusive<f64> {
     p25 - 1.5 * (p75 - p25)..=p75 + 1.5 * (p75 - p25)
 }
 
+/// The mean and the standard deviation without outliers.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Trimmed {
     pub mean: f64,
@@ -81,8 +86,8 @@ pub struct Trimmed {
 
 /// The figures of the values that `all`, their distribution, does not count as outliers.
 pub fn trimmed(rounds: &[Round], all: &Distribution) -> Option<Trimmed> {
-    let usual = usual(all.p25?, all.p75?);
+    let fences = tukey_fences(all.p25?, all.p75?);
     let kept: Vec<_> =
-        rounds.iter().flat_map(|round| &round.values).copied().filter(|value| usual.contains(value)).collect();
+        rounds.iter().flat_map(|round| &round.values).copied().filter(|value| fences.contains(value)).collect();
     Some(Trimmed { mean: mean(kept.iter().copied())?, stddev: deviation(&kept) })
 }

@@ -1,16 +1,17 @@
-//! 95% intervals: what they need, and how repeated workers widen them.
+//! 95% confidence intervals: how many samples they need, and how repeated workers widen them.
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
 use super::{deviation, finite};
 
-/// The low and the high end.
+/// The low and the high end of a confidence interval.
 pub type Interval = [f64; 2];
 
-/// With fewer rounds, even their whole range holds the median less than 95% of the time.
+/// The fewest rounds that give a confidence interval. With fewer, even their whole range holds the median less than 95%
+/// of the time.
 pub const MIN_ROUNDS: usize = 6;
 
-/// p95 gets an interval from this many samples, which puts ten beyond it.
+/// The fewest samples that give p95 a confidence interval, which puts ten beyond it.
 pub const TAIL_SAMPLES: usize = 200;
 
 /// The interval for the median of independent values, from their order statistics. This is what

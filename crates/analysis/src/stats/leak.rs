@@ -7,10 +7,12 @@ const CROPS: [f64; 5] = [1.0, 0.99, 0.9, 0.75, 0.5];
 /// With fewer calls in a class, Welch's t is far from normal.
 const MIN_IN_A_CLASS: usize = 30;
 
+/// The outcome of Welch's t-test between calls with a fixed input and calls with other inputs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Difference {
     /// Welch's t, positive if the fixed input is slower.
     pub t: f64,
+    /// The standard error of the difference between the means, in the unit of the times.
     pub standard_error: f64,
 }
 

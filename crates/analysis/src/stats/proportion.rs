@@ -1,45 +1,47 @@
-//! How many of some attempts failed, and exact tests for a difference between two such shares.
+//! Failure rates, and exact tests for a difference between two of them.
 
 use statrs::distribution::{Beta, Binomial, ContinuousCDF, DiscreteCDF, Hypergeometric};
 
 use super::Interval;
 use super::drift::FALSE_ALARM;
 
-/// A share is lower than another only if chance explains that less often than this.
+/// A proportion is lower than another only if chance explains that less often than this.
 const CHANCE: f64 = 0.001;
 
+/// A count, such as of failures, out of a total of attempts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Proportion {
     pub count: u64,
     pub total: u64,
 }
 
-/// The chance in one tail for one of so many figures. For one or two, it is that of a 95% interval.
+/// The probability in one tail when so many figures are tested at once. For one or two, it is 2.5%.
 fn tail(figures: usize) -> f64 {
     FALSE_ALARM / figures.max(2) as f64
 }
 
 impl Proportion {
-    pub fn share(self) -> f64 {
+    /// The count over the total, or 0 without attempts.
+    pub fn fraction(self) -> f64 {
         self.count as f64 / self.total.max(1) as f64
     }
 
-    /// Whether its count is too low to be `other`'s share and good luck.
+    /// Whether this proportion is significantly lower than `other`, by a binomial test.
     pub fn is_below(self, other: Self) -> bool {
-        Binomial::new(other.share(), self.total).is_ok_and(|counts| counts.cdf(self.count) < CHANCE)
+        Binomial::new(other.fraction(), self.total).is_ok_and(|counts| counts.cdf(self.count) < CHANCE)
     }
 
-    /// Whether it is greater than `earlier` by Fisher's exact test, as one of so many figures.
+    /// Whether this proportion is greater than `earlier` by Fisher's exact test, when so many `figures` are tested.
     pub fn exceeds(self, earlier: Self, figures: usize) -> bool {
         let counts = Hypergeometric::new(self.total + earlier.total, self.count + earlier.count, earlier.total);
         counts.is_ok_and(|counts| counts.cdf(earlier.count) < tail(figures))
     }
 
-    /// The interval of its ratio to `earlier`, from the Clopper-Pearson interval of its part in the two counts.
-    /// The high end is infinite if `earlier` has no count.
+    /// The confidence interval of the ratio to `earlier`, from the Clopper-Pearson interval of this count's part in the
+    /// two counts. The high end is infinite if `earlier` has no count.
     pub fn ratio_interval(self, earlier: Self, figures: usize) -> Option<Interval> {
-        let lowest_odds = |own: u64, other: u64| {
-            let part = Beta::new(own as f64, other as f64 + 1.0).map_or(0.0, |parts| parts.inverse_cdf(tail(figures)));
+        let lowest_odds = |ours: u64, other: u64| {
+            let part = Beta::new(ours as f64, other as f64 + 1.0).map_or(0.0, |parts| parts.inverse_cdf(tail(figures)));
             part / (1.0 - part)
         };
         let odds = [lowest_odds(self.count, earlier.count), 1.0 / lowest_odds(earlier.count, self.count)];
@@ -75,7 +77,7 @@ mod tests {
     #[test]
     fn the_interval_holds_the_true_ratio_of_shares_at_least_nineteen_times_in_twenty() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let mut draw = |share, total| of((0..total).filter(|_| random.random_bool(share)).count() as u64, total);
+        let mut draw = |fraction, total| of((0..total).filter(|_| random.random_bool(fraction)).count() as u64, total);
         let intervals: Vec<_> =
             (0..300).map(|_| draw(0.06, 500).ratio_interval(draw(0.02, 1000), 1).unwrap()).collect();
         let held = intervals.iter().filter(|[low, high]| (*low..=*high).contains(&3.0)).count();

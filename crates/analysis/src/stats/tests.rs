@@ -1,3 +1,5 @@
+//! Tests of the coverage of confidence intervals, and of how failures and outliers count.
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use rand::{RngExt, SeedableRng};
@@ -91,7 +93,9 @@ fn workers_that_disagree_widen_the_interval() {
     let baseline = rounds(vec![vec![1.0]; 30]);
     let mut cell = rounds((0..30).map(|round| vec![if round < 20 { 2.0 } else { 2.4 }]));
     assert_eq!(compare(&cell, &baseline).unwrap().ratio_ci.unwrap()[0], 2.0);
-    cell.iter_mut().for_each(|round| round.repeat = round.number / 10);
+    for round in &mut cell {
+        round.repeat = round.number / 10;
+    }
     assert!(compare(&cell, &baseline).unwrap().ratio_ci.unwrap()[0] < 1.6);
 }
 
@@ -118,9 +122,9 @@ proptest! {
     #[test]
     fn medians_compare_as_a_reader_would_divide_and_subtract_them(values in any_rounds(), baseline in any_rounds()) {
         let (cell, baseline) = (rounds(values), rounds(baseline));
-        let [own, base] = [&cell, &baseline].map(|rounds| describe(rounds).unwrap().median.unwrap());
+        let [ours, base] = [&cell, &baseline].map(|rounds| describe(rounds).unwrap().median.unwrap());
         let compared = compare_medians(&cell, &baseline).unwrap();
-        prop_assert_eq!([compared.ratio, compared.difference], [own / base, own - base]);
+        prop_assert_eq!([compared.ratio, compared.difference], [ours / base, ours - base]);
         let [low, high] = compared.ratio_ci.unwrap();
         prop_assert!([low, compared.ratio, high].is_sorted());
         prop_assert_eq!(compare_medians(&cell, &cell).unwrap().ratio_ci, Some([1.0, 1.0]));

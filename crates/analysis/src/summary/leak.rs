@@ -4,39 +4,37 @@ use pqshake_catalogue::Algorithm;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Subject, Warning};
+use super::primitive::TimedOperation;
+use super::warning::Warning;
 use crate::stats::{largest_difference, median};
-use pqshake_results::{Calls, Contrast, Run};
+use pqshake_results::{Calls, Contrast, Run, Status};
 
 /// Above this t the classes differ beyond doubt.
 const LEAK_T: f64 = 10.0;
-/// Below this one, nothing suggests that they do.
+/// Below this t, nothing suggests that the classes differ.
 const QUIET_T: f64 = 4.5;
 /// Finding nothing in fewer calls says nothing.
 const MIN_SAMPLES: u64 = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+/// What a test for timing leaks concluded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 pub enum Verdict {
     #[serde(rename = "no leak found")]
+    #[strum(to_string = "no leak found")]
     NoLeakFound,
     #[serde(rename = "inconclusive")]
+    #[strum(to_string = "inconclusive")]
     Inconclusive,
     #[serde(rename = "varies by design")]
+    #[strum(to_string = "varies by design")]
     VariesByDesign,
     #[serde(rename = "leak found")]
+    #[strum(to_string = "leak found")]
     LeakFound,
 }
 
 impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NoLeakFound => "no leak found",
-            Self::Inconclusive => "inconclusive",
-            Self::VariesByDesign => "varies by design",
-            Self::LeakFound => "leak found",
-        }
-    }
-
+    /// Judges Welch's `t` after so many calls. `by_design` says that the operation's time is known to vary.
     pub fn of(t: Option<f64>, samples: u64, by_design: bool) -> Self {
         match t.map(f64::abs) {
             Some(LEAK_T..) if by_design => Self::VariesByDesign,
@@ -47,12 +45,14 @@ impl Verdict {
     }
 }
 
+/// The result of one test for a timing leak.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LeakResult {
     #[serde(flatten)]
-    pub subject: Subject,
+    pub subject: TimedOperation,
     pub contrast: Contrast,
     pub verdict: Verdict,
+    /// Welch's t between calls with the fixed input and calls with the others.
     pub t: Option<f64>,
     pub fixed_median_us: Option<f64>,
     pub random_median_us: Option<f64>,
@@ -62,12 +62,19 @@ pub struct LeakResult {
     pub varies_by_design: Option<String>,
 }
 
+impl LeakResult {
+    /// Whether the test ran, and found no leak.
+    pub fn is_clean(&self) -> bool {
+        self.subject.status == Status::Ok && self.verdict == Verdict::NoLeakFound
+    }
+}
+
 /// One result for each test, in the order of the plan.
-pub fn leaks(run: &Run) -> Vec<LeakResult> {
+pub(super) fn summarize(run: &Run) -> Vec<LeakResult> {
     let plan = &run.header.plan;
     let result = |index: usize| {
         let contrast = plan.primitives[index].contrast?;
-        let mut subject = Subject::of(run, index);
+        let mut subject = TimedOperation::of(run, index);
         subject.warnings.retain(|warning| !matches!(warning, Warning::SlowCode(_)));
         let classed =
             |calls: &Calls| calls.timings.ns.iter().map(|&ns| ns as f64).zip(calls.timings.fixed.clone()).collect();

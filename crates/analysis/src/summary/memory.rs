@@ -3,9 +3,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Axes, NOT_SAMPLED, Warning, warnings};
+use super::diagnostics;
+use super::outcome::{NOT_SAMPLED, has_outcome, status_and_reason};
+use super::warning::Warning;
+use pqshake_results::axes::Axes;
 use pqshake_results::{Cell, EndStatus, Footprint, Implementation, Run, Side, Sides, Status};
 
+/// The heap and the call stack that each side of one cell needs for a handshake.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MemoryResult {
     #[serde(skip)]
@@ -13,13 +17,15 @@ pub struct MemoryResult {
     #[serde(flatten)]
     pub axes: Axes,
     pub status: Status,
+    /// Why the status is not `ok`.
     pub reason: Option<String>,
     pub samples: usize,
     /// The median of each figure.
     #[serde(flatten)]
     pub sides: Sides<Option<Footprint>>,
-    /// The least and the most of each figure.
+    /// The minimum of each figure.
     pub min: Sides<Option<Footprint>>,
+    /// The maximum of each figure.
     pub max: Sides<Option<Footprint>>,
     pub bytes: Option<Sides<u64>>,
     pub implementations: Vec<Implementation>,
@@ -28,22 +34,27 @@ pub struct MemoryResult {
     pub warnings: Vec<Warning>,
 }
 
+has_outcome!(MemoryResult);
+
 /// One result for each cell, in the order of the plan.
-pub fn memory(run: &Run) -> Vec<MemoryResult> {
+pub(super) fn summarize(run: &Run) -> Vec<MemoryResult> {
     let result = |(index, planned): (usize, &pqshake_results::PlannedCell)| {
         let (data, cell) = (&run.cells[index], &planned.cell);
         let (trial, samples) = (data.trial.as_deref(), data.footprints.len());
-        let ending = data.ending.clone().or_else(|| (samples == 0).then(|| EndStatus::failed(NOT_SAMPLED)));
+        let unsampled = || (samples == 0).then(|| EndStatus::failed(NOT_SAMPLED));
+        let (status, reason) = status_and_reason(data.ending.clone().or_else(unsampled));
         let ranked = |rank| Sides::each(|side| ranked(&data.footprints, side, rank));
         let implementations = trial.map(|trial| trial.implementations.clone()).unwrap_or_default();
-        let mut warnings = warnings::of_the_cell(run, index);
-        let of_code = implementations.iter().flat_map(|code| warnings::of_code(code, cell.implementation.as_deref()));
-        warnings.extend(of_code.filter(|warning| !matches!(warning, Warning::SlowCode(_))));
+        let mut warnings = diagnostics::of_the_cell(run, index);
+        let of_implementation = implementations
+            .iter()
+            .flat_map(|code| diagnostics::of_implementation(code, cell.implementation.as_deref()));
+        warnings.extend(of_implementation.filter(|warning| !matches!(warning, Warning::SlowCode(_))));
         MemoryResult {
             cell: cell.clone(),
             axes: Axes::of(cell),
-            status: ending.as_ref().map_or(Status::Ok, |ending| ending.status),
-            reason: ending.map(|ending| ending.reason),
+            status,
+            reason,
             samples,
             sides: ranked(samples / 2),
             min: ranked(0),
@@ -57,7 +68,7 @@ pub fn memory(run: &Run) -> Vec<MemoryResult> {
     run.header.plan.cells.iter().enumerate().map(result).collect()
 }
 
-/// Each figure is ranked on its own, from the least.
+/// The `rank`th smallest value of each figure of one side. The values need not come from one sample.
 fn ranked(samples: &[Sides<Footprint>], side: Side, rank: usize) -> Option<Footprint> {
     let of = |figure: fn(&Footprint) -> u64| {
         let mut values: Vec<_> = samples.iter().map(|sides| figure(&sides[side])).collect();
@@ -65,11 +76,11 @@ fn ranked(samples: &[Sides<Footprint>], side: Side, rank: usize) -> Option<Footp
         values.get(rank).copied()
     };
     Some(Footprint {
-        stack_bytes: of(|own| own.stack_bytes)?,
-        heap_peak_bytes: of(|own| own.heap_peak_bytes)?,
-        heap_total_bytes: of(|own| own.heap_total_bytes)?,
-        heap_idle_bytes: of(|own| own.heap_idle_bytes)?,
-        allocations: of(|own| own.allocations)?,
-        frees: of(|own| own.frees)?,
+        stack_bytes: of(|footprint| footprint.stack_bytes)?,
+        heap_peak_bytes: of(|footprint| footprint.heap_peak_bytes)?,
+        heap_total_bytes: of(|footprint| footprint.heap_total_bytes)?,
+        heap_idle_bytes: of(|footprint| footprint.heap_idle_bytes)?,
+        allocations: of(|footprint| footprint.allocations)?,
+        frees: of(|footprint| footprint.frees)?,
     })
 }

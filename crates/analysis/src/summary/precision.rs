@@ -1,29 +1,22 @@
 //! Whether a cell has reached its goal. The sampler stops by this, and the result warns by it.
 
-use super::figures::{compared, timing};
+use super::samples::{compared, timing};
 use crate::stats::{Interval, TAIL_SAMPLES, describe};
 use pqshake_results::{Goal, Run};
 
+/// What a cell still lacks to reach its sampling goal.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shortfall {
-    Samples {
-        taken: u64,
-        wanted: u64,
-    },
-    Windows {
-        taken: u64,
-        wanted: u64,
-    },
-    /// Too few rounds for any interval.
+    /// There are fewer samples than `--samples` asks for.
+    Samples { taken: u64, wanted: u64 },
+    /// There are fewer whole windows than were asked for.
+    Windows { taken: u64, wanted: u64 },
+    /// There are too few rounds for any confidence interval.
     NoInterval,
-    Precision {
-        reached_percent: f64,
-        wanted_percent: f64,
-    },
-    /// On a lossy path, too few samples for an interval on p95.
-    Tail {
-        taken: u64,
-    },
+    /// The confidence interval is wider than `--precision` allows.
+    Precision { reached_percent: f64, wanted_percent: f64 },
+    /// On a lossy path, there are too few samples for a confidence interval on p95.
+    Tail { taken: u64 },
 }
 
 /// For each cell, whether it is the baseline of another that has samples.
@@ -67,8 +60,7 @@ fn estimate(run: &Run, index: usize) -> Option<(f64, Interval)> {
     let baseline = run.header.plan.cells[index].baseline.filter(|&baseline| baseline != index);
     match baseline.and_then(|baseline| compared(run, [index, baseline], |sample| sample.handshake_ns)) {
         Some(compared) => Some((compared.ratio, compared.ratio_ci?)),
-        None => {
-            describe(&timing(&run.cells[index], |sample| sample.handshake_ns)).and_then(|own| own.median.zip(own.ci))
-        }
+        None => describe(&timing(&run.cells[index], |sample| sample.handshake_ns))
+            .and_then(|times| times.median.zip(times.ci)),
     }
 }

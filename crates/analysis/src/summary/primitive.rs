@@ -1,4 +1,4 @@
-//! The speed of single operations.
+//! Derives the speed of single cryptographic operations from their timed calls.
 
 use std::collections::HashMap;
 
@@ -6,66 +6,82 @@ use pqshake_catalogue::StandardisationStatus;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Warning, agreement, warnings};
-use crate::stats::{Distribution, Interval, Round, Trimmed, compare, describe, median, trimmed};
-use pqshake_results::{EndStatus, Operation, PrimitiveData, Run, Sizes, Status};
+use super::diagnostics;
+use super::outcome::{HasOutcome, NOT_SAMPLED, Outcome, status_and_reason};
+use super::samples::microseconds;
+use super::warning::{PairedRatio, Warning};
+use crate::stats::{Distribution, Interval, Trimmed, compare, describe, median, trimmed};
+use pqshake_results::{EndStatus, Operation, Run, Sizes, Status};
 
-/// What was timed, and whether that worked.
+/// The operation and the implementation that were timed, and whether that worked.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Subject {
+pub struct TimedOperation {
     pub algorithm: String,
+    /// The algorithm's standardisation status.
     #[schemars(with = "String")]
     pub standing: Option<StandardisationStatus>,
+    /// The specification or the submission round that the algorithm follows.
     pub revision: Option<String>,
     pub stack: String,
+    /// The value of `--impl`.
     #[serde(rename = "impl")]
     pub asked: Option<String>,
+    /// The implementation that ran.
     pub implementation: Option<String>,
+    /// Whether the implementation uses SIMD instructions or assembly.
     pub optimized: Option<bool>,
+    /// Whether the implementation comes from another library than the stack.
     pub borrowed: Option<bool>,
     pub operation: Operation,
     pub status: Status,
+    /// Why the status is not `ok`.
     pub reason: Option<String>,
     pub samples: u64,
     #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 
+/// The speed of one operation of one algorithm.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PrimitiveResult {
     #[serde(flatten)]
-    pub subject: Subject,
+    pub subject: TimedOperation,
     pub time_us: Option<Distribution>,
     pub without_outliers_us: Option<Trimmed>,
-    /// By the mean.
+    /// The rate that follows from the mean time.
     pub operations_per_s: Option<f64>,
-    /// Keygen, encapsulation and decapsulation together, or signing and verifying.
+    /// The rate of keygen, encapsulation and decapsulation together, or of signing and verifying.
     pub exchanges_per_s: Option<f64>,
-    /// The median.
+    /// The median number of cycles of a call.
     pub cycles: Option<f64>,
+    /// The counter that gave the cycles.
     pub cycle_counter: Option<String>,
     /// How many times faster it is than the first implementation of the same operation.
     pub speedup: Option<Speedup>,
     pub sizes: Option<Sizes>,
 }
 
+/// How many times faster one implementation is than another, with the 95% confidence interval.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Speedup {
     pub ratio: f64,
     pub ci: Option<Interval>,
 }
 
-impl Subject {
+impl TimedOperation {
+    /// Describes the primitive with this index in the run's plan.
     pub(super) fn of(run: &Run, index: usize) -> Self {
         let (primitive, data) = (&run.header.plan.primitives[index], &run.primitives[index]);
         let about = run.header.plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about());
         let code = data.trial.as_ref().map(|trial| &trial.implementation);
-        let unsampled = || (data.calls() == 0).then(|| EndStatus::failed(super::NOT_SAMPLED));
-        let ending = data.ending.clone().or_else(unsampled);
-        let mut warnings = warnings::of_the_run(run);
-        warnings.extend(about.and_then(|about| warnings::broken(about.standing)));
-        warnings.extend(code.into_iter().flat_map(|code| warnings::of_code(code, primitive.implementation.as_deref())));
-        warnings.extend(warnings::of_the_machine(run));
+        let unsampled = || (data.calls() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
+        let (status, reason) = status_and_reason(data.ending.clone().or_else(unsampled));
+        let mut warnings = diagnostics::of_the_run(run);
+        warnings.extend(about.and_then(|about| diagnostics::broken(about.standing)));
+        warnings.extend(
+            code.into_iter().flat_map(|code| diagnostics::of_implementation(code, primitive.implementation.as_deref())),
+        );
+        warnings.extend(diagnostics::of_the_machine(run));
         Self {
             algorithm: primitive.algorithm.clone(),
             standing: about.map(|about| about.standing),
@@ -76,37 +92,38 @@ impl Subject {
             optimized: code.and_then(|code| code.optimized),
             borrowed: code.map(|code| code.borrowed),
             operation: primitive.operation,
-            status: ending.as_ref().map_or(Status::Ok, |ending| ending.status),
-            reason: ending.map(|ending| ending.reason),
+            status,
+            reason,
             samples: data.calls(),
             warnings,
         }
     }
 }
 
-pub(super) fn microseconds(data: &PrimitiveData) -> Vec<Round> {
-    let values = |ns: &[u64]| ns.iter().map(|&ns| ns as f64 / 1e3).collect();
-    data.rounds
-        .iter()
-        .map(|calls| Round { number: calls.round, repeat: 0, values: values(&calls.timings.ns) })
-        .collect()
+impl HasOutcome for TimedOperation {
+    fn outcome(&self) -> Outcome<'_> {
+        let (status, reason) = (self.status, self.reason.as_deref());
+        Outcome { status, reason, implementations: &[], warnings: &self.warnings, assumptions: &[] }
+    }
 }
 
 /// One result for each primitive that is no test for leaks, in the order of the plan.
-pub fn primitives(run: &Run) -> Vec<PrimitiveResult> {
+pub(super) fn summarize(run: &Run) -> Vec<PrimitiveResult> {
     let (mut results, mut firsts) = (Vec::new(), HashMap::new());
-    for (index, primitive) in run.header.plan.primitives.iter().enumerate().filter(|(_, own)| own.contrast.is_none()) {
+    for (index, primitive) in
+        run.header.plan.primitives.iter().enumerate().filter(|(_, primitive)| primitive.contrast.is_none())
+    {
         let data = &run.primitives[index];
         let times = microseconds(data);
         let time_us = describe(&times);
-        let own_median = time_us.as_ref().and_then(|all| all.median);
+        let median_us = time_us.as_ref().and_then(|all| all.median);
         let (first, first_median) =
-            *firsts.entry((&primitive.algorithm, primitive.operation)).or_insert((index, own_median));
-        let (mut subject, mut speedup) = (Subject::of(run, index), None);
+            *firsts.entry((&primitive.algorithm, primitive.operation)).or_insert((index, median_us));
+        let (mut subject, mut speedup) = (TimedOperation::of(run, index), None);
         if first != index {
             speedup = compare(&microseconds(&run.primitives[first]), &times);
-            let ratio = speedup.as_ref().map(|own| own.ratio);
-            subject.warnings.extend(agreement::check("median times", ratio, [first_median, own_median]));
+            let ratio = speedup.as_ref().map(|compared| compared.ratio);
+            subject.warnings.extend(PairedRatio::check("median times", ratio, [first_median, median_us]));
         }
         results.push(PrimitiveResult {
             subject,
@@ -125,7 +142,9 @@ pub fn primitives(run: &Run) -> Vec<PrimitiveResult> {
         let signs = operations.iter().any(|result| result.subject.operation == Operation::Sign);
         let means = operations[usize::from(signs)..].iter().map(|result| result.time_us.as_ref()?.mean);
         let exchanges_per_s = means.sum::<Option<f64>>().and_then(rate);
-        operations.iter_mut().for_each(|result| result.exchanges_per_s = exchanges_per_s);
+        for result in operations {
+            result.exchanges_per_s = exchanges_per_s;
+        }
     }
     results
 }

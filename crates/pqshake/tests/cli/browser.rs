@@ -7,12 +7,15 @@ use crate::support::{Folder, Ran};
 const FLAGS: &str = "--headless --disable-gpu --user-data-dir=profile --no-first-run --disable-background-networking \
                      --disable-component-update '--host-resolver-rules=MAP * ~NOTFOUND' --enable-logging=stderr --dump-dom";
 
+/// What a page did when it was opened.
 pub struct Opened {
     /// What `inspect.js` saw.
     pub seen: Value,
+    /// The messages that the page logged.
     pub console: Vec<String>,
 }
 
+/// Opens the page in a window of this width.
 pub fn open(chromium: &str, html: &str, width: u32) -> Opened {
     let folder = Folder::new();
     folder.write("page.html", format!("{html}<script>{{{}}}</script>", include_str!("inspect.js")));

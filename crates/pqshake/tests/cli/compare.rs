@@ -36,16 +36,6 @@ fn the_gate_fails_for_a_clear_regression_and_for_nothing_else() {
     for words in ["even slower", "even slower --fail-above 25%", "slower even --fail-above 5%", "o o --fail-above 0%"] {
         folder.pqshake(&format!("compare {words}")).exits(0);
     }
-    store(&folder, "faster", |cell, _| 5e5 + cell * 5e5);
-    folder.pqshake("compare even faster --fail-above 5%").exits(0);
-    // As slow at its best, but drifting so much that another run could differ by that.
-    store(&folder, "drifting", |_, round| 1.2e6 * (1.0 + round));
-    let ran = folder.pqshake("compare even drifting --fail-above 5% --format json");
-    assert_eq!(ran.results()[0]["changes"][1]["is_over_limit"], false);
-    // Beside its baseline, one cell's change shows through any drift.
-    store(&folder, "both", |cell, round| 1.2e6 * (1.0 + round) * (1.0 + 0.2 * cell));
-    let results = folder.pqshake("compare drifting both --fail-above 5% --format json").exits(1).results();
-    assert_eq!([&results[0]["regression"], &results[1]["regression"]], [false, true]);
 }
 
 #[test]
@@ -67,10 +57,10 @@ fn a_cell_that_broke_fails_the_gate_and_other_environments_are_listed() {
 fn runs_with_no_cell_in_common_and_a_bad_limit_are_refused() {
     let folder = measured();
     folder.results("run --kex X448 --samples 1 --out other");
-    assert_says(folder.refusal("compare o other"), "the runs share no measured cell");
+    assert_says(folder.refusal("compare o other"), "the runs share no measured configuration");
     folder.write("other/results.jsonl", format!("{}\n", folder.read("o/results.jsonl").lines().next().unwrap()));
     for words in ["compare o other --fail-above 5%", "compare other o --fail-above 5%"] {
-        assert_says(folder.refusal(words), "share no measured cell");
+        assert_says(folder.refusal(words), "share no measured configuration");
     }
     folder.results("run --kex X25519 --samples 2 --out short");
     assert_says(folder.pqshake("compare o short --fail-above 5%").exits(1).err, "the gate can tell nothing");

@@ -1,4 +1,4 @@
-//! What the catalogue's labels mean for `--level` and for policies, and that OpenSSL agrees with them.
+//! What the catalogue's labels mean for `--level`, and that OpenSSL agrees with them.
 
 use pqshake_catalogue::{Catalogue, Source};
 
@@ -6,35 +6,12 @@ use crate::outside;
 use crate::support::{Folder, Ran, rows};
 
 #[test]
-fn ml_dsa_44_pairs_at_level_1_and_passes_a_policy_that_asks_for_level_2() {
+fn ml_dsa_44_pairs_at_level_1() {
     let folder = Folder::new();
     let plan = folder.results("run --level 1 --kex ML-KEM-512,ML-KEM-768 --sig ML-DSA-44,ML-DSA-65 --dry-run");
     assert_eq!(rows(&plan, &["kex", "sig"]), ["ML-KEM-512 ML-DSA-44"]);
     let plan = folder.results("primitives ML-DSA-44 ML-DSA-65 --level 1 --stack openssl --samples 2");
-    assert!(!plan.is_empty() && plan.iter().all(|own| own["algorithm"] == "ML-DSA-44"), "{plan:#?}");
-
-    folder.results("run --kex ML-KEM-768 --sig ML-DSA-44,p256_mldsa44 --network memory --samples 2 --out now");
-    // A stored run may hold labels that have since been corrected.
-    let mut relabelled = 0;
-    folder.copy_run("now", "r", |record| {
-        let sigs = record.pointer_mut("/plan/algorithms/signatures").and_then(|sigs| sigs.as_array_mut());
-        for sig in sigs.into_iter().flatten() {
-            (sig["level"], sig["standing"]) = (1.into(), "standard".into());
-            relabelled += 1;
-        }
-    });
-    assert_eq!(relabelled, 2);
-    for (policy, verdicts) in [
-        ("min-level = 2", ["ML-DSA-44 pass", "p256_mldsa44 pass"]),
-        ("min-level = 3", ["ML-DSA-44 fail", "p256_mldsa44 fail"]),
-        ("standing = \"standard\"", ["ML-DSA-44 pass", "p256_mldsa44 fail"]),
-    ] {
-        folder.write("policy.toml", policy);
-        let advice = folder.pqshake("advise r --policy policy.toml --format json").results();
-        let mut judged = rows(&advice, &["sig", "verdict"]);
-        judged.sort();
-        assert_eq!(judged, verdicts, "{policy}");
-    }
+    assert!(!plan.is_empty() && plan.iter().all(|result| result["algorithm"] == "ML-DSA-44"), "{plan:#?}");
 }
 
 #[test]

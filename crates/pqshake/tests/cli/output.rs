@@ -98,11 +98,11 @@ fn on_a_lossy_path_the_ratio_and_the_difference_are_those_of_the_medians_beside_
         for (time, ratio) in
             [("handshake", "ratio"), ("first_byte", "first_byte_ratio"), ("last_byte", "last_byte_ratio")]
         {
-            let [own, base] = [result, baseline].map(|own| number(own, &format!("{time}_ms/median")));
-            assert_eq!(number(result, &format!("vs_baseline/{ratio}")), own / base);
+            let [cell, base] = [result, baseline].map(|cell| number(cell, &format!("{time}_ms/median")));
+            assert_eq!(number(result, &format!("vs_baseline/{ratio}")), cell / base);
         }
-        let [own, base] = [result, baseline].map(|own| number(own, "handshake_ms/median"));
-        assert_eq!(number(result, "vs_baseline/difference_ms"), own - base);
+        let [cell, base] = [result, baseline].map(|cell| number(cell, "handshake_ms/median"));
+        assert_eq!(number(result, "vs_baseline/difference_ms"), cell - base);
     }
 }
 
@@ -124,7 +124,7 @@ fn a_ratio_that_cancels_drift_says_why_dividing_the_medians_does_not_give_it() {
     assert_says(&folder.results("report apart")[1]["warnings"], "the median handshake times gives 3.00, not 1.50");
     for page in [folder.pqshake("report apart").exits(0).out, folder.read("apart/report.html")] {
         assert_says(&page, "dividing the median handshake times does not give this row's ratio");
-        assert_says(&page, "(+50%, interval +50% to +50%, compared round by round)");
+        assert_says(&page, "(+50%, 95% CI +50% to +50%, compared round by round)");
     }
 }
 
@@ -151,7 +151,7 @@ fn every_value_in_the_json_of_stored_results_is_in_its_column_of_the_csv() {
         for (result, row) in folder.results(words).iter().zip(&table[1..]) {
             for (name, value) in values("", result) {
                 let column =
-                    table[0].iter().position(|own| *own == name).unwrap_or_else(|| panic!("{words}: no {name}"));
+                    table[0].iter().position(|value| *value == name).unwrap_or_else(|| panic!("{words}: no {name}"));
                 assert!(row[column].contains(&value), "{words}: {name} is {}, not {value}", row[column]);
             }
         }

@@ -72,7 +72,9 @@ impl Promise<'_> {
             }
             (Value::Array(items), Value::Array(found)) => {
                 assert!(!self.keeps(column) || items.len() == found.len(), "{place} is {now}");
-                items.iter().zip(found).for_each(|(item, found)| self.check_field(path, item, found));
+                for (item, found) in items.iter().zip(found) {
+                    self.check_field(path, item, found);
+                }
             }
             _ if self.keeps(column) => {
                 assert!(is_same(&released.to_string(), &now.to_string()), "{place} was {released}, and is {now}");
@@ -165,7 +167,9 @@ fn every_released_study_key_is_taken_and_means_what_its_flag_does() {
     let (folder, keys) = (Folder::new(), text("keys.txt"));
     folder.pqshake("certs new --out .").exits(0);
     fs::copy(outside::module(), folder.path("module.so")).unwrap();
-    ["empty.conf", "libssl.so.3", "libcrypto.so.3"].iter().for_each(|name| folder.write(name, ""));
+    for name in ["empty.conf", "libssl.so.3", "libcrypto.so.3"] {
+        folder.write(name, "");
+    }
     for line in keys.lines() {
         let (setting, needs) = line.split_once(" | ").unwrap_or((line, ""));
         let (step, needs) = needs.strip_prefix("load").map_or(("", needs), |needs| ("command = 'load'", needs));

@@ -44,12 +44,16 @@ fn in_chromium_every_kind_of_chart_is_drawn_with_no_error_or_request() {
         assert_eq!(opened.console, [""; 0]);
         assert_eq!([&opened.seen["requests"], &opened.seen["overflows"]], [&json!([]), &json!(false)]);
         let charts = list(&opened.seen["charts"]);
-        charts.iter().for_each(|chart| assert!(number(chart, "shapes") > 5.0 && chart["cut"] == json!([]), "{chart}"));
+        for chart in charts {
+            assert!(number(chart, "shapes") > 5.0 && chart["cut"] == json!([]), "{chart}");
+        }
         let drawn: BTreeSet<_> = charts.iter().map(|chart| chart["name"].as_str().unwrap()).collect();
         let kinds = "time-by-level time-by-signature time-by-key-exchange matrix bytes-of-server bytes-of-client \
                      median-ms-by-delay p95-ms-by-loss per-s-by-delay ip-bytes-by-loss last-byte-ms-by-response-size \
                      cost-by-bytes timeline median-by-throughput primitives memory";
-        kinds.split(' ').for_each(|kind| assert!(drawn.iter().any(|name| name.starts_with(kind)), "{kind}: {drawn:?}"));
+        for kind in kinds.split(' ') {
+            assert!(drawn.iter().any(|name| name.starts_with(kind)), "{kind}: {drawn:?}");
+        }
     }
 }
 

@@ -48,12 +48,12 @@ fn a_report_merges_shards_and_names_the_missing_the_doubled_and_the_unlike() {
     let merged = folder.results("report o");
     assert_eq!(rows(&merged, &["kex", "samples"]), ["X25519 36", "P-256 12", "ML-KEM-512 12", "ML-KEM-768 12"]);
     // Each ratio is of the rounds that the cell shared with the baseline in its own shard.
-    for own in [&first[1], &second[1], &third[1]] {
-        let same = merged.iter().find(|other| other["kex"] == own["kex"]).unwrap();
+    for part in [&first[1], &second[1], &third[1]] {
+        let same = merged.iter().find(|other| other["kex"] == part["kex"]).unwrap();
         for field in ["ci", "cpu_ratio", "cpu_difference_us"] {
-            assert_eq!(same["vs_baseline"][field], own["vs_baseline"][field]);
+            assert_eq!(same["vs_baseline"][field], part["vs_baseline"][field]);
         }
-        assert_eq!(same["handshake_ms"]["median"], own["handshake_ms"]["median"]);
+        assert_eq!(same["handshake_ms"]["median"], part["handshake_ms"]["median"]);
     }
     assert_eq!(folder.results("compare o o").len(), 4);
 
@@ -63,7 +63,9 @@ fn a_report_merges_shards_and_names_the_missing_the_doubled_and_the_unlike() {
     assert_eq!(numbers(&doubled.results(), "samples"), numbers(&merged, "samples"));
 
     folder.copy_run("o/shard-2-of-3", "other", |record| {
-        record.pointer_mut("/environment/cpu").into_iter().for_each(|cpu| *cpu = json!("Another CPU"));
+        if let Some(cpu) = record.pointer_mut("/environment/cpu") {
+            *cpu = json!("Another CPU");
+        }
     });
     let unlike = folder.pqshake("report o/shard-1-of-3 other o/shard-3-of-3 --format json").exits(0);
     assert_says(&unlike.err, "unlike machines (CPU: Another CPU, not");
@@ -75,7 +77,9 @@ fn shards_of_a_study_make_its_steps_even_where_one_has_nothing_to_do() {
     let folder = Folder::new();
     let steps = "[[step]]\nname = 'tls'\nkex = ['X25519', 'P-256']\n[[step]]\nname = 'alone'\ncommand = 'primitives'";
     folder.write("s.toml", format!("samples = 6\n{steps}\nkex = ['X25519', 'P-256']\n[[step]]\ncommand = 'advise'"));
-    (1..=3).for_each(|number| drop(folder.pqshake(&format!("run s.toml --shard {number}/3 --out o")).exits(0)));
+    for number in 1..=3 {
+        folder.pqshake(&format!("run s.toml --shard {number}/3 --out o")).exits(0);
+    }
     let fields = ["command", "step"];
     assert_eq!(rows(&folder.results("report o"), &fields), rows(&folder.results("run s.toml"), &fields));
     assert_eq!(folder.results("run --resume --out o").len(), folder.results("report o").len());
@@ -93,9 +97,9 @@ fn shards_of_a_load_keep_every_count_and_their_own_ratios() {
         (Folder::new(), "load --server builtin --kex X25519,P-256,ML-KEM-512 --duration 600ms --out o");
     let shards = [1, 2].map(|number| folder.results(&format!("{words} --shard {number}/2")));
     let merged = folder.results("report o");
-    assert_eq!(number(&merged[0], "handshakes"), shards.iter().map(|own| number(&own[0], "handshakes")).sum::<f64>());
-    for (own, same) in shards.iter().zip(&merged[1..]) {
-        assert_eq!(number(&own[1], "vs_baseline/extra_cores"), number(same, "vs_baseline/extra_cores"));
+    assert_eq!(number(&merged[0], "handshakes"), shards.iter().map(|part| number(&part[0], "handshakes")).sum::<f64>());
+    for (part, same) in shards.iter().zip(&merged[1..]) {
+        assert_eq!(number(&part[1], "vs_baseline/extra_cores"), number(same, "vs_baseline/extra_cores"));
     }
 }
 
@@ -123,27 +127,27 @@ fn a_task_starts_no_load_until_the_others_are_ready() {
     assert!(ended(first).exits(0).results()[0]["cpu_us"]["server"].is_null());
     ended(second).exits(0);
     let all =
-        ["o/task-1-of-2", "o/task-2-of-2", "o"].map(|own| server.folder.results(&format!("report {own}")).remove(0));
+        ["o/task-1-of-2", "o/task-2-of-2", "o"].map(|part| server.folder.results(&format!("report {part}")).remove(0));
     assert_eq!(numbers(&all, "connections"), [2.0, 1.0, 3.0]);
     assert_eq!(number(&all[0], "handshakes") + number(&all[1], "handshakes"), number(&all[2], "handshakes"));
     assert!(number(&all[2], "cpu_us/server") > 0.0);
 
     // A task that was killed halfway leaves the rate of the time that both covered.
-    for (own, last_round) in [("task-1-of-2", u32::MAX), ("task-2-of-2", 2)] {
-        let lines = server.folder.read(&format!("o/{own}/results.jsonl"));
+    for (part, last_round) in [("task-1-of-2", u32::MAX), ("task-2-of-2", 2)] {
+        let lines = server.folder.read(&format!("o/{part}/results.jsonl"));
         let is_kept = |line: &&str| {
             serde_json::from_str::<Value>(line).unwrap()["round"]
                 .as_u64()
                 .is_none_or(|round| round <= last_round.into())
         };
-        std::fs::create_dir_all(server.folder.path(format!("cut/{own}"))).unwrap();
+        std::fs::create_dir_all(server.folder.path(format!("cut/{part}"))).unwrap();
         server.folder.write(
-            &format!("cut/{own}/results.jsonl"),
+            &format!("cut/{part}/results.jsonl"),
             String::from_iter(lines.split_inclusive('\n').take_while(is_kept)),
         );
     }
     let [cut, second] = ["cut", "cut/task-2-of-2"]
-        .map(|own| server.folder.pqshake(&format!("report {own} --format json")).results().remove(0));
+        .map(|part| server.folder.pqshake(&format!("report {part} --format json")).results().remove(0));
     assert!(cut["rounds"] == second["rounds"] && number(&cut, "rounds") < number(&all[2], "rounds"), "{cut:#}");
     assert_eq!(number(&cut, "handshakes"), number(&all[0], "handshakes") + number(&second, "handshakes"));
     assert_eq!(server.folder.results("report o/task-1-of-2 cut/task-2-of-2").len(), 2);

@@ -162,7 +162,9 @@ fn a_damaged_or_newer_file_is_refused_and_left_as_it_is() {
 fn reported(folder: &Folder, name: &str) -> (Vec<serde_json::Value>, String) {
     let ran = folder.pqshake(&format!("report {name} --format json")).exits(0);
     let mut results = ran.results();
-    results.iter_mut().for_each(|result| drop(result["warnings"].take()));
+    for result in &mut results {
+        result["warnings"].take();
+    }
     (results, ran.err)
 }
 

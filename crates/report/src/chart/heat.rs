@@ -1,10 +1,10 @@
-//! A matrix of figures, each on a colour that goes by its logarithm.
+//! A heat map: a matrix of figures, each on a colour that goes by its logarithm.
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 use pqshake_results::units::figure;
 
-use super::{Area, Drawn, Plot, fitted, font, text_width, write};
+use super::canvas::{Area, Drawn, Plot, fitted, font, text_width, write};
 
 const CELL_HEIGHT: i32 = 24;
 const MIN_CELL_WIDTH: i32 = 42;
@@ -12,18 +12,20 @@ const MAX_CELL_WIDTH: i32 = 130;
 const KEY_HEIGHT: i32 = 48;
 const KEY_STEPS: i32 = 40;
 
+/// A heat map with named rows and columns.
 pub(crate) struct Heat {
     pub unit: String,
     pub rows: Vec<String>,
     pub columns: Vec<String>,
-    /// By row. `None` has no figure.
+    /// The values by row. `None` is left blank.
     pub values: Vec<Vec<Option<f64>>>,
 }
 
+/// The layout of a heat map, in pixels.
 struct Grid {
     left: i32,
     cell: i32,
-    /// Columns that do not fit go on in another band below.
+    /// The columns in one band. Those that do not fit go on in another band below.
     columns: usize,
     head: i32,
     band: i32,
@@ -41,9 +43,9 @@ impl Heat {
     }
 }
 
-/// Lightest for the least.
-fn colour(share: f64) -> RGBColor {
-    ViridisRGB::get_color(1.0 - share)
+/// The colour at this fraction of the scale, which is lightest at 0.
+fn colour(fraction: f64) -> RGBColor {
+    ViridisRGB::get_color(1.0 - fraction)
 }
 
 impl Plot for Heat {
@@ -54,7 +56,7 @@ impl Plot for Heat {
 
     fn draw(&self, area: &Area, width: i32) -> Drawn {
         let (grid, all) = (self.grid(width), || self.values.iter().flatten().flatten().copied());
-        let (least, most) = (all().fold(f64::MAX, f64::min), all().fold(0.0, f64::max));
+        let (min, max) = (all().fold(f64::MAX, f64::min), all().fold(0.0, f64::max));
         for (column, name) in self.columns.iter().enumerate() {
             let (x, top) = ((column % grid.columns) as i32, (column / grid.columns) as i32 * grid.band + grid.head);
             let (left, middle) = (grid.left + x * grid.cell, grid.left + x * grid.cell + grid.cell / 2);
@@ -72,10 +74,13 @@ impl Plot for Heat {
                 if x == 0 {
                     write(area, &fitted(name, grid.left - 8), (left - 6, y + CELL_HEIGHT / 2), font(HPos::Right))?;
                 }
-                let share = values[column].map(|value| (value / least).ln() / (most / least).ln().max(1e-9));
-                let ground = share.map_or(RGBColor(244, 244, 244), colour);
-                area.draw(&Rectangle::new([(left, y), (left + grid.cell - 1, y + CELL_HEIGHT - 1)], ground.filled()))?;
-                let style = font(HPos::Center).color(if share > Some(0.45) { &WHITE } else { &BLACK });
+                let fraction = values[column].map(|value| (value / min).ln() / (max / min).ln().max(1e-9));
+                let background = fraction.map_or(RGBColor(244, 244, 244), colour);
+                area.draw(&Rectangle::new(
+                    [(left, y), (left + grid.cell - 1, y + CELL_HEIGHT - 1)],
+                    background.filled(),
+                ))?;
+                let style = font(HPos::Center).color(if fraction > Some(0.45) { &WHITE } else { &BLACK });
                 write(area, &values[column].map(figure).unwrap_or_default(), (middle, y + CELL_HEIGHT / 2), style)?;
             }
         }
@@ -84,8 +89,8 @@ impl Plot for Heat {
             let corners = [(left + 4 * step, y - 5), (left + 4 * step + 4, y + 5)];
             area.draw(&Rectangle::new(corners, colour(f64::from(step) / f64::from(KEY_STEPS - 1)).filled()))?;
         }
-        write(area, &figure(least), (left - 6, y), font(HPos::Right))?;
-        write(area, &figure(most), (left + 4 * KEY_STEPS + 6, y), font(HPos::Left))?;
+        write(area, &figure(min), (left - 6, y), font(HPos::Right))?;
+        write(area, &figure(max), (left + 4 * KEY_STEPS + 6, y), font(HPos::Left))?;
         write(area, &format!("{}, log scale", self.unit), (left, y + 17), font(HPos::Left))
     }
 }

@@ -4,18 +4,21 @@ use plotters::coord::ranged1d::Ranged;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::Axis;
-use super::{Area, Drawn, GRID, Ink, Plot, Scale, Shape, TEXT, font, text_width};
+use super::axis::{Axis, Scale};
+use super::canvas::{Area, Drawn, GRID, Plot, TEXT, font, text_width};
+use super::style::{Shape, Style};
 
+/// A line chart or a scatter plot.
 pub(crate) struct Lines {
     /// The title and scale of x, and of y.
     pub axes: [(String, Scale); 2],
     pub series: Vec<Series>,
 }
 
+/// Points that share a style.
 pub(crate) struct Series {
-    pub ink: Ink,
-    /// Each with the interval of its y.
+    pub style: Style,
+    /// Each point, with the confidence interval of its y.
     pub points: Vec<([f64; 2], Option<[f64; 2]>)>,
 }
 
@@ -40,12 +43,12 @@ impl Plot for Lines {
         let top = area.get_base_pixel().1;
         let pixel =
             |[x, y]: [f64; 2]| Some(chart.backend_coord(&(x, y))).map(|(x, y)| (x, y - top)).unwrap_or_default();
-        for Series { ink, points } in &self.series {
-            ink.draw_line(area, points.iter().map(|(at, _)| pixel(*at)).collect())?;
+        for Series { style, points } in &self.series {
+            style.draw_line(area, points.iter().map(|(at, _)| pixel(*at)).collect())?;
             for (at, ci) in points {
                 let ends = ci.iter().flatten().map(|&end| pixel([at[0], end])).collect();
-                Ink { shape: Shape::None, line: ci.map(|_| 0), ..*ink }.draw_line(area, ends)?;
-                ink.draw_marker(area, pixel(*at))?;
+                Style { shape: Shape::None, line: ci.map(|_| 0), ..*style }.draw_line(area, ends)?;
+                style.draw_marker(area, pixel(*at))?;
             }
         }
         Ok(())

@@ -3,24 +3,28 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use super::axis::Axis;
-use super::{Area, Drawn, GRID, Ink, LINE_HEIGHT, Plot, Scale, TEXT, fitted, font, text_width, write};
+use super::axis::{Axis, Scale};
+use super::canvas::{Area, Drawn, GRID, LINE_HEIGHT, Plot, TEXT, fitted, font, text_width, write};
+use super::style::Style;
 
 const ROW_HEIGHT: i32 = 21;
 const AXIS_HEIGHT: i32 = 42;
 const TOP: i32 = 6;
 
+/// A horizontal bar chart, box plot or dot plot.
 pub(crate) struct Rows {
+    /// The title of the axis.
     pub axis: String,
     pub scale: Scale,
     pub rows: Vec<Row>,
     /// Lines across all rows.
-    pub guides: Vec<(f64, Ink)>,
+    pub guides: Vec<(f64, Style)>,
 }
 
+/// One labelled row of marks.
 #[derive(Default)]
 pub(crate) struct Row {
-    /// It is written above the first of the rows that share it.
+    /// The name of the row's group, which is written above the first of the rows that share it.
     pub group: String,
     pub label: String,
     pub marks: Vec<Mark>,
@@ -28,11 +32,12 @@ pub(crate) struct Row {
     pub value: String,
 }
 
+/// Something drawn in a row, at one value or between two.
 pub(crate) enum Mark {
-    Bar([f64; 2], Ink),
+    Bar([f64; 2], Style),
     Whisker([f64; 2]),
     Tick(f64),
-    Dot(f64, Ink),
+    Dot(f64, Style),
 }
 
 impl Mark {
@@ -45,7 +50,7 @@ impl Mark {
 }
 
 impl Rows {
-    /// `None` if the labels leave too little room beside them, and go above their rows.
+    /// The width of the labels; `None` if they leave too little room beside them, and go above their rows.
     fn label_width(&self, width: i32) -> Option<i32> {
         let widest = self.rows.iter().map(|row| text_width(&row.label)).max().unwrap_or(0) + 12;
         (widest <= width * 9 / 20).then_some(widest)
@@ -85,8 +90,8 @@ impl Plot for Rows {
 
         let x = |value: f64| chart.backend_coord(&(value, 0.0)).0;
         let bottom = self.height(width) - AXIS_HEIGHT;
-        for &(at, ink) in &self.guides {
-            ink.draw_line(area, vec![(x(at), TOP), (x(at), bottom)])?;
+        for &(at, style) in &self.guides {
+            style.draw_line(area, vec![(x(at), TOP), (x(at), bottom)])?;
         }
         // Words inside the plot hide the grid behind them.
         let over_grid = |text: &str, (left, y): (i32, i32), style| {
@@ -113,13 +118,13 @@ impl Plot for Rows {
             for mark in &row.marks {
                 let [from, to] = mark.span().map(x);
                 match mark {
-                    Mark::Bar(_, ink) => ink.draw_block(area, [(from, y - 6), (to.max(from + 2), y + 6)])?,
+                    Mark::Bar(_, style) => style.draw_block(area, [(from, y - 6), (to.max(from + 2), y + 6)])?,
                     Mark::Whisker(_) => {
                         let ends = [(from, y - 3), (from, y + 3), (from, y), (to, y), (to, y - 3), (to, y + 3)];
-                        Ink::rule(0).draw_line(area, ends.into())?;
+                        Style::rule(0).draw_line(area, ends.into())?;
                     }
-                    Mark::Tick(_) => Ink::rule(0).draw_line(area, vec![(from, y - 8), (from, y + 8)])?,
-                    Mark::Dot(_, ink) => ink.draw_marker(area, (from, y))?,
+                    Mark::Tick(_) => Style::rule(0).draw_line(area, vec![(from, y - 8), (from, y + 8)])?,
+                    Mark::Dot(_, style) => style.draw_marker(area, (from, y))?,
                 }
             }
         }

@@ -6,13 +6,14 @@ mod released;
 
 use std::collections::HashSet;
 
-use pqshake_analysis::summary::{CellResult, Changed, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
+use pqshake_analysis::advice::Advice;
+use pqshake_analysis::comparison::Changed;
+use pqshake_analysis::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
 use pqshake_results::axes::Axes;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
-use crate::advice::Advice;
 use released::Fields;
 
 /// A kind of result that is a row of a CSV.

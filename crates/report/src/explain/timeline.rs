@@ -3,10 +3,9 @@
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Flight, PacketLine, Side};
 
-use crate::page::sentence;
-use crate::{Column, Page};
+use crate::page::{Column, Page, sentence};
 
-/// In a longer flight, neighbours that carry the same share a row.
+/// In a flight of more packets than this, neighbours that carry the same messages share a row.
 const MAX_SINGLE_PACKETS: usize = 16;
 const MAX_ROWS: usize = 150;
 
@@ -15,6 +14,7 @@ enum Row<'a> {
     Packets(Side, &'a [PacketLine]),
 }
 
+/// Adds the table of these flights to the page.
 pub(super) fn draw(page: &mut Page, flights: &[Flight]) {
     let mut rows = Vec::new();
     for flight in flights {

@@ -1,13 +1,14 @@
-//! Each side's bytes by message, against one segment and the first window.
+//! Each side's bytes by message, against one segment and the initial congestion window.
 
+use pqshake_analysis::group::grouped;
 use pqshake_analysis::summary::CellResult;
 use pqshake_results::units::count;
-use pqshake_results::{Network, Side};
+use pqshake_results::{Cell, Network, Side};
 use serde_json::{Map, Value};
 
-use super::views::grouped;
-use super::{Figure, Item, MAX_ROWS, names, titled};
-use crate::chart::{Chart, Colour, Ink, Mark, Row, Rows, Scale, Shape};
+use super::figure::{Figure, MAX_ROWS, titled};
+use super::views::{Item, names};
+use crate::chart::{Chart, Colour, Mark, Row, Rows, Scale, Shape, Style};
 
 /// The colours of messages, with the names that each stands for. The last takes all others.
 const KINDS: [(&str, Colour); 4] = [
@@ -21,19 +22,24 @@ fn kind(message: &str) -> usize {
     KINDS.iter().position(|(name, _)| *name == message).unwrap_or(if message.contains("Hello") { 0 } else { 3 })
 }
 
-pub(super) fn key_of(message: &str) -> (String, Ink) {
+/// The legend's entry for the message of this name.
+pub(super) fn key_of(message: &str) -> (String, Style) {
     let (name, colour) = KINDS[kind(message)];
-    (name.into(), colour.ink(Shape::Block))
+    (name.into(), colour.with(Shape::Block))
 }
 
+/// The bar charts of what the server sends, and then of what the client does.
 pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
     // Neither the network nor the machine changes the bytes, so one cell stands for those that send the same.
-    let sent = |cell: &Item<CellResult>| {
-        let own = cell.cell();
-        format!("{:?}", (&own.kex, &own.chain, &own.client_chain, &own.stacks, own.handshake, own.offer, own.cipher))
+    let sent = |item: &Item<CellResult>| {
+        let (implementation, http, validation) = Default::default();
+        Cell { implementation, http, validation, ..item.cell().handshake_key() }
     };
     let path = |cell: &Item<CellResult>| {
-        (cell.result.predicted.as_ref().map(|own| (own.mtu_bytes, own.initcwnd_segments)), cell.cell().quic().is_some())
+        (
+            cell.result.predicted.as_ref().map(|model| (model.mtu_bytes, model.initcwnd_segments)),
+            cell.cell().quic().is_some(),
+        )
     };
     let known: Vec<_> = cells.iter().copied().filter(|cell| !cell.result.messages.is_empty()).collect();
     let mut figures = Vec::new();
@@ -51,15 +57,15 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
 fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Figure {
     let names = names(cells, |cell| {
         (cell.network, cell.requests, cell.response_bytes, cell.upload_bytes) = (Network::Real, 1, 0, 0);
-        (cell.http, cell.validation) = (cell.transport.usual_http(), Default::default());
+        (cell.http, cell.validation) = (cell.transport.default_http(), Default::default());
     });
-    let (mut rows, mut data, mut keys, mut most) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let (mut rows, mut data, mut keys, mut max) = (Vec::new(), Vec::new(), Vec::new(), 0);
     for (index, cell) in cells.iter().enumerate() {
         let (mut marks, mut figures, mut total) = (Vec::new(), Map::new(), 0);
         for (place, (name, _)) in KINDS.iter().enumerate() {
-            let own =
+            let messages =
                 cell.result.messages.iter().filter(|message| message.sender == side && kind(&message.name) == place);
-            let bytes: u64 = own.map(|message| message.bytes).sum();
+            let bytes: u64 = messages.map(|message| message.bytes).sum();
             figures.insert(format!("{}_bytes", name.to_lowercase()), bytes.into());
             if bytes > 0 {
                 marks.push(Mark::Bar([total as f64, (total + bytes) as f64], key_of(name).1));
@@ -67,7 +73,7 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
             }
             total += bytes;
         }
-        most = most.max(total);
+        max = max.max(total);
         data.push(cell.record(&names.full(index), Value::Object(figures)));
         rows.push(Row { label: names.full(index), marks, value: count(total), ..Row::default() });
     }
@@ -80,23 +86,23 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
             format!("one segment at MTU {mtu}"),
         ),
     };
-    let mut guides = vec![(segment, one, Ink::rule(2))];
+    let mut guides = vec![(segment, one, Style::rule(2))];
     // Far off, it would only squeeze the bars.
-    if side == Side::Server || 4 * most > segment * u64::from(window) {
-        guides.push((segment * u64::from(window), format!("first window of {window}"), Ink::rule(1)));
+    if side == Side::Server || 4 * max > segment * u64::from(window) {
+        guides.push((segment * u64::from(window), format!("initcwnd of {window}"), Style::rule(1)));
     }
-    let lines = guides.iter().map(|(bytes, _, ink)| (*bytes as f64, *ink)).collect();
+    let lines = guides.iter().map(|(bytes, _, style)| (*bytes as f64, *style)).collect();
     let plot = Rows { axis: "TLS bytes up to Finished".into(), scale: Scale::FromZero, rows, guides: lines };
     let chart = Chart::new(
         plot,
-        keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, ink)| (words, ink))),
+        keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, style)| (words, style))),
     );
     let sooner = match quic {
         Some(_) => "on a first visit so does one of more than three times the client's datagrams",
         None => "short segments can make it do so a little sooner",
     };
     let caption = &format!(
-        "The hellos carry the key shares. A flight that passes the first window waits a round trip, and {sooner}."
+        "The hellos carry the key shares. A flight that passes the initial congestion window (initcwnd) waits a round trip, and {sooner}."
     );
     let title = titled(&format!("What the {} sends", side.name()), &names.common);
     Figure::new(&format!("bytes-of-{}", side.name()), title, caption, chart, data)

@@ -1,15 +1,16 @@
 //! A server's rate, and its latency against throughput.
 
+use pqshake_analysis::source::Source;
 use pqshake_analysis::stats::Distribution;
-use pqshake_analysis::summary::LoadResult;
+use pqshake_analysis::summary::{LoadResult, Summary};
 use pqshake_results::units::figure;
 use serde_json::json;
 
-use super::views::Palette;
-use super::{Figure, Item, MAX_ROWS, MAX_SERIES, names, titled};
+use super::figure::{Figure, MAX_ROWS, MAX_SERIES, titled};
+use super::views::{Item, Palette, names};
 use crate::chart::{Chart, Lines, Mark, Row, Rows, Scale, Series, Shape};
-use crate::{Source, Summary};
 
+/// The charts of every load test among these runs.
 pub(super) fn of(sources: &[Source], palette: &Palette) -> Vec<Figure> {
     let cells = Item::all(sources, |source| if let Summary::Load(results) = &source.summary { results } else { &[] });
     let mut figures: Vec<_> = cells.chunks(MAX_ROWS).map(rates).collect();
@@ -24,7 +25,7 @@ fn rates(cells: &[Item<LoadResult>]) -> Figure {
     let (names, mut rows, mut data) = (names(cells, |_| ()), Vec::new(), Vec::new());
     for (index, cell) in cells.iter().enumerate() {
         let (rate, ci) = (cell.result.handshakes_per_s, cell.result.handshakes_per_s_ci);
-        let bar = rate.map(|rate| Mark::Bar([0.0, rate], cell.protection().key(Shape::Block).1));
+        let bar = rate.map(|rate| Mark::Bar([0.0, rate], cell.key(Shape::Block).1));
         let (busy, value) = (cell.result.busy_percent.server, rate.map(figure).unwrap_or_default());
         let value = busy.map_or(value.clone(), |busy| format!("{value} at {busy:.0}%"));
         rows.push(Row {
@@ -40,22 +41,23 @@ fn rates(cells: &[Item<LoadResult>]) -> Figure {
         ));
     }
     let plot = Rows { axis: "Handshakes per second".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
-    let chart = Chart::new(plot, cells.iter().map(|cell| cell.protection().key(Shape::Block)));
-    let caption = "Whiskers are 95% intervals. A share is how busy the server was; under 90%, its capacity is higher.";
+    let chart = Chart::new(plot, cells.iter().map(|cell| cell.key(Shape::Block)));
+    let caption = "Whiskers are 95% confidence intervals. The percentage is how busy the server was; under 90%, its \
+                   capacity is higher.";
     Figure::new("rate", titled("Rate under load", &names.common), caption, chart, data)
 }
 
 /// The steps of a search, or else the three loads that every test has.
 fn steps(result: &LoadResult) -> Vec<(Option<f64>, &Option<Distribution>)> {
     let alone = result.unloaded_ms.as_ref().map(|_| 0.0);
-    match result.curve.is_empty() {
-        false => result.curve.iter().map(|point| (point.handshakes_per_s, &point.handshake_ms)).collect(),
-        true => vec![
-            (alone, &result.unloaded_ms),
-            (result.at_70_percent_per_s, &result.at_70_percent_ms),
-            (result.handshakes_per_s, &result.handshake_ms),
-        ],
+    if !result.curve.is_empty() {
+        return result.curve.iter().map(|point| (point.handshakes_per_s, &point.handshake_ms)).collect();
     }
+    vec![
+        (alone, &result.unloaded_ms),
+        (result.at_70_percent_per_s, &result.at_70_percent_ms),
+        (result.handshakes_per_s, &result.handshake_ms),
+    ]
 }
 
 fn curves(
@@ -65,7 +67,7 @@ fn curves(
     pick: fn(&Distribution) -> Option<f64>,
 ) -> Option<Figure> {
     let (names, mut series, mut data, mut keys) = (names(cells, |_| ()), Vec::new(), Vec::new(), Vec::new());
-    for (index, (cell, ink)) in cells.iter().zip(palette.lines(cells)).enumerate() {
+    for (index, (cell, style)) in cells.iter().zip(palette.lines(cells)).enumerate() {
         let point = |(rate, ms): (Option<f64>, &Option<Distribution>)| Some(([rate?, pick(ms.as_ref()?)?], None));
         let points: Vec<_> = steps(cell.result).into_iter().filter_map(point).collect();
         data.extend(
@@ -73,8 +75,8 @@ fn curves(
                 cell.record(&names.full(index), json!({"per_s": rate, format!("{name}_ms"): ms}))
             }),
         );
-        keys.push((names.full(index), ink));
-        series.push(Series { ink, points });
+        keys.push((names.full(index), style));
+        series.push(Series { style, points });
     }
     let is_drawn = series.iter().any(|series| series.points.len() > 1);
     let axes =

@@ -2,6 +2,7 @@
 
 mod boxes;
 mod bytes;
+mod figure;
 mod load;
 mod matrix;
 mod memory;
@@ -13,50 +14,15 @@ mod tradeoff;
 mod views;
 mod windows;
 
-use std::io::{self, Write};
+use pqshake_analysis::source::Source;
 
-use serde_json::Value;
+pub use figure::Figure;
+pub(crate) use figure::MAX_OF_A_KIND;
+pub(crate) use views::{Item, names};
 
-pub(crate) use boxes::lead;
-pub(crate) use views::{Item, grouped, names, setting};
-
-use crate::chart::{Chart, WIDE};
-use crate::{Source, format};
 use views::Palette;
 
-/// Of one kind, the page shows the first so many figures, and `report --figures` saves all.
-pub(crate) const MAX_OF_A_KIND: usize = 8;
-/// A chart of rows shows at most this many, and goes on in another figure.
-const MAX_ROWS: usize = 48;
-/// The same for a chart of lines.
-const MAX_SERIES: usize = 8;
-
-pub struct Figure {
-    /// Fit for a file, and unique in its set.
-    pub name: String,
-    pub(crate) title: String,
-    pub(crate) caption: String,
-    pub(crate) chart: Chart,
-    pub(crate) data: Vec<Value>,
-}
-
-impl Figure {
-    fn new(name: &str, title: String, caption: &str, chart: Chart, data: Vec<Value>) -> Self {
-        Self { name: name.into(), title, caption: caption.into(), chart, data }
-    }
-
-    /// A file of its own.
-    pub fn svg(&self) -> String {
-        let about = maud::html! { title { (crate::plain(&self.title)) } desc { (crate::plain(&self.caption)) } };
-        self.chart.svg(WIDE).replacen('>', &format!(">{}", about.into_string()), 1)
-    }
-
-    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        format::csv::write(&self.data, &[], out)
-    }
-}
-
-/// In the order of a report. Figures of one kind stand together.
+/// Every figure that these runs have the data for, in the order of a report. Those of one kind stand together.
 pub fn of(sources: &[Source]) -> Vec<Figure> {
     let cells = Item::all(sources, |source| source.summary.cells());
     let palette = Palette::of(sources);
@@ -77,9 +43,4 @@ pub fn of(sources: &[Source]) -> Vec<Figure> {
         figure.name += &format!("-{count}");
     }
     figures
-}
-
-/// A title, with the conditions that all its cells share.
-fn titled(what: &str, common: &str) -> String {
-    if common.is_empty() { what.into() } else { format!("{what}: {common}") }
 }

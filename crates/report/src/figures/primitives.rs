@@ -1,18 +1,22 @@
-//! Single operations, on portable and on vector code.
+//! Single operations, on portable and on SIMD implementations.
 
-use pqshake_analysis::summary::PrimitiveResult;
+use pqshake_analysis::group::grouped;
+use pqshake_analysis::protection::Protection;
+use pqshake_analysis::source::Source;
+use pqshake_analysis::summary::{PrimitiveResult, Summary};
 use pqshake_catalogue::Algorithm;
+use pqshake_results::axes::mark_if_broken;
 use pqshake_results::units::figure;
 use serde_json::json;
 
-use super::views::{Protection, grouped};
-use super::{Figure, Item, MAX_ROWS};
-use crate::chart::{Chart, Colour, Ink, Mark, Row, Rows, Scale, Shape};
-use crate::conditions::marked;
-use crate::{Source, Summary};
+use super::figure::{Figure, MAX_ROWS};
+use super::views::{Item, protection_key};
+use crate::chart::{Chart, Colour, Mark, Row, Rows, Scale, Shape, Style};
 
+/// A result with its median time in µs.
 type Timed<'a> = (Item<'a, PrimitiveResult>, f64);
 
+/// The dot plots of every operation that these runs timed.
 pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
     let mut all: Vec<Timed> = Vec::new();
     for source in sources {
@@ -26,7 +30,7 @@ pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
         [|(item, _)| item.result.subject.stack.clone(), |(item, _)| item.source.tag.clone()];
     let telling: Vec<_> = parts.into_iter().filter(|&part| differ(part)).collect();
     let group = |one: &Timed| {
-        let name = marked(&one.0.result.subject.algorithm, one.0.result.subject.standing);
+        let name = mark_if_broken(&one.0.result.subject.algorithm, one.0.result.subject.standing);
         std::iter::once(name).chain(telling.iter().map(|part| part(one))).collect::<Vec<_>>().join(", ")
     };
     let by_group = grouped(&all, |one| &one.0.result.subject.algorithm).concat();
@@ -35,9 +39,11 @@ pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
 }
 
 fn protection(item: &Item<PrimitiveResult>) -> Protection {
-    let algorithm = item.source.run.header.plan.algorithms.algorithm_named(&item.result.subject.algorithm);
-    let (is_safe, is_kex) =
-        (algorithm.is_some_and(|own| own.about().is_quantum_safe()), matches!(algorithm, Some(Algorithm::Kex(_))));
+    let algorithm = item.source.plan().algorithms.algorithm_named(&item.result.subject.algorithm);
+    let (is_safe, is_kex) = (
+        algorithm.is_some_and(|algorithm| algorithm.about().is_quantum_safe()),
+        matches!(algorithm, Some(Algorithm::Kex(_))),
+    );
     Protection { kex: is_safe && is_kex, sig: is_safe && !is_kex }
 }
 
@@ -50,13 +56,13 @@ fn draw(all: &[Vec<Timed>], group: &dyn Fn(&Timed) -> String) -> Figure {
         for (item, median) in &row {
             let subject = &item.result.subject;
             let (words, shape) = match subject.optimized {
-                Some(false) => ("portable code", Ink::HOLLOW),
-                Some(true) => ("vector code or assembly", Ink::FILLED),
-                None => ("a provider's code", Shape::Marker(2)),
+                Some(false) => ("portable code", Style::HOLLOW),
+                Some(true) => ("SIMD or assembly", Style::FILLED),
+                None => ("external provider", Shape::Marker(2)),
             };
-            marks.push(Mark::Dot(*median, protection(item).key(shape).1));
-            colours.push(protection(item).key(Shape::Block));
-            shapes.push((words.to_owned(), Colour::Black.ink(shape)));
+            marks.push(Mark::Dot(*median, protection_key(protection(item), shape).1));
+            colours.push(protection_key(protection(item), Shape::Block));
+            shapes.push((words.to_owned(), Colour::Black.with(shape)));
             data.push(json!({"machine": item.source.label, "algorithm": subject.algorithm, "operation": subject.operation,
                 "stack": subject.stack, "implementation": subject.implementation, "optimized": subject.optimized, "median_us": median}));
         }
@@ -64,8 +70,7 @@ fn draw(all: &[Vec<Timed>], group: &dyn Fn(&Timed) -> String) -> Figure {
         rows.push(Row { group: group(&row[0]), label: row[0].0.result.subject.operation.name().into(), marks, value });
     }
     let plot = Rows { axis: "Median in µs".into(), scale: Scale::Fitting, rows, guides: Vec::new() };
-    let caption =
-        "Each operation starts from the bytes that a peer would send. Figures go from the slowest code to the fastest.";
+    let caption = "Each operation starts from the bytes that a peer would send. Figures go from the slowest implementation to the fastest.";
     Figure::new(
         "primitives",
         "Single operations".into(),

@@ -1,14 +1,16 @@
 //! Figures against an axis that was swept: delay, loss, or the size of the response.
 
+use pqshake_analysis::group::{Scenario, grouped};
 use pqshake_analysis::stats::Estimate;
 use pqshake_analysis::summary::CellResult;
 use pqshake_results::{Cell, Network};
 use serde_json::json;
 
-use super::views::{Palette, grouped};
-use super::{Figure, Item, MAX_SERIES, names, titled};
+use super::figure::{Figure, MAX_SERIES, titled};
+use super::views::{Item, Palette, names};
 use crate::chart::{Chart, Lines, Scale, Series};
 
+/// An axis of the cells that can be the x of a chart.
 struct Sweep {
     name: &'static str,
     axis: &'static str,
@@ -16,15 +18,17 @@ struct Sweep {
     scale: Scale,
     /// Takes the axis out of a cell, and returns its value.
     take: fn(&mut Cell) -> Option<f64>,
-    /// How its default then reads among the conditions.
+    /// The label of the axis once it is taken out, which a title leaves out.
     blank: &'static str,
     measures: &'static [Measure],
 }
 
+/// A figure of a result that can be the y of a chart.
 struct Measure {
     name: &'static str,
     title: &'static str,
     axis: &'static str,
+    /// The figure of a result.
     of: fn(&CellResult) -> Option<Estimate>,
 }
 
@@ -61,7 +65,7 @@ fn take_delay(cell: &mut Cell) -> Option<f64> {
     Some(std::mem::take(&mut path.rtt_ms))
 }
 
-/// That of the direction that loses more.
+/// Takes the loss out of a cell, and returns that of the direction that loses more.
 fn take_loss(cell: &mut Cell) -> Option<f64> {
     let Network::Emulated { path, .. } = &mut cell.network else { return None };
     Some(std::mem::take(&mut path.loss_down_percent).max(std::mem::take(&mut path.loss_up_percent)))
@@ -70,6 +74,7 @@ fn take_loss(cell: &mut Cell) -> Option<f64> {
 /// A result, where it lies on the axis, and its cell without that.
 type Place<'a> = (Item<'a, CellResult>, f64, Cell);
 
+/// The line charts of each figure against each axis that was swept.
 pub(super) fn of(cells: &[Item<CellResult>], palette: &Palette) -> Vec<Figure> {
     let mut figures = Vec::new();
     for sweep in SWEEPS {
@@ -79,10 +84,12 @@ pub(super) fn of(cells: &[Item<CellResult>], palette: &Palette) -> Vec<Figure> {
         };
         let places: Vec<Place> =
             cells.iter().filter_map(|item| place(item).map(|(x, cell)| (*item, x, cell))).collect();
-        let mut series = grouped(&places, |(item, _, cell)| format!("{} {cell:?}", item.source.label));
-        series.iter_mut().for_each(|points| points.sort_by(|a, b| a.1.total_cmp(&b.1)));
+        let mut series = grouped(&places, |(item, _, cell)| (item.source.label.clone(), cell.clone()));
+        for points in &mut series {
+            points.sort_by(|a, b| a.1.total_cmp(&b.1));
+        }
         series.retain(|points| points[0].1 < points[points.len() - 1].1);
-        let views = grouped(&series, |points| super::views::setting(&points[0].2));
+        let views = grouped(&series, |points| Scenario::of(&points[0].2));
         for measure in sweep.measures {
             let chunks = views.iter().flat_map(|view| view.chunks(MAX_SERIES));
             figures.extend(chunks.filter_map(|series| draw(sweep, measure, series, palette)));
@@ -95,7 +102,7 @@ fn draw(sweep: &Sweep, measure: &Measure, all: &[Vec<Place>], palette: &Palette)
     let firsts: Vec<_> = all.iter().map(|points| points[0].0).collect();
     let names = names(&firsts, |cell| _ = (sweep.take)(cell));
     let (mut series, mut data, mut keys) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, (places, ink)) in all.iter().zip(palette.lines(&firsts)).enumerate() {
+    for (index, (places, style)) in all.iter().zip(palette.lines(&firsts)).enumerate() {
         let mut points = Vec::new();
         for (item, x, _) in places {
             let Some((y, ci)) = (measure.of)(item.result) else { continue };
@@ -108,15 +115,17 @@ fn draw(sweep: &Sweep, measure: &Measure, all: &[Vec<Place>], palette: &Palette)
             );
             points.push(([*x, y], ci));
         }
-        keys.extend(points.first().map(|_| (names.full(index), ink)));
-        series.push(Series { ink, points });
+        if !points.is_empty() {
+            keys.push((names.full(index), style));
+        }
+        series.push(Series { style, points });
     }
     let common: Vec<_> = names.common.split(", ").filter(|&words| words != sweep.blank && words != "custom").collect();
     let title = titled(&format!("{} against {}", measure.title, sweep.name), &common.join(", "));
     let axes = [(sweep.axis.into(), sweep.scale), (measure.axis.into(), Scale::Fitting)];
     let name = format!("{}-by-{}", measure.name, sweep.name).replace([' ', '_'], "-");
-    let caption =
-        "Upright lines are 95% intervals, where the samples give one. A figure with too few samples is left out.";
+    let caption = "Vertical lines are 95% confidence intervals, where the samples give one. A figure with too \
+                   few samples is left out.";
     let is_drawn = series.iter().any(|series| series.points.len() > 1);
     is_drawn.then(|| Figure::new(&name, title, caption, Chart::new(Lines { axes, series }, keys), data))
 }

@@ -1,18 +1,19 @@
 //! The packets of one handshake, from when they leave until they arrive.
 
+use pqshake_analysis::source::Source;
+use pqshake_results::axes::Labels;
 use pqshake_results::units::plural;
 use pqshake_results::{Cell, Flight, Wait};
 use serde_json::json;
 
 use super::bytes::key_of;
-use super::{Figure, MAX_ROWS};
-use crate::Source;
-use crate::chart::{Chart, Ink, Mark, Row, Rows, Scale};
-use crate::conditions::Conditions;
+use super::figure::{Figure, MAX_ROWS};
+use crate::chart::{Chart, Mark, Row, Rows, Scale, Style};
 
 const CAPTION: &str = "A bar runs from when the first of its packets left until the last arrived. A line alone is a lost \
                        packet. `pqshake explain` gives the reason for each wait.";
 
+/// A timeline for each cell that stored one.
 pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
     let mut figures = Vec::new();
     for run in sources.iter().map(|source| &source.run) {
@@ -23,7 +24,7 @@ pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
 }
 
 fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
-    let (mut rows, mut data, mut keys) = (Vec::new(), Vec::new(), Vec::<(String, Ink)>::new());
+    let (mut rows, mut data, mut keys) = (Vec::new(), Vec::new(), Vec::<(String, Style)>::new());
     for flight in flights {
         let why = match flight.wait {
             Wait::Window => ", after the window opens",
@@ -49,8 +50,8 @@ fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
         }
     }
     rows.truncate(MAX_ROWS);
-    let conditions = Conditions::of(&[cell]);
-    let title = format!("One handshake with {}: {}", conditions.name(0, cell), conditions.common);
+    let labels = Labels::of(&[cell]);
+    let title = format!("One handshake with {}: {}", labels.name(0, cell), labels.common);
     let plot = Rows { axis: "Time from connect in ms".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
     Figure::new("timeline", title, CAPTION, Chart::new(plot, keys), data)
 }

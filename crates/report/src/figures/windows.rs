@@ -1,13 +1,15 @@
 //! Box plots of connections per window, one for each baseline.
 
+use pqshake_analysis::group::grouped;
 use pqshake_analysis::stats::Distribution;
 use pqshake_analysis::summary::{CellResult, PerWindow};
+use pqshake_results::axes::kex_label;
 use pqshake_results::units::figure;
 use serde_json::json;
 
-use super::{Figure, Item, MAX_ROWS, grouped, names, titled};
+use super::figure::{Figure, MAX_ROWS, titled};
+use super::views::{Item, names};
 use crate::chart::{Chart, Mark, Row, Rows, Scale, Shape};
-use crate::conditions::kex;
 
 const BOXES: &str = "A box spans the quartiles, with the median as a line and a figure, and whiskers span all.";
 const COUNTED: &str = "Each value is the count of one whole window.";
@@ -15,11 +17,12 @@ const EXTRAPOLATED: &str = "Each value is extrapolated from one short round, so 
 
 type Cell<'a> = (Item<'a, CellResult>, &'a PerWindow);
 
+/// The box plots of the cells that counted connections in windows.
 pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
     let cells: Vec<Cell> = cells.iter().filter_map(|cell| Some((*cell, cell.result.window.as_ref()?))).collect();
     let view = |(cell, window): &Cell| {
         let baseline = cell.result.vs_baseline.as_ref().map(|versus| (versus.kex.clone(), versus.sig.clone()));
-        (cell.setting(), baseline, window.seconds.to_bits(), window.extrapolated)
+        (cell.scenario(), baseline, window.seconds.to_bits(), window.extrapolated)
     };
     let by_signature = |view: Vec<Cell<'_>>| {
         grouped(&view, |(cell, _)| cell.cell().sig.clone()).concat().chunks(MAX_ROWS).map(draw).collect::<Vec<_>>()
@@ -28,17 +31,18 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
 }
 
 fn draw(cells: &[Cell]) -> Figure {
-    let (PerWindow { seconds, extrapolated, .. }, items) = (cells[0].1, Vec::from_iter(cells.iter().map(|own| own.0)));
+    let (PerWindow { seconds, extrapolated, .. }, items) =
+        (cells[0].1, Vec::from_iter(cells.iter().map(|(item, _)| *item)));
     let (names, mut rows, mut data) = (names(&items, |_| ()), Vec::new(), Vec::new());
     for (index, (cell, window)) in cells.iter().enumerate() {
         let Distribution { min, p25, median, p75, max, .. } = window.connections;
         let figures = json!({"window_s": seconds, "extrapolated": extrapolated, "min": min, "p25": p25, "median": median, "p75": p75, "max": max});
         data.push(cell.record(&names.full(index), figures));
         let median = median.unwrap_or(min);
-        let bar = Mark::Bar([p25.unwrap_or(median), p75.unwrap_or(median)], cell.protection().key(Shape::Block).1);
+        let bar = Mark::Bar([p25.unwrap_or(median), p75.unwrap_or(median)], cell.key(Shape::Block).1);
         rows.push(Row {
             group: format!("With {}", cell.cell().sig),
-            label: names.after(&kex(cell.cell()), index),
+            label: names.after(&kex_label(cell.cell()), index),
             marks: vec![Mark::Whisker([min, max]), bar, Mark::Tick(median)],
             value: figure(median),
         });
@@ -50,6 +54,6 @@ fn draw(cells: &[Cell]) -> Figure {
         format!("{BOXES} {}", if *extrapolated { EXTRAPOLATED } else { COUNTED }),
     );
     let plot = Rows { axis, scale: Scale::Fitting, rows, guides: Vec::new() };
-    let chart = Chart::new(plot, items.iter().map(|cell| cell.protection().key(Shape::Block)));
+    let chart = Chart::new(plot, items.iter().map(|cell| cell.key(Shape::Block)));
     Figure::new("connections", title, &caption, chart, data)
 }

@@ -2,13 +2,15 @@
 
 use std::io::{self, Write};
 
+use pqshake_results::axes::Axes;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::plain;
+use super::text::plain;
 
-/// A column's path has dots between its steps, and its name has underscores. `low` and `high` step
-/// into an interval, and any other name into each item of a list.
+/// Writes the results with these columns, or with one for each field if there are none. A column's path has dots
+/// between its steps, and its name has underscores. `low` and `high` step into an interval, and any other name into
+/// each item of a list.
 pub(crate) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut dyn Write) -> io::Result<()> {
     let rows = || results.iter().map(serde_json::to_value);
     let mut paths = columns.to_vec();
@@ -17,6 +19,7 @@ pub(crate) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut d
             add_paths("", &row?, &mut paths);
         }
     }
+    Axes::move_new_columns_last(&mut paths);
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(paths.iter().map(|path| path.replace('.', "_")))?;
     for row in rows() {
@@ -28,9 +31,11 @@ pub(crate) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut d
 
 fn add_paths(path: &str, value: &Value, paths: &mut Vec<String>) {
     match value.as_object() {
-        Some(fields) => fields.iter().for_each(|(name, value)| {
-            add_paths(format!("{path}.{name}").trim_start_matches('.'), value, paths);
-        }),
+        Some(fields) => {
+            for (name, value) in fields {
+                add_paths(format!("{path}.{name}").trim_start_matches('.'), value, paths);
+            }
+        }
         None if paths.iter().any(|known| known == path) => {}
         None => paths.push(path.into()),
     }

@@ -1,8 +1,9 @@
 //! Draws a table as LaTeX that needs no package.
 
-use super::plain;
+use super::text::plain;
 use crate::page::{Role, Table};
 
+/// A `tabular` environment, with the heading and the notes as comments.
 pub(crate) fn draw(heading: &str, table: &Table, notes: &[String]) -> String {
     let line = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
     let alignment: String =

@@ -1,8 +1,9 @@
 //! Draws a page as GitHub's Markdown.
 
-use super::plain;
+use super::text::plain;
 use crate::page::{Block, Page, Role, Table};
 
+/// The page as Markdown.
 pub(super) fn draw(page: &Page) -> String {
     let lines = |lines: Vec<String>| lines.join("\n");
     let block = |block: &Block| match block {

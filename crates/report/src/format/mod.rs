@@ -4,18 +4,23 @@ pub(crate) mod csv;
 pub(crate) mod latex;
 mod markdown;
 mod terminal;
+mod text;
 
 use std::io::{self, Write};
 
+use pqshake_analysis::source::Source;
 use pqshake_catalogue::{UnknownName, choose};
 use pqshake_results::Environment;
 use serde::Serialize;
 
-use crate::Page;
+pub use text::plain;
+
+use crate::page::Page;
 
 /// The version of the JSON document. Fields are only ever added to it.
 const JSON_FORMAT: u32 = 1;
 
+/// A value of `--format`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     #[default]
@@ -26,11 +31,13 @@ pub enum Format {
 }
 
 impl Format {
+    /// The format with this name.
     pub fn named(name: &str) -> Result<Self, UnknownName> {
         let formats = [("table", Self::Table), ("json", Self::Json), ("csv", Self::Csv), ("markdown", Self::Markdown)];
         choose("format", name, formats)
     }
 
+    /// Whether the format holds records alone, so that notes must go to standard error.
     pub fn is_for_scripts(self) -> bool {
         matches!(self, Self::Json | Self::Csv)
     }
@@ -42,21 +49,20 @@ pub struct Output<'a, T> {
     pub results: &'a [T],
     /// The paths of the CSV's columns. With none, it has one for each field that occurs.
     pub columns: Vec<String>,
+    /// Makes the page, which only the formats for people need.
     pub page: &'a dyn Fn() -> Page,
 }
 
 impl<T: Serialize> Output<'_, T> {
+    /// Writes the records or the page, as the format needs.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        self.write_with(&[], format, out)
+        self.write_for(&[], format, out)
     }
 
-    /// `environments` are those of the runs that the results come from, where there can be several.
-    pub(crate) fn write_with(
-        &self,
-        environments: &[&Environment],
-        format: Format,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
+    /// Writes results that come from these runs, with the environment of each in the JSON.
+    pub(crate) fn write_for(&self, sources: &[Source], format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let environments = &Vec::from_iter(sources.iter().map(Source::environment));
+
         #[derive(Serialize)]
         struct Document<'a, T> {
             format: u32,
@@ -82,14 +88,6 @@ impl<T: Serialize> Output<'_, T> {
             }
         }
     }
-}
-
-/// Spells out the characters that would command a terminal, break a line or turn its direction.
-pub fn plain(text: &str) -> String {
-    let acts = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    text.chars().map(|c| if acts(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
 #[cfg(test)]

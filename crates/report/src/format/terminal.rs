@@ -4,11 +4,12 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter, fill};
 
-use super::plain;
+use super::text::plain;
 use crate::page::{Block, Column, Page, Role, Table};
 
 const WIDTH: usize = 100;
 
+/// The page as plain text.
 pub(super) fn draw(page: &Page) -> String {
     let list = |items: &[String], mark: fn(usize) -> String| {
         items.iter().zip(1..).map(|(item, n)| paragraph(&mark(n), item)).collect::<Vec<_>>().join("\n")
@@ -38,11 +39,14 @@ fn width(column: &Column) -> usize {
 fn fitted(table: &Table) -> String {
     let fits = |gap: usize| table.columns.iter().map(|column| width(column) + gap).sum::<usize>() <= WIDTH + gap;
     let wraps = table.columns.iter().any(|column| column.role == Role::Words && width(column) > WIDTH / 5);
-    match () {
-        () if fits(2) => grid(table, 2),
-        () if fits(1) => grid(table, 1),
-        () if wraps => grid(table, 2),
-        () => grid(&with_one_label(table), 1),
+    if fits(2) {
+        grid(table, 2)
+    } else if fits(1) {
+        grid(table, 1)
+    } else if wraps {
+        grid(table, 2)
+    } else {
+        grid(&with_one_label(table), 1)
     }
 }
 
@@ -64,9 +68,9 @@ fn grid(table: &Table, gap: u16) -> String {
     grid.set_header(table.columns.iter().map(|column| lowered(&column.title)));
     grid.add_rows(table.rows().map(|row| row.map(plain).collect::<Vec<_>>()));
     // A name that is split cannot be copied or searched for, so labels stay whole while the words have room to wrap.
-    let least =
+    let min_width =
         |column: &Column| if column.role == Role::Words { width(column).min(WIDTH / 10) } else { width(column) };
-    let keeps_labels = table.columns.iter().map(|column| least(column) + usize::from(gap)).sum::<usize>() <= WIDTH;
+    let keeps_labels = table.columns.iter().map(|column| min_width(column) + usize::from(gap)).sum::<usize>() <= WIDTH;
     for (index, (drawn, column)) in grid.column_iter_mut().zip(&table.columns).enumerate() {
         drawn.set_padding((if index == 0 { 0 } else { gap }, 0));
         if column.role == Role::Figures {

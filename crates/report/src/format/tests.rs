@@ -1,9 +1,11 @@
+//! Tests that text from users and servers stays text in every format.
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::Column;
+use crate::page::Column;
 
 fn drawn(format: Format, text: &str) -> String {
     let page = || {

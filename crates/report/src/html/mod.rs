@@ -3,24 +3,30 @@
 mod runs;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use pqshake_analysis::source::Source;
+use pqshake_results::Status;
+use pqshake_results::units::plural;
 
 use crate::chart::{NARROW, WIDE};
 use crate::figures::{self, Figure, MAX_OF_A_KIND};
-use crate::page::{Block, Role, Table};
-use crate::{Report, Source, Summary, plain, tables};
+use crate::format::plain;
+use crate::page::{Block, Page, Role, Table};
+use crate::{summary, tables};
 
 /// Whatever text found its way in could still load nothing.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub(crate) fn html(report: &Report) -> String {
-    let (sources, title) = (&report.sources[..], plain(report.title().unwrap_or("What post-quantum TLS costs")));
+/// The whole report on these runs. `verdicts` are the pages of a study's `advise` steps.
+pub(crate) fn html(sources: &[Source], title: Option<&str>, verdicts: &[Page]) -> String {
+    let title = plain(title.unwrap_or("What post-quantum TLS costs"));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
                 link rel="icon" href="data:,";
                 title { (title) }
                 style { (PreEscaped(include_str!("style.css"))) }
@@ -30,7 +36,7 @@ pub(crate) fn html(report: &Report) -> String {
                 nav { a href="#figures" { "Figures" } a href="#results" { "Results and warnings" } a href="#runs" { "Runs" } }
                 h2 { "Findings" }
                 @for source in sources { (findings(source, sources.len() > 1)) }
-                @for page in report.verdicts() { @for one in &page.blocks { (block(one)) } }
+                @for page in verdicts { @for one in &page.blocks { (block(one)) } }
                 h2 #figures { "Figures" }
                 (gallery(&figures::of(sources)))
                 h2 #results { "Results and warnings" }
@@ -47,10 +53,10 @@ pub(crate) fn html(report: &Report) -> String {
 
 fn findings(source: &Source, is_one_of_several: bool) -> Markup {
     let mut sentences = source.gaps.clone();
-    sentences.extend(source.summary.findings(&source.run));
-    sentences.extend(shortcomings(&source.summary, source.run.complete || !source.gaps.is_empty()));
+    sentences.extend(source.findings().iter().map(crate::findings::text));
+    sentences.extend(shortcomings(source));
     html! {
-        @if is_one_of_several { h3 { (plain(&source.heading())) } }
+        @if is_one_of_several { h3 { (plain(&summary::heading(source))) } }
         ul.findings { @for sentence in sentences { li { (prose(&sentence)) } } }
     }
 }
@@ -64,17 +70,21 @@ fn prose(text: &str) -> Markup {
     }
 }
 
-fn shortcomings(summary: &Summary, is_complete: bool) -> Vec<String> {
-    let statuses = summary.statuses();
-    let lacking = statuses.iter().filter(|(status, _)| *status != pqshake_results::Status::Ok).count();
-    let notes = summary.notes().len() as u64;
-    let warnings = pqshake_results::units::plural(notes, "note");
-    let sentences = [
-        (!is_complete).then(|| "The run is not complete; --resume completes it.".into()),
-        (lacking > 0).then(|| format!("{lacking} of the {} results failed or are unsupported.", statuses.len())),
-        (notes > 0).then(|| format!("Read the {warnings} below the table before you rely on a figure.")),
-    ];
-    sentences.into_iter().flatten().collect()
+/// Sentences on what is missing from a run, or should be read before its figures.
+fn shortcomings(source: &Source) -> Vec<String> {
+    let (outcomes, notes, mut sentences) = (source.summary.outcomes(), source.summary.notes().len(), Vec::new());
+    if !source.run.complete && source.gaps.is_empty() {
+        sentences.push("The run is not complete; --resume completes it.".into());
+    }
+    let lacking = outcomes.iter().filter(|outcome| outcome.status != Status::Ok).count();
+    if lacking > 0 {
+        sentences.push(format!("{lacking} of the {} results failed or are unsupported.", outcomes.len()));
+    }
+    if notes > 0 {
+        sentences
+            .push(format!("Read the {} below the table before you rely on a figure.", plural(notes as u64, "note")));
+    }
+    sentences
 }
 
 fn gallery(figures: &[Figure]) -> Markup {
@@ -102,7 +112,7 @@ fn block(block: &Block) -> Markup {
         @match block {
             Block::Heading(text) => h3 { (plain(text)) },
             Block::Text(text) => p { (plain(text)) },
-            Block::Table(own) => (table(own)),
+            Block::Table(shown) => (table(shown)),
             Block::Bullets(items) => ul { @for item in items { li { (plain(item)) } } },
             Block::Notes(items) => ol.notes { @for item in items { li { (plain(item)) } } },
             Block::Lines(lines) => pre { @for line in lines { (plain(line)) "\n" } },

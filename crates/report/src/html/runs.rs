@@ -1,17 +1,20 @@
 //! What produced each run, and how to repeat it.
 
 use maud::{Markup, html};
+use pqshake_analysis::source::Source;
 
 use crate::environment::facts;
-use crate::{Source, plain};
+use crate::format::plain;
 
+/// Whether two runs are steps of the same study, and so came from one command.
 pub(super) fn are_one_study(a: &Source, b: &Source) -> bool {
-    let study = |own: &Source| own.run.header.plan.step.as_ref().map(|_| own.folder.parent().map(ToOwned::to_owned));
+    let study = |source: &Source| source.plan().step.as_ref().map(|_| source.folder.parent().map(ToOwned::to_owned));
     study(a).is_some() && study(a) == study(b)
 }
 
+/// The command that repeats a run, and the facts of its environment.
 pub(super) fn describe(source: &Source) -> Markup {
-    let (environment, plan) = (source.environment(), &source.run.header.plan);
+    let (environment, plan) = (source.environment(), source.plan());
     let lacks_seed = !environment.command.contains("--seed") && plan.aim != pqshake_results::Measurement::Memory;
     let seed = if lacks_seed { format!(" --seed {}", plan.seed) } else { String::new() };
     html! {

@@ -5,18 +5,19 @@ use pqshake_analysis::summary::{LoadResult, Point};
 use pqshake_results::Status;
 use pqshake_results::units::{count, figure};
 
-use crate::Column;
 use crate::notes::Notes;
-use crate::run::{margin, median, times_over};
+use crate::page::Column;
+use crate::values::{half_width, median, ratio_with_ci, unless_failed};
 
-fn percent(share: Option<f64>) -> Option<String> {
-    share.map(|share| format!("{share:.0}%"))
+fn percent(busy: Option<f64>) -> Option<String> {
+    busy.map(|busy| format!("{busy:.0}%"))
 }
 
 fn p99(times: &Option<Distribution>) -> Option<String> {
     times.as_ref()?.p99.map(figure)
 }
 
+/// The columns of the rate, and of what it costs the server.
 pub(super) fn capacity(rows: &[LoadResult], notes: &Notes) -> Vec<Column> {
     // A failed cell's figures are in the next table and in the JSON, but would mislead here.
     let if_ok = |title: &str, cell: &dyn Fn(&LoadResult) -> Option<String>| {
@@ -27,17 +28,14 @@ pub(super) fn capacity(rows: &[LoadResult], notes: &Notes) -> Vec<Column> {
         format!("cores for\n{}/s", figure(rows.first().map_or(0.0, |row| row.size_for_per_s)).trim_end_matches(".0"));
     vec![
         Column::figures("offered\nper s", rows, |row| row.offered_per_s.map(figure)),
-        Column::figures("per s", rows, |row| match row.status {
-            Status::Ok => row.handshakes_per_s.map(figure),
-            other => Some(other.name().into()),
-        }),
-        match compares {
-            true => if_ok("vs baseline", &|row| {
-                row.vs_baseline
-                    .as_ref()
-                    .map(|own| if row.is_baseline { "baseline".into() } else { times_over(own.ratio, own.ci) })
-            }),
-            false => if_ok("95%\ninterval", &|row| margin(row.handshakes_per_s?, row.handshakes_per_s_ci)),
+        Column::figures("rate\nper s", rows, |row| unless_failed(row.status, row.handshakes_per_s.map(figure))),
+        if compares {
+            if_ok("vs baseline", &|row| {
+                let versus = row.vs_baseline.as_ref()?;
+                Some(if row.is_baseline { "baseline".into() } else { ratio_with_ci(versus.ratio, versus.ci) })
+            })
+        } else {
+            if_ok("95% CI", &|row| half_width(row.handshakes_per_s?, row.handshakes_per_s_ci))
         },
         if_ok("server\nbusy", &|row| percent(row.busy_percent.server)),
         if_ok("server\nCPU µs", &|row| row.cpu_us.server.map(figure)),
@@ -48,6 +46,7 @@ pub(super) fn capacity(rows: &[LoadResult], notes: &Notes) -> Vec<Column> {
     ]
 }
 
+/// The columns of handshake times at each load, and of counts.
 pub(super) fn latency(rows: &[LoadResult]) -> Vec<Column> {
     let ends_later = rows.iter().any(|row| row.cell.is_judged_by_first_byte() || row.cell.requests > 1);
     vec![
@@ -55,7 +54,7 @@ pub(super) fn latency(rows: &[LoadResult]) -> Vec<Column> {
         Column::figures("at 70%\nmedian", rows, |row| median(&row.at_70_percent_ms)),
         Column::figures("at 70%\np75", rows, |row| row.at_70_percent_ms.as_ref()?.p75.map(figure)),
         Column::figures("at 70%\np99", rows, |row| p99(&row.at_70_percent_ms)),
-        Column::figures("open at\nonce", rows, |row| Some(count(row.connections?.into()))),
+        Column::figures("open\nconns", rows, |row| Some(count(row.connections?.into()))),
         Column::figures("loaded\nmedian", rows, |row| median(&row.handshake_ms)),
         Column::figures("loaded\np95", rows, |row| row.handshake_ms.as_ref()?.p95.map(figure)),
         Column::figures("loaded\np99", rows, |row| p99(&row.handshake_ms)),
@@ -65,6 +64,7 @@ pub(super) fn latency(rows: &[LoadResult]) -> Vec<Column> {
     ]
 }
 
+/// The columns of the steps of the search for the objective.
 pub(super) fn curve(rows: &[Point]) -> Vec<Column> {
     vec![
         Column::figures("offered\nper s", rows, |row| Some(figure(row.offered_per_s))),

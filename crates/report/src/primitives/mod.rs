@@ -1,18 +1,18 @@
 //! The pages of `primitives` and `timing`.
 
-pub(crate) mod findings;
 pub(crate) mod leaks;
 pub(crate) mod speed;
 
-use pqshake_analysis::summary::Subject;
+use pqshake_analysis::summary::TimedOperation;
 
-use crate::Column;
-use crate::conditions::marked;
+use pqshake_results::axes::mark_if_broken;
+
+use crate::page::Column;
 
 /// The columns that name these rows in a table.
-fn labels(subjects: &[&Subject]) -> Vec<Column> {
+fn labels(subjects: &[&TimedOperation]) -> Vec<Column> {
     vec![
-        Column::label("algorithm", subjects, |subject| marked(&subject.algorithm, subject.standing)),
-        Column::label("code", subjects, |subject| subject.implementation.clone().unwrap_or_default()),
+        Column::label("algorithm", subjects, |subject| mark_if_broken(&subject.algorithm, subject.standing)),
+        Column::label("implementation", subjects, |subject| subject.implementation.clone().unwrap_or_default()),
     ]
 }

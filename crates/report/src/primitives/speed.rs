@@ -3,21 +3,22 @@
 use pqshake_analysis::stats::Distribution;
 use pqshake_analysis::summary::PrimitiveResult;
 use pqshake_results::units::{count, figure};
-use pqshake_results::{Operation, Sizes, Status};
+use pqshake_results::{Operation, Sizes};
 
 use super::labels;
 use crate::notes::Notes;
-use crate::run::margin;
-use crate::{Column, Page};
+use crate::page::{Column, Page};
+use crate::values::{CI_LEGEND, half_width, median, median_half_width, unless_failed};
 
 /// The three operations of one algorithm and implementation.
 type Row<'a> = &'a [PrimitiveResult];
 
+/// Adds the tables of key exchanges and of signatures to the page, with the notes and the method.
 pub(crate) fn draw(page: &mut Page, results: &[PrimitiveResult], details: bool) {
     let notes = Notes::of(results.iter().map(|result| &result.subject));
     let all = results.chunk_by(|_, next| next.subject.operation != Operation::Keygen);
     let (signatures, kems): (Vec<_>, Vec<_>) =
-        all.partition(|row| row.iter().any(|own| own.subject.operation == Operation::Sign));
+        all.partition(|row| row.iter().any(|result| result.subject.operation == Operation::Sign));
     for (heading, rows, titles) in [
         ("Key exchanges", kems, ["keygen\nµs", "encaps.\nµs", "decaps.\nµs", "exchanges\nper s"]),
         ("Signatures", signatures, ["keygen\nµs", "sign\nµs", "verify\nµs", "sign+verify\nper s"]),
@@ -36,11 +37,12 @@ pub(crate) fn draw(page: &mut Page, results: &[PrimitiveResult], details: bool) 
     let counter = results.iter().find_map(|result| result.cycle_counter.as_ref()).filter(|_| details);
     page.text(format!(
         "Times are medians, and rates go by means. Each operation starts from the bytes that a peer would send, so it \
-         includes parsing the public key. Diffie-Hellman counts as a KEM: encapsulating makes a key and derives. {}",
+         includes parsing the public key. Diffie-Hellman counts as a KEM: encapsulating makes a key and derives. \
+         {CI_LEGEND} {}",
         match counter {
             Some(counter) => format!("Cycles are ticks of the {counter}."),
             None if details => "This machine has no counter of cycles.".into(),
-            None => "--details adds intervals, quartiles, means and cycles.".into(),
+            None => "--details adds CIs, quartiles, means and cycles.".into(),
         }
     ));
 }
@@ -50,10 +52,7 @@ fn named(rows: &[Row]) -> Vec<Column> {
 }
 
 fn medians(rows: &[Row], titles: [&'static str; 4], notes: &Notes) -> Vec<Column> {
-    let median = |result: &PrimitiveResult| match result.subject.status {
-        Status::Ok => result.time_us.as_ref()?.median.map(figure),
-        other => Some(other.name().into()),
-    };
+    let median = |result: &PrimitiveResult| unless_failed(result.subject.status, median(&result.time_us));
     let mut columns = named(rows);
     columns.extend((0..3).map(|index| Column::figures(titles[index], rows, |row| median(row.get(index)?))));
     columns.push(Column::figures(titles[3], rows, |row| row[0].exchanges_per_s.map(figure)));
@@ -70,7 +69,7 @@ fn speedups(rows: &[Row], titles: [&'static str; 4]) -> Vec<Column> {
     let speedup = |result: &PrimitiveResult| {
         let speedup = result.speedup.as_ref()?;
         Some(
-            format!("{}× {}", figure(speedup.ratio), margin(speedup.ratio, speedup.ci).unwrap_or_default())
+            format!("{}× {}", figure(speedup.ratio), half_width(speedup.ratio, speedup.ci).unwrap_or_default())
                 .trim_end()
                 .into(),
         )
@@ -101,9 +100,9 @@ fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
         Column::figures(title, rows, |row| pick(row.time_us.as_ref()?).map(figure))
     };
     let mut names = labels(&rows.iter().map(|row| &row.subject).collect::<Vec<_>>());
-    // The tables above name the code, so here it only has to tell rows apart.
+    // The tables above name the implementation, so here it only has to tell rows apart.
     let one_stack = rows.iter().all(|row| row.subject.stack == rows[0].subject.stack);
-    names[1] = Column::label("code", rows, |PrimitiveResult { subject, .. }| {
+    names[1] = Column::label("--impl", rows, |PrimitiveResult { subject, .. }| {
         let stack = if one_stack { "" } else { &subject.stack };
         format!("{stack} {}", subject.asked.as_deref().unwrap_or_default()).trim().into()
     });
@@ -111,9 +110,7 @@ fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
     let ranks = [
         Column::figures("calls", rows, |row| Some(count(row.subject.samples))),
         time("median\nµs", |times| times.median),
-        Column::figures("95%\ninterval", rows, |row| {
-            row.time_us.as_ref().and_then(|times| margin(times.median?, times.ci))
-        }),
+        Column::figures("95% CI", rows, |row| median_half_width(row.time_us.as_ref())),
         time("p25\nµs", |times| times.p25),
         time("p75\nµs", |times| times.p75),
         time("p99\nµs", |times| times.p99),
@@ -122,10 +119,10 @@ fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
     let moments = [
         Column::figures("per s", rows, |row| row.operations_per_s.map(figure)),
         time("mean\nµs", |times| times.mean),
-        time("deviation\nµs", |times| times.stddev),
+        time("std. dev.\nµs", |times| times.stddev),
         Column::figures("outliers", rows, |row| Some(count(row.time_us.as_ref()?.outliers? as u64))),
-        Column::figures("mean\nwithout", rows, |row| Some(figure(row.without_outliers_us.as_ref()?.mean))),
-        Column::figures("deviation\nwithout", rows, |row| row.without_outliers_us.as_ref()?.stddev.map(figure)),
+        Column::figures("mean, no\noutliers", rows, |row| Some(figure(row.without_outliers_us.as_ref()?.mean))),
+        Column::figures("std. dev.,\nno outliers", rows, |row| row.without_outliers_us.as_ref()?.stddev.map(figure)),
     ];
     page.table([&names[..], &ranks].concat());
     page.table([&names[..], &moments].concat());

@@ -1,23 +1,25 @@
-//! Derives each cell's capacity and latency from its slices.
+//! Derives each cell's capacity and latency from the time slices of a load test.
 
-mod errors;
 mod slices;
 mod warnings;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use slices::{Point, TimeSlices};
-pub use warnings::LoadWarning;
+pub use slices::{MissedObjective, Point, TimeSlices};
 
-use super::{Axes, NOT_SAMPLED, Warning, agreement, timeouts};
+use super::outcome::{NOT_SAMPLED, has_outcome, status_and_reason};
+use super::samples::timeouts;
+use super::warning::{PairedRatio, Warning};
 use crate::stats::{Distribution, Interval, compare};
+use pqshake_results::axes::Axes;
 use pqshake_results::{
     Cell, ConnectionCounts, EndStatus, FailureCount, Implementation, LoadModel, LoadPhase, LoadSpec, Objective, Run,
     Side, Sides, Status, TimeSlice,
 };
 
-/// Counts cover every connection made. Other figures are of the main stretch, unless their name says otherwise.
+/// The capacity and the latency of a server for one cell. Counts cover every connection made. Other figures are of the
+/// main phase, unless their name says otherwise.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LoadResult {
     #[serde(skip)]
@@ -25,9 +27,12 @@ pub struct LoadResult {
     #[serde(flatten)]
     pub axes: Axes,
     pub status: Status,
+    /// Why the status is not `ok`.
     pub reason: Option<String>,
     pub server_software: Option<String>,
+    /// The connections kept open at once, in a closed-loop load.
     pub connections: Option<u32>,
+    /// The arrival rate, in an open-loop load.
     pub offered_per_s: Option<f64>,
     pub handshakes: u64,
     pub resumed_handshakes: u64,
@@ -39,15 +44,18 @@ pub struct LoadResult {
     pub handshakes_per_s_ci: Option<Interval>,
     pub handshake_ms: Option<Distribution>,
     pub last_byte_ms: Option<Distribution>,
+    /// The handshake time with one connection at a time.
     pub unloaded_ms: Option<Distribution>,
+    /// The handshake time at 70% of the server's capacity.
     pub at_70_percent_ms: Option<Distribution>,
     pub at_70_percent_per_s: Option<f64>,
     pub cpu_us: Sides<Option<f64>>,
     pub busy_percent: Sides<Option<f64>>,
     pub cores: Sides<Option<usize>>,
     pub server_memory_bytes: Option<u64>,
+    /// The rate of handshakes for which `cores_needed` is given.
     pub size_for_per_s: f64,
-    /// Predicted from the server's CPU time, with every core fully busy.
+    /// The cores that the server would need for that rate, predicted from its CPU time with each fully busy.
     pub cores_needed: Option<f64>,
     pub bytes: Option<Sides<u64>>,
     pub is_baseline: bool,
@@ -55,6 +63,7 @@ pub struct LoadResult {
     pub objective: Option<Objective>,
     /// The highest rate of the curve that meets the objective.
     pub objective_per_s: Option<f64>,
+    /// The steps of the search for the objective, by rising rate.
     pub curve: Vec<Point>,
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,
@@ -62,7 +71,9 @@ pub struct LoadResult {
     pub warnings: Vec<Warning>,
 }
 
-/// `ratio` and `ci` are of handshakes per second.
+has_outcome!(LoadResult);
+
+/// A cell under load against its baseline. `ratio` and `ci` are of handshakes per second.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LoadVsBaseline {
     /// The baseline's index among the results.
@@ -73,14 +84,15 @@ pub struct LoadVsBaseline {
     pub ci: Option<Interval>,
     pub server_cpu_ratio: Option<f64>,
     pub server_cpu_ci: Option<Interval>,
+    /// How many more cores than the baseline it needs.
     pub extra_cores: Option<f64>,
 }
 
 /// One result for each cell, in the order of the plan.
-pub fn load(run: &Run, spec: &LoadSpec) -> Vec<LoadResult> {
+pub(super) fn summarize(run: &Run, spec: &LoadSpec) -> Vec<LoadResult> {
     let mut results: Vec<_> = (0..run.cells.len()).map(|index| of_cell(run, spec, index)).collect();
     for index in 0..results.len() {
-        let warning = agreement::of_load(&results[index], &results);
+        let warning = disagreeing_ratio(&results[index], &results);
         results[index].warnings.extend(warning);
     }
     results
@@ -88,18 +100,18 @@ pub fn load(run: &Run, spec: &LoadSpec) -> Vec<LoadResult> {
 
 fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     let (data, cell, baseline) = (&run.cells[index], run.cell(index), run.header.plan.cells[index].baseline);
-    let stretch = |stretch| TimeSlices::of(&data.slices, stretch);
-    let (main, seventy) = (stretch(LoadPhase::Main), stretch(LoadPhase::SeventyPercent));
+    let phase = |phase| TimeSlices::of(&data.slices, phase);
+    let (main, seventy) = (phase(LoadPhase::Main), phase(LoadPhase::SeventyPercent));
     let (all, of_main) = (TimeSlices(data.slices.iter().collect()).tally(), main.tally());
-    let ending = data.ending.clone().or_else(|| failed(&all, &main));
+    let (status, reason) = status_and_reason(data.ending.clone().or_else(|| failed(&all, &main)));
     let mut curve = spec.objective.map(|objective| Point::all(&data.slices, objective)).unwrap_or_default();
     curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
     let peer = data.peer.as_deref().cloned().unwrap_or_default();
 
     let mut result = LoadResult {
         axes: Axes::of(&cell),
-        status: ending.as_ref().map_or(Status::Ok, |ending| ending.status),
-        reason: ending.map(|ending| ending.reason),
+        status,
+        reason,
         server_software: peer.software,
         connections: if let Some(LoadModel::Connections(count)) = main.pace() { Some(count) } else { None },
         offered_per_s: main.offered(),
@@ -113,7 +125,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         handshakes_per_s_ci: main.rate_interval(),
         handshake_ms: main.handshake_ms(),
         last_byte_ms: main.times(|tally| &tally.last_byte_ns),
-        unloaded_ms: stretch(LoadPhase::Unloaded).handshake_ms(),
+        unloaded_ms: phase(LoadPhase::Unloaded).handshake_ms(),
         at_70_percent_ms: seventy.handshake_ms(),
         at_70_percent_per_s: seventy.offered(),
         cpu_us: Sides::each(|side| main.cpu_us(side)),
@@ -137,7 +149,8 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     result
 }
 
-/// Steps past the server's limit are meant to fail, so only the main stretch is judged by its share.
+/// Why the cell failed, if it did. Steps past the server's limit are meant to fail, so only the main phase is judged by
+/// its failure rate.
 fn failed(all: &ConnectionCounts, main: &TimeSlices) -> Option<EndStatus> {
     let sentence =
         |tally: &ConnectionCounts, failure: &FailureCount| failure.sentence(tally.successes() + tally.failed());
@@ -151,15 +164,15 @@ fn failed(all: &ConnectionCounts, main: &TimeSlices) -> Option<EndStatus> {
     (tally.failed() >= tally.successes()).then(|| EndStatus::failed(sentence(&tally, worst)))
 }
 
-fn versus(run: &Run, spec: &LoadSpec, own: &TimeSlices, baseline: usize) -> Option<LoadVsBaseline> {
+fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Option<LoadVsBaseline> {
     let (mut base, pair) =
         (TimeSlices::of(&run.cells[baseline].slices, LoadPhase::Main), Axes::of(&run.cell(baseline)));
-    let round = own.0.first()?.round;
+    let round = ours.0.first()?.round;
     base.0.retain(|slice| run.is_of_one_shard(slice.round, round));
-    let rate = compare(&own.rates(), &base.rates())?;
+    let rate = compare(&ours.rates(), &base.rates())?;
     let cost = |slice: &TimeSlice| Some(slice.server?.cpu_ns as f64 / slice.tally.successes() as f64);
-    let cpu = compare(&own.by_round(cost), &base.by_round(cost));
-    let extra_us = own.cpu_us(Side::Server).zip(base.cpu_us(Side::Server)).map(|(own, base)| own - base);
+    let cpu = compare(&ours.by_round(cost), &base.by_round(cost));
+    let extra_us = ours.cpu_us(Side::Server).zip(base.cpu_us(Side::Server)).map(|(ours, base)| ours - base);
     Some(LoadVsBaseline {
         cell: baseline,
         kex: pair.kex,
@@ -169,5 +182,16 @@ fn versus(run: &Run, spec: &LoadSpec, own: &TimeSlices, baseline: usize) -> Opti
         server_cpu_ratio: cpu.as_ref().map(|cpu| cpu.ratio),
         server_cpu_ci: cpu.and_then(|cpu| cpu.ratio_ci),
         extra_cores: extra_us.map(|us| us * spec.size_for_per_s / 1e6),
+    })
+}
+
+/// Warns if a ratio to the baseline is not the quotient of the two figures in a table.
+fn disagreeing_ratio(result: &LoadResult, all: &[LoadResult]) -> Option<Warning> {
+    let versus = result.vs_baseline.as_ref().filter(|_| result.status == Status::Ok)?;
+    let pair = [result, &all[versus.cell]];
+    // At a fixed rate, no table compares the rates.
+    let rate = Some(versus.ratio).filter(|_| result.offered_per_s.is_none());
+    PairedRatio::check("rates", rate, pair.map(|result| result.handshakes_per_s)).or_else(|| {
+        PairedRatio::check("server's CPU times", versus.server_cpu_ratio, pair.map(|result| result.cpu_us.server))
     })
 }

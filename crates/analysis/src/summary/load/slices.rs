@@ -1,26 +1,28 @@
-//! The arithmetic from slices to single figures. The load test steers by it too.
+//! The arithmetic from the time slices of a load test to single figures. The load test steers by it too.
 
 use std::cmp::Reverse;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::errors;
 use crate::stats::{Distribution, Interval, Proportion, Round, describe, mean_interval};
 use pqshake_results::{
-    ConnectionCounts, Histogram, LoadModel, LoadPhase, Objective, RampState, Side, TimeSlice, Usage,
+    Cause, ConnectionCounts, Histogram, LoadModel, LoadPhase, Objective, RampState, Side, TimeSlice, Usage,
 };
 
 /// With more attempts than this, every nth in the order of time taken stands for its neighbours.
 const MAX_VALUES: u64 = 200_000;
 
-/// A server keeps up while it completes this share of what it is offered, less what chance explains.
+/// A server keeps up while it completes this fraction of what it is offered, less what chance explains.
 const KEEPING_UP: f64 = 0.97;
 
-/// The slices of one stretch of one cell, in the order taken.
+/// A step of the search is a light load if it offers at most this fraction of the main rate.
+const LIGHT_LOAD: f64 = 0.51;
+
+/// The time slices of one phase of one cell's load test, in the order taken.
 pub struct TimeSlices<'a>(pub Vec<&'a TimeSlice>);
 
-/// One step of the search.
+/// One step of the search for the highest rate that meets the latency objective.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Point {
     pub offered_per_s: f64,
@@ -29,45 +31,72 @@ pub struct Point {
     pub failures: u64,
     pub server_busy_percent: Option<f64>,
     pub meets_objective: bool,
-    /// Why it does not.
-    pub reason: Option<&'static str>,
+    /// Why the step missed the objective.
+    #[schemars(with = "Option<String>")]
+    pub reason: Option<MissedObjective>,
+}
+
+/// Why a step of the search missed the latency objective.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
+#[serde(into = "String")]
+pub enum MissedObjective {
+    #[strum(to_string = "too many failures")]
+    TooManyFailures,
+    #[strum(to_string = "too slow")]
+    TooSlow,
+    #[strum(to_string = "the server fell behind")]
+    FellBehind,
+    #[strum(to_string = "it fails too often at light load")]
+    Unreliable,
+}
+
+impl From<MissedObjective> for String {
+    fn from(reason: MissedObjective) -> Self {
+        reason.to_string()
+    }
 }
 
 impl Point {
     /// The finished steps, in the order taken. One that was interrupted counts from where it was begun again.
     pub fn all(slices: &[TimeSlice], objective: Objective) -> Vec<Self> {
-        let light = errors::at_light_load(slices);
+        let light = errors_at_light_load(slices);
         let point = |step| {
-            let mut own = TimeSlices::of(slices, LoadPhase::Search(step)).0;
-            own.drain(..own.iter().rposition(|slice| slice.portion == RampState::Ramp)?);
-            own.last().filter(|last| last.portion == RampState::Drain)?;
-            TimeSlices(own).point(objective, light)
+            let mut slices_of_step = TimeSlices::of(slices, LoadPhase::Search(step)).0;
+            slices_of_step.drain(..slices_of_step.iter().rposition(|slice| slice.portion == RampState::Ramp)?);
+            slices_of_step.last().filter(|last| last.portion == RampState::Drain)?;
+            TimeSlices(slices_of_step).point(objective, light)
         };
         (0..).map_while(point).collect()
     }
 }
 
 impl<'a> TimeSlices<'a> {
-    pub fn of(all: &'a [TimeSlice], stretch: LoadPhase) -> Self {
-        Self(all.iter().filter(|slice| slice.stretch == stretch).collect())
+    /// Picks the slices of one phase from those of a cell.
+    pub fn of(all: &'a [TimeSlice], phase: LoadPhase) -> Self {
+        Self(all.iter().filter(|slice| slice.stretch == phase).collect())
     }
 
+    /// How the load was generated: by a number of open connections, or at a rate.
     pub fn pace(&self) -> Option<LoadModel> {
         Some(self.0.first()?.pace)
     }
 
+    /// The connections offered per second; `None` for a closed-loop load.
     pub fn offered(&self) -> Option<f64> {
         if let LoadModel::Rate(rate) = self.pace()? { Some(rate) } else { None }
     }
 
+    /// The slices between the ramp and the drain.
     pub fn steady(&self) -> impl DoubleEndedIterator<Item = &'a TimeSlice> {
         self.0.iter().copied().filter(|slice| slice.portion == RampState::Steady)
     }
 
-    /// With the commonest failure first.
+    /// The sum of the slices' counts, with the commonest failure first.
     pub fn tally(&self) -> ConnectionCounts {
         let mut sum = ConnectionCounts::default();
-        self.0.iter().for_each(|slice| sum.merge(&slice.tally));
+        for slice in &self.0 {
+            sum.merge(&slice.tally);
+        }
         sum.failures.sort_by_key(|failure| Reverse(failure.count));
         sum
     }
@@ -76,44 +105,50 @@ impl<'a> TimeSlices<'a> {
         self.steady().map(|slice| slice.wall_ns as f64 / 1e9).sum()
     }
 
-    /// Successes over wall time.
+    /// The successful handshakes per second of wall time, in the steady slices.
     pub fn rate(&self) -> Option<f64> {
         let successes: u64 = self.steady().map(|slice| slice.tally.successes()).sum();
         (successes > 0).then(|| successes as f64 / self.steady_s())
     }
 
+    /// The 95% confidence interval of that rate.
     pub fn rate_interval(&self) -> Option<Interval> {
         let rates: Vec<_> = self.rates().iter().map(|round| round.values[0]).collect();
         mean_interval(self.rate()?, &rates).map(|[low, high]| [low.max(0.0), high])
     }
 
+    /// The rate of each steady slice, as a round.
     pub fn rates(&self) -> Vec<Round> {
         self.by_round(|slice| Some(slice.tally.successes() as f64 * 1e9 / slice.wall_ns as f64))
     }
 
+    /// One value of each steady slice, as a round.
     pub fn by_round(&self, value: impl Fn(&TimeSlice) -> Option<f64>) -> Vec<Round> {
         let round = |slice: &TimeSlice| Some(Round { number: slice.round, repeat: 0, values: vec![value(slice)?] });
         self.steady().filter_map(round).collect()
     }
 
-    /// For each success, from an idle side to an idle side, so that no connection is counted in part.
+    /// A side's CPU time for each success. It counts from idle to idle, so that no connection is counted in part.
     pub fn cpu_us(&self, side: Side) -> Option<f64> {
         let ns: u64 = self.0.iter().map(|slice| Some(usage(slice, side)?.cpu_ns)).sum::<Option<_>>()?;
         let successes: u64 = self.0.iter().map(|slice| slice.tally.successes()).sum();
         (successes > 0).then(|| ns as f64 / 1e3 / successes as f64)
     }
 
+    /// The number of cores that a side could use.
     pub fn cores(&self, side: Side) -> Option<usize> {
         Some(usage(self.0.first()?, side)?.cores)
     }
 
+    /// How much of those cores the side used in the steady slices.
     pub fn busy_percent(&self, side: Side) -> Option<f64> {
         let ns: u64 = self.steady().map(|slice| Some(usage(slice, side)?.cpu_ns)).sum::<Option<_>>()?;
         let core_s = self.steady_s() * self.cores(side)? as f64;
         (core_s > 0.0).then(|| ns as f64 / 1e7 / core_s)
     }
 
-    /// Failures rank as slowest. A ramp to a number of connections is left out, being less loaded.
+    /// The distribution of one time in ms, with failures as slowest. A ramp to a number of connections is left out,
+    /// being less loaded.
     pub fn times(&self, of: fn(&ConnectionCounts) -> &Histogram) -> Option<Distribution> {
         let counted = |slice: &&&TimeSlice| slice.portion != RampState::Ramp || self.offered().is_some();
         let slices = || self.0.iter().filter(counted);
@@ -141,18 +176,36 @@ impl<'a> TimeSlices<'a> {
         })
     }
 
+    /// The distribution of the handshake time.
     pub fn handshake_ms(&self) -> Option<Distribution> {
         self.times(|tally| &tally.handshake_ns)
     }
 
-    /// Whether the server completes what it is offered at a fixed rate, apart from the share that it fails at any load.
-    pub(super) fn keeps_up(&self, failing_share: f64) -> Option<bool> {
-        let offered = self.offered()? * self.steady_s() * (1.0 - failing_share);
+    /// Whether the server completes what it is offered at a fixed rate, apart from the fraction that it fails at any
+    /// load.
+    pub(super) fn keeps_up(&self, failing_fraction: f64) -> Option<bool> {
+        let offered = self.offered()? * self.steady_s() * (1.0 - failing_fraction);
         let done = self.rate().unwrap_or(0.0) * self.steady_s();
         Some(done >= KEEPING_UP * offered - 2.0 * offered.min(100.0).sqrt())
     }
 
-    /// `light` are the cell's errors at light load.
+    /// The attempts that failed through no fault of the client's.
+    pub(super) fn errors(&self) -> Proportion {
+        self.failures_except(&[Cause::ClientLimit])
+    }
+
+    /// The attempts that failed at once, and so waited in no queue.
+    pub(super) fn immediate_errors(&self) -> Proportion {
+        self.failures_except(&[Cause::ClientLimit, Cause::Timeout])
+    }
+
+    fn failures_except(&self, causes: &[Cause]) -> Proportion {
+        let tally = self.tally();
+        let counted = tally.failures.iter().filter(|failure| !causes.contains(&failure.cause));
+        Proportion { count: counted.map(|failure| failure.count).sum(), total: tally.successes() + tally.failed() }
+    }
+
+    /// Judges one step of the search. `light` are the cell's errors at light load.
     fn point(&self, objective: Objective, light: Proportion) -> Option<Point> {
         let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.tally().failed());
         let reached = handshake_ms.as_ref().and_then(|ms| {
@@ -166,12 +219,12 @@ impl<'a> TimeSlices<'a> {
         });
         // If the server fails too often even at light load, a short step without a failure may be luck.
         let allowed = 1.0 - f64::from(objective.percentile) / 100.0;
-        let is_reliable = light.share() <= allowed || errors::of(self).is_below(light);
+        let is_reliable = light.fraction() <= allowed || self.errors().is_below(light);
         let reason = match reached {
-            None => Some("too many failures"),
-            Some(ms) if ms > objective.ms => Some("too slow"),
-            _ if !self.keeps_up(light.share())? => Some("the server fell behind"),
-            _ if !is_reliable => Some("it fails too often at light load"),
+            None => Some(MissedObjective::TooManyFailures),
+            Some(ms) if ms > objective.ms => Some(MissedObjective::TooSlow),
+            _ if !self.keeps_up(light.fraction())? => Some(MissedObjective::FellBehind),
+            _ if !is_reliable => Some(MissedObjective::Unreliable),
             _ => None,
         };
         Some(Point {
@@ -188,4 +241,14 @@ impl<'a> TimeSlices<'a> {
 
 fn usage(slice: &TimeSlice, side: Side) -> Option<Usage> {
     if side == Side::Client { Some(slice.client) } else { slice.server }
+}
+
+/// The errors with one connection at a time, and in the light steps of the search. `all` are the slices of one cell.
+pub(super) fn errors_at_light_load(all: &[TimeSlice]) -> Proportion {
+    let limit = LIGHT_LOAD * TimeSlices::of(all, LoadPhase::Main).rate().unwrap_or(0.0);
+    let is_light = |slice: &&TimeSlice| match (slice.stretch, slice.pace) {
+        (LoadPhase::Search(_), LoadModel::Rate(rate)) => rate <= limit,
+        (phase, _) => phase == LoadPhase::Unloaded,
+    };
+    TimeSlices(all.iter().filter(is_light).collect()).errors()
 }

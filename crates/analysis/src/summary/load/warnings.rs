@@ -1,84 +1,23 @@
-//! Reasons to doubt the result of a load test, each with what to change.
+//! Finds the reasons to doubt the result of a load test.
 
-use std::fmt;
-
-use super::{LoadResult, TimeSlices, errors};
-use crate::stats::{Distribution, Proportion};
-use crate::summary::warnings::{Warning, is_spoiling, of_code, of_the_cell, of_the_machine};
-use pqshake_results::units::{count, figure};
+use super::LoadResult;
+use super::slices::{TimeSlices, errors_at_light_load};
+use crate::stats::Distribution;
+use crate::summary::diagnostics::{is_spoiling, of_implementation, of_the_cell, of_the_machine};
+use crate::summary::warning::{LoadWarning, SATURATED_PERCENT, Warning};
+use pqshake_results::units::count;
 use pqshake_results::{Histogram, LoadPhase, Run, Status, TimeSlice};
 
-/// A side that is this busy is the limit.
-const FULL_PERCENT: f64 = 90.0;
-/// The share of resumed connections may miss the one asked for by this much.
+/// The percentage of resumed connections may miss the one asked for by this much.
 const RESUMED_TOLERANCE_PERCENT: f64 = 2.0;
-/// Late starts are worth a warning once they are this share of a time, and this long.
-const LATE_SHARE: f64 = 0.2;
+/// Late starts are worth a warning once they are this fraction of a time, and longer than [`LATE_MS`].
+const LATE_FRACTION: f64 = 0.2;
 const LATE_MS: f64 = 1.0;
-/// Errors do not grow with load if light load has at least this many, and their share at most doubles from there.
+/// Errors do not grow with load if light load has at least this many, and their rate at most doubles from there.
 const MIN_LIGHT_ERRORS: u64 = 3;
 const MAX_ERROR_GROWTH: f64 = 2.0;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum LoadWarning {
-    IdleServer { client_is_full: bool },
-    UnwatchedServer,
-    FullClient,
-    LateStarts,
-    FallingBehind,
-    BehindAtSeventyPercent,
-    ErrorsAtAnyLoad { light: Proportion, main: Proportion },
-    Resumed { asked: f64, reached: f64 },
-    NoRateMeetsObjective,
-}
-
-impl fmt::Display for LoadWarning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::IdleServer { client_is_full } => write!(
-                f,
-                "the server was under {FULL_PERCENT}% busy, so its capacity is higher than this rate; its CPU time \
-                 per handshake still holds. {}",
-                if *client_is_full {
-                    "The client's CPU was the limit: give it more cores"
-                } else {
-                    "Raise --connections or the server's own limit on them, or correct --server-cores"
-                }
-            ),
-            Self::UnwatchedServer => f.write_str(
-                "the server's CPU was not watched, so this rate may be below its capacity; try more --connections, \
-                 or add --server-pid",
-            ),
-            Self::FullClient => f.write_str("the client's CPU was the limit; add --threads, or cores for them"),
-            Self::LateStarts => f.write_str(
-                "the client started connections late, and that wait is part of the times at a fixed rate; stop \
-                 other work, or add --threads",
-            ),
-            Self::FallingBehind => f.write_str(
-                "fewer handshakes were completed than offered, so the times grow with the length of the load; lower \
-                 --rate",
-            ),
-            Self::BehindAtSeventyPercent => f.write_str(
-                "the server fell behind at 70% of its own rate, so the times at 70% are those of an overload; the \
-                 machine's speed may have changed, so run it again",
-            ),
-            Self::ErrorsAtAnyLoad { light, main } => write!(
-                f,
-                "{:.1}% of the connections failed at light load and {:.1}% under the main load, so a lower rate will \
-                 not remove these errors; look for their cause in the server's log",
-                100.0 * light.share(),
-                100.0 * main.share()
-            ),
-            Self::Resumed { asked, reached } => write!(
-                f,
-                "{}% of the handshakes resumed, not {asked}%, for lack of tickets that the server took; raise --duration",
-                figure(*reached)
-            ),
-            Self::NoRateMeetsObjective => f.write_str("no rate that was tried meets the objective; see the curve"),
-        }
-    }
-}
-
+/// The warnings about the cell at `index`, whose result is otherwise complete.
 pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
     let mut warnings = of_the_cell(run, index);
     let attempts = result.handshakes + result.failures;
@@ -88,24 +27,27 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
     if result.status != Status::Ok {
         return warnings;
     }
-    warnings
-        .extend(result.implementations.iter().flat_map(|code| of_code(code, result.cell.implementation.as_deref())));
+    warnings.extend(
+        result.implementations.iter().flat_map(|code| of_implementation(code, result.cell.implementation.as_deref())),
+    );
     warnings.extend(of_the_machine(run));
-    warnings.extend([limit(result), resumption(result)].into_iter().flatten().map(Warning::Load));
+    warnings.extend([bottleneck(result), resumption(result)].into_iter().flatten().map(Warning::Load));
     warnings.extend(overload(&run.cells[index].slices).into_iter().map(Warning::Load));
     if !result.curve.is_empty() && result.objective_per_s.is_none() {
         warnings.push(Warning::Load(LoadWarning::NoRateMeetsObjective));
     }
 
-    let tally = |stretch| TimeSlices::of(&run.cells[index].slices, stretch).tally();
+    let tally = |phase| TimeSlices::of(&run.cells[index].slices, phase).tally();
     let (main, seventy) = (tally(LoadPhase::Main), tally(LoadPhase::SeventyPercent));
-    let is_late = |ms, time| ms > LATE_MS.max(LATE_SHARE * time);
+    let is_late = |ms, time| ms > LATE_MS.max(LATE_FRACTION * time);
     let late = spoiled(&main.late_start_ns, &result.handshake_ms, is_late).or(spoiled(
         &seventy.late_start_ns,
         &result.at_70_percent_ms,
         is_late,
     ));
-    warnings.extend(late.map(|_| Warning::Load(LoadWarning::LateStarts)));
+    if late.is_some() {
+        warnings.push(Warning::Load(LoadWarning::LateStarts));
+    }
     let late = spoiled(&main.late_link_ns, &result.handshake_ms, is_spoiling);
     warnings.extend(late.map(|(figure, ms)| Warning::LateLink { figure, ms }));
     if main.link_drops > 0 {
@@ -120,28 +62,29 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
 /// Where the server fell behind, and whether its errors come without any overload. `all` are the slices of one cell.
 fn overload(all: &[TimeSlice]) -> Vec<LoadWarning> {
     let mut warnings = Vec::new();
-    let (light, main) = (errors::at_light_load(all), errors::of(&TimeSlices::of(all, LoadPhase::Main)));
-    if light.count >= MIN_LIGHT_ERRORS && main.count > 0 && main.share() <= MAX_ERROR_GROWTH * light.share() {
+    let (light, main) = (errors_at_light_load(all), TimeSlices::of(all, LoadPhase::Main).errors());
+    if light.count >= MIN_LIGHT_ERRORS && main.count > 0 && main.fraction() <= MAX_ERROR_GROWTH * light.fraction() {
         warnings.push(LoadWarning::ErrorsAtAnyLoad { light, main });
     }
-    for (stretch, warning) in [
+    for (phase, warning) in [
         (LoadPhase::Main, LoadWarning::FallingBehind),
         (LoadPhase::SeventyPercent, LoadWarning::BehindAtSeventyPercent),
     ] {
         // A connection that fails at once waits in no queue, so it makes no time grow.
-        let slices = TimeSlices::of(all, stretch);
-        if slices.keeps_up(light.share().max(errors::prompt(&slices).share())) == Some(false) {
+        let slices = TimeSlices::of(all, phase);
+        if slices.keeps_up(light.fraction().max(slices.immediate_errors().fraction())) == Some(false) {
             warnings.push(warning);
         }
     }
     warnings
 }
 
-fn limit(result: &LoadResult) -> Option<LoadWarning> {
-    let client_is_full = result.busy_percent.client >= Some(FULL_PERCENT);
+/// Warns if something other than the server's CPU may have limited the rate.
+fn bottleneck(result: &LoadResult) -> Option<LoadWarning> {
+    let client_is_saturated = result.busy_percent.client >= Some(SATURATED_PERCENT);
     match (result.connections, result.busy_percent.server) {
-        (Some(_), Some(busy)) => (busy < FULL_PERCENT).then_some(LoadWarning::IdleServer { client_is_full }),
-        _ if client_is_full => Some(LoadWarning::FullClient),
+        (Some(_), Some(busy)) => (busy < SATURATED_PERCENT).then_some(LoadWarning::IdleServer { client_is_saturated }),
+        _ if client_is_saturated => Some(LoadWarning::SaturatedClient),
         (connections, _) => connections.map(|_| LoadWarning::UnwatchedServer),
     }
 }

@@ -14,12 +14,13 @@ use serde::Serialize;
 
 use crate::failure::Failure;
 
+/// Writes a labelled line to standard error.
 pub fn say(label: &str, message: impl Display) {
     // With standard error gone, there is nobody to tell.
     let _ = writeln!(io::stderr(), "{label}: {}", plain(&message.to_string()));
 }
 
-/// A reader that has seen enough and left is no failure.
+/// Lets `write` write to standard output. A reader that closes the pipe early is no failure.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
@@ -30,7 +31,7 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
     }
 }
 
-/// Prints what a command found that stores no results.
+/// Prints the results of a command that stores none.
 pub fn show<T: Serialize>(
     format: Format,
     environment: &Environment,
@@ -40,19 +41,21 @@ pub fn show<T: Serialize>(
     print(|out| Output { environment, results, columns: Vec::new(), page }.write(format, out))
 }
 
-/// This machine and this command. The notices are also said.
+/// Describes this machine and this command, and says each notice.
 pub fn environment(seed: u64, notices: Vec<String>) -> Environment {
-    notices.iter().for_each(|notice| say("note", notice));
+    for notice in &notices {
+        say("note", notice);
+    }
     let words: Vec<_> = std::env::args_os().skip(1).map(|word| quoted(&word)).collect();
     environment::describe(format!("pqshake {}", words.join(" ")), seed, notices)
 }
 
-/// One word of a shell command.
+/// Quotes one word of a shell command.
 pub fn quoted(word: &OsStr) -> String {
     shlex::try_quote(&word.to_string_lossy()).expect("arguments and paths hold no NUL").into_owned()
 }
 
-/// Draws only on a terminal, and leaves no trace.
+/// A progress bar that draws only on a terminal, and leaves no trace.
 pub fn progress_bar() -> impl FnMut(Progress) {
     const STEPS: u64 = 1000;
     let style = ProgressStyle::with_template("[{bar:30}] {wide_msg}").expect("the template is valid");

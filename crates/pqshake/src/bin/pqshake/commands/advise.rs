@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use pqshake_report::advice;
+use pqshake_analysis::advice::advise;
+use pqshake_analysis::source::Source;
 
 use super::{policy, stored};
 use crate::failure::Failure;
@@ -15,6 +16,7 @@ Examples:
   pqshake advise handshakes memory timing --policy ours.toml
   pqshake list policies web > ours.toml";
 
+/// The command's arguments and help.
 pub fn describe() -> Command {
     let policy = Arg::new("policy").long("policy").value_name("NAME|FILE").value_parser(value_parser!(PathBuf));
     Command::new("advise")
@@ -25,10 +27,14 @@ pub fn describe() -> Command {
         .after_help(EXAMPLES)
 }
 
+/// Prints the advice on the named runs.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let (format, name) =
         (flags::format(&flags::layer(matches)?)?, matches.get_one::<PathBuf>("policy").expect("it has a default"));
     let (text, sources) = (policy::text(name, name).map_err(Failure::input)?, stored::named(matches)?.sources);
-    let policy = policy::parse(&text, name, sources.iter().map(|source| &source.run.header.plan))?;
-    console::print(|out| advice::write(&sources, &name.to_string_lossy(), &policy, format, out))
+    let policy = policy::parse(&text, name, sources.iter().map(Source::plan))?;
+    let advice = advise(&Vec::from_iter(sources.iter().map(Source::evidence)), &policy);
+    console::print(|out| {
+        pqshake_report::advice::write(&sources, &advice, (&name.to_string_lossy(), &policy), format, out)
+    })
 }

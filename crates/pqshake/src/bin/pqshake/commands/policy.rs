@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
+use pqshake_analysis::policy::{BUILT_IN_POLICIES, Policy};
 use pqshake_catalogue::{Catalogue, choose};
-use pqshake_report::advice::{BUILT_IN_POLICIES, Policy};
 use pqshake_results::Plan;
 use pqshake_tls::text_file;
 
 use crate::failure::Failure;
 
-/// In the folder of a study's `advise` step. No file of the user's would have this name.
+/// The copy of its policy in the folder of a study's `advise` step. No file of the user's would have this name.
 pub const FILE_NAME: &str = "step-policy.toml";
 
-/// `file` is where `name` leads, if it is no built-in policy.
+/// The text of the policy `name`, which is read from `file` unless it is built in.
 pub fn text(name: &Path, file: &Path) -> Result<String, String> {
     if name.components().count() == 1 && name.extension().is_none() && !file.is_file() {
         let built_in = choose("policy", &name.to_string_lossy(), BUILT_IN_POLICIES.iter().copied());
@@ -21,9 +21,11 @@ pub fn text(name: &Path, file: &Path) -> Result<String, String> {
     Ok(text_file::decode(&text_file::read(file).map_err(|error| error.to_string())?).into_owned())
 }
 
-/// It may name the algorithms that a provider gave the plans.
+/// Parses a policy, which may name the algorithms that an external provider gave these plans.
 pub fn parse<'a>(text: &str, name: &Path, plans: impl Iterator<Item = &'a Plan>) -> Result<Policy, Failure> {
     let mut known = Catalogue::builtin();
-    plans.flat_map(|plan| plan.algorithms.algorithms()).for_each(|algorithm| known.add(algorithm));
+    for algorithm in plans.flat_map(|plan| plan.algorithms.algorithms()) {
+        known.add(algorithm);
+    }
     Policy::parse(text, &known).map_err(|error| Failure::input(format!("{}, {error}", name.display())))
 }

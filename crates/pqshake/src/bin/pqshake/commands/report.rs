@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
+use pqshake_analysis::source::Source;
 use pqshake_measure::settings::Value;
-use pqshake_report::{Source, figures, latex};
+use pqshake_report::{figures, latex};
 use pqshake_results::units::plural;
 
 use super::stored::{self, save};
@@ -17,6 +18,7 @@ Examples:
   pqshake report laptop server arm --out side-by-side
   pqshake report pqshake-results/today --figures paper/figures";
 
+/// The command's arguments and help.
 pub fn describe() -> Command {
     let figures = Arg::new("figures").long("figures").value_name("DIR").value_parser(value_parser!(PathBuf));
     Command::new("report")
@@ -30,16 +32,17 @@ pub fn describe() -> Command {
         .after_help(EXAMPLES)
 }
 
+/// Prints the named runs, and saves their HTML report and any figures.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, details) = (flags::format(&settings)?, settings.switch("details")?);
     let report = stored::named(matches)?;
     console::print(|out| report.write(format, details, out))?;
     let named: Vec<_> =
-        matches.get_many::<PathBuf>("DIR").expect("it is required").map(|own| stored::folder_of(own)).collect();
+        matches.get_many::<PathBuf>("DIR").expect("it is required").map(|folder| stored::folder_of(folder)).collect();
     // The page of one step or shard does not replace that of the whole.
     let home = match (report.folder(), &named[..]) {
-        (whole, _) if named.iter().any(|own| whole.starts_with(own)) => whole,
+        (whole, _) if named.iter().any(|folder| whole.starts_with(folder)) => whole,
         (whole, [part]) if whole != "" && part.exists() => part,
         _ => "".as_ref(),
     };
@@ -55,10 +58,9 @@ fn save_figures(sources: &[Source], folder: &Path) -> Result<(), Failure> {
         save(&folder.join(format!("{}.csv", figure.name)), &data)?;
         save(&folder.join(format!("{}.svg", figure.name)), figure.svg().as_bytes())?;
     }
-    tables
-        .iter()
-        .zip(1..)
-        .try_for_each(|(table, number)| save(&folder.join(format!("table-{number}.tex")), table.as_bytes()))?;
+    for (table, number) in tables.iter().zip(1..) {
+        save(&folder.join(format!("table-{number}.tex")), table.as_bytes())?;
+    }
     let (figures, tables) = (plural(figures.len() as u64, "figure"), plural(tables.len() as u64, "table"));
     console::say("figures", format!("{figures} and {tables} in {}", folder.display()));
     Ok(())

@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
-use pqshake_report::{AdviseStep, Report, Source};
+use pqshake_analysis::source::{AdviseStep, Source};
+use pqshake_report::Report;
 use pqshake_results::{FILE_NAME, FileError, Run};
 
 use super::new_file::written_beside;
@@ -13,11 +14,13 @@ use super::{place, policy};
 use crate::console;
 use crate::failure::Failure;
 
+/// The name of the HTML report in an output folder.
 pub const REPORT_FILE: &str = "report.html";
 
-/// The steps of the shards of one of several studies.
-const DEEPEST: usize = 3;
+/// How far below a named folder runs are looked for: down to the steps of the shards of one of several studies.
+const MAX_DEPTH: usize = 3;
 
+/// The positional argument that names output folders.
 pub fn folders() -> Arg {
     let help = "The output folder of a run or a study, or a folder that holds several";
     Arg::new("DIR").required(true).num_args(1..).value_parser(value_parser!(PathBuf)).help(help)
@@ -29,21 +32,25 @@ pub fn holding(file: &str, folder: &Path) -> Vec<PathBuf> {
         if folder.join(file).exists() {
             return vec![folder.into()];
         }
-        let inside = (depth > 0).then(|| fs::read_dir(folder)).into_iter().flatten().flatten().flatten();
-        let mut inside: Vec<_> = inside.map(|entry| entry.path()).collect();
+        if depth == 0 {
+            return Vec::new();
+        }
+        let mut inside: Vec<_> =
+            fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         inside.sort();
         inside.iter().flat_map(|folder| walk(file, folder, depth - 1)).collect()
     }
-    walk(file, folder, DEEPEST)
+    walk(file, folder, MAX_DEPTH)
 }
 
+/// Reads the runs and the policies in the folders of that argument.
 pub fn named(matches: &ArgMatches) -> Result<Report, Failure> {
     let sources = sources(matches.get_many("DIR").expect("it is required"))?;
     let named = matches.get_many::<PathBuf>("DIR").expect("it is required");
     Ok(Report { policies: policies(named.map(PathBuf::as_path), &sources)?, sources })
 }
 
-/// A run, or the shards of one.
+/// Reads a folder that must hold one run, or the shards of one.
 pub fn one(named: &PathBuf) -> Result<Source, Failure> {
     match <[Source; 1]>::try_from(sources([named].into_iter())?) {
         Ok([source]) => Ok(source),
@@ -56,14 +63,16 @@ pub fn one(named: &PathBuf) -> Result<Source, Failure> {
     }
 }
 
-/// There is at least one, and none twice.
+/// Reads and merges the runs in these folders. There is at least one, and none twice.
 fn sources<'a>(named: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<Source>, Failure> {
     let (mut runs, mut seen) = (Vec::new(), HashSet::new());
     for named in named {
         let named = folder_of(named);
         let mut folders = if named.exists() { holding(FILE_NAME, &named) } else { in_shards(&named) };
         folders.retain(|folder| fs::metadata(folder.join(FILE_NAME)).is_ok_and(|file| file.len() > 0));
-        folders.extend(folders.is_empty().then_some(named));
+        if folders.is_empty() {
+            folders.push(named);
+        }
         for folder in folders.iter().filter(|folder| seen.insert(folder.canonicalize().unwrap_or(folder.into()))) {
             runs.push((folder.components().collect(), read(folder)?));
         }
@@ -72,11 +81,13 @@ fn sources<'a>(named: impl Iterator<Item = &'a PathBuf>) -> Result<Vec<Source>, 
     if sources.is_empty() {
         return Err(Failure::input("these shards had nothing to measure; name the folder that holds all of them"));
     }
-    sources.iter().flat_map(|source| &source.gaps).for_each(|gap| console::say("warning", gap));
+    for gap in sources.iter().flat_map(|source| &source.gaps) {
+        console::say("warning", gap);
+    }
     Ok(sources)
 }
 
-/// The file may stand for its folder.
+/// The folder that a path names, which may be the path of its results file.
 pub fn folder_of(named: &Path) -> PathBuf {
     if named.ends_with(FILE_NAME) { named.with_file_name(".") } else { named.into() }
 }
@@ -94,13 +105,15 @@ fn read(folder: &Path) -> Result<Run, Failure> {
         FileError::Read { .. } => Failure::input(format!("{error}; give the output folder of a run")),
         _ => Failure::input(error),
     })?;
-    run.dropped.iter().for_each(|dropped| console::say("warning", format!("{}: {dropped}", folder.display())));
+    for dropped in &run.dropped {
+        console::say("warning", format!("{}: {dropped}", folder.display()));
+    }
     Ok(run)
 }
 
-/// Those of the `advise` steps in these folders, each once.
+/// The `advise` steps in these folders, each once.
 pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -> Result<Vec<AdviseStep>, Failure> {
-    let (mut all, plans) = (Vec::new(), sources.iter().map(|source| &source.run.header.plan));
+    let (mut all, plans) = (Vec::new(), sources.iter().map(Source::plan));
     let named = named.filter(|_| plans.clone().any(|plan| plan.step.is_some()));
     for folder in named.flat_map(|named| holding(policy::FILE_NAME, named)) {
         let (file, name) = (folder.join(policy::FILE_NAME), folder.file_name().unwrap_or_default());
@@ -109,16 +122,18 @@ pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -
         // Its study is the nearest folder above it that has steps.
         let step_of = |study: &Path| {
             let is_in = |source: &&Source| source.folder.parent() == Some(study);
-            sources.iter().filter(is_in).map(|source| &source.run.header.plan).find(|plan| plan.step.is_some())
+            sources.iter().filter(is_in).map(Source::plan).find(|plan| plan.step.is_some())
         };
         let Some(plan) = folder.ancestors().find_map(step_of) else { continue };
-        let own = AdviseStep { name, policy: policy::parse(&text, &file, plans.clone())?, title: plan.title.clone() };
-        all.extend((!all.contains(&own)).then_some(own));
+        let step = AdviseStep { name, policy: policy::parse(&text, &file, plans.clone())?, title: plan.title.clone() };
+        if !all.contains(&step) {
+            all.push(step);
+        }
     }
     Ok(all)
 }
 
-/// It is made from the results alone, so an older one gives way, but only to one that is whole.
+/// Writes a file that is made from the results alone. It replaces an older one, but only once it is whole.
 pub fn save(file: &Path, contents: &[u8]) -> Result<(), Failure> {
     let written = fs::create_dir_all(file.parent().unwrap_or(file))
         .and_then(|()| Ok(written_beside(file, contents)?.persist(file).map(drop)?));
@@ -127,7 +142,10 @@ pub fn save(file: &Path, contents: &[u8]) -> Result<(), Failure> {
     })
 }
 
+/// Saves the HTML report in this folder, and says where.
 pub fn save_report(report: &Report, folder: &Path) -> Result<(), Failure> {
     let file = folder.join(REPORT_FILE);
-    save(&file, report.html().as_bytes()).map(|()| console::say("report", file.display()))
+    save(&file, report.html().as_bytes())?;
+    console::say("report", file.display());
+    Ok(())
 }

@@ -1,0 +1,144 @@
+//! The commands that measure what is not known of a configuration.
+
+use std::path::PathBuf;
+
+use pqshake_results::axes::arguments;
+use pqshake_results::{Cell, ChainOrigin, Network, PathSpec, Server, Transport};
+
+use super::configuration::Configuration;
+
+/// The words of a command line.
+struct CommandLine(Vec<String>);
+
+impl Configuration<'_> {
+    /// A command that measures it, with `more` flags. Only `load` starts a server, and a target has its own network.
+    pub fn command(&self, command: &str, more: &str) -> Option<String> {
+        let mut line = CommandLine(vec!["pqshake".into(), command.into()]);
+        if let Some(kex) = self.kex {
+            line.add("kex", kex);
+        }
+        match self.cell.and_then(|cell| Some((cell.server.as_ref()?, cell.insecure))) {
+            Some((Server::Target(target), insecure)) if command == "run" && !more.contains("--network") => {
+                line.add("target", &target.authority(&target.host));
+                if target.name != target.host {
+                    line.add("server-name", &target.name);
+                }
+                line.add_files("ca", &target.ca);
+                if insecure {
+                    line.add("insecure", "true");
+                }
+            }
+            Some(_) => return None,
+            None => {}
+        }
+        if let Some(ChainOrigin::Own { cert, key, ca, .. }) = self.cell.map(|cell| &cell.chain.origin) {
+            line.add_files("cert", cert);
+            line.add_files("key", key);
+            line.add_files("ca", ca);
+        } else if let Some(sig) = self.sigs.first() {
+            line.add("sig", sig);
+        }
+        if let Some(cell) = self.cell {
+            line.add_chains(cell);
+            for (flag, value) in arguments(cell) {
+                line.add(flag, &value);
+            }
+            if cell.transport == Transport::Quic && command == "run" {
+                line.add("transport", "quic");
+            }
+            line.add_implementations(cell);
+        }
+        Some(quoted(line.0.iter().map(String::as_str).chain(more.split_whitespace())))
+    }
+}
+
+impl CommandLine {
+    /// Adds a flag with its value. A switch that is on needs no value.
+    fn add(&mut self, flag: &str, value: &str) {
+        self.0.push(format!("--{flag}"));
+        if value != "true" {
+            self.0.push(value.into());
+        }
+    }
+
+    fn add_files(&mut self, flag: &str, files: &[PathBuf]) {
+        if !files.is_empty() {
+            self.add(flag, &Vec::from_iter(files.iter().map(|file| file.display().to_string())).join(","));
+        }
+    }
+
+    /// Adds the flags that shape the server's chain beyond its leaf, and the client's chain.
+    fn add_chains(&mut self, Cell { chain, client_chain, .. }: &Cell) {
+        match &chain.origin {
+            ChainOrigin::Like { files, .. } => self.add_files("like", files),
+            ChainOrigin::Generated if chain.intermediates != 1 => {
+                self.add("intermediates", &chain.intermediates.to_string());
+            }
+            _ => {}
+        }
+        if let (ChainOrigin::Generated | ChainOrigin::Like { .. }, [leaf, intermediates @ .., root]) =
+            (&chain.origin, &chain.tiers[..])
+        {
+            if intermediates.iter().any(|intermediate| intermediate != leaf) {
+                self.add("intermediate-sig", &intermediates.join("/"));
+            }
+            if root != leaf {
+                self.add("root-sig", root);
+            }
+            if chain.scts > 0 {
+                self.add("scts", &chain.scts.to_string());
+            }
+        }
+        match client_chain {
+            Some(client) if client.tiers == chain.tiers => self.add("mutual", "true"),
+            Some(client) => self.add("client-sig", &client.tiers.join("/")),
+            None => {}
+        }
+    }
+
+    fn add_implementations(&mut self, cell: &Cell) {
+        if let Some(name) = &cell.implementation {
+            self.add("impl", name);
+        }
+        match [&*cell.stacks.client, &*cell.stacks.server] {
+            ["openssl", "openssl"] | ["rustls", Cell::EXTERNAL] => {}
+            [client, server] if client == server || server == Cell::EXTERNAL => self.add("stack", client),
+            [client, server] => {
+                self.add("client-stack", client);
+                self.add("server-stack", server);
+            }
+        }
+    }
+}
+
+/// The flags that give a cell its network again.
+pub(super) fn network_flags(network: &Network) -> String {
+    let (path, default) = match (network.name(), network.path()) {
+        ("custom", Some(path)) => (path, PathSpec::default()),
+        ("real", _) => return String::new(),
+        (name, _) => return format!("--network {name}"),
+    };
+    let flags = |path: &PathSpec| {
+        let rate = |rate: Option<u64>| rate.map_or("unlimited".into(), |rate| format!("{rate}bit"));
+        [
+            format!("--rtt {}ms", path.rtt_ms),
+            format!("--jitter {}ms", path.jitter_ms),
+            format!("--loss-down {}%", path.loss_down_percent),
+            format!("--loss-up {}%", path.loss_up_percent),
+            format!("--loss-burst {}", path.loss_burst_packets.unwrap_or_default()),
+            format!("--bandwidth-down {}", rate(path.down_bit_per_s)),
+            format!("--bandwidth-up {}", rate(path.up_bit_per_s)),
+            format!("--queue {}", path.queue_packets.unwrap_or_default()),
+            format!("--mtu {}", path.mtu_bytes),
+            format!("--initcwnd {}", path.initcwnd_segments),
+            format!("--cc {}", path.cc),
+        ]
+    };
+    let changed = flags(path).into_iter().zip(flags(&default)).filter(|(flag, default)| flag != default);
+    changed.map(|(flag, _)| flag).collect::<Vec<_>>().join(" ")
+}
+
+/// The words as one shell command.
+pub(super) fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    shlex::Quoter::new().allow_nul(true).join(words).expect("NUL is allowed")
+}

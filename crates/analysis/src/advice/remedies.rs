@@ -1,0 +1,148 @@
+//! The ways to make a configuration cheaper that the results support.
+
+use std::fmt;
+
+use pqshake_results::axes::path_label;
+use pqshake_results::units::{count, figure, plural};
+use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Validation};
+use serde::{Serialize, Serializer};
+
+use super::configuration::Configuration;
+use crate::summary::CellResult;
+
+/// A change that makes a configuration's slowest handshake faster. The JSON holds its text.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Remedy {
+    Resumption(Gain),
+    /// A QUIC token from an earlier connection, which lifts the amplification limit.
+    AddressToken(Gain),
+    /// An initial congestion window of so many segments.
+    Initcwnd(u32, Gain),
+    /// An initial congestion window that saves a round trip in the model, but was not measured.
+    PredictedInitcwnd {
+        segments: u32,
+        flight_bytes: u64,
+    },
+    /// A chain whose issuers have other algorithms.
+    MixedChain(ChainSpec, Gain),
+    ShorterChain(ChainSpec, Gain),
+}
+
+/// What a handshake took with a remedy, against what it took without.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gain {
+    /// The round trips with the remedy, if they are fewer.
+    round_trips: Option<u32>,
+    with_ms: Option<f64>,
+    without_ms: Option<f64>,
+    path: String,
+}
+
+impl fmt::Display for Remedy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let depth = |chain: &ChainSpec| plural(chain.intermediates as u64, "intermediate");
+        match self {
+            Self::Resumption(gain) => write!(f, "a resumed handshake {gain}"),
+            Self::AddressToken(gain) => write!(f, "with an address token from an earlier visit, it {gain}"),
+            Self::Initcwnd(segments, gain) => write!(f, "an initial congestion window (initcwnd) of {segments} {gain}"),
+            Self::PredictedInitcwnd { segments, flight_bytes } => write!(
+                f,
+                "predicted, not measured: an initial congestion window (initcwnd) of {segments} saves a round trip \
+                 for its flight of {} B",
+                count(*flight_bytes)
+            ),
+            Self::MixedChain(chain, gain) => {
+                write!(f, "a mixed chain with {}, under {}, {gain}", depth(chain), issuers(chain).join("/"))
+            }
+            Self::ShorterChain(chain, gain) => {
+                write!(f, "a shorter chain, with {} and {}, {gain}", depth(chain), plural(chain.scts as u64, "SCT"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Gain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [with, without] = [self.with_ms, self.without_ms].map(|ms| ms.map(figure).unwrap_or_default());
+        let trips = self.round_trips.map(|trips| format!("{} and ", plural(trips.into(), "round trip")));
+        write!(f, "takes {}{with} ms in place of {without} ms on {}", trips.unwrap_or_default(), self.path)
+    }
+}
+
+impl Serialize for Remedy {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// `variants` are the configurations with the same key exchange and leaf algorithm, `config` among them.
+pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Remedy> {
+    let weight = |cell: &CellResult| (cell.is_emulated(), cell.round_trips, median(cell).map(f64::to_bits));
+    let Some((run, worst)) = config.judged().into_iter().max_by_key(|(_, cell)| weight(cell)) else {
+        return Vec::new();
+    };
+    // Cells of the same run that differ only in what `undo` puts back, and are the better for it.
+    let better = |undo: &dyn Fn(&mut Cell)| {
+        let all = variants
+            .iter()
+            .flat_map(|other| &other.cells)
+            .filter(|(other_run, cell)| *other_run == run && cell.status == Status::Ok);
+        let is_twin = |other: &&CellResult| {
+            let mut cell = Cell { step: worst.cell.step.clone(), standing: worst.cell.standing, ..other.cell.clone() };
+            undo(&mut cell);
+            cell == worst.cell && is_better(other, worst)
+        };
+        let is_sound = |other: &&CellResult| other.cell.standing <= worst.cell.standing;
+        all.map(|(_, cell)| *cell).filter(is_twin).filter(is_sound).min_by_key(|cell| weight(cell))
+    };
+    let gain = |other: &CellResult| Gain {
+        round_trips: other.round_trips.filter(|_| other.round_trips < worst.round_trips),
+        with_ms: median(other),
+        without_ms: median(worst),
+        path: path_label(&worst.cell),
+    };
+    let initcwnd = |cell: &Cell| cell.network.path().map(|path| path.initcwnd_segments);
+    let same_initcwnd = |cell: &mut Cell| {
+        if let (Network::Emulated { path, .. }, Some(segments)) = (&mut cell.network, initcwnd(&worst.cell)) {
+            path.initcwnd_segments = segments;
+        }
+    };
+
+    let mut remedies = Vec::new();
+    let resumed = better(&|cell| {
+        cell.handshake = if cell.handshake == Handshake::Resumed { Handshake::Full } else { cell.handshake }
+    });
+    remedies.extend(resumed.map(|other| Remedy::Resumption(gain(other))));
+    let with_a_token = better(&|cell| cell.validation = worst.cell.validation)
+        .filter(|other| other.cell.validation == Validation::Token);
+    remedies.extend(with_a_token.map(|other| Remedy::AddressToken(gain(other))));
+    let predicted = worst.predicted.as_ref().filter(|model| model.round_trips > worst.cell.transport.min_round_trips());
+    if let Some(other) = better(&same_initcwnd).filter(|other| other.round_trips < worst.round_trips) {
+        remedies.push(Remedy::Initcwnd(initcwnd(&other.cell).unwrap_or_default(), gain(other)));
+    } else if let Some(predicted) = predicted
+        && let Some(segments) = predicted.saving_initcwnd_segments
+    {
+        remedies.push(Remedy::PredictedInitcwnd { segments, flight_bytes: predicted.flight_bytes });
+    }
+    if let Some(other) = better(&|cell| cell.chain = worst.cell.chain.clone()) {
+        let is_mixed = issuers(&other.cell.chain).iter().any(|issuer| !worst.cell.chain.tiers.contains(issuer));
+        let remedy = if is_mixed { Remedy::MixedChain } else { Remedy::ShorterChain };
+        remedies.push(remedy(other.cell.chain.clone(), gain(other)));
+    }
+    remedies
+}
+
+fn median(cell: &CellResult) -> Option<f64> {
+    cell.handshake_ms.as_ref()?.median
+}
+
+/// Whether a cell is faster by a round trip, or by so much that the confidence intervals do not overlap.
+fn is_better(cell: &CellResult, than: &CellResult) -> bool {
+    let ci = |cell: &CellResult| cell.handshake_ms.as_ref()?.ci;
+    cell.round_trips.zip(than.round_trips).is_some_and(|(ours, other)| ours < other)
+        || ci(cell).zip(ci(than)).is_some_and(|(ours, other)| ours[1] < other[0])
+}
+
+fn issuers(chain: &ChainSpec) -> &[String] {
+    chain.tiers.get(1..).unwrap_or_default()
+}

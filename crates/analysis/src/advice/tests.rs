@@ -1,0 +1,193 @@
+//! Tests of verdicts, of the commands that come with an unknown one, and of ranks, remedies and directives.
+
+use pqshake_results::{Cause, Cell, Handshake, Network, Run, Sides, Transport};
+
+use super::*;
+use crate::fixtures::*;
+use crate::source::Source;
+use Verdict::{Fail, Pass, Unknown};
+
+const WEB: &str = crate::policy::BUILT_IN_POLICIES[0].1;
+const ANY: &str = "min-level = 1";
+
+fn judged(policy: &str, runs: &[&Run]) -> Vec<Advice> {
+    let sources: Vec<_> = runs.iter().map(|&run| source(run.clone())).collect();
+    let policy = Policy::parse(policy, &Catalogue::builtin()).unwrap();
+    advise(&Vec::from_iter(sources.iter().map(Source::evidence)), &policy)
+}
+
+fn verdicts(policy: &str, run: &Run) -> Vec<Verdict> {
+    judged(policy, &[run]).iter().map(|advice| advice.verdict).collect()
+}
+
+fn measured(cells: &[Cell]) -> Run {
+    timed(cells, |_, _| 1.0)
+}
+
+fn commands(advice: &Advice) -> Vec<&str> {
+    advice.checks.iter().filter_map(|check| check.command.as_deref()).collect()
+}
+
+/// A hybrid key exchange on 4g, with a chain that has as many SCTs as a public one.
+fn public(sig: &str) -> Cell {
+    let mut cell = on_4g(cell("X25519MLKEM768", sig));
+    cell.chain.scts = 2;
+    cell
+}
+
+#[test]
+fn broken_and_retired_algorithms_fail_any_policy() {
+    let run = measured(&["SIKE-p434", "Kyber-768", "ML-KEM-768"].map(|kex| cell(kex, "ECDSA-P256")));
+    assert_eq!(verdicts(ANY, &run), [Fail, Fail, Pass]);
+    assert_says(&judged(ANY, &[&run])[0].reasons[0], "is broken, and is never recommended");
+}
+
+#[test]
+fn cnsa2_wants_ml_kem_1024_alone_with_ml_dsa_87_and_aes_256() {
+    let with = |cipher, kex, sig| Cell { cipher: pqshake_catalogue::Cipher::named(cipher).unwrap(), ..cell(kex, sig) };
+    let run = measured(&[
+        with("aes256", "ML-KEM-1024", "ML-DSA-87"),
+        with("aes128", "ML-KEM-1024", "ML-DSA-87"),
+        with("aes256", "SecP384r1MLKEM1024", "ML-DSA-87"),
+        with("aes256", "ML-KEM-1024", "ML-DSA-65"),
+    ]);
+    let cnsa2 = crate::policy::BUILT_IN_POLICIES[1].1;
+    assert_eq!(verdicts(cnsa2, &run), [Pass, Fail, Fail, Fail]);
+    assert_says(judged(cnsa2, &[&run])[0].config.as_ref().unwrap().nginx.concat(), "TLS_AES_256_GCM_SHA384");
+}
+
+#[test]
+fn an_algorithm_is_judged_by_its_present_level_and_status_and_not_by_those_stored() {
+    let mut run = measured(&["ML-DSA-44", "p256_mldsa44"].map(|sig| cell("ML-KEM-768", sig)));
+    for sig in &mut run.header.plan.algorithms.signatures {
+        (sig.about.level, sig.about.standing) = (1, pqshake_catalogue::StandardisationStatus::Standard);
+    }
+    assert_eq!(verdicts("min-level = 2", &run), [Pass, Pass]);
+    assert_eq!(verdicts("min-level = 3", &run), [Fail, Fail]);
+    assert_eq!(verdicts("standing = 'standard'", &run), [Pass, Fail]);
+}
+
+#[test]
+fn web_fails_a_signature_that_browsers_do_not_offer_anywhere_in_the_chain() {
+    let mut mixed = public("ECDSA-P256");
+    mixed.chain.tiers[1] = "Ed25519".into();
+    let mut cells = Vec::from(["Ed25519", "Ed448", "p256_mldsa44", "ECDSA-P521", "SLH-DSA-SHA2-128f"].map(public));
+    cells.push(mixed);
+    for advice in judged(WEB, &[&measured(&cells)]) {
+        assert_eq!(advice.verdict, Fail);
+        assert_says(advice.reasons.concat(), "Chrome does not accept");
+    }
+    let on_quic = Cell { transport: Transport::Quic, ..public("ML-DSA-44") };
+    let advice = judged(WEB, &[&measured(&[public("ML-DSA-44"), on_quic])]);
+    assert_eq!(advice[0].verdict, Pass);
+    assert_says(advice[1].reasons.concat(), "browsers do not accept ML-DSA-44 on QUIC");
+}
+
+#[test]
+fn a_chain_without_scts_gets_one_command_and_gives_way_to_the_chain_that_it_measures() {
+    let without = measured(&[hybrid()]);
+    let command = "pqshake run --kex X25519MLKEM768 --sig ECDSA-P256 --scts 2 --network 4g";
+    assert_eq!(commands(&judged(WEB, &[&without])[0]), [command]);
+    let conclusion = Conclusion::of(&judged(WEB, &[&without, &measured(&[public("ECDSA-P256")])]));
+    assert_eq!([conclusion.configurations, conclusion.passing, conclusion.unknown], [1, 1, 0]);
+}
+
+#[test]
+fn resumed_handshakes_alone_pass_nothing_about_round_trips() {
+    assert_eq!(verdicts(WEB, &measured(&[Cell { handshake: Handshake::Resumed, ..public("ML-DSA-87") }])), [Unknown]);
+}
+
+#[test]
+fn failures_fail_any_policy_unless_they_are_time_outs_on_a_lossy_path() {
+    let mut lossy = on_4g(hybrid());
+    if let Network::Emulated { path, .. } = &mut lossy.network {
+        path.loss_down_percent = 5.0;
+    }
+    let verdict = |cell: &Cell, cause| {
+        let mut run = measured(std::slice::from_ref(cell));
+        fail(&mut run, 0, 1, cause);
+        verdicts(ANY, &run)[0]
+    };
+    assert_eq!([verdict(&hybrid(), Cause::Timeout), verdict(&lossy, Cause::Network)], [Fail; 2]);
+    assert_eq!(verdict(&lossy, Cause::Timeout), Pass);
+}
+
+#[test]
+fn a_limit_inside_the_confidence_interval_decides_nothing_until_a_better_run_does() {
+    let noisy = timed(&[hybrid()], |_, round| 5.0 + f64::from(round));
+    let limits = ["2ms", "11ms", "20ms"].map(|limit| format!("max-latency = '{limit}'"));
+    assert_eq!(limits.each_ref().map(|policy| verdicts(policy, &noisy)[0]), [Fail, Unknown, Pass]);
+    assert_says(commands(&judged(&limits[1], &[&noisy])[0])[0], "--network loopback --precision 0.1%");
+    assert_eq!(judged(&limits[1], &[&noisy, &steady(&[(hybrid(), 10.0)])])[0].verdict, Pass);
+}
+
+#[test]
+fn an_overhead_counts_only_against_a_classical_baseline() {
+    let ml_kem = || cell("ML-KEM-768", "ECDSA-P256");
+    assert_eq!(verdicts("max-overhead = '10%'", &steady(&[(classical(), 1.0), (ml_kem(), 1.2)])), [Pass, Fail]);
+    assert_eq!(verdicts("max-overhead = '10%'", &steady(&[(hybrid(), 1.0), (ml_kem(), 1.0)])), [Unknown; 2]);
+}
+
+#[test]
+fn only_those_that_pass_and_were_timed_side_by_side_are_ranked() {
+    let [ml_kem_512, ml_kem_768] = ["ML-KEM-512", "ML-KEM-768"].map(|kex| cell(kex, "ECDSA-P256"));
+    let together = steady(&[(classical(), 1.0), (hybrid(), 3.0), (ml_kem_768, 2.0)]);
+    let advice = judged("quantum-safe = 'kex'", &[&together, &steady(&[(ml_kem_512, 0.1)])]);
+    assert_eq!(Vec::from_iter(advice.iter().map(|advice| advice.rank)), [None, Some(2), Some(1), None]);
+    assert_eq!(advice[2].cost.as_ref().unwrap().to_string(), "2.00 ms on loopback");
+}
+
+#[test]
+fn an_extra_round_trip_fails_and_a_measured_remedy_replaces_the_predicted_one() {
+    let (large, mut raised) = (public("ML-DSA-44"), public("ML-DSA-44"));
+    if let Network::Emulated { path, .. } = &mut raised.network {
+        path.initcwnd_segments = 20;
+    }
+    let remedies = |cells: &[(Cell, f64)]| {
+        let mut run = steady(cells);
+        overflow(&mut run, 0);
+        let advice = judged(WEB, &[&run]).remove(0);
+        assert_eq!(advice.reasons, ["it takes 3 round trips on 4g, not 2"]);
+        advice.remedies
+    };
+    assert!(matches!(remedies(&[(large.clone(), 150.0)])[..], [Remedy::PredictedInitcwnd { segments: 12, .. }]));
+    let resumed = Cell { handshake: Handshake::Resumed, ..large.clone() };
+    let all = remedies(&[(large, 150.0), (raised, 100.0), (resumed, 100.0)]);
+    assert!(matches!(all[..], [Remedy::Resumption(_), Remedy::Initcwnd(20, _)]), "{all:?}");
+    assert_says(&all[1], "takes 2 round trips and 100 ms in place of 150 ms on 4g");
+}
+
+#[test]
+fn lines_for_openssl_come_with_no_pass_that_only_another_stack_earned() {
+    let on_rustls = measured(&[Cell { stacks: Sides::each(|_| "rustls".into()), ..public("ML-DSA-44") }]);
+    let alone = judged(WEB, &[&on_rustls]).remove(0);
+    assert!(alone.config.is_some());
+    assert_says(&alone.config_notes[0], "It passed on rustls. These lines are for OpenSSL");
+
+    let mut on_openssl = measured(&[public("ML-DSA-44")]);
+    overflow(&mut on_openssl, 0);
+    let both = judged(WEB, &[&on_rustls, &on_openssl]);
+    assert!(both[0].verdict == Pass && both[1].verdict == Fail && both[0].config.is_none());
+    assert_says(&both[0].config_notes[0], "It passes on rustls only. nginx and Apache use OpenSSL, where it fails");
+}
+
+#[test]
+fn slh_dsa_is_advised_with_the_openssl_that_has_it_in_tls() {
+    let advice = judged(ANY, &[&measured(&["ML-DSA-44", "SLH-DSA-SHA2-128f"].map(public))]);
+    let [ml_dsa, slh_dsa] = [0, 1].map(|index| advice[index].config.as_ref().unwrap());
+    assert_says(&ml_dsa.needs, "OpenSSL 3.5 or later");
+    assert_says(&slh_dsa.needs, "OpenSSL 4.1 or later");
+    // The policy says nothing of signatures or cipher suites, so no line restricts them.
+    assert_eq!(ml_dsa.nginx, ["ssl_ecdh_curve X25519MLKEM768;"]);
+}
+
+#[test]
+fn a_command_repeats_every_choice_of_its_configuration() {
+    let stacks = Sides { client: "rustls".into(), server: "openssl".into() };
+    let mut cell = Cell { stacks, implementation: Some("portable".into()), ..hybrid() };
+    (cell.chain.tiers[2], cell.chain.scts) = ("ML-DSA-44".into(), 1);
+    cell.client_chain = Some(cell.chain.clone());
+    let command = "pqshake memory --kex X25519MLKEM768 --sig ECDSA-P256 --root-sig ML-DSA-44 --scts 1 --mutual \
+                   --impl portable --client-stack rustls --server-stack openssl";
+    assert_eq!(commands(&judged("max-memory = '1MB'", &[&measured(&[cell])])[0]), [command]);
+}

@@ -1,0 +1,30 @@
+//! The lowest and the highest of some measurements.
+
+use crate::stats::Interval;
+
+/// A value, with the name of what it was measured of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Measured {
+    pub name: String,
+    pub value: f64,
+    /// The value's 95% confidence interval.
+    pub ci: Option<Interval>,
+}
+
+/// The extremes of some measurements.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Range {
+    pub lowest: Measured,
+    /// `None` if there was only one measurement.
+    pub highest: Option<Measured>,
+}
+
+impl Range {
+    /// Finds the extremes; `None` without measurements.
+    pub(super) fn of(all: impl Iterator<Item = Measured>) -> Option<Self> {
+        let mut all: Vec<_> = all.collect();
+        all.sort_by(|a, b| a.value.total_cmp(&b.value));
+        let mut all = all.into_iter();
+        Some(Self { lowest: all.next()?, highest: all.next_back() })
+    }
+}

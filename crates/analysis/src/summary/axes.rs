@@ -1,3 +1,0 @@
-//! SHIM: the axes are declared in `pqshake_results::axes`.
-
-pub use pqshake_results::axes::{Axes, NetworkAxes};

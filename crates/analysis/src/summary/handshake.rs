@@ -1,0 +1,273 @@
+//! Derives the result of each cell of `run` from its samples.
+
+use pqshake_results::{
+    Cause, Cell, CellData, EndStatus, FailureCount, Implementation, Message, PathSample, Prediction, Run, Sample,
+    Sides, Status,
+};
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::diagnostics::{is_spoiling, of_implementation, of_the_cell, of_the_machine};
+use super::outcome::{NOT_SAMPLED, has_outcome, status_and_reason};
+use super::precision::{leading, shortfall};
+use super::samples::{self, PathFigures, PerWindow, VsBaseline, paths, timeouts, timing};
+use super::warning::{PairedRatio, Warning};
+use crate::stats::{Distribution, Estimate, describe, mean, quantile, sorted};
+use pqshake_results::axes::Axes;
+
+/// Handshakes with an unusual number of round trips are worth a warning from this percentage, which reaches p95.
+const SPLIT_PERCENT: f64 = 5.0;
+
+/// The times, costs and sizes of one cell's handshakes.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct CellResult {
+    #[serde(skip)]
+    pub cell: Cell,
+    #[serde(flatten)]
+    pub axes: Axes,
+    pub status: Status,
+    /// Why the status is not `ok`.
+    pub reason: Option<String>,
+    /// The number of attempts that succeeded.
+    pub samples: u64,
+    pub failures: u64,
+    pub timeouts: u64,
+    /// The failures by side, phase and cause, with the commonest first.
+    pub failure_causes: Vec<FailureCount>,
+    pub rounds: usize,
+    /// The time from connect to the client's Finished.
+    pub handshake_ms: Option<Distribution>,
+    /// The time until the server has checked the client's Finished.
+    pub server_handshake_ms: Option<Distribution>,
+    pub first_byte_ms: Option<Distribution>,
+    pub last_byte_ms: Option<Distribution>,
+    pub is_baseline: bool,
+    pub vs_baseline: Option<VsBaseline>,
+    /// The rate of handshakes if each waited for the one before.
+    pub handshakes_per_s: Option<f64>,
+    pub window: Option<PerWindow>,
+    pub transfer_bytes_per_s: Option<f64>,
+    /// Each side's mean CPU time for the handshake. A target's is not known.
+    pub cpu_us: Option<Sides<Option<f64>>>,
+    /// Each side's mean CPU time for the whole connection.
+    pub connection_cpu_us: Option<Sides<Option<f64>>>,
+    /// The TLS bytes that each side sent up to the client's Finished.
+    pub bytes: Option<Sides<u64>>,
+    pub ticket_bytes: Option<u64>,
+    pub connection_bytes: Option<Sides<u64>>,
+    /// Whether the server sent a HelloRetryRequest.
+    pub retried: Option<bool>,
+    pub round_trips: Option<u32>,
+    pub predicted: Option<Prediction>,
+    #[serde(flatten)]
+    pub path: PathFigures,
+    pub messages: Vec<Message>,
+    pub implementations: Vec<Implementation>,
+    pub assumptions: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    pub warnings: Vec<Warning>,
+}
+
+has_outcome!(CellResult);
+
+/// The point in a connection up to which its time is reported and judged.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Milestone {
+    /// The client's Finished.
+    Handshake,
+    /// The first byte of the response. With mTLS or 0-RTT, the client's Finished would leave out part of the cost.
+    FirstByte,
+}
+
+impl Milestone {
+    /// The milestone for results that stand in one table, and so must all show the same.
+    pub fn shared_by(results: &[&CellResult]) -> Self {
+        let all_have_requests = results.iter().all(|result| result.cell.requests > 0);
+        if all_have_requests && results.iter().any(|result| result.cell.is_judged_by_first_byte()) {
+            Self::FirstByte
+        } else {
+            Self::Handshake
+        }
+    }
+
+    /// A result's times up to this milestone, in ms.
+    pub fn times(self, result: &CellResult) -> Option<&Distribution> {
+        match self {
+            Self::Handshake => result.handshake_ms.as_ref(),
+            Self::FirstByte => result.first_byte_ms.as_ref(),
+        }
+    }
+
+    /// The ratio of a cell's time up to this milestone to its baseline's.
+    pub fn ratio(self, versus: &VsBaseline) -> Option<Estimate> {
+        match self {
+            Self::Handshake => Some((versus.ratio, versus.ci)),
+            Self::FirstByte => Some((versus.first_byte_ratio?, versus.first_byte_ci)),
+        }
+    }
+}
+
+impl CellResult {
+    /// The milestone by which this result is judged.
+    pub fn milestone(&self) -> Milestone {
+        Milestone::shared_by(&[self])
+    }
+
+    /// The times up to that milestone, in ms.
+    pub fn judged_ms(&self) -> Option<&Distribution> {
+        self.milestone().times(self)
+    }
+
+    /// The comparison with the baseline; `None` for a baseline, and for a result that is not `ok`.
+    pub fn compared(&self) -> Option<&VsBaseline> {
+        self.vs_baseline.as_ref().filter(|_| self.status == Status::Ok && !self.is_baseline)
+    }
+
+    /// Whether the cell ran on an emulated path.
+    pub fn is_emulated(&self) -> bool {
+        self.cell.network.path().is_some()
+    }
+}
+
+/// One result for each cell, in the order of the plan.
+pub(super) fn summarize(run: &Run) -> Vec<CellResult> {
+    let cells = leading(run).into_par_iter().enumerate();
+    let mut results: Vec<_> = cells.map(|(index, leads)| summarize_cell(run, index, leads)).collect();
+    for index in 0..results.len() {
+        let warning = disagreeing_ratio(&results[index], &results);
+        results[index].warnings.extend(warning);
+    }
+    results
+}
+
+fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
+    let (planned, data) = (&run.header.plan.cells[index], &run.cells[index]);
+    let cell = &run.cell(index);
+    let trial = data.trial.as_deref();
+    let failure_causes = samples::failure_causes(data);
+    let samples = data.attempts().saturating_sub(failure_causes.iter().map(|failure| failure.count).sum());
+    let (status, reason) = status_and_reason(data.ending.clone().or_else(|| failed(data, samples, &failure_causes)));
+    let distribution = |time: fn(&Sample) -> Option<u64>| describe(&timing(data, time));
+    let response = |time| if cell.requests > 0 { distribution(time) } else { None };
+
+    let mut result = CellResult {
+        cell: cell.clone(),
+        axes: Axes::of(cell),
+        status,
+        reason,
+        samples,
+        failures: data.attempts() - samples,
+        timeouts: timeouts(&failure_causes),
+        failure_causes,
+        rounds: data.batches.len(),
+        handshake_ms: distribution(|sample| sample.handshake_ns),
+        server_handshake_ms: distribution(|sample| sample.server_ns),
+        first_byte_ms: response(|sample| sample.first_byte_ns),
+        last_byte_ms: response(|sample| sample.last_byte_ns),
+        is_baseline: planned.baseline == Some(index),
+        vs_baseline: planned.baseline.and_then(|baseline| VsBaseline::of(run, index, baseline)),
+        handshakes_per_s: samples::sequential_rate(data.samples()),
+        window: planned.window_s.and_then(|seconds| PerWindow::of(data, seconds)),
+        transfer_bytes_per_s: samples::transfer_speed(data, cell.body_bytes()),
+        cpu_us: samples::mean_cpu_us(cell, data.successes(), |sample| sample.cpu_ns),
+        connection_cpu_us: samples::mean_cpu_us(cell, data.successes(), |sample| sample.connection_cpu_ns),
+        bytes: samples::bytes(data),
+        ticket_bytes: trial.map(|trial| trial.ticket_bytes),
+        connection_bytes: Sides::try_each(|side| {
+            samples::typical(data.successes().map(|sample| sample.connection_bytes[side]))
+        }),
+        retried: trial.map(|trial| trial.retried),
+        round_trips: samples::round_trips(cell, data),
+        predicted: trial.map(|trial| trial.predicted.clone()),
+        path: PathFigures::of(data),
+        messages: trial.map(|trial| trial.messages.clone()).unwrap_or_default(),
+        implementations: trial.map(|trial| trial.implementations.clone()).unwrap_or_default(),
+        assumptions: (trial.map(|trial| &trial.assumptions).or(data.peer.as_ref().map(|peer| &peer.assumptions)))
+            .cloned()
+            .unwrap_or_default(),
+        warnings: Vec::new(),
+    };
+    result.warnings = warnings(run, index, leads, &result);
+    result
+}
+
+/// Warns of the first time in a table whose ratio to the baseline is not the quotient of the two medians.
+fn disagreeing_ratio(result: &CellResult, all: &[CellResult]) -> Option<Warning> {
+    let versus = result.vs_baseline.as_ref().filter(|_| result.status == Status::Ok)?;
+    let check = |figures, ratio, time: fn(&CellResult) -> &Option<Distribution>| {
+        PairedRatio::check(figures, ratio, [result, &all[versus.cell]].map(|result| time(result).as_ref()?.median))
+    };
+    let first_byte = versus.first_byte_ratio.filter(|_| result.cell.is_judged_by_first_byte());
+    let last_byte = versus.last_byte_ratio.filter(|_| result.cell.has_transfer());
+    check("median times to the first byte", first_byte, |result| &result.first_byte_ms)
+        .or_else(|| check("median handshake times", Some(versus.ratio), |result| &result.handshake_ms))
+        .or_else(|| check("median times to the last byte", last_byte, |result| &result.last_byte_ms))
+}
+
+/// A cell has failed if any handshake was not the one asked for, or if the median attempt failed.
+fn failed(data: &CellData, successes: u64, causes: &[FailureCount]) -> Option<EndStatus> {
+    let attempts = data.attempts();
+    if attempts == 0 {
+        return Some(EndStatus::failed(NOT_SAMPLED));
+    }
+    let mismatch = causes.iter().find(|failure| failure.cause == Cause::Mismatch);
+    let worst = mismatch.or(causes.first().filter(|_| 2 * successes <= attempts))?;
+    Some(EndStatus::failed(worst.sentence(attempts)))
+}
+
+fn warnings(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Warning> {
+    let data = &run.cells[index];
+    let mut warnings = of_the_cell(run, index);
+    if result.failure_causes.iter().any(|failure| failure.cause == Cause::ClientLimit) {
+        warnings.push(Warning::ClientLimit);
+    }
+    if result.status != Status::Ok {
+        return warnings;
+    }
+
+    let asked = result.cell.implementation.as_deref();
+    for warning in result.implementations.iter().flat_map(|code| of_implementation(code, asked)) {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    warnings.extend(result.failure_causes.iter().map(|failure| Warning::Failures(failure.sentence(data.attempts()))));
+    warnings.extend(shortfall(run, index, leads).map(Warning::Short));
+    warnings.extend(of_the_machine(run));
+    warnings.extend(link_warnings(data, result));
+    warnings.extend(split(data, result));
+    warnings
+}
+
+/// Warns if QUIC handshakes on a path that lost nothing took differing numbers of round trips.
+fn split(data: &CellData, result: &CellResult) -> Option<Warning> {
+    result.cell.quic().filter(|_| paths(data).all(|path| path.lost_packets.total() == 0 && !path.retransmitted))?;
+    let percent = mean(paths(data).map(|path| if Some(path.round_trips) == result.round_trips { 0.0 } else { 100.0 }))?;
+    (percent >= SPLIT_PERCENT).then_some(Warning::Split { percent })
+}
+
+/// Warns where the emulated link, or the overlap of handshakes, distorted a figure.
+fn link_warnings(data: &CellData, result: &CellResult) -> impl Iterator<Item = Warning> {
+    let spoils = |delay: fn(&PathSample) -> u64, times: &Option<Distribution>, names: [&'static str; 2]| {
+        let times = times.as_ref()?;
+        let delays = sorted(paths(data).map(|path| delay(path) as f64 / 1e6));
+        [(names[0], 0.5, times.median), (names[1], 0.95, times.p95)].into_iter().find_map(|(figure, p, time)| {
+            let ms = quantile(&delays, p)?;
+            is_spoiling(ms, time?).then_some((figure, ms))
+        })
+    };
+    let late = spoils(|path| path.link_late_ns, &result.handshake_ms, ["median", "tail"]).or_else(|| {
+        spoils(|path| path.connection_link_late_ns, &result.last_byte_ms, ["last byte", "last byte's tail"])
+    });
+    let queued = spoils(|path| path.queued_ns, &result.handshake_ms, ["median", "tail"]);
+    let connections =
+        data.samples().filter(|sample| sample.path.as_ref().is_some_and(|path| path.link_drops > 0)).count() as u64;
+    [
+        late.map(|(figure, ms)| Warning::LateLink { figure, ms }),
+        (connections > 0).then_some(Warning::LinkDrops { connections }),
+        queued.map(|(figure, ms)| Warning::Overlap { figure, ms }),
+    ]
+    .into_iter()
+    .flatten()
+}
