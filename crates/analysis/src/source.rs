@@ -114,22 +114,3 @@ impl AdviseStep {
         advise(&Vec::from_iter(steps.map(Source::evidence)), &self.policy)
     }
 }
-
-// SHIM: the binary calls `summary.write(run, format, ..)` in place of `pqshake_report::write_run`.
-#[allow(missing_docs)]
-pub trait WritesRun {
-    fn write_run(self, source: &Source, details: bool, out: &mut dyn std::io::Write) -> std::io::Result<()>;
-}
-
-// SHIM
-impl Summary {
-    pub fn write(
-        &self,
-        run: &Run,
-        to: impl WritesRun,
-        details: bool,
-        out: &mut dyn std::io::Write,
-    ) -> std::io::Result<()> {
-        to.write_run(&Source::new(PathBuf::new(), run.clone()), details, out)
-    }
-}

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use pqshake_analysis::advice::{Advice, Conclusion, Verdict};
 use pqshake_analysis::group::distinct;
-// SHIM
-pub use pqshake_analysis::policy::{BUILT_IN_POLICIES, Policy};
+use pqshake_analysis::policy::Policy;
 use pqshake_analysis::source::Source;
 use pqshake_results::units::plural;
 

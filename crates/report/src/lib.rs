@@ -32,6 +32,3 @@ pub use page::{Block, Column, Page, Table};
 pub use report::Report;
 pub use summary::write_run;
 pub use tables::latex;
-
-// SHIM
-pub use pqshake_analysis::source::Source;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use pqshake_analysis::source::{Source, WritesRun};
+use pqshake_analysis::source::Source;
 use pqshake_analysis::summary::Summary;
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Run, Side};
@@ -37,13 +37,6 @@ pub fn write_run(source: &Source, format: Format, details: bool, out: &mut dyn W
     with_results!(&source.summary, |results| {
         Output { environment, results, columns: columns_of(results).paths(), page }.write(format, out)
     })
-}
-
-// SHIM
-impl WritesRun for Format {
-    fn write_run(self, source: &Source, details: bool, out: &mut dyn Write) -> io::Result<()> {
-        write_run(source, self, details, out)
-    }
 }
 
 /// The results as JSON, and the columns of their CSV.

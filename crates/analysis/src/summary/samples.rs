@@ -97,7 +97,7 @@ pub(super) fn round_trips(cell: &Cell, data: &CellData) -> Option<u32> {
             .successes()
             .next()
             .and(data.trial.as_ref())
-            .map(|trial| cell.least_round_trips(trial.retried) + u32::from(trial.amplification_wait)),
+            .map(|trial| cell.min_round_trips(trial.retried) + u32::from(trial.amplification_wait)),
     }
 }
 

@@ -5,19 +5,13 @@ mod timeline;
 use pqshake_analysis::summary::ExplainedResult;
 use pqshake_results::axes::Labels;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Explanation, Message, Transport};
+use pqshake_results::{Cell, Message, Transport};
 
 use crate::conditions::quic;
 use crate::page::{Column, Page, sentence};
 
-// SHIM
-pub fn result(explanation: &Explanation) -> ExplainedResult<'_> {
-    ExplainedResult::of(explanation)
-}
-
 /// The page of `explain`: the messages, the timeline of packets, and what they mean.
-pub fn page(explanation: &Explanation) -> Page {
-    let (cell, result) = (&explanation.cell, ExplainedResult::of(explanation));
+pub fn page(cell: &Cell, result: &ExplainedResult) -> Page {
     let mut page = Page::default();
     let labels = Labels::of(&[cell]);
     page.heading(format!("{}: {}", labels.name(0, cell), labels.common));
@@ -26,7 +20,7 @@ pub fn page(explanation: &Explanation) -> Page {
         page.heading("Timeline");
         timeline::draw(&mut page, result.flights);
     }
-    page.conclude(summary(&result).iter().map(|clause| sentence(clause)).collect());
+    page.conclude(summary(result).iter().map(|clause| sentence(clause)).collect());
     page
 }
 

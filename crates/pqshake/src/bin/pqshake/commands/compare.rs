@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_analysis::comparison::{Comparison, Gate};
 use pqshake_analysis::source::Source;
-use pqshake_measure::settings::units;
+use pqshake_results::quantities;
 use pqshake_results::units::plural;
 
 use super::stored;
@@ -26,7 +26,7 @@ pub fn describe() -> Command {
         .args([run("A", "The output folder of the earlier run"), run("B", "The output folder of the later run")])
         .arg(
             limit
-                .value_parser(units::increase)
+                .value_parser(quantities::increase)
                 .help("Exit with 1 if the evidence shows a configuration to be worse by more than this"),
         )
         .args(flags::args(|key| key.name == "format"))

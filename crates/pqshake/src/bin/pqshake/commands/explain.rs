@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
+use pqshake_analysis::summary::ExplainedResult;
 use pqshake_measure::explain::explain;
 use pqshake_plan::settings::{Command as Kind, Variables};
 use pqshake_plan::{Request, plan_cells};
@@ -66,13 +67,13 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let explained =
         explained.map_err(|ending| Failure::failed(format!("{}: {}", ending.status.name(), ending.reason)))?;
     let explanation = &explained.explanation;
-    let results = [report::explain::result(explanation)];
+    let results = [ExplainedResult::of(explanation)];
     if format.is_for_scripts() {
         for warning in &results[0].warnings {
             console::say("warning", warning);
         }
     }
-    console::show(format, &environment, &results, &|| report::explain::page(explanation))?;
+    console::show(format, &environment, &results, &|| report::explain::page(&explanation.cell, &results[0]))?;
     match (pcap, &explanation.no_timeline) {
         (Some(_), Some(reason)) => return Err(Failure::failed(format!("there is no capture: {reason}"))),
         (Some(file), None) => file.write("capture", &explained.pcapng)?,

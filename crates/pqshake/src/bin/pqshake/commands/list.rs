@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use clap::{Arg, ArgMatches, Command};
+use pqshake_analysis::policy::{BUILT_IN_POLICIES, Policy};
 use pqshake_catalogue::{Catalogue, choose};
 use pqshake_plan::built_in_networks;
 use pqshake_plan::settings::{BUILT_IN_STUDIES, Study};
-use pqshake_report::advice::{BUILT_IN_POLICIES, Policy};
 use pqshake_report::listing::{Listing, Titled};
 
 use crate::failure::Failure;

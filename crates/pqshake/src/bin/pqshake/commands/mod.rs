@@ -29,7 +29,6 @@ use pqshake_plan::settings::Command as Kind;
 
 use crate::console;
 use crate::failure::Failure;
-use shard_folders as place; // SHIM
 
 const EXAMPLES: &str = "\
 Examples:

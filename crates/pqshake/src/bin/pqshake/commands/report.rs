@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_analysis::source::Source;
-use pqshake_measure::settings::Value;
+use pqshake_plan::settings::Value;
 use pqshake_report::{figures, latex};
 use pqshake_results::units::plural;
 

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use pqshake_analysis::source::Source;
 use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
 use pqshake_measure::plan::expected;
@@ -12,7 +13,7 @@ use pqshake_measure::worker::{Interrupt, WorkerError};
 use pqshake_plan::settings::{Command, InputError, Layer, Value, Variables};
 use pqshake_plan::{Plans, Request, plan_command, take_share};
 use pqshake_report::plan::Preview;
-use pqshake_report::{self as report, Format, Report, Source};
+use pqshake_report::{self as report, Format, Report};
 use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Plan, Share, ShareKind, Status};
 use pqshake_tls::pki::Passphrases;
@@ -252,7 +253,7 @@ impl Session {
         console::say("samples", if is_single_run { root.join(FILE_NAME) } else { root.into() }.display());
         let saved = stored::save_report(&report, root);
         if is_single_run {
-            console::print(|out| first.summary.write(&first.run, self.format, self.details, out))?;
+            console::print(|out| report::write_run(first, self.format, self.details, out))?;
         } else {
             console::print(|out| report.write(self.format, self.details, out))?;
         }

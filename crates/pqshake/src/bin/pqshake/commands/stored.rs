@@ -10,7 +10,7 @@ use pqshake_report::Report;
 use pqshake_results::{FILE_NAME, FileError, Run};
 
 use super::new_file::written_beside;
-use super::{place, policy};
+use super::{policy, shard_folders};
 use crate::console;
 use crate::failure::Failure;
 
@@ -94,7 +94,7 @@ pub fn folder_of(named: &Path) -> PathBuf {
 
 /// `DIR/STEP` stands for that step in each shard of `DIR`.
 fn in_shards(step: &Path) -> Vec<PathBuf> {
-    let shards = place::shares_in(&step.with_file_name(".")).map(|(folder, _)| folder);
+    let shards = shard_folders::shares_in(&step.with_file_name(".")).map(|(folder, _)| folder);
     let mut folders: Vec<_> = shards.filter_map(|shard| Some(shard.join(step.file_name()?))).collect();
     folders.retain(|folder| folder.join(FILE_NAME).exists());
     folders
