@@ -11,7 +11,7 @@ pub fn explain(plan: &Plan, chains: &mut Chains, capture: bool) -> Result<Result
     let cell = &plan.cells[0].cell;
     let mut worker = Worker::start(plan, &[0], &Interrupt::default())?;
     let prepared = worker.prepare(plan, 0, chains)?;
-    let (trial, no_timeline) = match (prepared.trial, prepared.load) {
+    let (trial, no_timeline) = match (prepared.trial, prepared.cost) {
         (None, Err(status)) => return Ok(Err(status)),
         (Some(trial), Err(status)) => (trial, status.reason),
         (Some(trial), Ok(_)) if cell.network.path().is_none() => {

@@ -3,26 +3,23 @@
 //! Internal to pqshake: this API changes without notice.
 
 pub mod chains;
+mod cost;
 pub mod environment;
 pub mod explain;
 mod footprint;
 mod handshakes;
 mod job;
 mod load;
-mod pace;
 mod path;
-pub mod plan;
-pub mod primitives;
+pub mod planning;
+mod primitives;
 pub mod probe;
 pub mod providers;
 mod remote;
 pub mod sampler;
 pub mod servers;
 pub mod service;
-pub mod settings;
 #[cfg(test)]
 mod testing;
 mod tls_settings;
 pub mod worker;
-
-use pqshake_predict as predict; // SHIM

@@ -11,7 +11,7 @@ use pqshake_catalogue::{Catalogue, Cipher, Kex, Scheme, Sig};
 use pqshake_net::http::{Method, Requests};
 use pqshake_net::{Client, Fault, Outcome, quic};
 use pqshake_results::{
-    Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, QuicSpec, Side, Sides, Target, Transport, Validation,
+    Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, Side, Sides, Target, Transport, Validation,
 };
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{ClientConfig, Stack, Trust};
@@ -246,7 +246,7 @@ impl<'a> Prober<'a> {
             trust: Trust::Insecure,
             validates_once: false,
             implementation: None,
-            alpn: self.settings.transport.usual_http().alone(),
+            alpn: self.settings.transport.default_http().alpn_list(),
             early_data: false,
         }
     }
@@ -255,9 +255,9 @@ impl<'a> Prober<'a> {
         let failed = |error| Fault::of(Phase::Connect, error);
         let (tls, transport) =
             (Arc::from(self.settings.stack.client(config).map_err(failed)?), self.settings.transport);
-        let mut client = Client { http: transport.usual_http(), early_data: config.early_data, ..basic_client(&tls) };
+        let mut client = Client { http: transport.default_http(), early_data: config.early_data, ..basic_client(&tls) };
         if transport == Transport::Quic {
-            let spec = QuicSpec::on(&PathSpec::default());
+            let spec = PathSpec::default().quic();
             client.quic = Some(quic::Settings::new(&*tls, Side::Client, &spec, Validation::None).map_err(failed)?);
         }
         Ok(RemoteServer { address: self.address, client: Arc::new(client), tls, timeout: self.settings.timeout })

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{Catalogue, Cipher, StandardisationStatus};
-use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Network, Offer, Sides, Transport};
+use pqshake_catalogue::Catalogue;
+use pqshake_results::Cell;
 use pqshake_tls::pki::{Blueprint, Keyring};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -11,32 +11,6 @@ use crate::handshakes::Fixture;
 
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-pub fn cell() -> Cell {
-    Cell {
-        step: None,
-        kex: "X25519".into(),
-        sig: "ECDSA-P256".into(),
-        standing: StandardisationStatus::Standard,
-        implementation: None,
-        stacks: Sides::each(|_| "openssl".into()),
-        chain: ChainSpec { origin: ChainOrigin::Generated, tiers: Vec::new(), intermediates: 1, scts: 0 },
-        client_chain: None,
-        transport: Transport::Tcp,
-        http: Default::default(),
-        validation: Default::default(),
-        handshake: Handshake::Full,
-        offer: Offer::Single,
-        cipher: Cipher::default(),
-        network: Network::Memory,
-        requests: 1,
-        response_bytes: 0,
-        upload_bytes: 0,
-        server: None,
-        insecure: false,
-        resumed_percent: None,
-    }
 }
 
 /// Each call makes a new chain.

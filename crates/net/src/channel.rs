@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::Instant;
 
-use pqshake_results::{Phase, Validation};
+use pqshake_protocol::{Phase, Validation};
 use pqshake_tls::{Negotiated, Ticket, Transport};
 
 use crate::error::Error;

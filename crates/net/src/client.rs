@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pqshake_results::{Http, Transport, Validation};
+use pqshake_protocol::{Http, Transport, Validation};
 use pqshake_tls::{Context, Ticket};
 
 use crate::channel::Channel;

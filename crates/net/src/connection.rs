@@ -7,7 +7,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use nix::time::ClockId;
-use pqshake_results::{Cause, Phase, Side};
+use pqshake_protocol::{Cause, Phase, Side};
 use pqshake_tls::{Ticket, Transport};
 
 use crate::channel::{Channel, Io};
@@ -44,7 +44,7 @@ pub struct Connection {
 enum Role {
     /// With the ticket that the channel is to offer.
     Client(Arc<Client>, Option<Ticket>),
-    Server(Arc<Server>, pqshake_results::Transport),
+    Server(Arc<Server>, pqshake_protocol::Transport),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +70,7 @@ impl Connection {
     }
 
     /// The server's end, for a client that has connected over `transport`.
-    pub fn server(server: Arc<Server>, transport: pqshake_results::Transport, recording: Recording) -> Self {
+    pub fn server(server: Arc<Server>, transport: pqshake_protocol::Transport, recording: Recording) -> Self {
         Self::new(Role::Server(server, transport), recording)
     }
 
@@ -84,7 +84,7 @@ impl Connection {
         self.channel = Some(channel);
     }
 
-    pub(crate) fn transport(&self) -> pqshake_results::Transport {
+    pub(crate) fn transport(&self) -> pqshake_protocol::Transport {
         match &self.role {
             Role::Client(client, _) => client.transport(),
             Role::Server(_, transport) => *transport,

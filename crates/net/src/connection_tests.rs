@@ -1,6 +1,6 @@
 //! Runs both ends of the state machine against each other in memory, in each of its roles.
 
-use pqshake_results::Http;
+use pqshake_protocol::Http;
 
 use super::*;
 use crate::testing::Pair;
@@ -90,7 +90,7 @@ fn a_client_that_expects_nothing_records_what_was_negotiated() {
         let (client, server) = remote(Pair { http, ..Pair::default() });
         let negotiation = connect(&Client { expected: None, ..client }, &server).outcomes.client.negotiation.unwrap();
         assert_eq!(negotiation.peer_signature.as_deref(), Some("ecdsa_secp256r1_sha256"));
-        assert_eq!(negotiation.alpn.as_deref(), http.alone().first().copied());
+        assert_eq!(negotiation.alpn.as_deref(), http.alpn_list().first().copied());
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
-use pqshake_results::{Cause, Phase};
+use pqshake_protocol::{Cause, Phase};
 
 /// An error of a connection, by the layer that raised it.
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! Checks that a completed handshake is the one that was asked for.
 
 use pqshake_catalogue::Cipher;
-use pqshake_results::{Cause, Http, Phase, Side, Sides, Validation};
+use pqshake_protocol::{Cause, Http, Phase, Side, Sides, Validation};
 
 use crate::channel::Observed;
 use crate::error::Fault;

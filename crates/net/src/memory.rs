@@ -5,7 +5,7 @@ use std::io::{self, IoSlice, Read, Write};
 use std::sync::Arc;
 use std::time::Instant;
 
-use pqshake_results::{Cause, Side, Sides, Transport};
+use pqshake_protocol::{Cause, Side, Sides, Transport};
 
 use crate::client::Client;
 use crate::connection::Connection;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use pqshake_results::{Cause, Phase, Side, Sides, Validation};
+use pqshake_protocol::{Cause, Phase, Side, Sides, Validation};
 
 use crate::error::Fault;
 use crate::http::ResponseTimes;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use pqshake_results::{Http, Transport};
+use pqshake_protocol::{Http, Transport};
 use pqshake_tls::Context;
 
 use crate::channel::Channel;

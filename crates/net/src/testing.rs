@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::Poll;
 
 use pqshake_catalogue::{Catalogue, Cipher};
-use pqshake_results::{Http, PathSpec, QuicSpec, Side, Sides, Validation};
+use pqshake_protocol::{Http, QuicSpec, Side, Sides, Validation};
 use pqshake_tls::pki::{Blueprint, Keyring};
 use pqshake_tls::{Config, Context, Endpoint, Error, Negotiated, Role, Ticket, Transport};
 use proptest::test_runner::RngSeed;
@@ -53,13 +53,13 @@ impl Pair {
                 peer: Some(&chain).filter(|_| is_client),
                 implementation: None,
                 key_log: None,
-                alpn: self.http.alone(),
+                alpn: self.http.alpn_list(),
                 early_data: self.early_data,
             };
             pqshake_tls::stack(self.stack).unwrap().configure(&config).unwrap().into()
         });
         let quic = |side| {
-            let spec = QuicSpec::on(&PathSpec::default());
+            let spec = QuicSpec::new(10, "cubic");
             (self.http == Http::Three)
                 .then(|| quic::Settings::new(&*contexts[side], side, &spec, Validation::None).unwrap())
         };

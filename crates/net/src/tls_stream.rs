@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Instant;
 
-use pqshake_results::{Http, Phase, Side, Validation};
+use pqshake_protocol::{Http, Phase, Side, Validation};
 use pqshake_tls::{Endpoint, Ticket, dissect};
 
 use crate::channel::{Channel, Io, Observed, Polled};

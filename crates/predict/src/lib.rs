@@ -43,7 +43,7 @@ pub fn predict(cell: &Cell, handshake: &Flights) -> Estimate {
     (prediction.min_round_trips, prediction.max_round_trips) = (None, None);
     let mut estimate = Estimate::from(prediction);
     if cell.network.path().is_some() {
-        let min = cell.least_round_trips(handshake.retry_writes.is_some());
+        let min = cell.min_round_trips(handshake.retry_writes.is_some());
         estimate.allow_any_from(min, "a path that the model cannot follow");
     }
     estimate

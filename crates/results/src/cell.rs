@@ -152,17 +152,12 @@ impl Cell {
 
     /// The settings of QUIC, if the cell runs on QUIC.
     pub fn quic(&self) -> Option<QuicSpec> {
-        (self.transport == Transport::Quic).then(|| QuicSpec::on(&self.network.path().cloned().unwrap_or_default()))
+        (self.transport == Transport::Quic).then(|| self.network.path().cloned().unwrap_or_default().quic())
     }
 
     /// The round trips that the cell's protocols need whatever the sizes. `retried` adds that of a HelloRetryRequest.
     pub fn min_round_trips(&self, retried: bool) -> u32 {
         self.transport.min_round_trips() + u32::from(retried) + u32::from(self.validation == Validation::Retry)
-    }
-
-    // SHIM
-    pub fn least_round_trips(&self, retried: bool) -> u32 {
-        self.min_round_trips(retried)
     }
 
     /// Whether the time to the first byte says more than the handshake's. In mTLS the client sends Finished before its

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+use crate::QuicSpec;
 use crate::units::float_key;
 
 /// What carries the bytes between the client and the server.
@@ -104,6 +105,11 @@ impl PathSpec {
     /// Whether the path loses packets at random in either direction.
     pub fn is_lossy(&self) -> bool {
         self.loss_down_percent > 0.0 || self.loss_up_percent > 0.0
+    }
+
+    /// The settings of QUIC on this path.
+    pub fn quic(&self) -> QuicSpec {
+        QuicSpec::new(self.initcwnd_segments, &self.cc)
     }
 
     /// The payload of a full segment: the MTU less IPv4, TCP and its timestamp option.

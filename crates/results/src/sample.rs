@@ -2,10 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use crate::units::count;
-use crate::{Side, Sides};
+use crate::{Cause, Phase, Side, Sides};
 
 /// One attempt at a connection. Times count from just before `connect`, and are absent if it never got that far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,45 +74,6 @@ pub struct Failure {
     pub detail: String,
     /// The time until the failure.
     pub after_ns: u64,
-}
-
-/// The phase of a connection in which it failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Phase {
-    Connect,
-    Handshake,
-    /// Getting or using the session ticket of a handshake that is to be resumed.
-    Ticket,
-    Request,
-    Response,
-}
-
-impl Phase {
-    /// The phase's name in results.
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
-/// The kind of a failure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Timeout,
-    /// The handshake completed, but was not the one asked for.
-    Mismatch,
-    Certificate,
-    Protocol,
-    /// A TLS library refused the size of what its peer sent.
-    StackLimit,
-    /// The connection was refused, reset or closed.
-    Network,
-    /// pqshake's own side ran out of ports, descriptors or CPU.
-    ClientLimit,
-    /// The response had a status of 400 or more.
-    Http,
 }
 
 /// The number of failures of one kind.

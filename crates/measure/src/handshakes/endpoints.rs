@@ -58,7 +58,7 @@ impl Fixture {
             peer: self.chain_of(side.peer()),
             implementation: self.cell.implementation.as_deref(),
             key_log: key_log.filter(|_| side == Side::Client).cloned(),
-            alpn: self.cell.http.alone(),
+            alpn: self.cell.http.alpn_list(),
             early_data: self.cell.handshake == Handshake::Early,
         })
     }

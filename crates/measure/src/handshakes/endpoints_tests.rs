@@ -9,7 +9,7 @@ use pqshake_tls::{Endpoint, Negotiated, Ticket, Transport};
 
 use super::*;
 use crate::handshakes::sample::sample;
-use crate::testing::{cell, fixture};
+use crate::testing::fixture;
 
 fn connect(endpoints: &Endpoints) -> Sample {
     sample(&endpoints.connect(&mut MemoryLink::default(), Recording::Counts), None)
@@ -25,7 +25,7 @@ fn failure(asked: Cell, actual: Cell) -> Failure {
 
 #[test]
 fn a_server_that_quietly_picks_x25519_fails_the_sample_and_both_groups_are_named() {
-    let browser = Cell { offer: Offer::Browser, ..cell() };
+    let browser = Cell { offer: Offer::Browser, ..Cell::default() };
     let failure = failure(Cell { kex: "X25519MLKEM768".into(), ..browser.clone() }, browser);
     assert_eq!(failure.cause, Cause::Mismatch);
     assert_eq!(failure.detail, "the group was x25519, and X25519MLKEM768 was asked for");
@@ -34,22 +34,22 @@ fn a_server_that_quietly_picks_x25519_fails_the_sample_and_both_groups_are_named
 #[test]
 fn another_signature_cipher_or_kind_of_handshake_fails_the_sample() {
     let cases = [
-        (Cell { sig: "Ed25519".into(), ..cell() }, "signature scheme was ecdsa_secp256r1_sha256, and ed25519"),
-        (Cell { cipher: Cipher::Aes128Gcm, ..cell() }, "cipher suite was TLS_AES_256_GCM_SHA384"),
-        (Cell { handshake: Handshake::Resumed, ..cell() }, "handshake was full, and resumed"),
-        (Cell { handshake: Handshake::Retry, ..cell() }, "retry was none, and HelloRetryRequest"),
-        (Cell { client_chain: Some(cell().chain), ..cell() }, "signature scheme was none"),
+        (Cell { sig: "Ed25519".into(), ..Cell::default() }, "signature scheme was ecdsa_secp256r1_sha256, and ed25519"),
+        (Cell { cipher: Cipher::Aes128Gcm, ..Cell::default() }, "cipher suite was TLS_AES_256_GCM_SHA384"),
+        (Cell { handshake: Handshake::Resumed, ..Cell::default() }, "handshake was full, and resumed"),
+        (Cell { handshake: Handshake::Retry, ..Cell::default() }, "retry was none, and HelloRetryRequest"),
+        (Cell { client_chain: Some(Cell::default().chain), ..Cell::default() }, "signature scheme was none"),
     ];
     for (asked, words) in cases {
-        let failure = failure(asked, cell());
+        let failure = failure(asked, Cell::default());
         assert!(failure.cause == Cause::Mismatch && failure.detail.contains(words), "{failure:?}");
     }
 }
 
 #[test]
 fn a_chain_under_another_root_or_for_another_name_is_refused() {
-    let honest = fixture(cell());
-    let stranger = fixture(cell()).chain.anchor.clone();
+    let honest = fixture(Cell::default());
+    let stranger = fixture(Cell::default()).chain.anchor.clone();
     let changes = [
         (Chain { anchor: stranger, ..(*honest.chain).clone() }, "issuer"),
         (Chain { host: Some("other.example".into()), ..(*honest.chain).clone() }, "hostname mismatch"),
@@ -102,7 +102,7 @@ impl Endpoint for Ticketless<Box<dyn Endpoint>> {
 
 #[test]
 fn resumed_cell_fails_when_no_ticket_arrives() {
-    let fixture = fixture(Cell { handshake: Handshake::Resumed, ..cell() });
+    let fixture = fixture(Cell { handshake: Handshake::Resumed, ..Cell::default() });
     let context = |side| fixture.context(side, None).unwrap();
     let client: Arc<dyn Context> = Arc::new(Ticketless(context(Side::Client)));
     let endpoints = Endpoints::with_contexts(Sides { client, server: context(Side::Server).into() }, &fixture).unwrap();
@@ -113,7 +113,7 @@ fn resumed_cell_fails_when_no_ticket_arrives() {
 
 #[test]
 fn a_group_that_the_stack_lacks_is_unsupported_before_any_handshake() {
-    let mut fixture = fixture(cell());
+    let mut fixture = fixture(Cell::default());
     fixture.kex.about.tls_name = "sm4-is-a-cipher".into();
     let error = Endpoints::new(&fixture, None).err().unwrap();
     assert!(matches!(&error, Error::Unsupported(reason) if reason.contains("has no TLS group")), "{error}");

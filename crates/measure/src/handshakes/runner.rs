@@ -20,8 +20,8 @@ use super::target::PreparedTarget;
 use super::timeline;
 use super::transcript::Transcript;
 use super::trial::{self, WarmUp};
+use crate::cost::ConnectionCost;
 use crate::job::Job;
-use crate::pace::Load;
 use crate::path::{Path, path_seeds};
 use crate::tls_settings::refusal;
 
@@ -44,12 +44,12 @@ pub(crate) struct Prepared {
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
     /// What one connection costs, or why the cell cannot be sampled.
-    pub load: Result<Load, EndStatus>,
+    pub cost: Result<ConnectionCost, EndStatus>,
 }
 
 impl From<EndStatus> for Prepared {
     fn from(status: EndStatus) -> Self {
-        Self { trial: None, peer: None, load: Err(status) }
+        Self { trial: None, peer: None, cost: Err(status) }
     }
 }
 
@@ -83,7 +83,7 @@ pub(crate) struct CellRunner {
     /// Each job brings a copy of its chains, and one copy is kept.
     chains: HashMap<ChainSpec, Arc<Chain>>,
     /// Cells that differ only in their network and requests share a warm-up.
-    warm_ups: Vec<(Cell, Result<WarmUp, EndStatus>)>,
+    warm_ups: HashMap<Cell, Result<WarmUp, EndStatus>>,
     cells: HashMap<usize, PreparedCell>,
     targets: HashMap<usize, PreparedTarget>,
 }
@@ -92,7 +92,7 @@ struct PreparedCell {
     fixture: Fixture,
     endpoints: Endpoints,
     path: Option<Path>,
-    load: Load,
+    cost: ConnectionCost,
     timeout: Duration,
 }
 
@@ -111,9 +111,9 @@ impl CellRunner {
             return PreparedTarget::new(&job, target, &self.algorithms).map_or_else(
                 Prepared::from,
                 |(target, peer)| {
-                    let load = Ok(target.load);
+                    let cost = Ok(target.cost);
                     self.targets.insert(job.index, target);
-                    Prepared { trial: None, peer: Some(Box::new(peer)), load }
+                    Prepared { trial: None, peer: Some(Box::new(peer)), cost }
                 },
             );
         }
@@ -125,40 +125,36 @@ impl CellRunner {
             cell: job.cell,
             kex: job.kex,
         };
-        let key = trial::handshake_in_memory(&fixture.cell);
-        let index = self.warm_ups.iter().position(|(known, _)| *known == key).unwrap_or_else(|| {
-            self.warm_ups.push((key, WarmUp::new(&fixture, &mut self.memory)));
-            self.warm_ups.len() - 1
-        });
-        let warm_up = match &self.warm_ups[index].1 {
+        let warm_up = self.warm_ups.entry(fixture.cell.handshake_key());
+        let warm_up = match warm_up.or_insert_with(|| WarmUp::new(&fixture, &mut self.memory)) {
             Ok(warm_up) => warm_up,
             Err(status) => return status.clone().into(),
         };
 
         let trial = trial::describe(&warm_up.transcript, &fixture, &warm_up.endpoints);
-        let load = Load::of(&fixture.cell, warm_up.cpu, trial.bytes().total(), trial.predicted.round_trips);
+        let cost = ConnectionCost::of(&fixture.cell, warm_up.cpu, trial.bytes().total(), trial.predicted.round_trips);
         let timeout = job.timeout_s.map_or(
-            MIN_TIMEOUT.max(Duration::from_secs((load.handshake * TIMEOUT_MULTIPLE).as_secs())),
+            MIN_TIMEOUT.max(Duration::from_secs((cost.handshake * TIMEOUT_MULTIPLE).as_secs())),
             Duration::from_secs_f64,
         );
         let endpoints = match warm_up.endpoints.for_cell(&fixture) {
             Ok(endpoints) => endpoints,
             Err(error) => return refusal(error).into(),
         };
-        let load = Path::of(&fixture.cell, &self.link).and_then(|path| {
-            let (start, tickets) = (Instant::now(), if path.is_some() { load.most_open() } else { 1 });
+        let cost = Path::of(&fixture.cell, &self.link).and_then(|path| {
+            let (start, tickets) = (Instant::now(), if path.is_some() { cost.max_open() } else { 1 });
             for count in (1..=tickets).take_while(|_| start.elapsed() < MAX_TIME_FOR_TICKETS) {
                 trial::collect_credentials(&endpoints, count, &mut self.memory)?;
             }
-            self.cells.insert(job.index, PreparedCell { fixture, endpoints, path, load, timeout });
-            Ok(load)
+            self.cells.insert(job.index, PreparedCell { fixture, endpoints, path, cost, timeout });
+            Ok(cost)
         });
-        Prepared { trial: Some(Box::new(trial)), peer: None, load }
+        Prepared { trial: Some(Box::new(trial)), peer: None, cost }
     }
 
     /// What one connection of a prepared cell costs.
-    pub fn load(&self, cell: usize) -> Load {
-        self.targets.get(&cell).map_or_else(|| self.cells[&cell].load, |target| target.load)
+    pub fn cost(&self, cell: usize) -> ConnectionCost {
+        self.targets.get(&cell).map_or_else(|| self.cells[&cell].cost, |target| target.cost)
     }
 
     /// The client and the server of a prepared cell that is not a target.
@@ -182,9 +178,9 @@ impl CellRunner {
 
     /// Makes a batch's connections one after another. It stops at a timeout, so that those cannot add up unseen.
     pub fn sample_sequentially(&mut self, batch: Batch) -> io::Result<Vec<Sample>> {
-        // A target gets no warm-up. It may treat every nth connection alike, as a load balancer does, and warm-ups would
+        // A target gets no warm-up. It may treat every nth connection alike, as a cost balancer does, and warm-ups would
         // hide those or meet only them.
-        if self.cells.get(&batch.cell).is_some_and(|cell| cell.load.connection <= WARM_UP_UP_TO) {
+        if self.cells.get(&batch.cell).is_some_and(|cell| cell.cost.connection <= WARM_UP_UP_TO) {
             self.sample_once(batch.cell)?;
         }
         let mut samples = Vec::with_capacity(batch.count as usize);

@@ -7,8 +7,8 @@ use pqshake_net::Attempt;
 use pqshake_results::{Cause, EndStatus, Peer, Sample, Target};
 
 use super::sample::sample;
+use crate::cost::ConnectionCost;
 use crate::job::Job;
-use crate::pace::Load;
 use crate::remote::{RemoteServer, resolve};
 use crate::tls_settings::quic_assumption;
 
@@ -19,7 +19,7 @@ const MAX_WARM_UP_TIMEOUTS: u32 = 3;
 /// A target that has answered a warm-up connection.
 pub(super) struct PreparedTarget {
     server: RemoteServer,
-    pub load: Load,
+    pub cost: ConnectionCost,
 }
 
 impl PreparedTarget {
@@ -39,7 +39,7 @@ impl PreparedTarget {
         let mut peer = server.peer(&job.cell, algorithms).expect("a full handshake shows a chain")?;
         peer.assumptions.extend(quic_assumption(&job.cell));
         let handshake = Duration::from_nanos(sample(&first, None).handshake_ns.unwrap_or_default());
-        Ok((Self { server, load: Load { cpu: first.outcomes.client.cpu, handshake, connection } }, peer))
+        Ok((Self { server, cost: ConnectionCost { cpu: first.outcomes.client.cpu, handshake, connection } }, peer))
     }
 
     /// Takes one sample. A missing ticket or token is fetched first; if that fails, its failure is the sample.

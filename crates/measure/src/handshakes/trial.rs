@@ -5,7 +5,7 @@ use std::time::Duration;
 use pqshake_net::{Attempt, MemoryLink, Recording};
 use pqshake_predict::predict;
 use pqshake_results::units::count;
-use pqshake_results::{Cause, Cell, EndStatus, Handshake, Implementation, Message, Network, Side, Sides, Trial};
+use pqshake_results::{Cause, EndStatus, Handshake, Implementation, Message, Side, Sides, Trial};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{KeyLog, Stack};
 
@@ -29,15 +29,10 @@ pub(crate) struct WarmUp {
     pub cpu: Duration,
 }
 
-/// A cell without its network, its requests and its place in a study. What is left decides the handshake.
-pub(super) fn handshake_in_memory(cell: &Cell) -> Cell {
-    Cell { step: None, network: Network::Memory, requests: 0, response_bytes: 0, upload_bytes: 0, ..cell.clone() }
-}
-
 impl WarmUp {
     /// Makes handshakes in memory until one is typical and the caches are warm.
     pub fn new(fixture: &Fixture, memory: &mut MemoryLink) -> Result<Self, EndStatus> {
-        let fixture = &Fixture { cell: handshake_in_memory(&fixture.cell), ..fixture.clone() };
+        let fixture = &Fixture { cell: fixture.cell.handshake_key(), ..fixture.clone() };
         let key_log = KeyLog::default();
         let logged = ready_endpoints(fixture, Some(&key_log), memory)?;
         let mut tries = 0;

@@ -16,4 +16,4 @@ pub(crate) use burst::LoadEvent;
 pub(crate) use cores::Cores;
 pub(crate) use runner::{Assignment, expected, run};
 pub(crate) use server_under_test::Testbed;
-pub(crate) use system::ProcessTree as Watch; // SHIM
+pub(crate) use system::ProcessTree;

@@ -3,7 +3,6 @@
 mod clock;
 mod fixture;
 mod leak;
-mod plan;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -13,8 +12,6 @@ use pqshake_crypto::Code;
 use pqshake_results::{EndStatus, Primitive, PrimitiveTrial, Timings};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-
-pub use plan::plan;
 
 use fixture::Fixture;
 

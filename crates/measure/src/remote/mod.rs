@@ -93,7 +93,7 @@ impl RemoteServer {
             validates_once,
             // `--impl` chooses the code of the built-in server alone.
             implementation: None,
-            alpn: cell.http.alone(),
+            alpn: cell.http.alpn_list(),
             early_data: expected.early,
         });
         let tls: Arc<dyn ClientContext> = tls.map_err(refusal)?.into();

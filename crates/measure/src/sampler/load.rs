@@ -1,15 +1,13 @@
 //! Has workers load the cells of a plan, a few servers at a time.
 
+use pqshake_plan::MAX_SERVERS;
 use pqshake_results::{EndStatus, Record};
 
 use super::{Clock, Progress, Sampler, Stopped};
 use crate::job::Job;
 use crate::load::{Assignment, LoadEvent};
-use crate::plan::expected;
+use crate::planning::expected;
 use crate::worker::{Order, Reply, Worker, WorkerError};
-
-/// At most this many servers run at a time, and their cells are interleaved.
-pub(crate) const MAX_SERVERS: usize = 12;
 
 impl Sampler<'_> {
     pub(super) fn load(&mut self, cells: &[usize], clock: Clock) -> Result<(), Stopped> {

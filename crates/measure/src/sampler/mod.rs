@@ -18,10 +18,8 @@ use std::time::{Duration, Instant};
 use pqshake_analysis::summary::{leading, shortfall};
 use pqshake_results::{FileError, Goal, Measurement, Record, Run, Writer};
 
-pub(crate) use load::MAX_SERVERS;
-
 use crate::chains::Chains;
-use crate::plan::expected;
+use crate::planning::expected;
 use crate::worker::{Interrupt, WorkerError};
 
 const CHANGED_CODE: &str = "its code has changed since the run began; start a new run";

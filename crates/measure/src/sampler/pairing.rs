@@ -1,4 +1,4 @@
-//! Spends time where it narrows an interval max_calls, in a stage that has slow cells.
+//! Spends time where it narrows a confidence interval most, in a stage that has slow cells.
 //!
 //! Rounds of all cells would be few and long there, and would part a quick cell from its baseline by seconds. So after
 //! the first, a round is one cell beside its baseline.
@@ -93,7 +93,7 @@ impl Pairing {
 
     /// Those of `all` that take part in the next round. When time is short, only those that lack an interval may.
     pub fn pick(&self, mut all: Vec<Batch>, rounds: impl Fn(usize) -> usize, is_late: bool) -> Vec<Batch> {
-        let needs: Vec<_> = all.iter().filter_map(|batch| Some((batch.cell, self.0.get(&batch.cell)?))).collect();
+        let paired: Vec<_> = all.iter().filter_map(|batch| Some((batch.cell, self.0.get(&batch.cell)?))).collect();
         let mut due: Vec<_> = paired.iter().filter(|(cell, _)| rounds(*cell) == 0).collect();
         if due.is_empty() {
             // An interval shrinks with the root of the time spent, so a second more takes off width over that time.

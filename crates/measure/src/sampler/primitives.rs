@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 
 use super::{CHANGED_CODE, Clock, Progress, Sampler, Stopped};
-use crate::plan::expected;
+use crate::planning::expected;
 use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// Each operation's time in a round.

@@ -12,8 +12,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::pairing::Pairing;
 use super::{Stage, quota, window};
+use crate::cost::ConnectionCost;
 use crate::handshakes::Batch;
-use crate::pace::Load;
 
 struct RoundSettings {
     /// Each cell's time in a round: short, so that drift hits all cells alike.
@@ -83,19 +83,19 @@ impl CellState {
 }
 
 impl Schedule {
-    /// `loads` holds the cells that can be sampled.
-    pub fn new(run: &Run, stage: &Stage, loads: &BTreeMap<usize, Load>) -> Self {
+    /// `costs` holds the cells that can be sampled.
+    pub fn new(run: &Run, stage: &Stage, costs: &BTreeMap<usize, ConnectionCost>) -> Self {
         let plan = &run.header.plan;
-        let emulated = loads.keys().any(|&cell| plan.cells[cell].cell.network.path().is_some());
+        let emulated = costs.keys().any(|&cell| plan.cells[cell].cell.network.path().is_some());
         let settings = if emulated { &EMULATED } else { &LOCAL };
         let (mut groups, mut cells, mut networks) = (BTreeMap::new(), HashMap::new(), HashMap::new());
-        for (&cell, load) in loads {
+        for (&cell, cost) in costs {
             let (planned, data) = (&plan.cells[cell], &run.cells[cell]);
             let known = networks.len();
             let window = window::length(planned);
             let state = CellState {
-                each: window.unwrap_or(load.wall_time(plan.overlap && emulated)),
-                length: load.connection,
+                each: window.unwrap_or(cost.wall_time(plan.overlap && emulated)),
+                length: cost.connection,
                 quota: quota(planned.goal, stage.repeat, plan.repeat),
                 has_windows: window.is_some(),
                 attempts: if window.is_some() { data.batches.len() as u64 } else { data.attempts() },
@@ -114,7 +114,7 @@ impl Schedule {
         let pairing = if emulated || plan.repeat > 1 {
             Pairing::default()
         } else {
-            Pairing::new(plan, loads.keys().copied(), time_slice, settings.min_rounds)
+            Pairing::new(plan, costs.keys().copied(), time_slice, settings.min_rounds)
         };
         let (groups, has_budget) = (groups.into_values().collect(), plan.budget_s.is_some());
         Self { groups, cells, pairing, settings, next_round: run.rounds, deadline: stage.deadline, has_budget }

@@ -6,8 +6,8 @@ use pqshake_results::{EndStatus, Measurement, Record, Sample, Window};
 
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped, window};
+use crate::cost::ConnectionCost;
 use crate::handshakes::Prepared;
-use crate::pace::Load;
 use crate::worker::{Order, Reply, Worker, WorkerError};
 
 /// The report shows the packets only of a connection that is no longer and no larger than these.
@@ -41,7 +41,7 @@ impl Sampler<'_> {
             return Ok(());
         }
         let mut worker = Worker::start(&self.run.header.plan, &cells, self.interrupt)?;
-        let mut loads = BTreeMap::new();
+        let mut costs = BTreeMap::new();
         for cell in cells {
             let (plan, elapsed) = (&self.run.header.plan, stage.clock.elapsed());
             let activity = format!("preparing {} + {}", plan.cells[cell].cell.kex, plan.cells[cell].cell.sig);
@@ -51,7 +51,7 @@ impl Sampler<'_> {
                 activity: &activity,
             });
             in_flight.push_back((cell, 0));
-            let Prepared { trial, peer, mut load } = worker.prepare(plan, cell, self.chains)?;
+            let Prepared { trial, peer, mut cost } = worker.prepare(plan, cell, self.chains)?;
             in_flight.clear();
             if let Some(peer) = peer {
                 self.record(Record::Peer { cell, peer })?;
@@ -59,21 +59,21 @@ impl Sampler<'_> {
             match (trial, &self.run.cells[cell].trial) {
                 (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
                 (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
-                    load = Err(EndStatus::failed(CHANGED_CODE));
+                    cost = Err(EndStatus::failed(CHANGED_CODE));
                 }
                 _ => {}
             }
-            match load {
-                Ok(load) => drop(loads.insert(cell, load)),
+            match cost {
+                Ok(cost) => drop(costs.insert(cell, cost)),
                 Err(ending) => self.record(Record::Ended { cell, ending })?,
             }
         }
 
         if self.run.header.plan.aim == Measurement::Memory {
-            return self.measure_memory(&mut worker, &Vec::from_iter(loads.into_keys()), stage, in_flight);
+            return self.measure_memory(&mut worker, &Vec::from_iter(costs.into_keys()), stage, in_flight);
         }
-        self.trace(&mut worker, &loads, in_flight)?;
-        let mut schedule = Schedule::new(self.run, stage, &loads);
+        self.trace(&mut worker, &costs, in_flight)?;
+        let mut schedule = Schedule::new(self.run, stage, &costs);
         while let Some((round, batches)) = schedule.next_round(self.run, stage.clock.elapsed()) {
             let left = schedule.left(stage.clock.elapsed()) + stage.later;
             for batch in batches {
@@ -99,21 +99,21 @@ impl Sampler<'_> {
     fn trace(
         &mut self,
         worker: &mut Worker,
-        loads: &BTreeMap<usize, Load>,
+        costs: &BTreeMap<usize, ConnectionCost>,
         in_flight: &mut InFlight,
     ) -> Result<(), Stopped> {
         let (plan, data) = (&self.run.header.plan, &self.run.cells);
         if data.iter().any(|data| !data.timeline.is_empty()) {
             return Ok(());
         }
-        let is_plain = |&(&index, load): &(&usize, &Load)| {
+        let is_plain = |&(&index, cost): &(&usize, &ConnectionCost)| {
             let cell = &plan.cells[index].cell;
             cell.network.path().is_some_and(|path| !path.is_lossy())
-                && load.connection <= MAX_TRACED
+                && cost.connection <= MAX_TRACED
                 && cell.body_bytes() <= MAX_TRACED_BYTES
         };
         let fits = |&cell: &usize| data[cell].trial.as_ref().is_none_or(|trial| trial.predicted.excess_bytes.is_none());
-        let Some(cell) = loads.iter().filter(is_plain).map(|(&cell, _)| cell).min_by_key(fits) else { return Ok(()) };
+        let Some(cell) = costs.iter().filter(is_plain).map(|(&cell, _)| cell).min_by_key(fits) else { return Ok(()) };
         in_flight.push_back((cell, 0));
         worker.send(&Order::Explain { cell, capture: false })?;
         if let Reply::Explained(Ok(explained)) = worker.receive()? {

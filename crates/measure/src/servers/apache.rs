@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use pqshake_results::{Handshake, Http, Peer, Program};
 
-use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, lacks, with_libraries};
+use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, unsupported, with_libraries};
 
 /// Where builds keep their modules, counted from the binary's folder.
 const MODULE_FOLDERS: [&str; 5] =
@@ -61,7 +61,7 @@ ErrorLogFormat \"%M\"
 DefaultRuntimeDir .
 Mutex file:.
 User #65534
-ProcessGroup #65534
+Group #65534
 Listen {address}
 ListenBacklog 4096
 StartServers {first}

@@ -79,7 +79,7 @@ pub(crate) struct ServerProcess {
 impl ServerProcess {
     /// Starts the server, and waits until it listens.
     pub fn start(spec: &ServerSpec) -> Result<Self, EndStatus> {
-        let (cell, chain) = (&order.job.cell, spec.job.chain.as_deref().expect("only a target lacks one"));
+        let (cell, chain) = (&spec.job.cell, spec.job.chain.as_deref().expect("only a target lacks one"));
         let server = cell.server.as_ref().expect("every cell of a load test has one");
         let broken = |error| EndStatus::failed(format!("cannot start {server}: {error}"));
         let (mut group, address) = (ProcessGroup::new().map_err(broken)?, free_address(spec.host).map_err(broken)?);

@@ -6,7 +6,7 @@ use std::{fs, io};
 use nix::unistd::Uid;
 use pqshake_results::{Handshake, Http, Peer, Program, Validation};
 
-use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, lacks, with_libraries};
+use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, unsupported, with_libraries};
 
 /// nginx's default limit on the requests of one connection.
 const DEFAULT_MAX_REQUESTS: u32 = 1000;
@@ -104,5 +104,5 @@ http {{
 }
 
 fn group_of_nobody() -> &'static str {
-    if matches!(nix::unistd::ProcessGroup::from_name("nogroup"), Ok(Some(_))) { "nogroup" } else { "nobody" }
+    if matches!(nix::unistd::Group::from_name("nogroup"), Ok(Some(_))) { "nogroup" } else { "nobody" }
 }

@@ -5,6 +5,7 @@
 
 mod handle;
 mod overlap;
+mod pacer;
 mod protocol;
 mod serve;
 

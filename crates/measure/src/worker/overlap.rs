@@ -8,9 +8,9 @@ use pqshake_results::Sample;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::pacer::{Pacer, Start};
 use super::protocol::Reply;
 use crate::handshakes::{Batch, CellRunner};
-use crate::pace::{Pacer, Turn};
 
 /// The batches that a worker has been given on emulated paths, and not yet answered.
 pub(super) struct Overlap {
@@ -67,18 +67,18 @@ impl Overlap {
         reply: &mut impl FnMut(Reply) -> io::Result<()>,
     ) -> io::Result<Option<Instant>> {
         while let Some(batch) = self.waiting.front_mut() {
-            let (load, now) = (runner.load(batch.cell), Instant::now());
+            let (cost, now) = (runner.cost(batch.cell), Instant::now());
             let lacks_a_ticket = runner.endpoints(batch.cell).client.lacks_credentials_for(1);
-            match self.pacer.turn(&load, now) {
+            match self.pacer.next_start(&cost, now) {
                 // Getting one now would hold up the connections in flight, and they may bring one.
                 _ if lacks_a_ticket && self.samples.iter().any(Option::is_none) => break,
-                Turn::Now => {}
-                Turn::At(start) => return Ok(Some(start)),
-                Turn::Later => break,
+                Start::Now => {}
+                Start::At(start) => return Ok(Some(start)),
+                Start::Later => break,
             }
             let id = self.first + self.samples.len() as u64;
             self.samples.push_back(None);
-            self.pacer.started(id, load, now, self.random.random());
+            self.pacer.started(id, cost, now, self.random.random());
             runner.dial(batch.cell, batch.earlier, id);
             (batch.earlier, batch.count) = (batch.earlier + 1, batch.count - 1);
             if batch.count == 0 {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use mio::Token;
-use pqshake_results::{Phase, Side};
+use pqshake_protocol::{Phase, Side};
 
 use super::poller::{Poller, Ready};
 use super::socket::Socket;
@@ -238,7 +238,7 @@ impl Connections {
     /// Closes the TCP connection that has been idle for longest, and returns whether there was one.
     pub fn evict_idlest(&mut self) -> bool {
         let on_tcp =
-            self.open.iter().filter(|(_, open)| open.connection.transport() == pqshake_results::Transport::Tcp);
+            self.open.iter().filter(|(_, open)| open.connection.transport() == pqshake_protocol::Transport::Tcp);
         let Some((&id, _)) = on_tcp.min_by_key(|(_, open)| open.last_event) else { return false };
         self.end(id, None);
         true

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use mio::net::{TcpListener, UdpSocket};
 use mio::{Interest, Registry, Token};
 use nix::libc::{EMFILE, ENFILE};
-use pqshake_results::{Side, Transport};
+use pqshake_protocol::{Side, Transport};
 use quinn_proto::{ConnectionHandle, DatagramEvent, Endpoint};
 use socket2::{Domain, Type};
 

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use mio::net::{TcpStream, UdpSocket};
 use mio::{Token, Waker};
-use pqshake_results::{Phase, Side, Transport};
+use pqshake_protocol::{Phase, Side, Transport};
 
 use connections::Connections;
 pub use connections::{ConnectionId, Ended, Options, Timeout};

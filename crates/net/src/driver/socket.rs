@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use mio::net::{TcpStream, UdpSocket};
 use mio::{Interest, Registry, Token};
-use pqshake_results::{Side, Transport};
+use pqshake_protocol::{Side, Transport};
 use socket2::{Domain, SockRef, Type};
 
 use super::batched::{BatchedStream, RecordBoundary};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Instant;
 
-use pqshake_results::Phase;
+use pqshake_protocol::Phase;
 
 use super::http1::MessageWriter;
 use super::http1_response::ResponseReader;

@@ -1,6 +1,6 @@
 //! Finds the end of an HTTP/1.1 response.
 
-use pqshake_results::Cause;
+use pqshake_protocol::Cause;
 
 use super::http1::{MAX_HEAD_BYTES, content_length, room_for_headers};
 use super::messages::check_status;

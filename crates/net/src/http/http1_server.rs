@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-use pqshake_results::{Cause, Phase};
+use pqshake_protocol::{Cause, Phase};
 
 use super::http1::{MAX_HEAD_BYTES, MessageWriter, content_length, room_for_headers};
 use super::messages::Pages;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Buf;
 pub use http::Method;
 use http::{Request, Response, header};
-use pqshake_results::Cause;
+use pqshake_protocol::Cause;
 
 use crate::error::Error;
 

@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::Instant;
 
-use pqshake_results::{Cause, Phase};
+use pqshake_protocol::{Cause, Phase};
 use pqshake_tls::{Endpoint, Transport};
 
 use crate::error::Error;

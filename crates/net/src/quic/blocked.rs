@@ -34,7 +34,7 @@ pub fn send_block(checks: WindowChecks, unvalidated: Option<Unvalidated>) -> Opt
 
 #[cfg(test)]
 mod tests {
-    use pqshake_results::Http;
+    use pqshake_protocol::Http;
 
     use super::*;
     use crate::meter::Recording;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Instant;
 
-use pqshake_results::Validation;
+use pqshake_protocol::Validation;
 use pqshake_tls::{Ticket, dissect};
 use quinn_proto::{DatagramEvent, Endpoint, EndpointEvent};
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Instant;
 
-use pqshake_results::Validation;
+use pqshake_protocol::Validation;
 use pqshake_tls::quic::SharedRecord;
 use quinn_proto::{ConnectionError, ConnectionHandle, ConnectionStats, Endpoint, Event, Incoming};
 

@@ -5,7 +5,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pqshake_results::{QuicSpec, Side, Validation};
+use pqshake_protocol::{QuicSpec, Side, Validation};
 use pqshake_tls::{Context, Error, Ticket};
 use quinn_proto::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
 

@@ -111,7 +111,7 @@ pub(super) fn predict(
         estimate.allow(timings.filter_map(|timing| count(path, timing)), "how jitter falls on paced packets");
     }
     // From its first acknowledgement on, quinn's BBR sets the window by microseconds between packets.
-    let min = Transport::Quic.least_round_trips()
+    let min = Transport::Quic.min_round_trips()
         + u32::from(handshake.retry.is_some())
         + u32::from(validation == Validation::Retry);
     if path.cc == "bbr" && estimate.prediction.max_round_trips.unwrap_or(round_trips) > min {
@@ -141,7 +141,7 @@ fn longer_flight(
         let complete = completing(deliveries, handshake.flight_bytes).map(|index| &deliveries[index]);
         complete.zip(deliveries.last()).is_some_and(|(complete, last)| last.round_trips > complete.round_trips)
     };
-    let enough_for_slow_start = 2 * (handshake.flight_bytes + QuicSpec::on(path).initial_window_bytes);
+    let enough_for_slow_start = 2 * (handshake.flight_bytes + path.quic().initial_window_bytes);
     let with = |factor| Handshake { flight_bytes: factor * enough_for_slow_start, ..*handshake };
     simulate(simulator, &with(1), path, timing, is_past).or_else(|| {
         // BBR's window can grow without a bound that matters here, and the bytes to spare are then a lower bound.

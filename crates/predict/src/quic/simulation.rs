@@ -66,7 +66,7 @@ impl Simulator {
 
     /// Starts a handshake; `None` if quinn cannot run with the path's settings.
     pub fn start(&self, handshake: &Handshake, path: &PathSpec, timing: Timing) -> Option<Simulation> {
-        let mut transport = transport_config(&QuicSpec::on(path)).ok()?;
+        let mut transport = transport_config(&path.quic()).ok()?;
         transport.max_idle_timeout(None);
         let (script, transport, origin) = (Script::new(handshake), Arc::new(transport), Instant::now());
         let (mut client, mut server) = (ClientConfig::new(script.clone()), self.server.clone());

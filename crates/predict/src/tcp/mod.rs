@@ -45,7 +45,7 @@ impl Outcome {
 
 impl Writes {
     fn min_round_trips(&self) -> u32 {
-        Transport::Tcp.least_round_trips() + u32::from(self.retry.is_some())
+        Transport::Tcp.min_round_trips() + u32::from(self.retry.is_some())
     }
 
     fn send(&self, path: &PathSpec, case: Case) -> Outcome {

@@ -60,11 +60,6 @@ pub fn layer(matches: &ArgMatches) -> Result<Layer, InputError> {
     Ok(layer)
 }
 
-// SHIM
-pub fn default(layer: &mut Layer, name: &str, value: &str, displaced_by: &[&str]) {
-    layer.set_default(name, value, displaced_by);
-}
-
 /// Whether the flags say what to measure, and not only where the results go.
 pub fn describe_a_plan(flags: &Layer) -> bool {
     keys().any(|key| ![Section::Output, Section::Passphrase].contains(&key.section) && flags.has(key.name))

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
-use pqshake_measure::plan::{positive_seconds, target, transports};
 use pqshake_measure::probe::{ProbeSettings, probe};
+use pqshake_plan::settings::Command as Kind;
+use pqshake_plan::{target, transports};
 use pqshake_report as report;
-use pqshake_results::Transport;
+use pqshake_results::quantities::positive_seconds;
+use pqshake_results::{Cell, Transport};
 use pqshake_tls::pki;
 
 use super::new_file::NewFile;
 use crate::failure::Failure;
 use crate::{console, flags};
 
-const DEFAULT_STACK: &str = "rustls";
 const DEFAULT_TIMEOUT_S: f64 = 5.0;
 
 const EXAMPLES: &str = "\
@@ -25,12 +26,12 @@ Examples:
   pqshake probe localhost:8443 --transport tcp,quic
   pqshake probe localhost:8443 --save-chain chain.pem && pqshake run --like chain.pem";
 
+/// The arguments and the help of `probe`.
 pub fn describe() -> Command {
     let save = Arg::new("save-chain").long("save-chain").value_name("FILE").value_parser(value_parser!(PathBuf));
-    let keys = "target server-name cert key ca passphrase-file provider timeout format transport stack";
     Command::new("probe")
         .about("List what a server supports, and what a browser gets from it")
-        .args(flags::args_before_an_argument(|key| keys.split(' ').any(|name| name == key.name)))
+        .args(flags::args_before_an_argument(|key| Kind::Probe.takes(key)))
         .mut_arg("target", |arg| {
             let arg = flags::as_the_argument(arg).required(true).value_name("HOST[:PORT]");
             arg.help("The server; the port is 443 by default")
@@ -46,11 +47,12 @@ pub fn describe() -> Command {
         .after_help(EXAMPLES)
 }
 
+/// Probes the server on each transport, prints what it supports, and saves its chain if asked to.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, algorithms) = (flags::format(&settings)?, &flags::catalogue(&settings)?);
     let stack = match settings.values("stack") {
-        [] => pqshake_tls::stack(DEFAULT_STACK).map_err(Failure::input)?,
+        [] => pqshake_tls::stack(Cell::RUSTLS).map_err(Failure::input)?,
         [name] => name.parse(pqshake_tls::stack)?,
         _ => return Err(Failure::input("--stack: a probe has one client; give one TLS library")),
     };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use pqshake_measure::plan::read_text;
+use pqshake_measure::planning::read_text;
 use pqshake_plan::settings::{Command as Kind, Study};
 use pqshake_plan::{Request, plan_steps};
 

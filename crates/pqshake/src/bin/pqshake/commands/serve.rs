@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_measure::plan::{Request, plan, positive_seconds};
 use pqshake_measure::service::{Service, Settings};
-use pqshake_measure::settings::{Layer, Section, Value, Variables, units};
+use pqshake_plan::settings::{Command as Kind, Layer, Value, Variables};
+use pqshake_plan::{Request, plan_cells};
+use pqshake_results::quantities::{positive_seconds, whole};
 use pqshake_results::units::plural;
 use pqshake_results::{Cell, Handshake, Http, Transport};
 use pqshake_tls::pki::{self, Chain};
@@ -27,29 +28,29 @@ Examples:
   pqshake serve --transport tcp,quic --handshake early
   pqshake serve --cert chain.pem --key key.pem --stack openssl";
 
+/// The arguments and the help of `serve`.
 pub fn describe() -> Command {
-    let keys =
-        "kex sig impl stack handshake mutual cipher transport validation http response provider threads duration out";
     let listen = Arg::new("listen").long("listen").value_name("HOST:PORT").default_value("127.0.0.1:4433");
     Command::new("serve")
         .about("Run the built-in server")
         .arg(listen.value_parser(address).help("Where to listen; port 0 takes a free one"))
-        .args(flags::args(|key| {
-            matches!(key.section, Section::Chain | Section::OwnChain | Section::Passphrase)
-                || keys.split(' ').any(|name| name == key.name)
-        }))
+        .args(flags::of(Kind::Serve))
         .mut_arg("kex", |arg| arg.help("The groups to accept [default: X25519MLKEM768,X25519,P-256]"))
-        .mut_arg("sig", |arg| arg.help("The signature, for every certificate of the chain [default: ECDSA-P256]"))
+        .mut_arg("sig", |arg| arg.help("The signature algorithm of every certificate [default: ECDSA-P256]"))
         .mut_arg("stack", |arg| arg.help("The TLS library [default: rustls]"))
-        .mut_arg("handshake", |arg| arg.help("early accepts 0-RTT too; the other kinds it always accepts"))
+        .mut_arg("handshake", |arg| {
+            arg.help("Give early to accept 0-RTT data too. Full and resumed handshakes are always accepted")
+        })
         .mut_arg("transport", |arg| arg.help("tcp, quic, or both on one port [default: tcp, and quic for HTTP/3]"))
-        .mut_arg("validation", |arg| arg.help("retry sends each QUIC client without a token a Retry"))
+        .mut_arg("validation", |arg| {
+            arg.help("Give retry to send a Retry packet to each QUIC client that has no token")
+        })
         .mut_arg("http", |arg| arg.help("The versions to offer [default: 1.1 and 2 on TCP, 3 on QUIC]"))
         .mut_arg("mutual", |arg| {
             arg.help("Mutual TLS (mTLS): demand a client certificate under the same root, such as the server's own")
         })
         .mut_arg("response", |arg| arg.help("The size of each page [default: 1KiB]"))
-        .mut_arg("threads", |arg| arg.help("[default: one for each core]"))
+        .mut_arg("threads", |arg| arg.help("The threads that serve connections [default: one for each core]"))
         .mut_arg("duration", |arg| arg.help("Stop after this long"))
         .mut_arg("out", |arg| arg.help("Where a generated chain goes [default: a new folder in pqshake-results]"))
         .after_help(EXAMPLES)
@@ -62,13 +63,14 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .ok_or("write HOST:PORT, as in 0.0.0.0:4433 or [::1]:4433")
 }
 
+/// Serves until Ctrl-C, or for `--duration`.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let mut flags = flags::layer(matches)?;
     for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", "rustls"), ("response", "1KiB")] {
-        flags::default(&mut flags, key, value, &[]);
+        flags.set_default(key, value, &[]);
     }
     let has_a_transport = flags.has("transport") || flags.has("validation");
-    flags::default(&mut flags, "http", if has_a_transport { "1.1,2,3" } else { "1.1,2" }, &[]);
+    flags.set_default("http", if has_a_transport { "1.1,2,3" } else { "1.1,2" }, &[]);
     let duration = flags.one("duration", positive_seconds)?.map_or(Duration::MAX, Duration::from_secs_f64);
     let settings = settings(&flags, *matches.get_one("listen").expect("it has a default"))?;
     let server = settings.server().map_err(|error| Failure::failed(format!("unsupported: {error}")))?;
@@ -93,8 +95,12 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
 fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
     let catalogue = flags::catalogue(flags)?;
     let mut chains = flags::chains(flags, &catalogue);
-    let plan =
-        plan(Request { study: None, steps: &[], flags, variables: &Variables::default() }, &catalogue, &mut chains, 0)?;
+    let plan = plan_cells(
+        Request { study: None, steps: &[], flags, variables: &Variables::default() },
+        &catalogue,
+        &mut chains,
+        0,
+    )?;
     let cells = || plan.cells.iter().map(|planned| &planned.cell);
     let (cell, on_quic) = (&plan.cells[0].cell, cells().find(|cell| cell.transport == Transport::Quic));
     let is_another_server = |other: &Cell| {
@@ -108,7 +114,7 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     Ok(Settings {
         address,
-        threads: flags.one("threads", |text| units::whole(text, 1..=1024))?.unwrap_or(cores),
+        threads: flags.one("threads", |text| whole(text, 1..=1024))?.unwrap_or(cores),
         stack: cell.stacks.server.clone(),
         implementation: cell.implementation.clone(),
         providers: plan.providers.clone(),
@@ -127,7 +133,9 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
 fn save(chain: &Chain, flags: &Layer) -> Result<(), Failure> {
     let folder = flags.first("out").map(Value::path).map_or_else(fresh_folder, Ok)?;
     pki::save(chain, &folder).map_err(Failure::input)?;
-    chain.warnings.iter().for_each(|warning| console::say("warning", warning));
+    for warning in &chain.warnings {
+        console::say("warning", warning);
+    }
     let name = chain.host.as_ref().map(|name| format!(" --server-name {name}")).unwrap_or_default();
     console::say("clients verify it with", format!("--ca {}{name}", console::quoted(folder.join("ca.pem").as_ref())));
     Ok(())

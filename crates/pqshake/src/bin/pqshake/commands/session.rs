@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use pqshake_analysis::source::Source;
 use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
-use pqshake_measure::plan::expected;
+use pqshake_measure::planning::expected;
 use pqshake_measure::providers;
 use pqshake_measure::sampler::{Sampler, Stopped, can_go_on};
 use pqshake_measure::worker::{Interrupt, WorkerError};

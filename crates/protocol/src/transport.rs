@@ -4,8 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
-use crate::PathSpec;
-
 /// The protocol that carries TLS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
@@ -38,16 +36,6 @@ impl Transport {
             Self::Tcp => 2,
             Self::Quic => 1,
         }
-    }
-
-    // SHIM
-    pub fn least_round_trips(self) -> u32 {
-        self.min_round_trips()
-    }
-
-    // SHIM
-    pub fn usual_http(self) -> Http {
-        self.default_http()
     }
 }
 
@@ -85,11 +73,6 @@ impl Http {
     /// What a side that speaks only this version lists in ALPN. HTTP/1.1 needs no entry.
     pub fn alpn_list(self) -> Vec<&'static str> {
         if self == Self::One { Vec::new() } else { vec![self.alpn()] }
-    }
-
-    // SHIM
-    pub fn alone(self) -> Vec<&'static str> {
-        self.alpn_list()
     }
 
     /// The transport that this version runs on.
@@ -144,9 +127,9 @@ impl QuicSpec {
     /// The number of datagrams that quinn's pacing sends at once.
     pub const BURST_DATAGRAMS: u32 = 10;
 
-    /// The settings of QUIC on this path.
-    pub fn on(path: &PathSpec) -> Self {
-        let initial_window_bytes = Self::DATAGRAM_BYTES * u64::from(path.initcwnd_segments);
-        Self { datagram_bytes: Self::DATAGRAM_BYTES, initial_window_bytes, cc: path.cc.clone(), initial_rtt_ms: 333 }
+    /// The settings with an initial congestion window of this many datagrams, and this congestion control.
+    pub fn new(initcwnd_datagrams: u32, cc: &str) -> Self {
+        let initial_window_bytes = Self::DATAGRAM_BYTES * u64::from(initcwnd_datagrams);
+        Self { datagram_bytes: Self::DATAGRAM_BYTES, initial_window_bytes, cc: cc.into(), initial_rtt_ms: 333 }
     }
 }

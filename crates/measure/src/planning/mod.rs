@@ -5,6 +5,3 @@ mod system;
 
 pub use expected::expected;
 pub use system::read_text;
-// SHIM
-pub use pqshake_plan::{Request, plan_cells as plan, target, transports};
-pub use pqshake_results::quantities::positive_seconds;

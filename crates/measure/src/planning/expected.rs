@@ -7,7 +7,7 @@ use pqshake_analysis::stats::TAIL_SAMPLES;
 use pqshake_plan::Expected;
 use pqshake_results::{Cell, Goal, Handshake, Measurement, Plan};
 
-use crate::pace::Load;
+use crate::cost::ConnectionCost;
 
 /// The default budget gives each cell at least this long.
 const CELL_TIME: Duration = Duration::from_millis(2500);
@@ -50,7 +50,7 @@ pub fn expected(plan: &Plan) -> Expected {
         .iter()
         .map(|planned| {
             let each =
-                rough_load(&planned.cell, &costs).wall_time(plan.overlap && planned.cell.network.path().is_some());
+                rough_cost(&planned.cell, &costs).wall_time(plan.overlap && planned.cell.network.path().is_some());
             let lossy = planned.cell.network.path().is_some_and(|path| path.is_lossy());
             match planned.goal {
                 Goal::Samples(count) => each.mul_f64(count as f64),
@@ -73,7 +73,7 @@ pub fn expected(plan: &Plan) -> Expected {
 }
 
 /// The work of one connection. `costs` has the microseconds of CPU and the bytes of each algorithm.
-fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
+fn rough_cost(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> ConnectionCost {
     let of = |name: &str| costs.get(name).copied().unwrap_or_default();
     let (mut cost_us, mut bytes) = of(&cell.kex);
     if !cell.handshake.resumes() {
@@ -84,6 +84,6 @@ fn rough_load(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> Load {
     }
     let path = cell.network.path().cloned().unwrap_or_default();
     let round_trips = cell.min_round_trips(cell.handshake == Handshake::Retry)
-        + crate::predict::extra_round_trips(&[bytes.into()], &path);
-    Load::of(cell, PROTOCOL_COST + Duration::from_micros(cost_us.into()), bytes.into(), round_trips)
+        + pqshake_predict::extra_round_trips(&[bytes.into()], &path);
+    ConnectionCost::of(cell, PROTOCOL_COST + Duration::from_micros(cost_us.into()), bytes.into(), round_trips)
 }

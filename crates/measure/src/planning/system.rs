@@ -9,15 +9,13 @@ use pqshake_tls::{OPTIMIZED, PORTABLE, Provider, pki, text_file};
 
 use super::expected::expected;
 use crate::chains::Chains;
-use crate::load::Watch;
+use crate::load::ProcessTree;
 use crate::providers;
 
 /// Where packages put servers, and an ordinary user's `PATH` does not look.
 const SYSTEM_FOLDERS: &str = "/usr/local/sbin:/usr/sbin";
 
 const _: () = assert!(pqshake_results::axes::MAX_INTERMEDIATES <= pki::MAX_INTERMEDIATES);
-// SHIM: the sampler should use the planner's constant.
-const _: () = assert!(pqshake_plan::MAX_SERVERS == crate::sampler::MAX_SERVERS);
 
 /// Reads a text file of the user's, within the limit on its size.
 pub fn read_text(file: &Path) -> Result<String, String> {
@@ -77,7 +75,7 @@ impl System for Chains {
     }
 
     fn can_watch(&self, pid: i32) -> bool {
-        Watch(pid).cpu().is_some()
+        ProcessTree(pid).cpu().is_some()
     }
 
     fn expected(&self, plan: &Plan) -> Expected {
