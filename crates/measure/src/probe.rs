@@ -74,8 +74,7 @@ struct Completed<'a> {
 /// no handshake at all.
 pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let algorithms = settings.algorithms;
-    // Without a check of the chain, rustls completes a handshake whatever its signature. Other stacks always verify that.
-    let has_signature = |sig: &&Sig| settings.stack.name() == "rustls" || settings.stack.supports_signature(sig);
+    let has_signature = |sig: &&Sig| settings.stack.can_skip_handshake_signature() || settings.stack.supports_signature(sig);
     let mut prober = Prober {
         settings,
         address: resolve(settings.target, settings.transport)?,

@@ -77,12 +77,6 @@ pub enum Trust<'a> {
     Chain(&'a Chain),
 }
 
-impl Trust<'_> {
-    // SHIM
-    #[allow(non_upper_case_globals)]
-    pub const Blind: Self = Self::Insecure;
-}
-
 /// The roots that this system trusts, as DER.
 pub fn system_roots() -> Vec<Vec<u8>> {
     rustls_native_certs::load_native_certs().certs.iter().map(|root| root.to_vec()).collect()

@@ -17,7 +17,6 @@ pub mod quic;
 mod remote;
 mod rustls;
 mod settings;
-mod shim;
 mod stack;
 pub mod text_file;
 #[cfg(feature = "wolfssl")]
@@ -32,7 +31,6 @@ pub use implementation::{OPTIMIZED, PORTABLE};
 pub use key_log::KeyLog;
 pub use libcrypto::{Provider, ProviderError};
 pub use remote::check_name;
-pub use shim::{Visitor, VisitorConfig}; // SHIM
 pub use stack::{Build, ClientContext, Context, Stack};
 
 /// The stacks in this build, the default first.

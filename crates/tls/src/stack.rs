@@ -34,6 +34,12 @@ pub trait Stack: Sync {
         self.signature(sig, None).is_ok()
     }
 
+    /// Whether a client with [`Trust::Insecure`](crate::Trust::Insecure) skips the signature in CertificateVerify too.
+    /// Such a client can offer a scheme that it does not [support](Self::supports_signature).
+    fn can_skip_handshake_signature(&self) -> bool {
+        false
+    }
+
     /// Whether a client can send a ClientHello with no key share.
     fn can_omit_key_shares(&self) -> bool {
         true

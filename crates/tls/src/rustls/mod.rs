@@ -44,6 +44,10 @@ impl Stack for Rustls {
         primitives::signature(sig, implementation)
     }
 
+    fn can_skip_handshake_signature(&self) -> bool {
+        true
+    }
+
     fn context(&self, settings: &Settings) -> Result<Box<dyn Context>, Error> {
         Ok(Box::new(context::RustlsContext::new(settings)?))
     }
