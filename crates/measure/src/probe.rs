@@ -127,6 +127,7 @@ pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> 
         trusted: untrusted.is_none(),
         connections: prober.connections,
         warnings: prober.warnings.into_iter().chain(untrusted).collect(),
+        stack: settings.stack.name(),
     };
     Ok((probe, chain))
 }

@@ -29,6 +29,8 @@ pub struct Probe {
     /// The number of connections that the probe made.
     pub connections: u32,
     pub warnings: Vec<String>,
+    /// The client's TLS library. Only the algorithms that it has can be found.
+    pub stack: &'static str,
 }
 
 /// A chain that a server sent.

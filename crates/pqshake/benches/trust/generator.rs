@@ -26,15 +26,23 @@ fn children_cpu() -> Duration {
     times.iter().map(|time| Duration::new(time.tv_sec() as u64, time.tv_usec() as u32 * 1000)).sum()
 }
 
-struct Client {
+/// A program that loads a server, and how to read its count of handshakes.
+pub struct Client {
     program: PathBuf,
     words: String,
     count: fn(&Ran) -> f64,
 }
 
 impl Client {
+    /// A build of pqshake that loads nginx with 16 connections from one thread.
+    pub fn pqshake(program: PathBuf, nginx: &Server, flags: &str) -> Self {
+        let load = format!("--connections 16 --threads 1 --duration {SECONDS}s");
+        let words = format!("load https://127.0.0.1:{}/ {flags} {load} --format json", nginx.port);
+        Self { program, words, count: |ran| number(&ran.results()[0], "handshakes") }
+    }
+
     /// Its whole process counts, with its start and its summary.
-    fn per_cpu_second(&self, folder: &Folder) -> f64 {
+    pub fn per_cpu_second(&self, folder: &Folder) -> f64 {
         let before = children_cpu();
         // OpenSSL's clients learn their group from there.
         let ran = Ran::of(folder.command(&self.program, &self.words).env("OPENSSL_CONF", "client.cnf")).exits(0);
@@ -45,6 +53,15 @@ impl Client {
 fn count_before(ran: &Ran, words: &str) -> f64 {
     assert!(!ran.out.contains("Socket errors") && !ran.out.contains("Non-2xx"), "{}", ran.out);
     ran.out.split_once(words).unwrap().0.split_whitespace().last().unwrap().parse().unwrap()
+}
+
+/// nginx with one group and one cipher suite, and with session tickets `on` or `off`.
+pub fn nginx_for_a_contest(tickets: &str) -> Server {
+    let algorithms = format!("ssl_ecdh_curve X25519MLKEM768; ssl_conf_command Ciphersuites {CIPHER};");
+    let nginx = Server::nginx(&web(), &format!("{algorithms} ssl_session_tickets {tickets};"));
+    let sections = "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n[c]\n";
+    nginx.folder.write("client.cnf", format!("{sections}Groups = X25519MLKEM768\n"));
+    nginx
 }
 
 pub fn against_s_time_and_wrk() {
@@ -70,19 +87,8 @@ pub fn against_s_time_and_wrk() {
         ("wrk, both resuming", "on", "--insecure --resumed 100%", wrk),
     ];
     for (name, tickets, flags, peer) in contests {
-        let algorithms = format!("ssl_ecdh_curve X25519MLKEM768; ssl_conf_command Ciphersuites {CIPHER};");
-        let nginx = Server::nginx(&web, &format!("{algorithms} ssl_session_tickets {tickets};"));
-        let sections = "openssl_conf = a\n[a]\nssl_conf = b\n[b]\nsystem_default = c\n[c]\n";
-        nginx.folder.write("client.cnf", format!("{sections}Groups = X25519MLKEM768\n"));
-        let address = format!("127.0.0.1:{}", nginx.port);
-        let own = Client {
-            program: PQSHAKE.into(),
-            words: format!(
-                "load https://{address}/ {flags} --connections 16 --threads 1 --duration {SECONDS}s --format json"
-            ),
-            count: |ran| number(&ran.results()[0], "handshakes"),
-        };
-        let clients = [own, peer(&address)];
+        let nginx = nginx_for_a_contest(tickets);
+        let clients = [Client::pqshake(PQSHAKE.into(), &nginx, flags), peer(&format!("127.0.0.1:{}", nginx.port))];
         show(
             name,
             &Vec::from_iter((0..ROUNDS).map(|_| clients.each_ref().map(|client| client.per_cpu_second(&nginx.folder)))),

@@ -1,6 +1,7 @@
 //! Shows how far pqshake's figures can be trusted. `cargo bench --bench trust -- NAME...` picks parts.
 
 mod bare;
+mod earlier_build;
 mod generator;
 mod intervals;
 mod networks;
@@ -24,7 +25,7 @@ const PARTS: &[(&str, fn())] = &[
     ("drift", intervals::drift),
     ("overhead", overhead::against_a_bare_loop),
     ("scaling", scaling::tenfold),
-    ("vectors", primitives::vector_against_portable),
+    ("simd", primitives::simd_against_portable),
     ("primitives", primitives::against_bare_loops),
     ("loss", networks::published_loss_table),
     ("jitter", networks::jitter),
@@ -32,6 +33,7 @@ const PARTS: &[(&str, fn())] = &[
     ("overlap", networks::overlap),
     ("generator", generator::against_s_time_and_wrk),
     ("server", generator::builtin_against_nginx),
+    ("earlier", earlier_build::side_by_side),
     ("gate", reports::gate),
     ("report", reports::large),
 ];

@@ -18,7 +18,7 @@ use crate::support::{number, results};
 const TURNS: u32 = 21;
 const CALLS: usize = 400;
 
-pub fn vector_against_portable() {
+pub fn simd_against_portable() {
     println!("Portable time over vector time, of each operation's median and of their sum (target: 2)");
     for name in ["Kyber-768", "Kyber-90s-768", "NTRU-HRSS-701", "NTRU-HPS-2048-677", "Dilithium3", "Dilithium3-AES"] {
         let results = results(&format!("primitives {name} --impl portable,optimized --budget 5s"));

@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::openssl_lab::{LOCALHOST, Lab, P256};
 use crate::outside;
 use crate::servers::{Server, mock};
-use crate::support::{Folder, assert_says, number};
+use crate::support::{Folder, assert_says, every_stack, number};
 
 #[test]
 fn it_finds_exactly_what_nginx_was_given_and_saves_its_chain() {
@@ -32,6 +32,17 @@ fn it_finds_exactly_what_nginx_was_given_and_saves_its_chain() {
         nginx.folder.refusal(&format!("probe {} --save-chain saved.pem", nginx.trusted())),
         "never overwritten",
     );
+}
+
+#[test]
+fn every_stack_finds_the_same_in_a_server_whose_algorithms_it_has() {
+    let Some(web) = outside::web() else { return };
+    let nginx = Server::nginx(&web, "ssl_ecdh_curve X25519MLKEM768:secp384r1;");
+    for stack in every_stack().split(',') {
+        let found = &nginx.folder.results(&format!("probe {} --stack {stack}", nginx.trusted()))[0];
+        let fields = ["stack", "groups", "signatures", "resumes", "trusted"].map(|field| &found[field]);
+        assert_eq!(json!(fields), json!([stack, ["X25519MLKEM768", "P-384"], ["ECDSA-P256"], true, true]));
+    }
 }
 
 #[test]

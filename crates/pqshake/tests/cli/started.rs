@@ -10,7 +10,7 @@ use pqshake_results::units::figure;
 
 use crate::load::{is_steady, under_way};
 use crate::outside;
-use crate::support::{Folder, PQSHAKE, Ran, assert_says, every_stack, number, numbers, wait_until};
+use crate::support::{Folder, PQSHAKE, Ran, assert_says, every_stack, number, numbers, rows, wait_until};
 
 const BRIEFLY: &str = "--duration 300ms";
 
@@ -95,6 +95,15 @@ fn the_built_in_server_runs_on_every_stack_with_every_kind_of_handshake() {
         assert_eq!((&result["status"], number(&result, "failures")), (&"ok".into(), 0.0), "{result:#}");
         assert_eq!(number(&result, "resumed_handshakes") > 0.0, result["handshake"] == "resumed");
     }
+}
+
+#[test]
+fn a_chain_too_large_for_rustls_is_loaded_with_openssl() {
+    let words = "load --server builtin --sig SLH-DSA-SHA2-192f --stack openssl,rustls --connections 1 --duration 1s";
+    let results = Folder::new().results(words);
+    assert_eq!(rows(&results, &["stack", "status"]), ["openssl ok", "rustls unsupported"]);
+    assert!(number(&results[0], "bytes/server") > 100_000.0 && number(&results[0], "failures") == 0.0);
+    assert_says(&results[1]["reason"], "--stack openssl");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::go::go_program;
 use crate::outside;
 use crate::quic_peers::quic_go;
 use crate::servers::{Server, mock, reset};
-use crate::support::{Folder, assert_says, number, rows};
+use crate::support::{Folder, assert_says, every_stack, number, rows};
 
 /// The result of a `run` and of a `load` on this target.
 fn results_of_both(server: &Server, target: &str, status: i32) -> [Value; 2] {
@@ -14,6 +14,26 @@ fn results_of_both(server: &Server, target: &str, status: i32) -> [Value; 2] {
         let words = format!("{command} {target} --kex X25519 --format json");
         server.folder.pqshake(&words).exits(status).results().remove(0)
     })
+}
+
+#[test]
+fn every_stack_is_a_client_that_nginx_logs_as_it_was_reported() {
+    let Some(web) = outside::web() else { return };
+    for stack in every_stack().split(',') {
+        let nginx = Server::nginx(&web, "http2 on; access_log tls.log tls;");
+        for words in ["--http 1.1", "--http 2 --requests 3", "--handshake resumed"] {
+            let results = results_of_both(&nginx, &format!("{} --stack {stack} {words}", nginx.url("")), 0);
+            assert_eq!(
+                rows(&results, &["client_stack", "status", "failures"]),
+                [0; 2].map(|_| format!("{stack} ok 0"))
+            );
+            assert_eq!(nginx.folder.read("tls.log").contains("X25519 r"), words.contains("resumed"), "{stack} {words}");
+        }
+        let untrusted = format!("localhost:{} --ca rsa/ca.pem --stack {stack}", nginx.port);
+        for result in results_of_both(&nginx, &untrusted, 1) {
+            assert_says(&result["reason"], "--ca");
+        }
+    }
 }
 
 #[test]
