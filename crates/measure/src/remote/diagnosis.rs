@@ -86,6 +86,9 @@ fn with_hints(mut fault: Fault, outcome: &Outcome, tls: &dyn ClientContext, is_q
         }
         return fault;
     }
+    if fault.cause == Cause::StackLimit {
+        fault.detail += "; use --stack openssl, which has no such limit";
+    }
     let segments = sent.div_ceil(PathSpec::default().segment_bytes());
     if is_unanswered && segments > 1 && !has_answered_others {
         fault.detail += &format!(

@@ -6,6 +6,7 @@ mod generator;
 mod intervals;
 mod networks;
 mod overhead;
+#[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/algorithms/pipes.rs"]
 mod pipes;
 mod primitives;

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use pqshake_link::{Fate, Flow, Lane, Shape};
 use pqshake_net::quic::{HEADER_BYTES, PEER, Unvalidated, WindowChecks, endpoint_config, send_block, transport_config};
 use pqshake_net::{SendBlock, lock};
-use pqshake_results::{PathSpec, QuicSpec, Side, Sides, Validation};
+use pqshake_results::{PathSpec, Side, Sides, Validation};
 use quinn_proto::{
     ClientConfig, Connection, DatagramEvent, Endpoint, EndpointConfig, ServerConfig, TokenLog, TokenReuseError,
     TokenStore,
