@@ -132,8 +132,8 @@ impl Policy {
             }
             "fallback" => {
                 let standard = |name: &str| match &algorithms.kex(name).map_err(|error| error.to_string())?.about {
-                    about if about.standing == StandardisationStatus::Standard => Ok(about.tls_name.clone()),
-                    about => Err(format!("{} is {}; fall back to a standard group", about.name, about.standing.name())),
+                    about if about.status == StandardisationStatus::Standard => Ok(about.tls_name.clone()),
+                    about => Err(format!("{} is {}; fall back to a standard group", about.name, about.status.name())),
                 };
                 self.fallback = each(words, standard)?;
                 return Ok(());

@@ -2,19 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Hash;
-
+/// Whether an algorithm is meant to resist a quantum computer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// A large quantum computer would break it.
     Classical,
+    /// It is designed to resist a quantum computer.
     PostQuantum,
+    /// It combines a classical and a post-quantum algorithm.
     Hybrid,
-    /// A provider does not say what its algorithms resist.
+    /// It comes from an external provider, which does not say.
     Unknown,
 }
 
 impl Kind {
+    /// The name that output and stored results use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Classical => "classical",
@@ -37,14 +40,16 @@ pub enum StandardisationStatus {
     Selected,
     /// In no standard and chosen for none, though its parts or its larger parameter sets may be.
     NonStandard,
-    /// A provider's own.
+    /// Only an external provider has it, and providers do not say.
     Unknown,
     /// Not chosen, or replaced by the standard that came of it.
     Retired,
+    /// A practical attack on it has been published.
     Broken,
 }
 
 impl StandardisationStatus {
+    /// The name that output and stored results use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",
@@ -58,7 +63,7 @@ impl StandardisationStatus {
     }
 }
 
-/// Where an algorithm's code comes from when the stack is OpenSSL.
+/// Where an algorithm's implementation comes from when the stack is OpenSSL.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
@@ -66,10 +71,24 @@ pub enum Source {
     Stack(String),
     /// A library that pqshake links.
     Linked,
-    /// pqshake's combiner, from the two algorithms of these names.
-    Combined { classical: String, post_quantum: String, post_quantum_first: bool },
-    /// The provider of this name, which knows the algorithm's keys as `key_name`, within a `group`.
-    Provider { name: String, key_name: String, group: Option<String> },
+    /// A hybrid that pqshake combines from two other algorithms.
+    Combined {
+        /// The name of the classical part.
+        classical: String,
+        /// The name of the post-quantum part.
+        post_quantum: String,
+        /// Whether the post-quantum part comes first on the wire.
+        post_quantum_first: bool,
+    },
+    /// An external OpenSSL provider.
+    Provider {
+        /// The provider's name.
+        name: String,
+        /// The name by which the provider knows the algorithm's keys.
+        key_name: String,
+        /// The `group` parameter for generating a key, if the provider states one.
+        group: Option<String>,
+    },
 }
 
 /// What key exchanges and signatures have in common.
@@ -79,17 +98,23 @@ pub struct AlgorithmInfo {
     pub name: String,
     /// The name of the group or signature scheme in TLS.
     pub tls_name: String,
+    /// The other spellings that are accepted.
     pub aliases: Vec<String>,
+    /// Its number as a TLS named group or signature scheme.
     pub code_point: u16,
+    /// Whether it is classical, post-quantum or a hybrid.
     pub kind: Kind,
     /// The NIST security category, from 1 to 5. A classical algorithm has none, and gets the level of the
     /// post-quantum ones that it is paired with.
     pub level: u8,
-    pub standing: StandardisationStatus,
+    /// Its standardisation status.
+    #[serde(rename = "standing")]
+    pub status: StandardisationStatus,
     /// The specification that it follows.
     pub revision: String,
+    /// Where its implementation comes from.
     pub source: Source,
-    /// `None` where it has no fixed encoding.
+    /// The length of a private key, or `None` if that has no fixed encoding.
     pub private_key_bytes: Option<u32>,
     /// The order of magnitude of its CPU time in one handshake. It feeds the expected time of a dry
     /// run and never a result.
@@ -102,6 +127,7 @@ impl AlgorithmInfo {
         [&self.name, &self.tls_name].into_iter().chain(&self.aliases).map(String::as_str)
     }
 
+    /// Whether it is anything but classical. An external provider's KEMs and signatures count as quantum-safe.
     pub fn is_quantum_safe(&self) -> bool {
         self.kind != Kind::Classical
     }
@@ -114,18 +140,18 @@ impl AlgorithmInfo {
         }
     }
 
-    /// Whether pqshake's own provider serves it.
-    pub fn is_ours(&self) -> bool {
+    /// Whether OpenSSL gets it from pqshake's own provider.
+    pub fn needs_pqshake_provider(&self) -> bool {
         matches!(self.source, Source::Linked | Source::Combined { .. })
     }
 
-    /// 1, 3 or 5: the level at which `--level` and hybrids pair it. No key exchange is in category 2, so the
-    /// signatures that are go with category 1.
+    /// 1, 3 or 5: the level at which `--level` and hybrids pair it with other algorithms. No key exchange is in
+    /// category 2, so signatures in that category are paired with category 1.
     pub fn pairing_level(&self) -> u8 {
         if self.level == 2 { 1 } else { self.level }
     }
 
-    /// The strength that OpenSSL's security levels go by.
+    /// Its strength in bits, which OpenSSL compares with its security levels.
     pub fn security_bits(&self) -> u32 {
         96 + 32 * u32::from(self.pairing_level())
     }
@@ -140,60 +166,108 @@ impl AlgorithmInfo {
 /// A key exchange: a TLS 1.3 named group.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kex {
+    /// Its names, code point and status.
     #[serde(flatten)]
     pub about: AlgorithmInfo,
+    /// The length of the client's key share, which for a KEM is the public key.
     pub client_share_bytes: u32,
+    /// The length of the server's key share, which for a KEM is the ciphertext.
     pub server_share_bytes: u32,
+    /// The length of the shared secret.
     pub secret_bytes: u32,
 }
 
 /// A signature algorithm with a fixed key size.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sig {
+    /// Its names, code point and status.
     #[serde(flatten)]
     pub about: AlgorithmInfo,
+    /// The type and parameters of its keys.
     pub key_type: KeyType,
-    /// Identifies its signatures in certificates.
+    /// The OID of its signatures in certificates, in dotted form.
     pub oid: String,
+    /// The length of a public key in a certificate.
     pub public_key_bytes: u32,
-    /// The commonest length, where the length varies. For a provider's own algorithm, the longest.
+    /// The length of a signature: the commonest if it varies, and the longest for an external provider's algorithm.
     pub signature_bytes: u32,
+    /// Whether signatures differ in length, as those of ECDSA and Falcon do.
     pub length_varies: bool,
     /// Why the time to sign depends on the message, where the design says that it does.
     pub time_varies: Option<String>,
 }
 
+/// The type of a signature algorithm's keys, with the parameters needed to generate one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum KeyType {
+    /// An ordinary RSA key.
     Rsa {
+        /// The length of the modulus.
         bits: u32,
     },
     /// An RSA key whose certificate allows only PSS, and perhaps only one hash.
     RsaPss {
+        /// The length of the modulus.
         bits: u32,
+        /// The one hash that the key may sign with, if it is restricted.
         hash: Option<Hash>,
     },
+    /// An ECDSA key.
     Ecdsa {
+        /// The name of the curve, such as `P-256`.
         curve: String,
+        /// The OID of the curve, in dotted form.
         curve_oid: String,
+        /// The name of the hash that TLS 1.3 pairs with the curve.
         hash: String,
     },
     /// The name alone fixes every parameter, and keys share the OID of signatures.
     Named,
 }
 
+/// A reference to an algorithm of either kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Algorithm<'a> {
+    /// A key exchange.
     Kex(&'a Kex),
+    /// A signature algorithm.
     Sig(&'a Sig),
 }
 
 impl<'a> Algorithm<'a> {
+    /// Its names, code point and status.
     pub fn about(self) -> &'a AlgorithmInfo {
         match self {
             Self::Kex(kex) => &kex.about,
             Self::Sig(sig) => &sig.about,
         }
+    }
+}
+
+/// The hashes that RSA and ECDSA sign with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Hash {
+    /// SHA-256.
+    Sha256,
+    /// SHA-384.
+    Sha384,
+    /// SHA-512.
+    Sha512,
+}
+
+impl Hash {
+    /// Every hash, from the shortest to the longest.
+    pub const ALL: [Self; 3] = [Self::Sha256, Self::Sha384, Self::Sha512];
+
+    /// Its name as OpenSSL spells it.
+    pub fn name(self) -> &'static str {
+        ["SHA256", "SHA384", "SHA512"][self as usize]
+    }
+
+    /// The length of a digest.
+    pub fn output_bytes(self) -> usize {
+        [32, 48, 64][self as usize]
     }
 }

@@ -4,21 +4,26 @@ use serde::{Deserialize, Serialize};
 
 use crate::names::{UnknownName, code_point, find};
 
+/// A TLS 1.3 cipher suite.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Cipher {
+    /// AES-128 in GCM, with SHA-256.
     #[serde(rename = "TLS_AES_128_GCM_SHA256")]
     Aes128Gcm,
+    /// AES-256 in GCM, with SHA-384.
     #[default]
     #[serde(rename = "TLS_AES_256_GCM_SHA384")]
     Aes256Gcm,
+    /// ChaCha20-Poly1305, with SHA-256.
     #[serde(rename = "TLS_CHACHA20_POLY1305_SHA256")]
     ChaCha20Poly1305,
 }
 
 impl Cipher {
+    /// Every suite, in the order of their code points.
     pub const ALL: [Self; 3] = [Self::Aes128Gcm, Self::Aes256Gcm, Self::ChaCha20Poly1305];
 
-    /// The standard name, then wolfSSL's, then short forms.
+    /// The accepted spellings: the standard name, then wolfSSL's, then short forms.
     pub fn spellings(self) -> [&'static str; 5] {
         match self {
             Self::Aes128Gcm => {
@@ -37,14 +42,17 @@ impl Cipher {
         }
     }
 
+    /// Its name in RFC 8446.
     pub fn name(self) -> &'static str {
         self.spellings()[0]
     }
 
+    /// Its number in TLS.
     pub fn code_point(self) -> u16 {
         0x1301 + self as u16
     }
 
+    /// Finds a suite by any of its spellings, or by its code point.
     pub fn named(name: &str) -> Result<Self, UnknownName> {
         if let Some(cipher) = Self::ALL.into_iter().find(|cipher| Some(cipher.code_point()) == code_point(name)) {
             return Ok(cipher);

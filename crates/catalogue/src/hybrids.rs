@@ -1,10 +1,11 @@
 //! Hybrids that pqshake combines, in the layouts of Open Quantum Safe's provider.
 
-use crate::{AlgorithmInfo, Catalogue, Kex, Kind, Sig, Source, StandardisationStatus, fold};
+use crate::{AlgorithmInfo, Catalogue, Kex, Kind, Sig, Source, StandardisationStatus, normalize};
 
-/// Comes before the classical part of a hybrid key or signature.
+/// The size of the length prefix before the classical part of a hybrid key or signature.
 const LENGTH_BYTES: u32 = 4;
 
+/// A hybrid of each KEM with the NIST curve of its level, and three with X25519 or X448.
 pub(crate) fn key_exchanges(parts: &Catalogue) -> Vec<Kex> {
     let named = |name: &str| parts.kex(name).expect("a hybrid's parts are listed");
     let kems = parts.key_exchanges.iter().filter(|kex| kex.about.kind == Kind::PostQuantum);
@@ -27,6 +28,7 @@ pub(crate) fn key_exchanges(parts: &Catalogue) -> Vec<Kex> {
     all
 }
 
+/// A hybrid of each ML-DSA and Falcon parameter set with the ECDSA of its level.
 pub(crate) fn signatures(parts: &Catalogue) -> [Sig; 5] {
     let named = |name: &str| parts.sig(name).expect("a hybrid's parts are listed");
     [
@@ -77,16 +79,16 @@ fn combine(
     code_point: u16,
     post_quantum_first: bool,
 ) -> AlgorithmInfo {
-    let joined = |name: &str| format!("{}_{name}", fold(prefix));
+    let joined = |name: &str| format!("{}_{name}", normalize(prefix));
     let aliases = post_quantum.aliases.iter().filter(|alias| !alias.starts_with("WOLFSSL_"));
     AlgorithmInfo {
-        name: joined(&fold(&post_quantum.name)),
+        name: joined(&normalize(&post_quantum.name)),
         tls_name: joined(&post_quantum.tls_name.to_lowercase()),
         aliases: aliases.map(|alias| joined(alias)).collect(),
         code_point,
         kind: Kind::Hybrid,
         // No standard has these combinations, whatever their parts.
-        standing: post_quantum.standing.max(StandardisationStatus::NonStandard),
+        status: post_quantum.status.max(StandardisationStatus::NonStandard),
         revision: format!("{} with {}", post_quantum.revision, classical.revision),
         source: Source::Combined {
             classical: classical.name.clone(),

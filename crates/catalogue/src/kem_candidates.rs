@@ -53,12 +53,10 @@ const FAMILIES: &[(StandardisationStatus, &str, &[Row])] = &[
 ];
 
 pub(crate) fn all() -> impl Iterator<Item = Kex> {
-    FAMILIES
-        .iter()
-        .flat_map(|&(standing, revision, rows)| rows.iter().map(move |row| describe(row, standing, revision)))
+    FAMILIES.iter().flat_map(|&(status, revision, rows)| rows.iter().map(move |row| describe(row, status, revision)))
 }
 
-fn describe(row: &Row, standing: StandardisationStatus, revision: &str) -> Kex {
+fn describe(row: &Row, status: StandardisationStatus, revision: &str) -> Kex {
     let &(name, tls_name, aliases, code_point, level, [public, private, ciphertext, secret], cost) = row;
     Kex {
         about: AlgorithmInfo {
@@ -68,7 +66,7 @@ fn describe(row: &Row, standing: StandardisationStatus, revision: &str) -> Kex {
             code_point,
             kind: Kind::PostQuantum,
             level,
-            standing,
+            status,
             revision: revision.into(),
             source: Source::Linked,
             private_key_bytes: Some(private),

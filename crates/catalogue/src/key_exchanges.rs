@@ -48,7 +48,7 @@ fn describe(row: &Row) -> Kex {
             code_point,
             kind,
             level,
-            standing: StandardisationStatus::Standard,
+            status: StandardisationStatus::Standard,
             revision: revision.into(),
             source: Source::Stack(key_name.into()),
             private_key_bytes,

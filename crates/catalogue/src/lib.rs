@@ -1,34 +1,39 @@
-//! Data about algorithms: names, aliases, code points, OIDs, sizes, levels and standing.
+//! Data about algorithms: names, aliases, code points, OIDs, sizes, security levels and standardisation status.
 //!
 //! Internal to pqshake: this API changes without notice.
 
-mod absent;
+#![warn(missing_docs)]
+
 mod algorithm;
 mod cipher;
 mod hybrids;
 mod kem_candidates;
 mod key_exchanges;
 mod names;
+mod not_included;
 mod schemes;
 mod signature_candidates;
 mod signatures;
 
 use serde::{Deserialize, Serialize};
 
-pub use algorithm::{Algorithm, AlgorithmInfo, Kex, KeyType, Kind, Sig, Source, StandardisationStatus};
+pub use algorithm::{Algorithm, AlgorithmInfo, Hash, Kex, KeyType, Kind, Sig, Source, StandardisationStatus};
 pub use cipher::Cipher;
-pub use names::{UnknownName, choose, fold};
-pub use schemes::{Hash, Scheme};
+pub use names::{UnknownName, choose, normalize};
+pub use schemes::Scheme;
 
 /// A set of algorithms. It is a value, not a global, because providers add to it at run time and
 /// stored results carry the part that they used.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Catalogue {
+    /// The key exchanges, in the order in which they are listed.
     pub key_exchanges: Vec<Kex>,
+    /// The signature algorithms, in the order in which they are listed.
     pub signatures: Vec<Sig>,
 }
 
 impl Catalogue {
+    /// Every algorithm that pqshake has without an external provider.
     pub fn builtin() -> Self {
         let mut all = Self { key_exchanges: key_exchanges::all(), signatures: signatures::all() };
         all.key_exchanges.extend(kem_candidates::all());
@@ -81,22 +86,25 @@ impl Catalogue {
     fn explain(&self, name: &str) -> Option<String> {
         const REMEDY: &str = "To measure it, add --provider FILE with an OpenSSL provider that has it.";
         let number = names::code_point(name);
-        let is_meant = |scheme: &Scheme| Some(scheme.code_point) == number || fold(&scheme.name) == fold(name);
+        let is_meant =
+            |scheme: &Scheme| Some(scheme.code_point) == number || normalize(&scheme.name) == normalize(name);
         if let Some(scheme) = [Hash::Sha384, Hash::Sha512].map(Scheme::rsa_pss_rsae).into_iter().find(is_meant) {
             let remedy = "Name the key, as in RSA-2048; a target may sign with any hash.";
             return Some(format!("{} is one of the schemes of an RSA key. {remedy}", scheme.name));
         }
         let numbered = || self.algorithms().find(|algorithm| Some(algorithm.about().code_point) == number);
-        Some(match self.spelled(&fold(name)).or_else(numbered) {
+        Some(match self.spelled(&normalize(name)).or_else(numbered) {
             Some(Algorithm::Kex(kex)) => format!("{} is a key exchange, for --kex.", kex.about.name),
             Some(Algorithm::Sig(sig)) => format!("{} is a signature algorithm, for --sig.", sig.about.name),
             None if number.is_some() => format!("pqshake includes nothing with that code point. {REMEDY}"),
-            None => format!("pqshake does not include {}. {REMEDY}", self.absent(name)?),
+            None => format!("pqshake does not include {}. {REMEDY}", self.not_included(name)?),
         })
     }
 
-    fn spelled(&self, folded: &str) -> Option<Algorithm<'_>> {
-        self.algorithms().find(|algorithm| algorithm.about().spellings().any(|spelling| fold(spelling) == folded))
+    /// The algorithm that has this spelling, which must already be normalised.
+    fn spelled(&self, normalized: &str) -> Option<Algorithm<'_>> {
+        self.algorithms()
+            .find(|algorithm| algorithm.about().spellings().any(|spelling| normalize(spelling) == normalized))
     }
 
     /// Like [`Self::algorithm`], for a name that is known to be in its standard spelling.
@@ -104,6 +112,7 @@ impl Catalogue {
         self.algorithms().find(|algorithm| algorithm.about().name == name)
     }
 
+    /// Adds an algorithm of either kind, unless one of that kind and name is present.
     pub fn add(&mut self, algorithm: Algorithm) {
         match algorithm {
             Algorithm::Kex(kex) => self.add_kex(kex),

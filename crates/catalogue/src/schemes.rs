@@ -1,8 +1,6 @@
 //! The signature schemes of TLS 1.3. An RSA key can sign with three of them, and any other key with one.
 
-use serde::{Deserialize, Serialize};
-
-use crate::{KeyType, Sig};
+use crate::{Hash, KeyType, Sig};
 
 /// What Chrome 156 lists in its ClientHello, in its order. On QUIC it leaves ML-DSA out.
 const CHROME: [(u16, &str); 11] = [
@@ -19,32 +17,12 @@ const CHROME: [(u16, &str); 11] = [
     (0x0601, "rsa_pkcs1_sha512"),
 ];
 
-/// The hashes that RSA and ECDSA sign with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Hash {
-    Sha256,
-    Sha384,
-    Sha512,
-}
-
-impl Hash {
-    pub const ALL: [Self; 3] = [Self::Sha256, Self::Sha384, Self::Sha512];
-
-    /// As OpenSSL spells it.
-    pub fn name(self) -> &'static str {
-        ["SHA256", "SHA384", "SHA512"][self as usize]
-    }
-
-    pub fn output_bytes(self) -> usize {
-        [32, 48, 64][self as usize]
-    }
-}
-
 /// A `SignatureScheme` of RFC 8446.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scheme {
+    /// Its number in TLS.
     pub code_point: u16,
+    /// Its name in the IANA registry, such as `rsa_pss_rsae_sha256`.
     pub name: String,
 }
 
@@ -67,19 +45,26 @@ impl Scheme {
 
     /// The `rsa_pkcs1_*` schemes, which TLS 1.3 allows in certificates alone.
     pub fn rsa_pkcs1() -> Vec<Self> {
-        Self::of_chrome(false).into_iter().filter(|scheme| scheme.name.starts_with("rsa_pkcs1_")).collect()
+        Self::offered_by_chrome(false).into_iter().filter(|scheme| scheme.name.starts_with("rsa_pkcs1_")).collect()
     }
 
-    pub fn of_chrome(on_quic: bool) -> Vec<Self> {
+    /// The schemes that Chrome offers over TCP or over QUIC, in its order.
+    pub fn offered_by_chrome(on_quic: bool) -> Vec<Self> {
         let offered = CHROME.into_iter().filter(|(_, name)| !(on_quic && name.starts_with("mldsa")));
         offered.map(|(code_point, name)| Self { code_point, name: name.into() }).collect()
     }
 
-    /// Chrome's, so that a server with several certificates picks the one that most of its visitors get; then those
-    /// of RSA-PSS keys and of `sigs`.
-    pub fn chrome_and_then<'a>(sigs: impl IntoIterator<Item = &'a Sig>, on_quic: bool) -> Vec<Self> {
-        let mut all = Self::of_chrome(on_quic);
-        for scheme in Hash::ALL.map(Self::rsa_pss_pss).into_iter().chain(sigs.into_iter().flat_map(Sig::schemes)) {
+    /// Chrome's schemes, followed by those of RSA-PSS keys and of `sigs`. Chrome's come first so that a server with
+    /// several certificates picks the one that most browsers get.
+    pub fn chrome_extended_with<'a>(sigs: impl IntoIterator<Item = &'a Sig>, on_quic: bool) -> Vec<Self> {
+        let further = Hash::ALL.map(Self::rsa_pss_pss).into_iter().chain(sigs.into_iter().flat_map(Sig::schemes));
+        Self::distinct(Self::offered_by_chrome(on_quic).into_iter().chain(further))
+    }
+
+    /// Keeps the first scheme with each code point, in the order given.
+    pub fn distinct(schemes: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut all = Vec::<Self>::new();
+        for scheme in schemes {
             if all.iter().all(|earlier| earlier.code_point != scheme.code_point) {
                 all.push(scheme);
             }
@@ -100,7 +85,7 @@ impl Sig {
         Scheme { code_point: self.about.code_point, name: self.about.tls_name.clone() }
     }
 
-    /// Every scheme that such a key can sign a handshake with, that one first.
+    /// Every scheme that such a key can sign a handshake with, starting with [`Self::scheme`].
     pub fn schemes(&self) -> Vec<Scheme> {
         match self.key_type {
             KeyType::Rsa { .. } => Hash::ALL.map(Scheme::rsa_pss_rsae).into(),

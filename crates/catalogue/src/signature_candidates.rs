@@ -19,7 +19,7 @@ fn candidate(names: Vec<String>, code_point: u16, oid: String, level: u8, sizes:
             code_point,
             kind: Kind::PostQuantum,
             level,
-            standing: StandardisationStatus::Retired,
+            status: StandardisationStatus::Retired,
             revision: "NIST round 3, version 3.1".into(),
             source: Source::Linked,
             private_key_bytes: Some(private_key_bytes),
@@ -41,7 +41,7 @@ fn falcon() -> [Sig; 2] {
             let sig = candidate(names, code_point, format!("1.3.9999.3.{arc}"), level, sizes, cost);
             Sig {
                 about: AlgorithmInfo {
-                    standing: StandardisationStatus::Selected,
+                    status: StandardisationStatus::Selected,
                     revision: "NIST round 3, 2021-11-01".into(),
                     ..sig.about
                 },

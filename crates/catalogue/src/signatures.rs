@@ -1,13 +1,15 @@
 //! The standard signature algorithms, which OpenSSL has.
 
-use crate::names::{code_point, fold};
+use crate::names::{code_point, normalize};
 use crate::{AlgorithmInfo, Hash, KeyType, Kind, Scheme, Sig, Source, StandardisationStatus};
 
 /// The arc under which NIST numbers ML-DSA and SLH-DSA.
 const NIST_SIGNATURES: &str = "2.16.840.1.101.3.4.3";
 
+/// Why the signing time of a lattice scheme varies, for [`Sig::time_varies`].
 pub(crate) const REJECTION: &str =
     "it draws candidate signatures until one passes, and their number says nothing of the key";
+/// Why the signing time of a hash-based scheme varies, for [`Sig::time_varies`].
 pub(crate) const HASH_CHAINS: &str = "the digest of the message, which is public, decides how far its hash chains run";
 
 pub(crate) fn all() -> Vec<Sig> {
@@ -36,7 +38,7 @@ fn about(
         code_point,
         kind,
         level,
-        standing: StandardisationStatus::Standard,
+        status: StandardisationStatus::Standard,
         revision: revision.into(),
         source: Source::Stack(name.into()),
         private_key_bytes: None,
@@ -85,18 +87,21 @@ impl Sig {
     }
 }
 
-/// Sizes come in steps of 128 bits, so that a typo such as RSA-2084 is still one.
+/// Parses the name of an RSA key that the catalogue does not list. Sizes must be multiples of 128 bits, so that a typo
+/// such as RSA-2084 is still an error.
 pub(crate) fn unlisted_rsa(name: &str) -> Option<Sig> {
-    let (folded, number) = (fold(name), code_point(name));
+    let (normalized, number) = (normalize(name), code_point(name));
     let of_size = |bits| {
         let restrictions = [None].into_iter().chain(Hash::ALL.map(Some));
         [Sig::rsa(bits)].into_iter().chain(restrictions.map(move |hash| Sig::rsa_pss(bits, hash)))
     };
-    if !folded.starts_with("rsa") && number.is_none() {
+    if !normalized.starts_with("rsa") && number.is_none() {
         return None;
     }
     let mut keys = [2048].into_iter().chain((1024..=16_384).step_by(128)).flat_map(of_size);
-    keys.find(|sig| Some(sig.about.code_point) == number || sig.about.spellings().any(|own| fold(own) == folded))
+    keys.find(|sig| {
+        Some(sig.about.code_point) == number || sig.about.spellings().any(|own| normalize(own) == normalized)
+    })
 }
 
 fn ecdsa() -> [Sig; 3] {

@@ -28,7 +28,7 @@ fn category_2_pairs_with_category_1_and_has_128_bits() {
 
 #[test]
 fn only_what_a_standard_holds_is_called_one() {
-    for (standing, names) in [
+    for (status, names) in [
         (StandardisationStatus::Standard, "X25519 ML-KEM-768 ML-DSA-44 SLH-DSA-SHA2-128s"),
         (
             StandardisationStatus::IsoStandard,
@@ -43,12 +43,12 @@ fn only_what_a_standard_holds_is_called_one() {
         (StandardisationStatus::Broken, "SIKE-p434 p256_sikep434"),
     ] {
         for name in names.split(' ') {
-            assert_eq!(about(name).standing, standing, "{name}");
+            assert_eq!(about(name).status, status, "{name}");
         }
     }
     let catalogue = Catalogue::builtin();
     let hybrids = catalogue.algorithms().map(|algorithm| algorithm.about()).filter(|about| about.kind == Kind::Hybrid);
     let standard: Vec<_> =
-        hybrids.filter(|about| about.standing <= StandardisationStatus::Selected).map(|own| &own.name).collect();
+        hybrids.filter(|about| about.status <= StandardisationStatus::Selected).map(|own| &own.name).collect();
     assert_eq!(standard, ["X25519MLKEM768", "SecP256r1MLKEM768", "SecP384r1MLKEM1024"]);
 }

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use pqshake_catalogue::{Catalogue, Cipher, fold};
+use pqshake_catalogue::{Catalogue, Cipher, normalize};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -123,7 +123,7 @@ fn no_two_key_exchanges_share_a_spelling_or_a_code_point() {
     let (mut spellings, mut code_points) = (HashSet::new(), HashSet::new());
     for kex in Catalogue::builtin().key_exchanges {
         assert!(code_points.insert(kex.about.code_point), "{}", kex.about.name);
-        for spelling in kex.about.spellings().map(fold).collect::<HashSet<_>>() {
+        for spelling in kex.about.spellings().map(normalize).collect::<HashSet<_>>() {
             assert!(spellings.insert(spelling), "{}", kex.about.name);
         }
     }

@@ -5,7 +5,7 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
-use crate::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+use crate::{Encapsulation, Error, Implementation, ImplementationInfo, Kem, KemKey, Signature, SigningKey};
 
 pub(crate) type Keypair = unsafe extern "C" fn(public: *mut u8, private: *mut u8) -> c_int;
 pub(crate) type Encapsulate = unsafe extern "C" fn(ciphertext: *mut u8, secret: *mut u8, public: *const u8) -> c_int;
@@ -13,30 +13,32 @@ pub(crate) type Decapsulate = unsafe extern "C" fn(secret: *mut u8, ciphertext: 
 type Sign = unsafe extern "C" fn(*mut u8, *mut usize, *const u8, usize, *const u8) -> c_int;
 type Verify = unsafe extern "C" fn(*const u8, usize, *const u8, usize, *const u8) -> c_int;
 
-/// Vector code loads whole registers, some of which reach past the end of its input.
+/// Padding after each buffer, because SIMD code loads whole registers and may read past the end of its input.
 const SLACK_BYTES: usize = 64;
 
+/// The C functions of a KEM.
 #[derive(Clone, Copy)]
 pub(crate) struct CKem {
     pub keypair: Keypair,
     pub encapsulate: Encapsulate,
     pub decapsulate: Decapsulate,
-    /// Of the public key, the private key, the ciphertext and the secret.
+    /// The lengths of the public key, the private key, the ciphertext and the secret.
     pub sizes: [usize; 4],
 }
 
+/// The C functions of a signature scheme.
 #[derive(Clone, Copy)]
 pub(crate) struct CSignature {
     pub keypair: Keypair,
     pub sign: Sign,
     pub verify: Verify,
-    /// Of the public key, the private key, and the longest signature.
+    /// The lengths of the public key, the private key, and the longest signature.
     pub sizes: [usize; 3],
-    /// A longer signature is made again.
-    pub longest_sent: usize,
+    /// Signing is repeated until the signature is no longer than this.
+    pub max_sent_bytes: usize,
 }
 
-/// The functions, once it is promised that they fit their sizes and the CPU.
+/// Functions that the caller of `built` has vouched for: they fit their sizes and this CPU.
 #[derive(Clone, Copy)]
 struct Checked<T>(T);
 
@@ -46,7 +48,7 @@ struct Keys<T> {
     private: Buffer,
 }
 
-/// Bytes with slack behind them.
+/// Bytes followed by [`SLACK_BYTES`] of padding.
 struct Buffer(Vec<u8>);
 
 impl Buffer {
@@ -71,16 +73,16 @@ impl Buffer {
 impl CKem {
     /// # Safety
     /// The functions keep within buffers of these sizes, and this CPU can run them.
-    pub unsafe fn built(self, code: Code) -> Built<dyn Kem> {
-        Built { scheme: Arc::new(Checked(self)), code }
+    pub unsafe fn built(self, info: ImplementationInfo) -> Implementation<dyn Kem> {
+        Implementation { scheme: Arc::new(Checked(self)), info }
     }
 }
 
 impl CSignature {
     /// # Safety
     /// As for [`CKem::built`].
-    pub unsafe fn built(self, code: Code) -> Built<dyn Signature> {
-        Built { scheme: Arc::new(Checked(self)), code }
+    pub unsafe fn built(self, info: ImplementationInfo) -> Implementation<dyn Signature> {
+        Implementation { scheme: Arc::new(Checked(self)), info }
     }
 }
 
@@ -178,7 +180,7 @@ impl SigningKey for Keys<CSignature> {
                 let (message, message_bytes) = (message.as_ptr(), message.len());
                 (self.scheme.sign)(signature.as_mut_ptr(), &mut length, message, message_bytes, self.private.0.as_ptr())
             };
-            if status == 0 && length <= self.scheme.longest_sent {
+            if status == 0 && length <= self.scheme.max_sent_bytes {
                 signature.truncate(length);
                 return Ok(signature);
             }

@@ -1,7 +1,7 @@
-//! What this CPU can run.
+//! Detects the CPU features that the optimised implementations need.
 
-/// Whether it has all that PQClean's vector code is compiled for.
-pub(crate) fn has_vectors() -> bool {
+/// Whether the CPU has all that PQClean's AVX2 or NEON code is compiled for.
+pub(crate) fn has_simd() -> bool {
     #[cfg(target_arch = "x86_64")]
     return {
         use std::is_x86_feature_detected as has;
@@ -19,6 +19,7 @@ pub(crate) fn has_wide_multiply() -> bool {
     cfg!(target_arch = "aarch64")
 }
 
+/// Whether the CPU has AES instructions.
 pub(crate) fn has_aes() -> bool {
     #[cfg(target_arch = "x86_64")]
     return std::is_x86_feature_detected!("aes");
@@ -28,7 +29,7 @@ pub(crate) fn has_aes() -> bool {
     false
 }
 
-/// x86's carry-less multiplication.
+/// Whether the CPU has x86's carry-less multiplication.
 pub(crate) fn has_clmul() -> bool {
     #[cfg(target_arch = "x86_64")]
     return std::is_x86_feature_detected!("pclmulqdq");

@@ -6,9 +6,9 @@ use frodo_kem::{Algorithm, DecryptionKey, EncryptionKey};
 use getrandom::SysRng;
 use getrandom::rand_core::UnwrapErr;
 
-use crate::{Built, Code, Encapsulation, Error, Kem, KemKey, cpu};
+use crate::{Encapsulation, Error, Implementation, ImplementationInfo, Kem, KemKey, cpu};
 
-pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
+pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
     let algorithm = match name {
         "FrodoKEM-640-AES" => Algorithm::FrodoKem640Aes,
         "FrodoKEM-640-SHAKE" => Algorithm::FrodoKem640Shake,
@@ -19,11 +19,16 @@ pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
         _ => return Vec::new(),
     };
     let hardware = name.ends_with("AES") && cpu::has_aes();
-    let code = Code {
-        slow: Some("this FrodoKEM multiplies matrices without vector code; liboqs, through --provider, has it".into()),
-        ..Code::new(format!("frodo-kem portable{}", if hardware { " with the CPU's AES" } else { "" }), false)
+    let info = ImplementationInfo {
+        slow_reason: Some(
+            "this FrodoKEM multiplies matrices without SIMD instructions; liboqs, through --provider, uses them".into(),
+        ),
+        ..ImplementationInfo::new(
+            format!("frodo-kem portable{}", if hardware { " with the CPU's AES" } else { "" }),
+            false,
+        )
     };
-    vec![Built { scheme: Arc::new(algorithm), code }]
+    vec![Implementation { scheme: Arc::new(algorithm), info }]
 }
 
 impl Kem for Algorithm {

@@ -7,11 +7,11 @@ use getrandom::SysRng;
 use getrandom::rand_core::UnwrapErr;
 use hqc_kem::{DecapsulationKey, EncapsulationKey, Hqc128Params, Hqc192Params, Hqc256Params, HqcKem, HqcParams};
 
-use crate::{Built, Code, Encapsulation, Error, Kem, KemKey, cpu};
+use crate::{Encapsulation, Error, Implementation, ImplementationInfo, Kem, KemKey, cpu};
 
 struct Hqc<P>(PhantomData<fn() -> P>);
 
-pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
+pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
     let scheme: Arc<dyn Kem> = match name {
         "HQC-128" => Arc::new(Hqc::<Hqc128Params>(PhantomData)),
         "HQC-192" => Arc::new(Hqc::<Hqc192Params>(PhantomData)),
@@ -20,11 +20,11 @@ pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
     };
     // The crate asks the CPU itself, and cannot be told otherwise.
     let clmul = cpu::has_clmul();
-    let code = Code {
-        slow: Some("this HQC has no AVX2 or NEON code, unlike its authors' own".into()),
-        ..Code::new(format!("hqc-kem {}", if clmul { "CLMUL" } else { "portable" }), clmul)
+    let info = ImplementationInfo {
+        slow_reason: Some("this HQC has no AVX2 or NEON code, unlike its authors' own".into()),
+        ..ImplementationInfo::new(format!("hqc-kem {}", if clmul { "CLMUL" } else { "portable" }), clmul)
     };
-    vec![Built { scheme, code }]
+    vec![Implementation { scheme, info }]
 }
 
 impl<P: HqcParams> Kem for Hqc<P>

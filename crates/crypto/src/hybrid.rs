@@ -7,18 +7,19 @@ use std::sync::Arc;
 
 use pqshake_catalogue::Kex;
 
-use crate::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+use crate::{Encapsulation, Error, Implementation, ImplementationInfo, Kem, KemKey, Signature, SigningKey};
 
-/// Whether a hybrid counts as optimised follows its post-quantum part.
-pub(crate) fn code(classical: &Code, post_quantum: &Code) -> Code {
-    let slow: Vec<_> = [&post_quantum.slow, &classical.slow].into_iter().flatten().map(String::as_str).collect();
+/// Describes a hybrid. It counts as optimised if its post-quantum part is.
+pub(crate) fn info(classical: &ImplementationInfo, post_quantum: &ImplementationInfo) -> ImplementationInfo {
+    let slow_reason: Vec<_> =
+        [&post_quantum.slow_reason, &classical.slow_reason].into_iter().flatten().map(String::as_str).collect();
     let mut names = vec![post_quantum.name.as_str(), &classical.name];
     names.dedup();
-    Code {
+    ImplementationInfo {
         name: names.join(" + "),
         optimized: post_quantum.optimized,
-        slow: (!slow.is_empty()).then(|| slow.join("; ")),
-        borrowed: classical.borrowed || post_quantum.borrowed,
+        slow_reason: (!slow_reason.is_empty()).then(|| slow_reason.join("; ")),
+        is_external: classical.is_external || post_quantum.is_external,
     }
 }
 
@@ -31,7 +32,7 @@ pub(crate) fn digest(post_quantum: &str) -> &'static str {
     }
 }
 
-/// In the order of the wire.
+/// A hybrid KEM, with its two parts in their order on the wire.
 pub(crate) struct Kems {
     parts: [Arc<dyn Kem>; 2],
     first_key_bytes: usize,
@@ -45,7 +46,7 @@ struct KemKeys {
 }
 
 impl Kems {
-    pub fn new(mut parts: [(&Kex, Built<dyn Kem>); 2], reversed: bool) -> Self {
+    pub fn new(mut parts: [(&Kex, Implementation<dyn Kem>); 2], reversed: bool) -> Self {
         if reversed {
             parts.reverse();
         }
@@ -84,6 +85,7 @@ impl KemKey for KemKeys {
     }
 }
 
+/// A hybrid signature scheme. A signature is valid only if both parts are.
 pub(crate) struct Signatures {
     pub classical: Arc<dyn Signature>,
     pub post_quantum: Arc<dyn Signature>,

@@ -1,7 +1,9 @@
-//! Traits for KEMs and signatures, and the code of those that TLS stacks lack. The schemes come from
-//! other libraries; this crate binds them, checks lengths, and combines hybrids.
+//! Traits for KEMs and signature schemes, and implementations of those that TLS stacks lack. The implementations come
+//! from other libraries; this crate binds them, checks lengths, and combines hybrids.
 //!
 //! For measurement only: private keys are not wiped. Internal to pqshake: this API changes without notice.
+
+#![warn(missing_docs)]
 
 mod buffers;
 mod cpu;
@@ -16,28 +18,32 @@ use std::sync::{Arc, LazyLock};
 
 use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex, Sig, Source};
 
-pub use scheme::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+pub use scheme::{Encapsulation, Error, Implementation, ImplementationInfo, Kem, KemKey, Signature, SigningKey};
 
 static BUILT_IN: LazyLock<Catalogue> = LazyLock::new(Catalogue::builtin);
 
-/// Which code to take where there is a choice.
+/// Which implementation to take where an algorithm has several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flavor {
+    /// Plain C or Rust, with no assembly or SIMD.
     Portable,
     /// The fastest that this CPU supports.
     Fastest,
 }
 
-/// The standard algorithms of the library that a hybrid runs in.
-pub trait Host: Sync {
-    fn kem(&self, kex: &Kex) -> Option<Built<dyn Kem>>;
+/// The library that pqshake's algorithms are added to. It supplies the standard algorithms, and so the classical part
+/// of each hybrid.
+pub trait HostLibrary: Sync {
+    /// The library's implementation of a key exchange, if it has one.
+    fn kem(&self, kex: &Kex) -> Option<Implementation<dyn Kem>>;
 
-    /// `digest` replaces the hash that ECDSA would use on its curve.
-    fn signature(&self, sig: &Sig, digest: Option<&str>) -> Option<Built<dyn Signature>>;
+    /// The library's implementation of a signature algorithm, if it has one. `digest` replaces the hash that ECDSA
+    /// would use on its curve.
+    fn signature(&self, sig: &Sig, digest: Option<&str>) -> Option<Implementation<dyn Signature>>;
 }
 
-/// `None` if neither this crate nor the host has the algorithm, or one of its parts.
-pub fn kem(kex: &Kex, flavor: Flavor, host: &dyn Host) -> Option<Built<dyn Kem>> {
+/// The implementation of a key exchange, or `None` if neither this crate nor the host has it or one of its parts.
+pub fn kem(kex: &Kex, flavor: Flavor, host: &dyn HostLibrary) -> Option<Implementation<dyn Kem>> {
     match &kex.about.source {
         Source::Linked => pick(flavor, &kex.about, [pqclean::kems, sike::kems, frodo::kems, hqc::kems]),
         Source::Combined { .. } => hybrid_kem(kex, &|part| kem(part, flavor, host)),
@@ -45,8 +51,12 @@ pub fn kem(kex: &Kex, flavor: Flavor, host: &dyn Host) -> Option<Built<dyn Kem>>
     }
 }
 
-/// Any hybrid of the catalogue, a standard one too, from the code that `part` gives for each half.
-pub fn hybrid_kem(kex: &Kex, part: &dyn Fn(&Kex) -> Option<Built<dyn Kem>>) -> Option<Built<dyn Kem>> {
+/// Combines any hybrid in the catalogue, including the standard ones, from the implementation that `part` gives for
+/// each half.
+pub fn hybrid_kem(
+    kex: &Kex,
+    part: &dyn Fn(&Kex) -> Option<Implementation<dyn Kem>>,
+) -> Option<Implementation<dyn Kem>> {
     let (names, post_quantum_first) = match (&kex.about.source, kex.about.name.as_str()) {
         (Source::Combined { classical, post_quantum, post_quantum_first }, _) => {
             ([classical.as_str(), post_quantum], *post_quantum_first)
@@ -58,37 +68,39 @@ pub fn hybrid_kem(kex: &Kex, part: &dyn Fn(&Kex) -> Option<Built<dyn Kem>>) -> O
     };
     let [classical, post_quantum] = names.map(|name| BUILT_IN.kex(name).ok().and_then(|kex| Some((kex, part(kex)?))));
     let parts = [classical?, post_quantum?];
-    let code = hybrid::code(&parts[0].1.code, &parts[1].1.code);
-    Some(Built { scheme: Arc::new(hybrid::Kems::new(parts, post_quantum_first)), code })
+    let info = hybrid::info(&parts[0].1.info, &parts[1].1.info);
+    Some(Implementation { scheme: Arc::new(hybrid::Kems::new(parts, post_quantum_first)), info })
 }
 
-pub fn signature(sig: &Sig, flavor: Flavor, host: &dyn Host) -> Option<Built<dyn Signature>> {
+/// The implementation of a signature algorithm, or `None` if neither this crate nor the host has it or one of its
+/// parts.
+pub fn signature(sig: &Sig, flavor: Flavor, host: &dyn HostLibrary) -> Option<Implementation<dyn Signature>> {
     match &sig.about.source {
         Source::Linked => pick(flavor, &sig.about, [pqclean::signatures]),
         Source::Combined { classical, post_quantum, .. } => {
             let classical = host.signature(BUILT_IN.sig(classical).ok()?, Some(hybrid::digest(post_quantum)))?;
             let post_quantum = signature(BUILT_IN.sig(post_quantum).ok()?, flavor, host)?;
-            let code = hybrid::code(&classical.code, &post_quantum.code);
+            let info = hybrid::info(&classical.info, &post_quantum.info);
             let scheme = hybrid::Signatures { classical: classical.scheme, post_quantum: post_quantum.scheme };
-            Some(Built { scheme: Arc::new(scheme), code })
+            Some(Implementation { scheme: Arc::new(scheme), info })
         }
         Source::Stack(_) | Source::Provider { .. } => host.signature(sig, None),
     }
 }
 
-/// Gives the code that this CPU can run for an algorithm's standard name, the fastest last.
-type Family<T> = fn(&str) -> Vec<Built<T>>;
+/// Given an algorithm's standard name, lists the implementations that this CPU can run, the fastest last.
+type Family<T> = fn(&str) -> Vec<Implementation<T>>;
 
 fn pick<T: ?Sized, const N: usize>(
     flavor: Flavor,
     about: &AlgorithmInfo,
     families: [Family<T>; N],
-) -> Option<Built<T>> {
+) -> Option<Implementation<T>> {
     let mut all = families.into_iter().flat_map(|family| family(&about.name));
     let mut built = if flavor == Flavor::Portable { all.next() } else { all.last() }?;
-    if flavor == Flavor::Fastest && built.code.optimized == Some(false) {
-        let reason = "has only portable code on this machine, which flatters what it is compared with";
-        built.code.slow.get_or_insert(format!("{} {reason}", about.name));
+    if flavor == Flavor::Fastest && built.info.optimized == Some(false) {
+        let reason = "has only portable code on this machine, which favours whatever it is compared with";
+        built.info.slow_reason.get_or_insert(format!("{} {reason}", about.name));
     }
     Some(built)
 }

@@ -1,4 +1,4 @@
-//! The schemes that come from PQClean, each as portable C and, where there is any, as vector code.
+//! The schemes that come from PQClean, each as portable C and, where PQClean has it, as AVX2 or NEON code.
 
 #![allow(unsafe_code)]
 
@@ -9,15 +9,15 @@ use pastey::paste;
 use pqcrypto_internals as _;
 
 use crate::buffers::{CKem, CSignature};
-use crate::{Built, Code, Kem, Signature, cpu};
+use crate::{Implementation, ImplementationInfo, Kem, Signature, cpu};
 
-fn code(variant: &str, library: &str) -> Code {
+fn info(variant: &str, library: &str) -> ImplementationInfo {
     let words = match variant {
         "CLEAN" => "portable",
         "AARCH64" => "NEON",
         other => other,
     };
-    Code::new(format!("{} {words}", library.replace('_', "-")), variant != "CLEAN")
+    ImplementationInfo::new(format!("{} {words}", library.replace('_', "-")), variant != "CLEAN")
 }
 
 macro_rules! kem {
@@ -51,7 +51,7 @@ macro_rules! signature {
                     $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_BYTES>],
                 ],
                 // wolfSSL refuses a Falcon signature that is longer than its padded form.
-                longest_sent: match stringify!($set) {
+                max_sent_bytes: match stringify!($set) {
                     "FALCON512" => 666,
                     "FALCON1024" => 1280,
                     _ => usize::MAX,
@@ -65,7 +65,7 @@ macro_rules! signature {
 macro_rules! variants {
     ($bind:ident, $library:ident, $set:ident $(, $neon:ident)?) => {{
         let mut all = vec![($bind!($library, $set, CLEAN), "CLEAN")];
-        if cpu::has_vectors() {
+        if cpu::has_simd() {
             #[cfg(target_arch = "x86_64")]
             all.push(($bind!($library, $set, AVX2), "AVX2"));
             $(
@@ -74,7 +74,7 @@ macro_rules! variants {
             )?
         }
         // SAFETY: the sizes are the library's own, and the CPU was asked.
-        all.drain(..).map(|(calls, variant)| unsafe { calls.built(code(variant, stringify!($library))) }).collect()
+        all.drain(..).map(|(calls, variant)| unsafe { calls.built(info(variant, stringify!($library))) }).collect()
     }};
 }
 
@@ -94,12 +94,12 @@ macro_rules! newhope {
                 sizes: $sizes,
             };
             // SAFETY: the sizes are those of its api.h, and the code is portable.
-            vec![unsafe { calls.built(code("CLEAN", "pqcrypto_newhope")) }]
+            vec![unsafe { calls.built(info("CLEAN", "pqcrypto_newhope")) }]
         }}
     };
 }
 
-pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
+pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
     match name {
         "Kyber-512" => variants!(kem, pqcrypto_kyber, KYBER512, AARCH64),
         "Kyber-768" => variants!(kem, pqcrypto_kyber, KYBER768, AARCH64),
@@ -120,7 +120,7 @@ pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
     }
 }
 
-pub(crate) fn signatures(name: &str) -> Vec<Built<dyn Signature>> {
+pub(crate) fn signatures(name: &str) -> Vec<Implementation<dyn Signature>> {
     match name {
         "Falcon-512" => variants!(signature, pqcrypto_falcon, FALCON512, AARCH64),
         "Falcon-1024" => variants!(signature, pqcrypto_falcon, FALCON1024, AARCH64),

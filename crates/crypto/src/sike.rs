@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use pastey::paste;
 
 use crate::buffers::CKem;
-use crate::{Built, Code, Kem, cpu};
+use crate::{Implementation, ImplementationInfo, Kem, cpu};
 
 /// The longest of SIDH's private keys.
 const PRIVATE_KEY_BYTES: usize = 48;
@@ -76,7 +76,7 @@ macro_rules! variants {
     }};
 }
 
-pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
+pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
     let variants = match name {
         "SIKE-p434" => variants!(sike, p434, [330, 374, 346, 16]),
         "SIKE-p751" => variants!(sike, p751, [564, 644, 596, 32]),
@@ -85,9 +85,12 @@ pub(crate) fn kems(name: &str) -> Vec<Built<dyn Kem>> {
         _ => Vec::new(),
     };
     let built = |(calls, assembly): (CKem, bool)| {
-        let code = Code::new(format!("liboqs 0.7.1 {}", if assembly { "assembly" } else { "portable" }), assembly);
+        let info = ImplementationInfo::new(
+            format!("liboqs 0.7.1 {}", if assembly { "assembly" } else { "portable" }),
+            assembly,
+        );
         // SAFETY: the sizes are those of its kem_sike.h, and the CPU was asked.
-        unsafe { calls.built(code) }
+        unsafe { calls.built(info) }
     };
     variants.into_iter().map(built).collect()
 }

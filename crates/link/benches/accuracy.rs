@@ -7,7 +7,7 @@ mod plain_tcp;
 use std::time::Duration;
 
 use plain_tcp::{Rig, shape};
-use pqshake_link::{End, Shape};
+use pqshake_link::{End, Shaping};
 
 /// No flow is closed: a teardown that the link no longer carried would count as loss.
 fn main() {
@@ -61,7 +61,7 @@ fn loss(rig: &mut Rig) {
     for loss in [0.001, 0.01, 0.03] {
         let before = kernel_counts(rig);
         let mut connection = rig.connect(
-            [shape(0), Shape { loss, bit_per_s: Some(200_000_000), queue_packets: usize::MAX, ..shape(0) }],
+            [shape(0), Shaping { loss, bit_per_s: Some(200_000_000), queue_packets: usize::MAX, ..shape(0) }],
             10,
         );
         connection.fetch(30_000_000);
@@ -77,7 +77,7 @@ fn loss(rig: &mut Rig) {
 fn bandwidth(rig: &mut Rig) {
     println!("IP bytes a second over 4 s at 10 ms, less the request's round trip, median of 5 (target: within 5%)");
     for mbit in [1, 10, 100] {
-        let limited = Shape { bit_per_s: Some(u64::from(mbit) * 1_000_000), queue_packets: 100, ..shape(10) };
+        let limited = Shaping { bit_per_s: Some(u64::from(mbit) * 1_000_000), queue_packets: 100, ..shape(10) };
         let bytes = mbit * 500_000;
         let times = sorted_ms((0..5).map(|_| rig.connect([shape(10), limited.clone()], 10).fetch(bytes)));
         let seconds = (times[2] - 10.0) / 1e3;

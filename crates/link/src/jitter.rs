@@ -14,6 +14,7 @@ use rand_chacha::ChaCha8Rng;
 /// by at most a quarter of the time that passes, and no packet overtakes another.
 const PERIOD_DELAYS: u32 = 8;
 
+/// A one-way delay that varies slowly around its mean.
 pub(crate) struct VaryingDelay {
     mean: Duration,
     jitter: Duration,

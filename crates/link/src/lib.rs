@@ -3,31 +3,38 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+#![warn(missing_docs)]
+
 mod capture;
+mod direction;
 mod jitter;
-mod lane;
 mod trace;
 
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod system;
 
 use std::net::Ipv4Addr;
 
 pub use capture::pcapng;
-pub use lane::{Fate, Lane, Seeds, Shape};
+pub use direction::{Direction, PacketOutcome, Seeds, Shaping};
 pub use system::Link;
-pub use trace::{Origin, Packet, Sending, Trace, Trigger, Write};
+pub use trace::{DatagramCause, Packet, Trace, Transmission, Trigger, Write};
 
+/// One end of the emulated path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
+    /// The end that opens connections.
     Client,
+    /// The end that accepts them.
     Server,
 }
 
 impl End {
+    /// Both ends, in the order of every array that has an entry for each.
     pub const BOTH: [Self; 2] = [Self::Client, Self::Server];
 
+    /// The other end.
     pub fn peer(self) -> Self {
         Self::BOTH[1 - self as usize]
     }
@@ -35,40 +42,48 @@ impl End {
 
 /// The settings of the TCP at both ends.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Tcp {
+pub struct TcpSettings {
+    /// The path's MTU, in bytes.
     pub mtu: u32,
+    /// The initial congestion window, in segments.
     pub initcwnd: u32,
+    /// The kernel's name for the congestion control, such as `cubic`.
     pub cc: String,
 }
 
 /// A pair of addresses between which connections get certain TCP settings.
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
+    /// The address of the client's end.
     pub client: Ipv4Addr,
+    /// The address of the server's end.
     pub server: Ipv4Addr,
 }
 
 /// The path of one connection. Each has its own queues, so that connections share no bottleneck.
 #[derive(Clone, Debug)]
 pub struct Flow {
-    /// By the end that sends.
-    pub shapes: [Shape; 2],
+    /// The shaping of each direction, indexed by the end that sends.
+    pub shapes: [Shaping; 2],
+    /// The seeds of its random losses and delays.
     pub seeds: Seeds,
     /// Whether the trace keeps the packets' bytes.
     pub capture: bool,
 }
 
 impl Flow {
-    /// One for each end that sends. Each direction has its own losses and delays.
-    pub fn lanes(&self) -> [Lane; 2] {
+    /// Makes both directions, indexed by the end that sends. Each has its own losses and delays.
+    pub fn directions(&self) -> [Direction; 2] {
         End::BOTH.map(|end| {
             let seeds = Seeds { loss: self.seeds.loss ^ end as u64, delay: self.seeds.delay ^ end as u64 };
-            Lane::new(self.shapes[end as usize].clone(), seeds)
+            Direction::new(self.shapes[end as usize].clone(), seeds)
         })
     }
 }
 
+/// Why the emulated path could not be set up. Each message is written for the user.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the message of each variant describes it")]
 pub enum LinkError {
     #[error("emulated networks need Linux's namespaces; run pqshake on Linux, or in a Linux virtual machine")]
     NotLinux,

@@ -33,7 +33,7 @@ fn quickest(rig: &mut Rig, bytes: u32, initcwnd: u32) -> (Duration, u32) {
         let (time, trace) = (connection.start.elapsed(), rig.link.close(rig.port));
         let reply = trace.packets.iter().find(|packet| packet.stream.end > 4).unwrap();
         let writes = [Write { began: reply.entered, end: bytes.into() }];
-        (time, trace.round_trips(&trace.sendings([&[], &writes]), Instant::now()))
+        (time, trace.round_trips(&trace.transmissions([&[], &writes]), Instant::now()))
     };
     (0..2).map(attempt).min().unwrap()
 }

@@ -8,15 +8,15 @@ use std::sync::Arc;
 use pqshake_catalogue::Catalogue;
 use pqshake_plan::settings::InputError;
 use pqshake_results::{ChainOrigin, ChainSpec};
-use pqshake_tls::pki::{self, Blueprint, Chain, Keyring, OwnChain, Passphrases, Path, PkiError};
+use pqshake_tls::pki::{self, CertPath, Chain, ChainBuilder, ChainTemplate, LoadedChain, Passphrases, PkiError};
 
 /// A cache of chains and roots. Each of the user's files is read once, so it may be a pipe.
 pub struct Chains {
     catalogue: Catalogue,
     passphrases: Passphrases,
-    keyring: Keyring,
-    templates: HashMap<Vec<PathBuf>, Rc<Path>>,
-    own: HashMap<[Vec<PathBuf>; 3], Rc<OwnChain>>,
+    builder: ChainBuilder,
+    templates: HashMap<Vec<PathBuf>, Rc<CertPath>>,
+    own: HashMap<[Vec<PathBuf>; 3], Rc<LoadedChain>>,
     roots: HashMap<Vec<PathBuf>, Vec<Vec<u8>>>,
     made: HashMap<ChainSpec, Arc<Chain>>,
 }
@@ -27,7 +27,7 @@ impl Chains {
         Self {
             catalogue,
             passphrases: Passphrases::default(),
-            keyring: Keyring::default(),
+            builder: ChainBuilder::default(),
             templates: HashMap::new(),
             own: HashMap::new(),
             roots: HashMap::new(),
@@ -51,16 +51,16 @@ impl Chains {
     }
 
     /// The chain that `--like` names.
-    pub fn template(&mut self, files: &[PathBuf]) -> Result<Rc<Path>, PkiError> {
+    pub fn template(&mut self, files: &[PathBuf]) -> Result<Rc<CertPath>, PkiError> {
         if !self.templates.contains_key(files) {
-            let path = Path::of(&pki::read(files, &mut self.passphrases)?.certificates, &[], |_| false)?;
+            let path = CertPath::build(&pki::read(files, &mut self.passphrases)?.certificates, &[], |_| false)?;
             self.templates.insert(files.into(), Rc::new(path));
         }
         Ok(self.templates[files].clone())
     }
 
     /// The chain that `--cert`, `--key` and `--ca` name.
-    pub fn own(&mut self, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<Rc<OwnChain>, PkiError> {
+    pub fn own(&mut self, cert: &[PathBuf], key: &[PathBuf], ca: &[PathBuf]) -> Result<Rc<LoadedChain>, PkiError> {
         let files = [cert, key, ca].map(Vec::from);
         if !self.own.contains_key(&files) {
             let loaded = pki::load(&self.catalogue, cert, key, ca, &mut self.passphrases)?;
@@ -106,13 +106,13 @@ impl Chains {
     }
 
     fn make(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
-        let blueprint = match &spec.origin {
+        let template = match &spec.origin {
             ChainOrigin::Own { cert, key, ca, .. } => return Ok(self.own(cert, key, ca)?.chain.clone()),
-            ChainOrigin::Like { files, .. } => Blueprint::like(&*self.template(files)?, &self.catalogue)?,
-            ChainOrigin::Generated => Blueprint::minimal(spec.intermediates)?,
+            ChainOrigin::Like { files, .. } => ChainTemplate::from_chain(&*self.template(files)?, &self.catalogue)?,
+            ChainOrigin::Generated => ChainTemplate::minimal(spec.intermediates)?,
             ChainOrigin::Presented => unreachable!("a target brings its own chain"),
         };
         let sigs: Result<Vec<_>, _> = spec.tiers.iter().map(|name| algorithms.sig(name)).collect();
-        self.keyring.build(&blueprint, &sigs.map_err(|error| PkiError::Library(error.to_string()))?, spec.scts)
+        self.builder.build(&template, &sigs.map_err(|error| PkiError::Library(error.to_string()))?, spec.scts)
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use pqshake_link::{Flow, Link, Route, Seeds, Shape, Tcp};
+use pqshake_link::{Flow, Link, Route, Seeds, Shaping, TcpSettings};
 use pqshake_predict::shapes;
 use pqshake_results::{Cell, EndStatus, Transport};
 use rand::{Rng, SeedableRng};
@@ -17,7 +17,7 @@ pub(crate) const EMULATED_PORTS: RangeInclusive<u16> = 10_000..=65_000;
 pub(crate) struct Path {
     /// The addresses of its two ends.
     pub route: Route,
-    shapes: [Shape; 2],
+    shapes: [Shaping; 2],
 }
 
 impl Path {
@@ -27,7 +27,7 @@ impl Path {
         let link = link.as_ref().map_err(EndStatus::unsupported)?;
         // QUIC has its own congestion control, and every kernel has this one.
         let cc = if cell.transport == Transport::Quic { "reno".into() } else { spec.cc.clone() };
-        let route = link.route(&Tcp { mtu: spec.mtu_bytes, initcwnd: spec.initcwnd_segments, cc });
+        let route = link.route(&TcpSettings { mtu: spec.mtu_bytes, initcwnd: spec.initcwnd_segments, cc });
         Ok(Some(Self { route: route.map_err(EndStatus::unsupported)?, shapes: shapes(spec) }))
     }
 

@@ -74,12 +74,13 @@ struct Completed<'a> {
 /// no handshake at all.
 pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> {
     let algorithms = settings.algorithms;
-    let has_signature = |sig: &&Sig| settings.stack.can_skip_handshake_signature() || settings.stack.supports_signature(sig);
+    let has_signature =
+        |sig: &&Sig| settings.stack.can_skip_handshake_signature() || settings.stack.supports_signature(sig);
     let mut prober = Prober {
         settings,
         address: resolve(settings.target, settings.transport)?,
         groups: distinct(&algorithms.key_exchanges),
-        schemes: Scheme::chrome_and_then(
+        schemes: Scheme::chrome_extended_with(
             algorithms.signatures.iter().filter(has_signature),
             settings.transport == Transport::Quic,
         ),
@@ -197,7 +198,7 @@ impl<'a> Prober<'a> {
         if self.settings.transport == Transport::Tcp {
             config.alpn = vec![Http::Two.alpn(), Http::One.alpn()];
         }
-        config.schemes = Scheme::of_chrome(self.settings.transport == Transport::Quic);
+        config.schemes = Scheme::offered_by_chrome(self.settings.transport == Transport::Quic);
         self.connect(&config).map_err(|fault| self.warn(format!("a browser's offer fails: {}", fault.detail))).ok()
     }
 
@@ -230,7 +231,7 @@ impl<'a> Prober<'a> {
     /// Why its chain does not verify. Of several chains it is the one that a browser gets.
     fn untrusted(&mut self, kex: &'a Kex) -> Option<String> {
         let mut config = ClientConfig { trust: Trust::Roots(self.settings.roots), ..self.offer(vec![kex], 1) };
-        config.schemes = Scheme::chrome_and_then(config.sigs.clone(), self.settings.transport == Transport::Quic);
+        config.schemes = Scheme::chrome_extended_with(config.sigs.clone(), self.settings.transport == Transport::Quic);
         Some(self.connect(&config).err()?.detail.replace(", or add --insecure", ""))
     }
 
@@ -323,7 +324,7 @@ impl<'a> Prober<'a> {
             early: got.early,
             http: Http::ALL.into_iter().find(|http| Some(http.alpn()) == got.alpn.as_deref()).unwrap_or_default(),
             bytes: Sides { client: outcome.handshake_sent, server: outcome.handshake_received },
-            chain: server.tls.presented().unwrap_or_default(),
+            chain: server.tls.server_chain().unwrap_or_default(),
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::Cell;
-use pqshake_tls::pki::{Blueprint, Keyring};
+use pqshake_tls::pki::{ChainBuilder, ChainTemplate};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::handshakes::Fixture;
@@ -17,7 +17,7 @@ pub fn seeded() -> Config {
 pub fn fixture(cell: Cell) -> Fixture {
     let catalogue = Catalogue::builtin();
     let sigs = [catalogue.sig(&cell.sig).unwrap(); 3];
-    let chain = Arc::new(Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs, 0).unwrap());
+    let chain = Arc::new(ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &sigs, 0).unwrap());
     let client_chain = cell.client_chain.as_ref().map(|_| chain.clone());
     Fixture {
         kex: catalogue.kex(&cell.kex).unwrap().clone(),

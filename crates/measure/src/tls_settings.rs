@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex};
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_net::{Expected, quic};
 use pqshake_results::{Cell, EndStatus, Handshake, Implementation, Offer, Side, Sides};
 use pqshake_tls::{Context, Error};
@@ -106,15 +106,15 @@ pub(crate) fn refusal(error: Error) -> EndStatus {
 }
 
 /// The record of which code ran an algorithm.
-pub(crate) fn implementation(about: &AlgorithmInfo, code: Code) -> Implementation {
+pub(crate) fn implementation(about: &AlgorithmInfo, code: ImplementationInfo) -> Implementation {
     Implementation {
         algorithm: about.name.clone(),
         revision: about.revision.clone(),
         kind: about.kind,
-        standing: about.standing,
+        standing: about.status,
         implementation: code.name,
         optimized: code.optimized,
-        slow_code: code.slow,
-        borrowed: code.borrowed,
+        slow_code: code.slow_reason,
+        borrowed: code.is_external,
     }
 }

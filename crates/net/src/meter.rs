@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use pqshake_tls::Transport;
-use pqshake_tls::dissect::RETRY_MARK_BYTES;
+use pqshake_tls::dissect::HELLO_RETRY_PREFIX_BYTES;
 
 /// How much is recorded about a connection. Each level includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -63,7 +63,7 @@ impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.transport.read(buffer)?;
         let first = &mut self.meter.first_received;
-        first.extend(&buffer[..length.min(RETRY_MARK_BYTES - first.len())]);
+        first.extend(&buffer[..length.min(HELLO_RETRY_PREFIX_BYTES - first.len())]);
         self.meter.received += length as u64;
         self.meter.has_read_since_write = true;
         Ok(length)

@@ -7,7 +7,7 @@ use std::task::Poll;
 
 use pqshake_catalogue::{Catalogue, Cipher};
 use pqshake_protocol::{Http, QuicSpec, Side, Sides, Validation};
-use pqshake_tls::pki::{Blueprint, Keyring};
+use pqshake_tls::pki::{ChainBuilder, ChainTemplate};
 use pqshake_tls::{Config, Context, Endpoint, Error, Negotiated, Role, Ticket, Transport};
 use proptest::test_runner::RngSeed;
 
@@ -41,7 +41,7 @@ impl Pair {
     pub fn build(self) -> (Client, Server) {
         let catalogue = Catalogue::builtin();
         let (kex, sig) = (catalogue.kex("X25519").unwrap(), catalogue.sig(self.sig).unwrap());
-        let chain = Keyring::default().build(&Blueprint::minimal(1).unwrap(), &[sig; 3], 0).unwrap();
+        let chain = ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &[sig; 3], 0).unwrap();
         let contexts: Sides<Arc<dyn Context>> = Sides::each(|side| {
             let is_client = side == Side::Client;
             let config = Config {

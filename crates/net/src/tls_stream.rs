@@ -117,7 +117,8 @@ impl Channel for TlsStream {
     }
 
     fn observed(&self, outcome: &Outcome) -> Observed<'_> {
-        let (negotiated, retried) = (self.endpoint.negotiated(), dissect::is_retry(&outcome.meter.first_received));
+        let (negotiated, retried) =
+            (self.endpoint.negotiated(), dissect::is_hello_retry_request(&outcome.meter.first_received));
         Observed { negotiated, retried, validation: Validation::None, offered_a_token: false }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pqshake_catalogue::{Algorithm, Catalogue, Kind, fold};
+use pqshake_catalogue::{Algorithm, Catalogue, Kind, normalize};
 use pqshake_results::quantities::whole;
 use pqshake_results::{Cell, Contrast, Operation, Plan, Primitive};
 
@@ -69,7 +69,7 @@ fn algorithms<'a>(
 ) -> Result<Vec<Algorithm<'a>>, InputError> {
     let (levels, mut all) = (levels(settings)?, Vec::new());
     for name in names.iter().filter(|name| !name.trim().is_empty()) {
-        match fold(name).as_str() {
+        match normalize(name).as_str() {
             "all" => all.extend(catalogue.algorithms()),
             _ => all.push(catalogue.algorithm(name).map_err(InputError::of)?),
         }

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use pqshake_link::Shape;
+use pqshake_link::Shaping;
 use pqshake_results::PathSpec;
 
 /// Keeps a slow path's queue from being shorter than a first flight.
 const MIN_QUEUE_PACKETS: usize = 100;
 
 /// The two directions of a path, by the end that sends.
-pub fn shapes(spec: &PathSpec) -> [Shape; 2] {
+pub fn shapes(spec: &PathSpec) -> [Shaping; 2] {
     let shape = |loss_percent: f64, bit_per_s: Option<u64>| {
         let in_flight = bit_per_s.unwrap_or(0) as f64 / 8.0 * spec.rtt_ms / 1e3 / f64::from(spec.mtu_bytes);
-        Shape {
+        Shaping {
             delay: Duration::from_secs_f64(spec.rtt_ms / 2e3),
             jitter: Duration::from_secs_f64(spec.jitter_ms / 2e3),
             loss: loss_percent / 100.0,

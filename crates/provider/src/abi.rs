@@ -11,6 +11,7 @@ use crate::constants::{
     OSSL_PARAM_UTF8_PTR as TEXT_POINTER, OSSL_PARAM_UTF8_STRING as TEXT,
 };
 
+/// `OSSL_CALLBACK`: takes a list of parameters and an opaque argument.
 pub type Callback = unsafe extern "C" fn(*const Param, *mut c_void) -> c_int;
 
 /// `OSSL_DISPATCH`: a function and its number. Tables end with number 0.
@@ -54,20 +55,24 @@ pub struct Param<'a> {
 }
 
 impl<'a> Param<'a> {
+    /// The entry that ends a list.
     pub const END: Self = Self { key: null(), kind: 0, data: null_mut(), size: 0, written: 0, borrows: PhantomData };
 
     const fn new(key: &'a CStr, kind: c_uint, data: *const c_void, size: usize) -> Self {
         Self { key: key.as_ptr(), kind, data: data.cast_mut(), size, written: usize::MAX, borrows: PhantomData }
     }
 
+    /// A parameter that holds an integer.
     pub const fn number(key: &'a CStr, value: &'a i32) -> Self {
         Self::new(key, INTEGER, std::ptr::from_ref(value).cast(), size_of::<i32>())
     }
 
+    /// A parameter that holds a string.
     pub const fn text(key: &'a CStr, value: &'a CStr) -> Self {
         Self::new(key, TEXT, value.as_ptr().cast(), value.count_bytes())
     }
 
+    /// A parameter that holds an octet string.
     pub const fn bytes(key: &'a CStr, value: &'a [u8]) -> Self {
         Self::new(key, BYTES, value.as_ptr().cast(), value.len())
     }
@@ -113,6 +118,7 @@ impl<'a> Param<'a> {
         (0..unsafe { Self::list(first) }.len()).all(fill).into()
     }
 
+    /// The parameter's name.
     pub fn key(&self) -> &CStr {
         // SAFETY: only the end of a list has no key, and no list that we hand out holds its end.
         if self.key.is_null() { c"" } else { unsafe { CStr::from_ptr(self.key) } }
@@ -123,16 +129,18 @@ impl<'a> Param<'a> {
         if self.data.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(self.data.cast(), self.size) } }
     }
 
+    /// Its value, if that is an octet string.
     pub fn as_bytes(&self) -> Option<&'a [u8]> {
         (self.kind == BYTES).then(|| self.raw())
     }
 
-    /// Some providers leave the size of a string out, and all end it with NUL.
+    /// Its value, if that is a UTF-8 string. Some providers leave the size out, so this goes by the final NUL.
     pub fn as_text(&self) -> Option<&'a str> {
         // SAFETY: as libssl does, this relies on the NUL.
         (self.kind == TEXT && !self.data.is_null()).then(|| unsafe { CStr::from_ptr(self.data.cast()) })?.to_str().ok()
     }
 
+    /// Its value, if that is a 32-bit integer.
     pub fn as_number(&self) -> Option<i32> {
         Some(i32::from_ne_bytes(self.raw().try_into().ok()?)).filter(|_| [INTEGER, UNSIGNED].contains(&self.kind))
     }
@@ -170,6 +178,7 @@ impl<'a> Param<'a> {
     }
 }
 
+/// A value with which the provider answers OpenSSL's request for a parameter.
 pub(crate) enum Value<'a> {
     Number(u32),
     Bytes(&'a [u8]),

@@ -7,7 +7,7 @@ use std::ffi::{c_int, c_uint};
 
 macro_rules! constants {
     ($($name:ident: $type:ty = $value:expr;)*) => {
-        $(pub const $name: $type = $value;)*
+        $(#[doc = concat!("OpenSSL's `", stringify!($name), "`.")] pub const $name: $type = $value;)*
 
         /// Every constant, by its name in C.
         pub const ALL: &[(&str, i64)] = &[$((stringify!($name), $name as i64)),*];

@@ -4,20 +4,20 @@ use pkcs8::der::asn1::{BitStringRef, OctetString, OctetStringRef};
 use pkcs8::der::{AnyRef, Decode, Encode};
 use pkcs8::{AlgorithmIdentifierRef, PrivateKeyInfoRef, SubjectPublicKeyInfoRef};
 
-use crate::Offer;
-use crate::offer::{Key, Material};
+use crate::ProvidedAlgorithm;
+use crate::algorithm::{Key, Material};
 
-/// `None` unless it is a sound key of one of these algorithms.
-pub(crate) fn decode(offers: &'static [Offer], der: &[u8], private: bool) -> Option<Key> {
+/// Parses a DER key. `None` unless it is a well-formed key of one of these algorithms.
+pub(crate) fn decode(algorithms: &'static [ProvidedAlgorithm], der: &[u8], private: bool) -> Option<Key> {
     let empty = |algorithm: AlgorithmIdentifierRef| {
         let oid = algorithm.oid.to_string();
-        offers.iter().find(|offer| offer.sig().is_some_and(|sig| sig.oid == oid)).map(Key::empty)
+        algorithms.iter().find(|provided| provided.sig().is_some_and(|sig| sig.oid == oid)).map(Key::empty)
     };
     if private {
         let info = PrivateKeyInfoRef::from_der(der).ok()?;
         let (mut key, inner) = (empty(info.algorithm)?, info.private_key.as_bytes());
         let key_pair = <&OctetStringRef>::from_der(inner).map(|bytes| bytes.as_bytes().into()).ok();
-        key.set_private(&key_pair.or_else(|| bouncy_castle_falcon(inner, key.offer))?).ok().map(|()| key)
+        key.set_private(&key_pair.or_else(|| bouncy_castle_falcon(inner, key.provided))?).ok().map(|()| key)
     } else {
         let info = SubjectPublicKeyInfoRef::from_der(der).ok()?;
         let mut key = empty(info.algorithm)?;
@@ -26,8 +26,8 @@ pub(crate) fn decode(offers: &'static [Offer], der: &[u8], private: bool) -> Opt
 }
 
 /// Bouncy Castle stores Falcon's polynomials apart, and without the byte that begins each key.
-fn bouncy_castle_falcon(der: &[u8], offer: &Offer) -> Option<Vec<u8>> {
-    let log_degree = match offer.about().name.as_str() {
+fn bouncy_castle_falcon(der: &[u8], provided: &ProvidedAlgorithm) -> Option<Vec<u8>> {
+    let log_degree = match provided.about().name.as_str() {
         "Falcon-512" => 9,
         "Falcon-1024" => 10,
         _ => return None,
@@ -38,7 +38,7 @@ fn bouncy_castle_falcon(der: &[u8], offer: &Offer) -> Option<Vec<u8>> {
 }
 
 pub(crate) fn encode(key: &Key, private: bool) -> Option<Vec<u8>> {
-    let algorithm = identifier(key.offer)?;
+    let algorithm = identifier(key.provided)?;
     match &key.material {
         Material::Signing(key) if private => {
             let inner = OctetString::new(key.export().ok()?).ok()?.to_der().ok()?;
@@ -57,11 +57,11 @@ pub(crate) fn encode_pem(key: &Key, private: bool) -> Option<Vec<u8>> {
     Some(pem::encode_config(&block, pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF)).into_bytes())
 }
 
-/// What a certificate says that it was signed with.
-pub(crate) fn signature_identifier(offer: &Offer) -> Option<Vec<u8>> {
-    identifier(offer)?.to_der().ok()
+/// The DER `AlgorithmIdentifier` of the algorithm's signatures in certificates.
+pub(crate) fn signature_identifier(provided: &ProvidedAlgorithm) -> Option<Vec<u8>> {
+    identifier(provided)?.to_der().ok()
 }
 
-fn identifier(offer: &Offer) -> Option<AlgorithmIdentifierRef<'static>> {
-    Some(AlgorithmIdentifierRef { oid: offer.sig()?.oid.parse().ok()?, parameters: None })
+fn identifier(provided: &ProvidedAlgorithm) -> Option<AlgorithmIdentifierRef<'static>> {
+    Some(AlgorithmIdentifierRef { oid: provided.sig()?.oid.parse().ok()?, parameters: None })
 }

@@ -3,13 +3,15 @@
 //!
 //! For measurement only. Internal to pqshake: this API changes without notice.
 
+#![warn(missing_docs)]
+
 pub mod abi;
+mod algorithm;
+mod callbacks;
 pub mod constants;
 mod encoding;
 pub mod libcrypto;
 mod module;
-mod offer;
-mod server;
 
-pub use offer::Offer;
-pub use server::{BUILT_IN_NAME, start_built_in, with_offers};
+pub use algorithm::ProvidedAlgorithm;
+pub use callbacks::{BUILT_IN_NAME, start_built_in, with_algorithms};

@@ -7,11 +7,11 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use pqshake_catalogue::{Catalogue, Kex, Sig};
-use pqshake_crypto::{Built, Code, Flavor, Host, Kem, Signature};
+use pqshake_crypto::{Flavor, HostLibrary, Implementation, ImplementationInfo, Kem, Signature};
 
 use crate::abi::Dispatch;
 use crate::libcrypto::{Functions, Libcrypto};
-use crate::{Offer, server};
+use crate::{ProvidedAlgorithm, callbacks};
 
 /// The default context of the libcrypto that loaded the module. A program that links libcrypto
 /// statically hides it, and then gets no hybrids.
@@ -25,29 +25,38 @@ impl Loader {
         // already and stays so. The functions are looked up there by their own names.
         unsafe {
             let mut place = std::mem::zeroed::<libc::Dl_info>();
-            (libc::dladdr(core.cast(), &mut place) != 0).then_some(())?;
+            if libc::dladdr(core.cast(), &mut place) == 0 {
+                return None;
+            }
             let library = libc::dlopen(place.dli_fname, libc::RTLD_NOW | libc::RTLD_NOLOAD);
-            (!library.is_null()).then_some(())?;
+            if library.is_null() {
+                return None;
+            }
             let functions = Functions::find(|name: &CStr| libc::dlsym(library, name.as_ptr()))?;
             Some(Libcrypto::new(functions, null_mut()))
         }
     }
 }
 
-fn built<T: ?Sized>(scheme: Option<Arc<T>>) -> Option<Built<T>> {
-    Some(Built { scheme: scheme?, code: Code { name: "OpenSSL".into(), optimized: None, slow: None, borrowed: false } })
+fn built<T: ?Sized>(scheme: Option<Arc<T>>) -> Option<Implementation<T>> {
+    Some(Implementation {
+        scheme: scheme?,
+        info: ImplementationInfo { name: "OpenSSL".into(), optimized: None, slow_reason: None, is_external: false },
+    })
 }
 
-impl Host for Loader {
-    fn kem(&self, kex: &Kex) -> Option<Built<dyn Kem>> {
+impl HostLibrary for Loader {
+    fn kem(&self, kex: &Kex) -> Option<Implementation<dyn Kem>> {
         built(self.0?.kem(kex))
     }
 
-    fn signature(&self, sig: &Sig, digest: Option<&str>) -> Option<Built<dyn Signature>> {
+    fn signature(&self, sig: &Sig, digest: Option<&str>) -> Option<Implementation<dyn Signature>> {
         built(self.0?.signature(sig, digest))
     }
 }
 
+/// The entry point that OpenSSL looks up when it loads the module.
+///
 /// # Safety
 /// Only libcrypto may call it.
 #[unsafe(no_mangle)]
@@ -60,7 +69,8 @@ pub unsafe extern "C" fn OSSL_provider_init(
     // SAFETY: the caller's promise.
     let loader = Loader(unsafe { Loader::find(core) });
     let catalogue = Catalogue::builtin();
-    let offers = catalogue.algorithms().filter_map(|algorithm| Offer::of(algorithm, Flavor::Fastest, &loader));
+    let algorithms =
+        catalogue.algorithms().filter_map(|algorithm| ProvidedAlgorithm::of(algorithm, Flavor::Fastest, &loader));
     // SAFETY: the caller's promise.
-    unsafe { server::start(offers.collect::<Vec<_>>().leak(), handle, core, table, context) }
+    unsafe { callbacks::start(algorithms.collect::<Vec<_>>().leak(), handle, core, table, context) }
 }

@@ -68,7 +68,7 @@ impl<'a> Preview<'a> {
         let primitive = |(primitive, time): (&'a Primitive, &Duration)| PrimitivePreview {
             step: plan.step.as_deref(),
             algorithm: &primitive.algorithm,
-            standing: plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about().standing),
+            standing: plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about().status),
             stack: &primitive.stack,
             implementation: primitive.implementation.as_deref(),
             operation: primitive.operation,

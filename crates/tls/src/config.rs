@@ -22,14 +22,15 @@ pub struct Config<'a> {
     pub identity: Option<&'a Chain>,
     /// The chain that the peer must present.
     pub peer: Option<&'a Chain>,
-    /// Whose code runs the algorithms: [`PORTABLE`](crate::PORTABLE), [`OPTIMIZED`](crate::OPTIMIZED) or a provider's
-    /// name. `None` is the stack's own code where it has any, then pqshake's fastest, then a provider's.
+    /// Which implementation runs the algorithms: [`PORTABLE`](crate::PORTABLE), [`OPTIMIZED`](crate::OPTIMIZED) or an
+    /// external provider's name. `None` prefers the stack's own, then pqshake's fastest, then a provider's.
     pub implementation: Option<&'a str>,
     /// Receives the secrets of every connection.
     pub key_log: Option<KeyLog>,
     /// The protocols for ALPN, the preferred first. With none, the extension is neither sent nor answered.
     pub alpn: Vec<&'static str>,
-    /// A client with a ticket offers 0-RTT. A server accepts it, and keeps its sessions so that each serves once.
+    /// A client with a ticket offers 0-RTT. A server accepts it, and caches its sessions to make each ticket
+    /// single-use.
     pub early_data: bool,
 }
 
@@ -58,7 +59,7 @@ pub struct ClientConfig<'a> {
     pub trust: Trust<'a>,
     /// A chain that was validated is not validated again. Each handshake's own signature is still checked.
     pub validates_once: bool,
-    /// Whose code runs the algorithms, as in [`Config::implementation`].
+    /// Which implementation runs the algorithms, as in [`Config::implementation`].
     pub implementation: Option<&'a str>,
     /// The protocols for ALPN, the preferred first. With none, the extension is not sent.
     pub alpn: Vec<&'static str>,

@@ -9,7 +9,7 @@ use std::task::Poll;
 
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
-/// The max_bytes 0-RTT data that a client sends and a server's tickets allow: the default of OpenSSL and nginx.
+/// The most 0-RTT data that a client sends and a server's tickets allow: the default of OpenSSL and nginx.
 pub(crate) const MAX_EARLY_BYTES: u32 = 16_384;
 
 /// How many sessions a server keeps, so that each ticket serves for 0-RTT only once.
@@ -17,14 +17,15 @@ pub(crate) const MAX_SESSIONS: usize = 16_384;
 
 /// A stack's separate calls for 0-RTT data.
 pub(crate) trait EarlyDataIo: Endpoint {
-    /// Writes early data. With no bytes, a client only offers it. 0 for any bytes means that no more may be early.
+    /// Writes early data, and returns how much. An empty write makes a client send only its ClientHello. A result of 0
+    /// for a write that is not empty means that no more early data is allowed.
     fn write_early(&mut self, transport: &mut dyn Transport, bytes: &[u8]) -> Result<Poll<usize>, Error>;
 
-    /// Takes a server through its flight, and reads early data. 0 is the end of that.
+    /// Advances a server's handshake, and reads early data. A result of 0 means that there is no more of it.
     fn read_early(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error>;
 }
 
-/// An endpoint's part in 0-RTT.
+/// How an endpoint uses 0-RTT.
 pub(crate) enum EarlyData {
     /// A client offers it, if its ticket allows any bytes.
     Offer { max_bytes: u32 },
@@ -32,7 +33,7 @@ pub(crate) enum EarlyData {
     Accept,
 }
 
-/// Boxes an endpoint, with 0-RTT behind its usual calls if it has a part in that.
+/// Boxes an endpoint. If it uses 0-RTT, its ordinary `read` and `write` carry the early data.
 pub(crate) fn boxed(inner: impl EarlyDataIo + 'static, early: Option<EarlyData>) -> Box<dyn Endpoint> {
     let state = match early {
         None => return Box::new(inner),
@@ -48,7 +49,7 @@ struct EarlyDataEndpoint<E> {
     state: State,
     /// A write is half done, and no message of the handshake may cut in.
     is_blocked: bool,
-    /// EarlyDataEndpoint data that a server has yet to read.
+    /// Early data that a server has received, and its application has yet to read.
     arrived: VecDeque<u8>,
 }
 

@@ -38,7 +38,9 @@ impl<T: Read + Write> Transport for T {}
 /// Which end of a connection an endpoint is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// The end that sends the ClientHello.
     Client,
+    /// The end that answers it.
     Server,
 }
 

@@ -27,7 +27,7 @@ impl Error {
     /// The refusal of a user's own chain by a check that the stack cannot be told to skip.
     pub(crate) fn users_chain(reason: impl std::fmt::Display) -> Self {
         Self::Unsupported(format!(
-            "this stack takes no such chain ({reason}); name its root with --ca, or rebuild it with --like"
+            "this stack does not accept this chain ({reason}); name its root with --ca, or rebuild it with --like"
         ))
     }
 

@@ -1,5 +1,6 @@
 //! The key log, from which handshakes are decrypted for dissection and packet captures.
 
+use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Collects secrets in the `SSLKEYLOGFILE` format. Its clones share one log.
@@ -20,5 +21,12 @@ impl KeyLog {
     /// Returns the log's text, and empties it.
     pub fn take(&self) -> String {
         std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl fmt::Debug for KeyLog {
+    /// Shows none of the secrets.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a key log")
     }
 }

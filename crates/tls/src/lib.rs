@@ -2,6 +2,8 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+#![warn(missing_docs)]
+
 mod config;
 pub mod dissect;
 mod early_data;
@@ -22,7 +24,7 @@ pub mod text_file;
 #[cfg(feature = "wolfssl")]
 mod wolfssl;
 
-use pqshake_catalogue::{choose, fold};
+use pqshake_catalogue::{choose, normalize};
 
 pub use config::{ClientConfig, Config, Trust, system_roots};
 pub use endpoint::{Endpoint, Negotiated, Role, Ticket, Transport};
@@ -49,7 +51,7 @@ pub fn stack(name: &str) -> Result<&'static dyn Stack, String> {
 }
 
 fn find_stack(stacks: &[&'static dyn Stack], name: &str) -> Result<&'static dyn Stack, String> {
-    choose("stack", name, stacks.iter().map(|&stack| (stack.name(), stack))).map_err(|error| match &*fold(name) {
+    choose("stack", name, stacks.iter().map(|&stack| (stack.name(), stack))).map_err(|error| match &*normalize(name) {
         "wolfssl" => "this build has no wolfSSL, which is under the GPL, version 3; `cargo build --release --features \
                       wolfssl` makes one that has, and `cargo install` takes the same flag"
             .into(),

@@ -1,4 +1,5 @@
-//! TLS as the cryptography of quinn's QUIC, and a record of each handshake, of which quinn itself shows little.
+//! The interface through which a TLS stack does the handshake of a quinn connection. It includes a log of each
+//! handshake, because quinn itself reports little of it.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -22,25 +23,25 @@ pub trait QuicCrypto: Send + Sync {
     fn server(&self) -> Arc<dyn ServerConfig>;
 
     /// What a handshake agreed on, and whether it had a HelloRetryRequest.
-    fn negotiated(&self, record: &Record) -> (Negotiated<'_>, bool);
+    fn negotiated(&self, record: &HandshakeLog) -> (Negotiated<'_>, bool);
 
     /// Classifies a connection's error. Call it on the connection's thread, before another connection runs there.
     fn explain(&self, error: ConnectionError) -> Error;
 }
 
-/// The course of the TLS handshake inside one QUIC connection.
+/// What happened in the TLS handshake of one QUIC connection.
 #[derive(Default)]
-pub struct Record {
+pub struct HandshakeLog {
     /// The TLS messages that this side sent. QUIC puts no TLS records around them.
     pub sent: Vec<u8>,
     /// The TLS messages that this side received.
     pub received: Vec<u8>,
     /// The time of each write by TLS, and the length of `sent` after it.
     pub writes: Vec<(Instant, u64)>,
-    /// The places in `sent` that Initial and Handshake packets have carried since this was last emptied.
+    /// The ranges of `sent` that Initial and Handshake packets have carried since the caller last emptied this list.
     pub carried: Vec<Range<u64>>,
     /// This is a client, and it accepted a Retry packet.
-    pub was_sent_back: bool,
+    pub received_retry: bool,
     /// This side has decrypted a Handshake packet.
     pub has_read_a_handshake_packet: bool,
     /// Where in `sent` the messages for Handshake packets begin.
@@ -51,26 +52,26 @@ pub struct Record {
     pub(crate) ticket: Option<Tls13ClientSessionValue>,
 }
 
-impl Record {
+impl HandshakeLog {
     /// Takes the session ticket that arrived on this connection, if there is one.
     pub fn take_ticket(&mut self) -> Option<Ticket> {
         Some(Ticket(Box::new(self.ticket.take()?)))
     }
 }
 
-/// A handle to a connection's [`Record`], which its TLS session keeps writing to.
+/// A handle to a connection's [`HandshakeLog`], which its TLS session keeps writing to.
 #[derive(Clone, Default)]
-pub struct SharedRecord(Arc<Mutex<Record>>);
+pub struct SharedHandshakeLog(Arc<Mutex<HandshakeLog>>);
 
-impl SharedRecord {
-    /// The record of a connection that was made with a [`Quic`].
+impl SharedHandshakeLog {
+    /// The log of a connection that was made with a [`Quic`].
     pub fn of(connection: &quinn_proto::Connection) -> Self {
         let data = connection.crypto_session().handshake_data();
         *data.and_then(|data| data.downcast().ok()).expect("every session keeps a record")
     }
 
-    /// Locks the record. Release it before the next call into the connection.
-    pub fn lock(&self) -> MutexGuard<'_, Record> {
+    /// Locks the log. Release it before the next call into the connection.
+    pub fn lock(&self) -> MutexGuard<'_, HandshakeLog> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -96,13 +96,7 @@ impl<'a> Settings<'a> {
             Some(_) => Scheme::rsa_pkcs1(),
             None => self.identity.iter().map(|chain| chain.sig.scheme()).collect(),
         };
-        let mut listed = Vec::<Scheme>::new();
-        for scheme in self.peer_schemes.iter().cloned().chain(further) {
-            if listed.iter().all(|earlier| earlier.code_point != scheme.code_point) {
-                listed.push(scheme);
-            }
-        }
-        listed
+        Scheme::distinct(self.peer_schemes.iter().cloned().chain(further))
     }
 
     /// The cipher suites as OpenSSL and wolfSSL take them.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
-use pqshake_crypto::{Built, Code, Kem, Signature};
+use pqshake_crypto::{Implementation, ImplementationInfo, Kem, Signature};
 
 use crate::quic::Quic;
 use crate::remote::RemoteServer;
@@ -18,11 +18,12 @@ pub trait Stack: Sync {
     /// The library's version, and how it was built.
     fn build(&self) -> Build;
 
-    /// A key exchange outside TLS, with the code that a handshake would run. See [`Config::implementation`].
-    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error>;
+    /// A key exchange for use outside TLS, in the implementation that a handshake would run. See
+    /// [`Config::implementation`].
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Implementation<dyn Kem>, Error>;
 
-    /// A signature algorithm outside TLS, with the code that a handshake would run.
-    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error>;
+    /// A signature algorithm for use outside TLS, in the implementation that a handshake would run.
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Implementation<dyn Signature>, Error>;
 
     /// Whether a client can offer this group.
     fn supports_group(&self, kex: &Kex) -> bool {
@@ -59,10 +60,10 @@ pub trait Stack: Sync {
     }
 
     /// Makes the context of a client of a server in another process.
-    fn client(&self, config: &ClientConfig) -> Result<Box<dyn ClientContext>, Error> {
+    fn client(&self, config: &ClientConfig) -> Result<ClientContext, Error> {
         let server = Arc::new(RemoteServer::new(config)?);
         let settings = Settings::remote(config, server.clone());
-        Ok(Box::new(Client { context: self.context(&settings)?, server, sends_sni: settings.sni().is_some() }))
+        Ok(ClientContext { context: self.context(&settings)?, server, sends_sni: settings.sni().is_some() })
     }
 }
 
@@ -71,29 +72,13 @@ pub trait Context: Send + Sync {
     /// Makes one end of a new connection. A client that is given a ticket offers to resume with it.
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error>;
 
-    /// The code that its endpoints run for an algorithm.
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code;
+    /// Describes the implementation of an algorithm that its endpoints run.
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo;
 
     /// The same settings as the cryptography of QUIC connections.
     fn quic(&self) -> Result<Quic, Error> {
         Err(Error::Unsupported("pqshake's QUIC is quinn, which runs on rustls alone; use --stack rustls".into()))
     }
-}
-
-/// The context of a client of a server in another process, with what its connections have learnt of that server.
-pub trait ClientContext: Context {
-    /// The first chain that the client accepted, as DER and as sent.
-    fn presented(&self) -> Option<Vec<Vec<u8>>>;
-
-    /// Whether the server has sent a CertificateRequest, whether or not the client has a certificate. A resumed
-    /// handshake has none.
-    fn client_certificate_requested(&self) -> bool;
-
-    /// Whether the ClientHello has SNI, which it lacks when the server is named by an IP address.
-    fn sends_sni(&self) -> bool;
-
-    /// Whether a handshake failed because the CertificateRequest had no signature scheme for the client's key.
-    fn client_key_was_unusable(&self) -> bool;
 }
 
 /// The version and build of a TLS library, as results record them.
@@ -108,19 +93,20 @@ pub struct Build {
     pub cpu_settings: String,
 }
 
-struct Client {
+/// The context of a client of a server in another process, with what its connections have learnt of that server.
+pub struct ClientContext {
     context: Box<dyn Context>,
     server: Arc<RemoteServer>,
     sends_sni: bool,
 }
 
-impl Context for Client {
+impl Context for ClientContext {
     fn endpoint(&self, ticket: Option<Ticket>) -> Result<Box<dyn Endpoint>, Error> {
         self.context.endpoint(ticket)
     }
 
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        self.context.code(algorithm)
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
+        self.context.info(algorithm)
     }
 
     fn quic(&self) -> Result<Quic, Error> {
@@ -128,20 +114,25 @@ impl Context for Client {
     }
 }
 
-impl ClientContext for Client {
-    fn presented(&self) -> Option<Vec<Vec<u8>>> {
+impl ClientContext {
+    /// The first chain that the client accepted, as DER and as sent.
+    pub fn server_chain(&self) -> Option<Vec<Vec<u8>>> {
         self.server.first_chain()
     }
 
-    fn client_certificate_requested(&self) -> bool {
+    /// Whether the server has sent a CertificateRequest, whether or not the client has a certificate. A resumed
+    /// handshake has none.
+    pub fn client_certificate_requested(&self) -> bool {
         self.server.client_auth.was_requested()
     }
 
-    fn sends_sni(&self) -> bool {
+    /// Whether the ClientHello has SNI, which it lacks when the server is named by an IP address.
+    pub fn sends_sni(&self) -> bool {
         self.sends_sni
     }
 
-    fn client_key_was_unusable(&self) -> bool {
+    /// Whether a handshake failed because the CertificateRequest had no signature scheme for the client's key.
+    pub fn client_key_was_unusable(&self) -> bool {
         self.server.client_auth.mismatch().is_some()
     }
 }

@@ -4,14 +4,16 @@ use std::path::Path as FilePath;
 use std::sync::LazyLock;
 
 use pqshake_catalogue::Catalogue;
-use pqshake_tls::pki::{Blueprint, Certificate, Chain, Contents, Keyring, Passphrases, Path};
+use pqshake_tls::pki::{CertPath, Certificate, Chain, ChainBuilder, ChainTemplate, FileContents, Passphrases};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 
 static CHAIN: LazyLock<Chain> = LazyLock::new(|| {
     let catalogue = Catalogue::builtin();
-    Keyring::default().build(&Blueprint::minimal(3).unwrap(), &[catalogue.sig("Ed25519").unwrap(); 5], 2).unwrap()
+    ChainBuilder::default()
+        .build(&ChainTemplate::minimal(3).unwrap(), &[catalogue.sig("Ed25519").unwrap(); 5], 2)
+        .unwrap()
 });
 
 fn certificates() -> Vec<Vec<u8>> {
@@ -20,10 +22,10 @@ fn certificates() -> Vec<Vec<u8>> {
 
 #[test]
 fn a_key_is_made_once_for_all_chains() {
-    let (catalogue, mut keyring) = (Catalogue::builtin(), Keyring::default());
+    let (catalogue, mut builder) = (Catalogue::builtin(), ChainBuilder::default());
     let sig = catalogue.sig("ML-DSA-44").unwrap();
     let [short, long] =
-        [0, 2].map(|count| keyring.build(&Blueprint::minimal(count).unwrap(), &vec![sig; count + 2], 0).unwrap());
+        [0, 2].map(|count| builder.build(&ChainTemplate::minimal(count).unwrap(), &vec![sig; count + 2], 0).unwrap());
     assert_eq!(short.key, long.key);
 }
 
@@ -39,9 +41,9 @@ proptest! {
     ) {
         let blocks: Vec<_> = shuffled.into_iter().map(|der| pem::encode(&pem::Pem::new("CERTIFICATE", der))).collect();
         let text = mark + &blocks.join(&between).replace("\r\n", &line_end);
-        let mut contents = Contents::default();
+        let mut contents = FileContents::default();
         contents.add_file(FilePath::new("chain.pem"), text.as_bytes(), &mut Passphrases::default()).unwrap();
-        let path = Path::of(&contents.certificates, &[], |_| false).unwrap();
+        let path = CertPath::build(&contents.certificates, &[], |_| false).unwrap();
         prop_assert_eq!(path.certificates().map(Certificate::der).collect::<Vec<_>>(), certificates());
     }
 
@@ -50,7 +52,7 @@ proptest! {
         let mut der = CHAIN.sent[0].clone();
         let place = place.index(der.len());
         if cut { der.truncate(place) } else { der[place] = byte }
-        let mut contents = Contents::default();
+        let mut contents = FileContents::default();
         match contents.add_file(FilePath::new("leaf.der"), &der, &mut Passphrases::default()) {
             Ok(()) => prop_assert_eq!(contents.certificates[0].info(&Catalogue::builtin()).bytes, der.len() as u64),
             Err(error) => prop_assert!(error.to_string().contains("leaf.der")),

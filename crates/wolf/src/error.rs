@@ -23,6 +23,7 @@ pub enum Error {
 }
 
 /// The error codes of wolfSSL that pqshake tells apart, by their names in its headers.
+#[allow(missing_docs, reason = "wolfSSL's manual describes each")]
 pub mod codes {
     use std::ffi::c_int;
 

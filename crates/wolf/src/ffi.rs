@@ -28,6 +28,7 @@ pub(crate) struct Key {
     pub inner: *mut c_void,
 }
 
+#[allow(missing_docs, reason = "wolfSSL's manual or the C file describes each")]
 unsafe extern "C" {
     pub fn wolfSSL_Init() -> c_int;
     pub fn wolfSSL_lib_version() -> *const c_char;

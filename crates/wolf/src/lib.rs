@@ -2,6 +2,7 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+#![warn(missing_docs)]
 #![cfg(feature = "wolfssl")]
 #![allow(unsafe_code)]
 

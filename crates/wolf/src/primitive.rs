@@ -9,7 +9,9 @@ use crate::{Error, ffi, library};
 /// A family of algorithms, in the order of `enum family` in primitives.c. A number picks one of its parameter sets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Family {
+    /// X25519, whose only parameter set is 0.
     X25519,
+    /// X448, whose only parameter set is 0.
     X448,
     /// ECDH and ECDSA. The parameter set is the length of a coordinate in bytes.
     NistCurve,
@@ -19,7 +21,9 @@ pub enum Family {
     MlKem,
     /// The parameter set is the length of the modulus in bits.
     RsaPss,
+    /// Ed25519, whose only parameter set is 0.
     Ed25519,
+    /// Ed448, whose only parameter set is 0.
     Ed448,
     /// The parameter set is the NIST security category.
     MlDsa,

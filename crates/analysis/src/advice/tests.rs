@@ -60,7 +60,7 @@ fn cnsa2_wants_ml_kem_1024_alone_with_ml_dsa_87_and_aes_256() {
 fn an_algorithm_is_judged_by_its_present_level_and_status_and_not_by_those_stored() {
     let mut run = measured(&["ML-DSA-44", "p256_mldsa44"].map(|sig| cell("ML-KEM-768", sig)));
     for sig in &mut run.header.plan.algorithms.signatures {
-        (sig.about.level, sig.about.standing) = (1, pqshake_catalogue::StandardisationStatus::Standard);
+        (sig.about.level, sig.about.status) = (1, pqshake_catalogue::StandardisationStatus::Standard);
     }
     assert_eq!(verdicts("min-level = 2", &run), [Pass, Pass]);
     assert_eq!(verdicts("min-level = 3", &run), [Fail, Fail]);

@@ -77,14 +77,14 @@ impl TimedOperation {
         let unsampled = || (data.calls() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
         let (status, reason) = status_and_reason(data.ending.clone().or_else(unsampled));
         let mut warnings = diagnostics::of_the_run(run);
-        warnings.extend(about.and_then(|about| diagnostics::broken(about.standing)));
+        warnings.extend(about.and_then(|about| diagnostics::broken(about.status)));
         warnings.extend(
             code.into_iter().flat_map(|code| diagnostics::of_implementation(code, primitive.implementation.as_deref())),
         );
         warnings.extend(diagnostics::of_the_machine(run));
         Self {
             algorithm: primitive.algorithm.clone(),
-            standing: about.map(|about| about.standing),
+            standing: about.map(|about| about.status),
             revision: about.map(|about| about.revision.clone()),
             stack: primitive.stack.clone(),
             asked: primitive.implementation.clone(),

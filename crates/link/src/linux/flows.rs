@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use etherparse::{SlicedPacket, TransportSlice};
 
-use crate::{End, Fate, Flow, Lane, Packet, Trace};
+use crate::{Direction, End, Flow, Packet, PacketOutcome, Trace};
 
+/// Every connection that the link carries.
 #[derive(Default)]
 pub(super) struct Flows {
-    /// By the client's port.
+    /// The open connections, by the client's port.
     open: HashMap<u16, OpenFlow>,
-    /// By when they are due, and then in order of entry.
+    /// The packets in flight, by when they are due and then in order of entry.
     in_transit: BTreeMap<(Instant, u64), InTransit>,
     admitted: u64,
     pub drops: u64,
@@ -20,7 +21,7 @@ pub(super) struct Flows {
 struct OpenFlow {
     opened: Instant,
     drops_before: u64,
-    lanes: [Lane; 2],
+    directions: [Direction; 2],
     first_sequence: [u32; 2],
     /// The highest place seen in each stream, by which sequence numbers are unwrapped.
     streamed: [u64; 2],
@@ -46,14 +47,14 @@ struct InTransit {
 
 impl Flows {
     pub fn open(&mut self, port: u16, flow: &Flow) {
-        let lanes = flow.lanes();
+        let directions = flow.directions();
         let (opened, drops_before, capture) = (Instant::now(), self.drops, flow.capture);
         self.open.insert(
             port,
             OpenFlow {
                 opened,
                 drops_before,
-                lanes,
+                directions,
                 first_sequence: [0; 2],
                 streamed: [0; 2],
                 capture,
@@ -96,9 +97,9 @@ impl Flows {
             flow.streamed[end] = flow.streamed[end].max(stream.end);
         }
 
-        let due = match flow.lanes[end].admit(entered.saturating_duration_since(flow.opened), data.len()) {
-            Fate::Arrives(after) => Some(flow.opened + after),
-            Fate::Lost | Fate::Overflowed => None,
+        let due = match flow.directions[end].admit(entered.saturating_duration_since(flow.opened), data.len()) {
+            PacketOutcome::Arrives(after) => Some(flow.opened + after),
+            PacketOutcome::Lost | PacketOutcome::Overflowed => None,
         };
         let kept = if flow.capture { data.clone() } else { Vec::new() };
         flow.packets.push(Packet {

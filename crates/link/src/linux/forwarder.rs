@@ -12,22 +12,22 @@ use super::lock;
 use super::sys::{self, Port};
 use crate::End;
 
-/// Taking in and passing on alternate in runs of this length, so that a burst stalls neither.
-const RUN_PACKETS: usize = 64;
+/// Receiving and delivering alternate in batches of this size, so that a burst stalls neither.
+const BATCH_PACKETS: usize = 64;
 
-/// An idle core wakes late, in a virtual machine by half a millisecond. So the thread learns by how
-/// much in four wake-ups of five, in steps of this size, ends its sleep that early, and stays awake.
+/// An idle core wakes late, in a virtual machine by half a millisecond. So the thread tracks the 80th percentile of
+/// that delay in steps of this size, ends its sleep that much early, and spins for the rest.
 const STEP: Duration = Duration::from_micros(10);
 const MAX_OVERSLEEP: Duration = Duration::from_millis(1);
 
-/// The thread runs until the process ends.
+/// Starts the forwarding thread, which runs until the process ends.
 pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Result<()> {
     let forward = move || {
         sys::ask_for_prompt_wakeups();
         let mut oversleep = Duration::ZERO;
         loop {
-            take_in(&mut ports, &flows);
-            pass_on(&ports, &flows);
+            receive_batch(&mut ports, &flows);
+            deliver_batch(&ports, &flows);
             let due = lock(&flows).next_due();
             let wait = due.map(|due| due.saturating_duration_since(Instant::now() + oversleep));
             if wait == Some(Duration::ZERO) {
@@ -35,7 +35,7 @@ pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Resul
                 continue;
             }
             let mut readable = ports.each_ref().map(|port| PollFd::new(port.as_fd(), PollFlags::POLLIN));
-            // An interrupted wait only means an early turn.
+            // An interrupted wait only starts the next iteration early.
             if let (Ok(0), Some(due)) = (ppoll(&mut readable, wait.map(Into::into), None), due) {
                 let late = Instant::now() > due;
                 oversleep =
@@ -46,11 +46,11 @@ pub(super) fn spawn(mut ports: [Port; 2], flows: Arc<Mutex<Flows>>) -> io::Resul
     thread::Builder::new().name("link".into()).spawn(forward).map(drop)
 }
 
-/// A packet's delay counts from when the kernel saw it, so the time to wake this thread adds nothing.
-fn take_in(ports: &mut [Port; 2], flows: &Mutex<Flows>) {
+/// Admits waiting packets. A packet's delay counts from when the kernel saw it, so waking this thread adds nothing.
+fn receive_batch(ports: &mut [Port; 2], flows: &Mutex<Flows>) {
     for (sender, port) in End::BOTH.into_iter().zip(ports) {
         let mut taken = 0;
-        while taken < RUN_PACKETS
+        while taken < BATCH_PACKETS
             && let Some((packet, seen)) = port.receive()
         {
             let age = SystemTime::now().duration_since(seen).unwrap_or_default();
@@ -58,15 +58,15 @@ fn take_in(ports: &mut [Port; 2], flows: &Mutex<Flows>) {
             lock(flows).admit(sender, packet, now.checked_sub(age).unwrap_or(now));
             taken += 1;
         }
-        // The ring cannot have overflowed unless it held a whole run.
-        if taken == RUN_PACKETS {
+        // The ring cannot have overflowed unless it held a whole batch.
+        if taken == BATCH_PACKETS {
             lock(flows).drops += port.drops();
         }
     }
 }
 
-fn pass_on(ports: &[Port; 2], flows: &Mutex<Flows>) {
-    for _ in 0..RUN_PACKETS {
+fn deliver_batch(ports: &[Port; 2], flows: &Mutex<Flows>) {
+    for _ in 0..BATCH_PACKETS {
         let Some((receiver, packet)) = lock(flows).take_due(Instant::now()) else {
             return;
         };

@@ -12,7 +12,7 @@ use std::io;
 use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::{End, Flow, LinkError, Route, Tcp, Trace};
+use crate::{End, Flow, LinkError, Route, TcpSettings, Trace};
 use flows::Flows;
 use namespace::Namespace;
 use netlink::Netlink;
@@ -32,16 +32,17 @@ const END_SETTINGS: [(&str, &str); 5] = [
     ("tcp_wmem", "4096 1048576 67108864"),
 ];
 
+/// The emulated path: a client and a server namespace, and the thread that forwards packets between them.
 pub struct Link {
     ends: [Namespace; 2],
-    routes: Mutex<HashMap<Tcp, Route>>,
+    routes: Mutex<HashMap<TcpSettings, Route>>,
     flows: Arc<Mutex<Flows>>,
 }
 
 impl Link {
-    /// Moves the process into a user namespace for good, so it must still have only one thread.
+    /// Sets up the path. This moves the process into a user namespace for good, so it must still have only one thread.
     pub fn start(max_mtu: u32) -> Result<Self, LinkError> {
-        namespace::gain_rights()?;
+        namespace::enter_user_namespace()?;
         let ends = [Namespace::new()?, Namespace::new()?];
         let middle = Namespace::new()?;
 
@@ -74,8 +75,9 @@ impl Link {
         self.ends[end as usize].enter().map_err(refused("enter a network namespace"))
     }
 
-    /// The settings sit on routes, because a namespace may not pick every congestion control as its default.
-    pub fn route(&self, tcp: &Tcp) -> Result<Route, LinkError> {
+    /// The addresses between which connections get these TCP settings. The settings are attached to routes, because a
+    /// namespace may not pick every congestion control as its default.
+    pub fn route(&self, tcp: &TcpSettings) -> Result<Route, LinkError> {
         let mut routes = lock(&self.routes);
         if let Some(&route) = routes.get(tcp) {
             return Ok(route);
@@ -95,6 +97,7 @@ impl Link {
         lock(&self.flows).open(client_port, flow);
     }
 
+    /// Stops carrying the connection from this port, and returns its packets.
     pub fn close(&self, client_port: u16) -> Trace {
         let mut trace = lock(&self.flows).close(client_port);
         trace.packets.sort_by_key(|packet| packet.entered);
@@ -106,8 +109,10 @@ impl Link {
 fn missing_congestion_control(name: &str) -> Option<LinkError> {
     let available = std::fs::read_to_string("/proc/sys/net/ipv4/tcp_available_congestion_control").ok()?;
     let available: Vec<_> = available.split_whitespace().collect();
-    (!available.contains(&name))
-        .then(|| LinkError::CongestionControl { name: name.into(), available: available.join(", ") })
+    if available.contains(&name) {
+        return None;
+    }
+    Some(LinkError::CongestionControl { name: name.into(), available: available.join(", ") })
 }
 
 fn refused<E: Into<io::Error>>(action: &'static str) -> impl Fn(E) -> LinkError {

@@ -10,8 +10,9 @@ use nix::unistd::Uid;
 use super::refused;
 use crate::LinkError;
 
-/// A user namespace gives every right over the network namespaces made in it, and none over the host.
-pub(super) fn gain_rights() -> Result<(), LinkError> {
+/// Moves the process into a new user namespace, which gives it every right over the network namespaces made there, and
+/// none over the host.
+pub(super) fn enter_user_namespace() -> Result<(), LinkError> {
     match unshare(CloneFlags::CLONE_NEWUSER) {
         // Root may have the rights already; the next step tells.
         Err(_) if Uid::effective().is_root() => Ok(()),
@@ -19,6 +20,7 @@ pub(super) fn gain_rights() -> Result<(), LinkError> {
     }
 }
 
+/// A network namespace, which lasts as long as this handle or a thread in it.
 pub(super) struct Namespace(File);
 
 impl Namespace {

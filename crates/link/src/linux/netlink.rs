@@ -14,8 +14,9 @@ use netlink_sys::{Socket, protocols::NETLINK_ROUTE};
 use nix::net::if_::if_nametoindex;
 
 use super::namespace::Namespace;
-use crate::Tcp;
+use crate::TcpSettings;
 
+/// A routing socket.
 pub(super) struct Netlink(Socket);
 
 impl Netlink {
@@ -61,7 +62,7 @@ impl Netlink {
     }
 
     /// Gives the device the address `own`, and a route from there to `peer`.
-    pub fn add_route(&mut self, device: &str, own: Ipv4Addr, peer: Ipv4Addr, tcp: &Tcp) -> io::Result<()> {
+    pub fn add_route(&mut self, device: &str, own: Ipv4Addr, peer: Ipv4Addr, tcp: &TcpSettings) -> io::Result<()> {
         let index = if_nametoindex(device)?;
         let mut address = AddressMessage::default();
         address.header.family = AddressFamily::Inet;

@@ -141,11 +141,9 @@ pub(super) fn disable_offloads(device: &str) -> io::Result<()> {
             ifr_name: [0; libc::IFNAMSIZ],
             ifr_ifru: libc::__c_anonymous_ifr_ifru { ifru_data: value.as_mut_ptr().cast() },
         };
-        request
-            .ifr_name
-            .iter_mut()
-            .zip(device.bytes().take(libc::IFNAMSIZ - 1))
-            .for_each(|(slot, byte)| *slot = byte as libc::c_char);
+        for (slot, byte) in request.ifr_name.iter_mut().zip(device.bytes().take(libc::IFNAMSIZ - 1)) {
+            *slot = byte as libc::c_char;
+        }
         // SAFETY: the request points to an `ethtool_value`, which is two 32-bit words.
         check(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCETHTOOL as _, &mut request) })?;
     }

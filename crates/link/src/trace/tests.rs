@@ -45,8 +45,8 @@ impl Script {
     fn verdict(&self, writes: &[(u32, u64)]) -> (Trigger, u32) {
         let write = |&(ms, end): &(u32, u64)| Write { began: self.at(ms), end };
         let server: Vec<_> = writes.iter().map(write).collect();
-        let sendings = self.trace.sendings([&[write(&(100, 100))], &server]);
-        (sendings.last().unwrap().trigger, self.trace.round_trips(&sendings, self.at(10_000)))
+        let transmissions = self.trace.transmissions([&[write(&(100, 100))], &server]);
+        (transmissions.last().unwrap().trigger, self.trace.round_trips(&transmissions, self.at(10_000)))
     }
 }
 
@@ -54,7 +54,7 @@ impl Script {
 fn data_that_waits_for_an_acknowledgement_costs_a_round_trip() {
     let mut script = Script::connected();
     script.send(Server, 150, 0..1000);
-    assert_eq!(script.verdict(&[(150, 2000)]), (Trigger::Prompt, 2));
+    assert_eq!(script.verdict(&[(150, 2000)]), (Trigger::Immediate, 2));
     script.send(Client, 200, 100..100);
     script.send(Server, 250, 1000..2000);
     assert_eq!(script.verdict(&[(150, 2000)]), (Trigger::Window, 3));
@@ -66,12 +66,12 @@ fn a_slow_signature_is_not_taken_for_a_round_trip() {
     script.send(Server, 150, 0..1000);
     script.send(Client, 200, 100..100);
     script.send(Server, 400, 1000..2000);
-    assert_eq!(script.verdict(&[(150, 1000), (400, 2000)]), (Trigger::Prompt, 2));
+    assert_eq!(script.verdict(&[(150, 1000), (400, 2000)]), (Trigger::Immediate, 2));
 }
 
 #[test]
 fn a_packet_that_arrives_during_a_write_with_nothing_in_flight_has_opened_no_window() {
-    for (acknowledged, trigger) in [(1000, Trigger::Prompt), (0, Trigger::Window)] {
+    for (acknowledged, trigger) in [(1000, Trigger::Immediate), (0, Trigger::Window)] {
         let mut script = Script::connected();
         script.send(Server, 150, 0..1000);
         script.send(Client, 200, 100..200).acknowledged = acknowledged;
@@ -101,7 +101,7 @@ fn a_needless_copy_that_arrives_during_a_slow_signature_costs_no_round_trip() {
     script.send(Server, 150, 0..0);
     script.send(Client, 300, 0..100);
     script.send(Server, 400, 0..1000);
-    assert_eq!(script.verdict(&[(400, 1000)]), (Trigger::Prompt, 2));
+    assert_eq!(script.verdict(&[(400, 1000)]), (Trigger::Immediate, 2));
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn a_flight_is_delivered_by_the_packet_that_completes_it() {
     script.send(Server, 250, 0..1000);
     script.send(Client, 300, 100..100).acknowledged = 2000;
     script.send(Server, 350, 2000..3000);
-    let sendings = script.trace.sendings([&[], &[Write { began: script.at(150), end: 3000 }]]);
-    let crossings = |bytes| script.trace.crossings_to_deliver_stream(&sendings, Server, bytes);
-    assert_eq!([2000, 2001, 3001].map(crossings), [Some(6), Some(8), None]);
+    let transmissions = script.trace.transmissions([&[], &[Write { began: script.at(150), end: 3000 }]]);
+    let one_way_trips = |bytes| script.trace.one_way_trips_to_deliver_stream(&transmissions, Server, bytes);
+    assert_eq!([2000, 2001, 3001].map(one_way_trips), [Some(6), Some(8), None]);
 }
 
 #[test]
@@ -126,11 +126,11 @@ fn a_datagram_follows_only_from_those_that_its_sender_had_read() {
     script.send(Server, 50, 0..1000);
     script.send(Client, 100, 100..100);
     script.send(Server, 200, 1000..2000);
-    let crossings = |read| {
-        let origins = [0, 1, 1, read].map(|datagrams_read| Origin { trigger: Trigger::Pacing, datagrams_read });
-        script.trace.datagram_sendings(&origins)[3].crossings
+    let one_way_trips = |read| {
+        let origins = [0, 1, 1, read].map(|datagrams_read| DatagramCause { trigger: Trigger::Pacing, datagrams_read });
+        script.trace.datagram_transmissions(&origins)[3].one_way_trips
     };
-    assert_eq!([1, 2].map(crossings), [2, 4]);
+    assert_eq!([1, 2].map(one_way_trips), [2, 4]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use pqshake_link::{End, Flow, Link, Shape, Tcp};
+use pqshake_link::{End, Flow, Link, Shaping, TcpSettings};
 use socket2::{Domain, Socket, Type};
 
 const PORT: u16 = 7;
@@ -24,9 +24,9 @@ pub struct Connection {
     pub start: Instant,
 }
 
-pub fn shape(rtt_ms: u64) -> Shape {
+pub fn shape(rtt_ms: u64) -> Shaping {
     let delay = Duration::from_millis(rtt_ms) / 2;
-    Shape { delay, jitter: Duration::ZERO, loss: 0.0, burst: None, bit_per_s: None, queue_packets: 1000 }
+    Shaping { delay, jitter: Duration::ZERO, loss: 0.0, burst: None, bit_per_s: None, queue_packets: 1000 }
 }
 
 impl Rig {
@@ -51,8 +51,8 @@ impl Rig {
         Self { link, port: 10_000 }
     }
 
-    pub fn connect(&mut self, shapes: [Shape; 2], initcwnd: u32) -> Connection {
-        let route = self.link.route(&Tcp { mtu: 1500, initcwnd, cc: "cubic".into() }).unwrap();
+    pub fn connect(&mut self, shapes: [Shaping; 2], initcwnd: u32) -> Connection {
+        let route = self.link.route(&TcpSettings { mtu: 1500, initcwnd, cc: "cubic".into() }).unwrap();
         self.port += 1;
         let (port, socket) = (self.port, Socket::new(Domain::IPV4, Type::STREAM, None).unwrap());
         socket.set_tcp_nodelay(true).and(socket.set_read_timeout(Some(PATIENCE))).unwrap();

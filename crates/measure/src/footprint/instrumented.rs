@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
 use pqshake_catalogue::AlgorithmInfo;
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_net::lock;
 use pqshake_tls::{Context, Endpoint, Error, Negotiated, Ticket, Transport};
 
@@ -24,8 +24,8 @@ impl<G: Gauge> Context for Instrumented<Arc<dyn Context>, G> {
         Ok(Box::new(Instrumented { inner, gauge: self.gauge.clone() }))
     }
 
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        self.inner.code(algorithm)
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
+        self.inner.info(algorithm)
     }
 }
 

@@ -38,7 +38,7 @@ mod tests {
     use std::task::Poll;
 
     use pqshake_catalogue::AlgorithmInfo;
-    use pqshake_crypto::Code;
+    use pqshake_crypto::ImplementationInfo;
     use pqshake_net::lock;
     use pqshake_results::{Side, Sides};
     use pqshake_tls::{Context, Endpoint, Error, Negotiated, Ticket, Transport};
@@ -54,7 +54,7 @@ mod tests {
             Ok(Box::new(Self))
         }
 
-        fn code(&self, _: &AlgorithmInfo) -> Code {
+        fn info(&self, _: &AlgorithmInfo) -> ImplementationInfo {
             unreachable!()
         }
     }

@@ -3,7 +3,7 @@
 use std::task::Poll;
 
 use pqshake_catalogue::{AlgorithmInfo, Cipher};
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_results::{Cause, Failure, Offer, Phase, Sample};
 use pqshake_tls::{Endpoint, Negotiated, Ticket, Transport};
 
@@ -69,8 +69,8 @@ impl Context for Ticketless<Box<dyn Context>> {
         Ok(Box::new(Ticketless(self.0.endpoint(ticket)?)))
     }
 
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        self.0.code(algorithm)
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
+        self.0.info(algorithm)
     }
 }
 

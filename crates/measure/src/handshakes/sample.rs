@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use pqshake_link::{End, Origin, Sending, Trace, Trigger};
+use pqshake_link::{DatagramCause, End, Trace, Transmission, Trigger};
 use pqshake_net::{Attempt, Datagram, SendBlock};
 use pqshake_results::{Failure, PathSample, Phase, Sample, Side, Sides};
 
@@ -37,7 +37,7 @@ pub(super) fn trigger(datagram: &Datagram) -> Trigger {
         Some(SendBlock::Amplification) => Trigger::Amplification,
         Some(SendBlock::CongestionWindow) => Trigger::Window,
         Some(SendBlock::Pacing) => Trigger::Pacing,
-        None => Trigger::Prompt,
+        None => Trigger::Immediate,
     }
 }
 
@@ -66,42 +66,44 @@ pub(super) fn with_bare_datagrams(mut trace: Trace, attempt: &Attempt) -> Trace 
 }
 
 /// Whether, by `moment`, a side had sent data again after it lost a datagram.
-fn repaired_a_datagram(trace: &Trace, sendings: &[Sending], moment: Instant) -> bool {
+fn repaired_a_datagram(trace: &Trace, transmissions: &[Transmission], moment: Instant) -> bool {
     let mut has_lost = [false; 2];
-    trace.packets.iter().zip(sendings).take_while(|(packet, _)| packet.entered <= moment).any(|(packet, sending)| {
-        let has_lost = &mut has_lost[packet.sender as usize];
-        let repairs = *has_lost && sending.trigger == Trigger::Retransmission;
-        *has_lost |= packet.due.is_none() && !packet.is_bare_ack();
-        repairs
-    })
+    trace.packets.iter().zip(transmissions).take_while(|(packet, _)| packet.entered <= moment).any(
+        |(packet, transmission)| {
+            let has_lost = &mut has_lost[packet.sender as usize];
+            let repairs = *has_lost && transmission.trigger == Trigger::Retransmission;
+            *has_lost |= packet.due.is_none() && !packet.is_pure_ack();
+            repairs
+        },
+    )
 }
 
 /// Why each packet of the trace left when it did.
-pub(super) fn sendings(trace: &Trace, attempt: &Attempt) -> Vec<Sending> {
+pub(super) fn transmissions(trace: &Trace, attempt: &Attempt) -> Vec<Transmission> {
     if is_quic(attempt) {
-        let unknown = Origin { trigger: Trigger::Prompt, datagrams_read: usize::MAX };
+        let unknown = DatagramCause { trigger: Trigger::Immediate, datagrams_read: usize::MAX };
         let origin =
-            |datagram: &Datagram| Origin { trigger: trigger(datagram), datagrams_read: datagram.datagrams_read };
+            |datagram: &Datagram| DatagramCause { trigger: trigger(datagram), datagrams_read: datagram.datagrams_read };
         let origins = datagrams(trace, attempt).into_iter().map(|datagram| datagram.map_or(unknown, origin));
-        return trace.datagram_sendings(&Vec::from_iter(origins));
+        return trace.datagram_transmissions(&Vec::from_iter(origins));
     }
     let writes = Side::BOTH.map(|side| {
         let writes = attempt.outcomes[side].meter.writes.iter();
         Vec::from_iter(writes.map(|write| pqshake_link::Write { began: write.began, end: write.end }))
     });
-    trace.sendings([&writes[0], &writes[1]])
+    trace.transmissions([&writes[0], &writes[1]])
 }
 
-/// The crossings of the path that it took until each side's handshake, up to its Finished, had reached its peer.
-fn handshake_crossings(trace: &Trace, sendings: &[Sending], attempt: &Attempt) -> Sides<Option<u32>> {
+/// The one-way trips of the path that it took until each side's handshake, up to its Finished, had reached its peer.
+fn handshake_one_way_trips(trace: &Trace, transmissions: &[Transmission], attempt: &Attempt) -> Sides<Option<u32>> {
     let (datagrams, ends) = (datagrams(trace, attempt), attempt.handshake_ends());
     Sides::each(|side| {
         let sender = End::BOTH[side as usize];
         if is_quic(attempt) {
             let messages = |index: usize| datagrams[index].map_or(&[][..], |datagram| &datagram.messages);
-            trace.crossings_to_deliver(sendings, sender, ends?[side], messages)
+            trace.one_way_trips_to_deliver(transmissions, sender, ends?[side], messages)
         } else {
-            trace.crossings_to_deliver_stream(sendings, sender, ends?[side])
+            trace.one_way_trips_to_deliver_stream(transmissions, sender, ends?[side])
         }
     })
 }
@@ -110,21 +112,23 @@ fn path_sample(trace: &Trace, attempt: &Attempt) -> PathSample {
     let now = Instant::now();
     let handshake_at = attempt.outcomes.client.handshake_at.unwrap_or(now);
     let from = |side| trace.packets.iter().filter(move |packet| packet.sender == End::BOTH[side as usize]);
-    let sendings = sendings(trace, attempt);
+    let transmissions = transmissions(trace, attempt);
     let lost_packets = Sides::each(|side| from(side).filter(|packet| packet.due.is_none()).count() as u64);
     // If the link lost none, a socket's buffer did.
     let overflows =
         Sides::each(|side| attempt.outcomes[side].lost_datagrams).total() * u64::from(lost_packets.total() == 0);
-    let crossings = handshake_crossings(trace, &sendings, attempt);
+    let one_way_trips = handshake_one_way_trips(trace, &transmissions, attempt);
     PathSample {
-        round_trips: crossings.server.map_or_else(|| trace.round_trips(&sendings, handshake_at), |count| count / 2),
-        client_flight_extra_round_trips: (crossings.client.zip(crossings.server))
+        round_trips: one_way_trips
+            .server
+            .map_or_else(|| trace.round_trips(&transmissions, handshake_at), |count| count / 2),
+        client_flight_extra_round_trips: (one_way_trips.client.zip(one_way_trips.server))
             .map(|(client, server)| client.saturating_sub(server + 1) / 2),
         packets: Sides::each(|side| from(side).count() as u64),
         ip_bytes: Sides::each(|side| from(side).map(|packet| packet.ip_bytes).sum()),
         lost_packets,
         retransmitted: if is_quic(attempt) {
-            repaired_a_datagram(trace, &sendings, handshake_at)
+            repaired_a_datagram(trace, &transmissions, handshake_at)
         } else {
             trace.repaired_a_loss(handshake_at)
         },

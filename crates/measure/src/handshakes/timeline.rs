@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use pqshake_link::{Packet, Sending, Trigger};
+use pqshake_link::{Packet, Transmission, Trigger};
 use pqshake_net::{Datagram, quic};
 use pqshake_results::units::figure;
 use pqshake_results::{Flight, PacketLine, Side, Sides, Transport, Trial, Wait};
 
-use super::sample::{datagrams, sendings, trigger};
+use super::sample::{datagrams, transmissions, trigger};
 use super::sockets::Finished;
 
 /// A shorter computation is not worth a line of its own.
@@ -18,7 +18,7 @@ const NOTABLE: Duration = Duration::from_millis(1);
 #[derive(Default)]
 struct Sender {
     /// Its latest flight of data and of bare acknowledgements, each with how that began.
-    latest: [Option<(usize, Sending)>; 2],
+    latest: [Option<(usize, Transmission)>; 2],
     last_data: Option<Instant>,
 }
 
@@ -31,30 +31,33 @@ pub(super) fn flights(finished: &Finished, trial: &Trial, transport: Transport) 
     let datagrams = datagrams(trace, attempt);
     let mut senders = Sides::<Sender>::default();
     let mut flights: Vec<Flight> = Vec::new();
-    for (index, (packet, sending)) in packets.iter().zip(sendings(trace, attempt)).enumerate() {
+    for (index, (packet, transmission)) in packets.iter().zip(transmissions(trace, attempt)).enumerate() {
         let side = Side::BOTH[packet.sender as usize];
         let sender = &mut senders[side];
-        let is_ack = packet.is_bare_ack();
+        let is_ack = packet.is_pure_ack();
         let earlier = &packets[..index];
-        let is_prompt_data = sending.trigger == Trigger::Prompt && !is_ack;
+        let is_prompt_data = transmission.trigger == Trigger::Immediate && !is_ack;
         let busy = if is_prompt_data { busy_time(packet, earlier, sender.last_data, datagrams[index]) } else { None };
 
         let latest = &mut sender.latest[usize::from(is_ack)];
-        let continues = |(_, began): &(usize, Sending)| {
+        let continues = |(_, began): &(usize, Transmission)| {
             // On TCP the reason is inferred, and holds only for the first packet that it lets go.
-            let kind = |sending: &Sending| {
-                Some(sending.trigger)
+            let kind = |transmission: &Transmission| {
+                Some(transmission.trigger)
                     .filter(|&trigger| trigger == Trigger::Retransmission || transport == Transport::Quic)
             };
-            began.crossings == sending.crossings && kind(began) == kind(&sending) && busy.is_none() && !packet.syn
+            began.one_way_trips == transmission.one_way_trips
+                && kind(began) == kind(&transmission)
+                && busy.is_none()
+                && !packet.syn
         };
         let flight = latest.filter(continues).map_or_else(
             || {
                 let (wait, reason) = datagrams[index]
                     .and_then(|datagram| quic_wait(packet, datagram, earlier, trial))
-                    .unwrap_or_else(|| wait(packet, sending, busy, earlier, trial));
+                    .unwrap_or_else(|| wait(packet, transmission, busy, earlier, trial));
                 flights.push(Flight { sender: side, wait, reason, packets: Vec::new() });
-                latest.insert((flights.len() - 1, sending)).0
+                latest.insert((flights.len() - 1, transmission)).0
             },
             |(flight, _)| flight,
         );
@@ -87,7 +90,7 @@ fn busy_time(
     // QUIC may answer an acknowledgement with more than one, such as a token.
     let answers_acks = datagram.is_some_and(|datagram| datagram.messages.is_empty());
     let received =
-        earlier.iter().rev().filter(|other| other.sender != packet.sender && (answers_acks || !other.is_bare_ack()));
+        earlier.iter().rev().filter(|other| other.sender != packet.sender && (answers_acks || !other.is_pure_ack()));
     let received = received.filter_map(|other| other.delivered).find(|&at| at <= packet.entered);
     Some(packet.entered - received.max(last_sent)?).filter(|&time| time >= NOTABLE && !packet.syn)
 }
@@ -96,7 +99,7 @@ fn busy_time(
 fn quic_wait(packet: &Packet, datagram: &Datagram, earlier: &[Packet], trial: &Trial) -> Option<(Wait, String)> {
     let side = Side::BOTH[packet.sender as usize];
     let (name, sent_before) =
-        (side.name(), || earlier.iter().filter(|other| other.sender == packet.sender && !other.is_bare_ack()));
+        (side.name(), || earlier.iter().filter(|other| other.sender == packet.sender && !other.is_pure_ack()));
     let held = sent_before()
         .next_back()
         .map(|last| figure((packet.entered - last.entered).as_secs_f64() * 1e3))
@@ -109,7 +112,7 @@ fn quic_wait(packet: &Packet, datagram: &Datagram, earlier: &[Packet], trial: &T
         trial.predicted.overflow(Transport::Quic).filter(|_| applies).map(|why| format!(": {why}")).unwrap_or_default()
     };
     Some(match trigger(datagram) {
-        _ if packet.is_bare_ack() => return None,
+        _ if packet.is_pure_ack() => return None,
         Trigger::Amplification => {
             (Wait::Amplification, format!("the amplification limit held the server for {held} ms{}", overflow(true)))
         }
@@ -123,28 +126,28 @@ fn quic_wait(packet: &Packet, datagram: &Datagram, earlier: &[Packet], trial: &T
             let why = if sent_before().any(|other| other.due.is_none()) { "was lost" } else { "went unanswered" };
             (Wait::Retransmission, format!("a packet {why}, and the {name} sent its data again"))
         }
-        Trigger::Prompt if earlier.is_empty() => {
+        Trigger::Immediate if earlier.is_empty() => {
             (Wait::Nothing, "QUIC needs no round trip of its own, so the client begins".into())
         }
-        Trigger::Prompt if datagram.others == ["Retry"] => {
+        Trigger::Immediate if datagram.others == ["Retry"] => {
             (Wait::Peer, "the server validates the client's address with a Retry, which takes a round trip".into())
         }
-        Trigger::Prompt => return None,
+        Trigger::Immediate => return None,
     })
 }
 
 /// What the sender of a packet waited for.
 fn wait(
     packet: &Packet,
-    sending: Sending,
+    transmission: Transmission,
     busy: Option<Duration>,
     earlier: &[Packet],
     trial: &Trial,
 ) -> (Wait, String) {
     let side = Side::BOTH[packet.sender as usize];
     let (name, ms) = (side.name(), |time: Duration| figure(time.as_secs_f64() * 1e3));
-    match (sending.trigger, busy) {
-        _ if packet.is_bare_ack() => (Wait::Nothing, String::new()),
+    match (transmission.trigger, busy) {
+        _ if packet.is_pure_ack() => (Wait::Nothing, String::new()),
         (Trigger::Retransmission, _) => {
             let same = |other: &&Packet| {
                 other.sender == packet.sender
@@ -173,11 +176,11 @@ fn wait(
         (Trigger::Pacing, _) => {
             (Wait::Pacing, format!("the {name}'s TCP held this back, to pace it or until a timer ran out"))
         }
-        (Trigger::Prompt, Some(busy)) => (Wait::Cpu, format!("the {name} computed for {} ms", ms(busy))),
-        (Trigger::Prompt, None) if earlier.is_empty() => {
+        (Trigger::Immediate, Some(busy)) => (Wait::Cpu, format!("the {name} computed for {} ms", ms(busy))),
+        (Trigger::Immediate, None) if earlier.is_empty() => {
             (Wait::Nothing, "TCP connects first, which takes a round trip".into())
         }
-        (Trigger::Prompt, None) => (Wait::Peer, format!("the {name} answers the {}", side.peer().name())),
+        (Trigger::Immediate, None) => (Wait::Peer, format!("the {name} answers the {}", side.peer().name())),
     }
 }
 
@@ -207,7 +210,7 @@ fn layout<'a>(side: Side, trial: &'a Trial, early: &Range<u64>) -> Vec<(&'a str,
 
 fn segment_contents(packet: &Packet, side: Side, layout: &[(&str, Range<u64>)]) -> Vec<String> {
     match side {
-        _ if packet.is_bare_ack() => vec!["ACK".into()],
+        _ if packet.is_pure_ack() => vec!["ACK".into()],
         Side::Client if packet.syn => vec!["SYN".into()],
         Side::Server if packet.syn => vec!["SYN-ACK".into()],
         _ => within(std::slice::from_ref(&packet.stream), layout).collect(),

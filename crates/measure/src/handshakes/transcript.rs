@@ -31,7 +31,7 @@ impl Transcript {
             let recorded = &attempt.outcomes[side].meter.recorded;
             match fixture.cell.transport {
                 Transport::Tcp => dissect::messages(recorded, role, fixture.cell.cipher, key_log),
-                Transport::Quic => Ok(dissect::bare_messages(recorded)),
+                Transport::Quic => Ok(dissect::quic_messages(recorded)),
             }
         };
         let sent =

@@ -138,7 +138,7 @@ fn implementations(fixture: &Fixture, endpoints: &Endpoints) -> Vec<Implementati
     let sigs = sigs.filter(|_| !fixture.cell.handshake.resumes());
     let mut found: Vec<Implementation> = Vec::new();
     for about in std::iter::once(&fixture.kex.about).chain(sigs.map(|sig| &sig.about)) {
-        for used in Side::BOTH.map(|side| implementation(about, endpoints.context(side).code(about))) {
+        for used in Side::BOTH.map(|side| implementation(about, endpoints.context(side).info(about))) {
             if !found.contains(&used) {
                 found.push(used);
             }

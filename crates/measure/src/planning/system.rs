@@ -41,8 +41,8 @@ impl System for Chains {
     fn implementation(&self, algorithm: Algorithm, stack: &str, wanted: Option<&str>) -> Option<String> {
         let stack = pqshake_tls::stack(stack).ok()?;
         match algorithm {
-            Algorithm::Kex(kex) => stack.kem(kex, wanted).ok().map(|built| built.code.name),
-            Algorithm::Sig(sig) => stack.signature(sig, wanted).ok().map(|built| built.code.name),
+            Algorithm::Kex(kex) => stack.kem(kex, wanted).ok().map(|built| built.info.name),
+            Algorithm::Sig(sig) => stack.signature(sig, wanted).ok().map(|built| built.info.name),
         }
     }
 
@@ -83,7 +83,7 @@ impl System for Chains {
     }
 }
 
-fn describe(path: &pki::Path, catalogue: &Catalogue) -> UserChain {
+fn describe(path: &pki::CertPath, catalogue: &Catalogue) -> UserChain {
     let keys = path.keys(catalogue).into_iter();
     UserChain {
         sha256: path.sha256(),

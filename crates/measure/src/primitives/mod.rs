@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use pqshake_catalogue::{Algorithm, Catalogue};
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_results::{EndStatus, Primitive, PrimitiveTrial, Timings};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -24,7 +24,7 @@ fn fixture_key(primitive: &Primitive) -> FixtureKey {
 
 /// The primitives that a worker has prepared.
 pub(crate) struct PrimitiveRunner {
-    fixtures: HashMap<FixtureKey, (Fixture, Code)>,
+    fixtures: HashMap<FixtureKey, (Fixture, ImplementationInfo)>,
     random: ChaCha8Rng,
 }
 
@@ -42,10 +42,10 @@ impl PrimitiveRunner {
             let implementation = primitive.implementation.as_deref();
             let (fixture, code) = match algorithm {
                 Algorithm::Kex(kex) => {
-                    stack.kem(kex, implementation).map(|built| (Fixture::kem(built.scheme), built.code))
+                    stack.kem(kex, implementation).map(|built| (Fixture::kem(built.scheme), built.info))
                 }
                 Algorithm::Sig(sig) => {
-                    stack.signature(sig, implementation).map(|built| (Fixture::signature(built.scheme), built.code))
+                    stack.signature(sig, implementation).map(|built| (Fixture::signature(built.scheme), built.info))
                 }
             }
             .map_err(EndStatus::unsupported)?;

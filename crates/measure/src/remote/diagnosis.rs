@@ -16,7 +16,7 @@ const ALERT_DESCRIPTION_AT: usize = 6;
 const ALERTS_FOR_NO_SNI: [u8; 5] = [40, 49, 80, 109, 112];
 
 /// Rewrites the fault of a connection to name its likely cause and the remedy.
-pub(super) fn diagnose(mut fault: Fault, outcome: &Outcome, tls: &dyn ClientContext, transport: Transport) -> Fault {
+pub(super) fn diagnose(mut fault: Fault, outcome: &Outcome, tls: &ClientContext, transport: Transport) -> Fault {
     let (phase, is_quic) = (fault.phase, transport == Transport::Quic);
     if let Some((phase, detail)) = fault.source.as_ref().and_then(|error| socket_error(phase, error.as_io()?, is_quic))
     {
@@ -66,8 +66,8 @@ fn socket_error(phase: Phase, error: &io::Error, is_quic: bool) -> Option<(Phase
 }
 
 /// Adds the hints that follow from how far this connection came, and from the connections before it.
-fn with_hints(mut fault: Fault, outcome: &Outcome, tls: &dyn ClientContext, is_quic: bool) -> Fault {
-    let has_answered_others = tls.presented().is_some();
+fn with_hints(mut fault: Fault, outcome: &Outcome, tls: &ClientContext, is_quic: bool) -> Fault {
+    let has_answered_others = tls.server_chain().is_some();
     if fault.cause == Cause::Http && tls.client_certificate_requested() {
         fault.detail +=
             ". It asked for a client certificate, so it may want one that it trusts; give that with --cert and --key";

@@ -15,7 +15,7 @@ use pqshake_net::{
 };
 use pqshake_results::{Cell, EndStatus, Http, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
-use pqshake_tls::{ClientConfig, ClientContext, Trust};
+use pqshake_tls::{ClientConfig, ClientContext, Context, Trust};
 
 pub(crate) use lookup::resolve;
 
@@ -31,13 +31,13 @@ pub(crate) struct RemoteServer {
     pub address: SocketAddr,
     pub client: Arc<Client>,
     /// The client's TLS context, which remembers what the server has presented and asked for.
-    pub tls: Arc<dyn ClientContext>,
+    pub tls: Arc<ClientContext>,
     /// The limit on a whole connection.
     pub timeout: Duration,
 }
 
 /// A client for a remote server on TCP that makes only a full handshake, and accepts whatever that negotiates.
-pub(crate) fn basic_client(tls: &Arc<dyn ClientContext>) -> Client {
+pub(crate) fn basic_client(tls: &Arc<ClientContext>) -> Client {
     Client {
         context: tls.clone(),
         quic: None,
@@ -73,7 +73,7 @@ impl RemoteServer {
         let offer = GroupOffer::of(cell, &job.kex, algorithms);
         let names = Sides { client: Vec::new(), server: schemes.iter().map(|scheme| scheme.name.clone()).collect() };
         let expected = expected_handshake(cell, &job.kex, &offer, names).map_err(refusal)?;
-        let any_scheme = || Scheme::chrome_and_then(sigs.iter().copied(), cell.quic().is_some());
+        let any_scheme = || Scheme::chrome_extended_with(sigs.iter().copied(), cell.quic().is_some());
         let (name, host, path) = match cell.target() {
             Some(target) => (target.name.as_str(), target.host_header(), target.path.as_str()),
             None => {
@@ -96,7 +96,7 @@ impl RemoteServer {
             alpn: cell.http.alpn_list(),
             early_data: expected.early,
         });
-        let tls: Arc<dyn ClientContext> = tls.map_err(refusal)?.into();
+        let tls: Arc<ClientContext> = tls.map_err(refusal)?.into();
         warm_up(&*tls).map_err(refusal)?;
         // A server that closed after a 0-RTT request would never issue the next ticket.
         let asks_to_close = cell.http == Http::One && !expected.early;
@@ -164,7 +164,7 @@ impl RemoteServer {
     /// What a target has shown of itself; `None` until it has presented a chain. One RSA key signs under the same
     /// scheme as another, so only its chain can tell that it is not the cell's `sig`.
     pub fn peer(&self, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, EndStatus>> {
-        let (sig, presented) = (&cell.sig, key_algorithms(&self.tls.presented()?, algorithms));
+        let (sig, presented) = (&cell.sig, key_algorithms(&self.tls.server_chain()?, algorithms));
         let client_certificate_unused = cell.client_chain.is_some() && !self.tls.client_certificate_requested();
         Some(if sig.is_empty() || presented[0] == *sig {
             Ok(Peer { presented, client_certificate_unused, ..Peer::default() })
@@ -175,7 +175,7 @@ impl RemoteServer {
 }
 
 /// Makes one ClientHello. The first key share also seeds the random generator, which takes many times a handshake.
-fn warm_up(tls: &dyn ClientContext) -> Result<(), pqshake_tls::Error> {
+fn warm_up(tls: &ClientContext) -> Result<(), pqshake_tls::Error> {
     // With nothing to read, the handshake ends in an error.
     let _ = tls.endpoint(None)?.handshake(&mut std::io::empty());
     Ok(())

@@ -42,7 +42,7 @@ pub(super) fn command(instance: &Instance, peer: &mut Peer) -> Result<Command, E
     let settings = settings(instance, &instance.spec.job.cell.stacks.server);
     let context = settings.server().map_err(refusal)?.context;
     peer.implementations.extend(
-        [&settings.groups[0].about, &settings.chain.sig.about].map(|about| implementation(about, context.code(about))),
+        [&settings.groups[0].about, &settings.chain.sig.about].map(|about| implementation(about, context.info(about))),
     );
     peer.software =
         pqshake_tls::stack(&settings.stack).ok().map(|stack| format!("pqshake serve on {}", stack.build().version));

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use pqshake_catalogue::{AlgorithmInfo, Source};
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_results::{EndStatus, Peer};
 
 use super::Instance;
@@ -21,19 +21,19 @@ pub(super) fn configure(instance: &Instance, command: &mut Command, peer: &mut P
     if all.iter().any(|about| matches!(about.source, Source::Provider { .. })) {
         modules.extend_from_slice(instance.spec.providers);
     }
-    if all.iter().any(|about| about.is_ours()) {
+    if all.iter().any(|about| about.needs_pqshake_provider()) {
         modules.push(own_provider()?);
         // The module holds the code that the built-in provider does.
         let context =
             super::builtin::settings(instance, "openssl").server().map_err(crate::tls_settings::refusal)?.context;
-        for about in all.iter().filter(|about| about.is_ours()) {
-            let code = context.code(about);
+        for about in all.iter().filter(|about| about.needs_pqshake_provider()) {
+            let code = context.info(about);
             let parts = code
                 .name
                 .split(" + ")
                 .map(|part| if part.starts_with("OpenSSL") { "the server's OpenSSL" } else { part });
             let name = format!("{}, through pqshake's provider", Vec::from_iter(parts).join(" + "));
-            peer.implementations.push(implementation(about, Code { name, ..code }));
+            peer.implementations.push(implementation(about, ImplementationInfo { name, ..code }));
         }
         peer.implementations.dedup();
     }

@@ -246,7 +246,7 @@ impl Channel for Quic {
         let connection = self.connection.as_ref().expect("its handshake is complete");
         let record = connection.record.lock();
         let (negotiated, retried) = self.settings.crypto.negotiated(&record);
-        let validation = if record.was_sent_back { Validation::Retry } else { self.validation };
+        let validation = if record.received_retry { Validation::Retry } else { self.validation };
         Observed { negotiated, retried, validation, offered_a_token: self.validation == Validation::Token }
     }
 

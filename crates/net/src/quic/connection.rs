@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use pqshake_protocol::Validation;
-use pqshake_tls::quic::SharedRecord;
+use pqshake_tls::quic::SharedHandshakeLog;
 use quinn_proto::{ConnectionError, ConnectionHandle, ConnectionStats, Endpoint, Event, Incoming};
 
 use super::congestion::{WindowChecks, exempt_from_window};
@@ -19,7 +19,7 @@ pub(crate) struct QuicConnection {
     pub handle: ConnectionHandle,
     pub inner: Rc<RefCell<quinn_proto::Connection>>,
     /// What TLS has done inside it.
-    pub record: SharedRecord,
+    pub record: SharedHandshakeLog,
     /// Its HTTP/3, once that has begun.
     pub tasks: Option<Tasks>,
     pub is_established: bool,
@@ -57,7 +57,7 @@ impl QuicConnection {
     pub(super) fn new((handle, inner): (ConnectionHandle, quinn_proto::Connection)) -> Self {
         Self {
             handle,
-            record: SharedRecord::of(&inner),
+            record: SharedHandshakeLog::of(&inner),
             inner: Rc::new(RefCell::new(inner)),
             tasks: None,
             is_established: false,

@@ -3,7 +3,7 @@
 //! A peer that lacks part of the handshake cannot read, and so never acknowledges, packets under later keys. Where
 //! those fill the window, quinn would never send the part that is lacking.
 
-use pqshake_tls::quic::SharedRecord;
+use pqshake_tls::quic::SharedHandshakeLog;
 use quinn_proto::Connection;
 
 /// The data of one lost packet may need two packets when it is sent again.
@@ -27,7 +27,7 @@ impl WindowExemptions {
     }
 
     /// Whether the next datagram is exempt.
-    pub fn covers_next(&mut self, connection: &Connection, record: &SharedRecord) -> bool {
+    pub fn covers_next(&mut self, connection: &Connection, record: &SharedHandshakeLog) -> bool {
         if self.is_confirmed {
             return false;
         }

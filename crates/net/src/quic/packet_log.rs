@@ -37,7 +37,7 @@ impl PacketLog {
         let (stats, mut record) = (connection.stats(), connection.record.lock());
         let (now, before) = (stats.frame_tx, std::mem::replace(&mut self.stats, stats).frame_tx);
         // After a Retry the client begins again.
-        if record.was_sent_back && !std::mem::replace(&mut self.has_seen_retry, true) {
+        if record.received_retry && !std::mem::replace(&mut self.has_seen_retry, true) {
             self.message_bytes = 0;
         }
         let messages = std::mem::take(&mut record.carried);

@@ -194,7 +194,7 @@ impl Conditions {
             *client = self.connection.client_chain(&cell.chain, used);
         }
         let sigs = cell.chain.tiers.iter().filter_map(|name| used.algorithm_named(name));
-        cell.standing = sigs.map(|sig| sig.about().standing).fold(pair.kex.about.standing, Ord::max);
+        cell.standing = sigs.map(|sig| sig.about().status).fold(pair.kex.about.status, Ord::max);
         cell.kex.clone_from(&pair.kex.about.name);
         cell.sig = if cell.chain.tiers.is_empty() { String::new() } else { pair.sig.about.name.clone() };
         cell

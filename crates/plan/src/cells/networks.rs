@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pqshake_catalogue::{choose, fold};
+use pqshake_catalogue::{choose, normalize};
 use pqshake_results::axes::Setter;
 use pqshake_results::{Network, PathSpec};
 
@@ -59,7 +59,7 @@ impl Networks {
         let mut all =
             Self { named: Vec::new(), congestion_controls: format!("{SHIPPED_CONGESTION_CONTROLS} {loaded}") };
         for (name, settings) in &study.networks {
-            if ["memory", "loopback"].contains(&fold(&name.text).as_str()) {
+            if ["memory", "loopback"].contains(&normalize(&name.text).as_str()) {
                 let why = format!("{} is not an emulated network; choose another name", name.text);
                 return Err(name.origin.error(why));
             }

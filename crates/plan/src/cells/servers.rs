@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use pqshake_catalogue::{choose, fold};
+use pqshake_catalogue::{choose, normalize};
 use pqshake_results::{Cell, Program, Server};
 
 use super::chain_shape::own_client_chain;
@@ -45,10 +45,10 @@ fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
     if !table.has("server") {
         return table.refuse(["insecure"], "is for a server that is already running; add --target, or leave it out");
     }
-    if let Some(memory) = table.values("network").iter().find(|value| fold(&value.text) == "memory") {
+    if let Some(memory) = table.values("network").iter().find(|value| normalize(&value.text) == "memory") {
         return Err(memory.origin.error("a server is reached through sockets; name loopback or an emulated network"));
     }
-    let programs = table.values("server").iter().filter(|value| fold(&value.text) != "builtin").count();
+    let programs = table.values("server").iter().filter(|value| normalize(&value.text) != "builtin").count();
     if programs == 0 {
         return table.refuse(PROGRAM_KEYS, "is for nginx or apache; add --server with one of them");
     }

@@ -90,6 +90,6 @@ pub fn key(name: &str) -> &'static Key {
 
 #[test]
 fn no_two_settings_have_names_that_a_study_would_take_for_the_same() {
-    let names: std::collections::HashSet<_> = keys().map(|key| pqshake_catalogue::fold(key.name)).collect();
+    let names: std::collections::HashSet<_> = keys().map(|key| pqshake_catalogue::normalize(key.name)).collect();
     assert_eq!(names.len(), keys().count());
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
-use pqshake_catalogue::{choose, fold};
+use pqshake_catalogue::{choose, normalize};
 use pqshake_results::axes::{Command, Key, Section};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -108,7 +108,7 @@ impl Reader {
         let mut steps = Vec::new();
         for (table, origin) in self.tables(value, "step")? {
             let step = self.step(table, &origin, steps.len() + 1)?;
-            if !names.insert(step.name.as_deref().map(fold)) {
+            if !names.insert(step.name.as_deref().map(normalize)) {
                 return Err(origin.error("an earlier step has the same name; rename one"));
             }
             steps.push(step);

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use pqshake_catalogue::Catalogue;
 use pqshake_crypto::{Encapsulation, Kem, KemKey, Signature, SigningKey};
 use pqshake_tls::Provider;
-use pqshake_tls::pki::{self, Blueprint, Keyring};
+use pqshake_tls::pki::{self, ChainBuilder, ChainTemplate};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -69,7 +69,7 @@ fn check_kem(kem: &dyn Kem, key: &dyn KemKey, made: &Encapsulation, damage: &Dam
 
 #[test]
 fn no_key_share_or_ciphertext_crashes_a_kem() {
-    for kex in Catalogue::builtin().key_exchanges.iter().filter(|kex| kex.about.is_ours()) {
+    for kex in Catalogue::builtin().key_exchanges.iter().filter(|kex| kex.about.needs_pqshake_provider()) {
         let kem = openssl().kem(kex, Some(*MODULE)).unwrap().scheme;
         let key = kem.generate().unwrap();
         let made = kem.encapsulate(key.public_key()).unwrap();
@@ -86,7 +86,7 @@ fn check_signature(scheme: &dyn Signature, key: &dyn SigningKey, signature: &[u8
 
 #[test]
 fn no_damaged_key_or_signature_verifies_or_crashes() {
-    for sig in signatures(false).filter(|sig| sig.about.is_ours()) {
+    for sig in signatures(false).filter(|sig| sig.about.needs_pqshake_provider()) {
         let scheme = openssl().signature(&sig, Some(*MODULE)).unwrap().scheme;
         let key = scheme.generate().unwrap();
         let signature = key.sign(b"message").unwrap();
@@ -100,7 +100,7 @@ fn no_damaged_key_or_signature_verifies_or_crashes() {
 
 #[test]
 fn a_damaged_private_key_is_refused_or_signs_without_a_crash() {
-    for sig in signatures(false).filter(|sig| sig.about.is_ours() && sig.about.rough_cost_us < 5_000) {
+    for sig in signatures(false).filter(|sig| sig.about.needs_pqshake_provider() && sig.about.rough_cost_us < 5_000) {
         let scheme = openssl().signature(&sig, None).unwrap().scheme;
         let exported = scheme.generate().unwrap().export().unwrap();
         for_each_damage(&sig.about.name, 32, |damage| {
@@ -117,7 +117,7 @@ fn a_damaged_key_file_is_refused_or_read_without_a_crash() {
     let [cert, key] = ["cert.der", "key.der"].map(|name| [folder.path().join(name)]);
     for name in ["Falcon-512", "Dilithium2", "p256_mldsa44"] {
         let sig = catalogue.sig(name).unwrap();
-        let chain = Keyring::default().build(&Blueprint::minimal(0).unwrap(), &[sig; 2], 0).unwrap();
+        let chain = ChainBuilder::default().build(&ChainTemplate::minimal(0).unwrap(), &[sig; 2], 0).unwrap();
         std::fs::write(&cert[0], &chain.sent[0]).unwrap();
         let load = |der: &[u8]| {
             std::fs::write(&key[0], der)

@@ -27,7 +27,7 @@ fn client_config(trust: Trust) -> ClientConfig {
         groups: vec![kex("X25519")],
         key_shares: 1,
         ciphers: &Cipher::ALL,
-        schemes: Scheme::of_chrome(false),
+        schemes: Scheme::offered_by_chrome(false),
         sigs: Vec::new(),
         identity: None,
         name: "localhost",
@@ -56,7 +56,7 @@ fn server_config(chain: &Chain) -> Config<'_> {
 
 /// A client's context and a server's.
 struct Pair {
-    client: Box<dyn ClientContext>,
+    client: ClientContext,
     server: Box<dyn Context>,
     /// The names of both stacks, for messages.
     label: String,
@@ -130,9 +130,9 @@ fn each_kind_of_trust_accepts_its_chain_by_name_or_address_and_keeps_it_as_sent(
     for trust in [Trust::Insecure, Trust::Roots(&roots), Trust::Roots(&intermediate), Trust::Chain(&CHAIN)] {
         for name in ["localhost", "localhost.", "127.0.0.1"] {
             for pair in pairs(&ClientConfig { name, ..client_config(trust) }, &server_config(&CHAIN)) {
-                assert_eq!(pair.client.presented(), None);
+                assert_eq!(pair.client.server_chain(), None);
                 pair.connect();
-                assert_eq!(pair.client.presented().as_ref(), Some(&CHAIN.sent), "{}", pair.label);
+                assert_eq!(pair.client.server_chain().as_ref(), Some(&CHAIN.sent), "{}", pair.label);
             }
         }
     }
@@ -175,7 +175,8 @@ fn the_client_reports_the_servers_choice_of_cipher_scheme_and_protocol() {
 #[test]
 fn an_rsa_pss_key_is_told_from_an_ordinary_one() {
     let chain = chain(["RSA-PSS-2048", "Ed25519", "Ed25519"]);
-    let client = ClientConfig { schemes: Scheme::chrome_and_then([], false), ..client_config(Trust::Chain(&chain)) };
+    let client =
+        ClientConfig { schemes: Scheme::chrome_extended_with([], false), ..client_config(Trust::Chain(&chain)) };
     for &stack in stacks() {
         let end = pair([stack, openssl()], &client, &server_config(&chain)).connect();
         assert_eq!(end.negotiated().peer_signature, Some("rsa_pss_pss_sha256"), "{}", stack.name());
@@ -196,7 +197,7 @@ fn no_key_share_forces_a_retry_or_is_refused_with_the_remedy() {
             let [up, down] = &mut wire.ends();
             up.write_all(&client_hello(&*pair.client)).unwrap();
             assert!(pair.server.endpoint(None).unwrap().handshake(down).unwrap().is_pending());
-            assert!(dissect::is_retry(&up.take_all()), "{}", pair.label);
+            assert!(dissect::is_hello_retry_request(&up.take_all()), "{}", pair.label);
             pair.connect();
         }
     }
@@ -215,7 +216,7 @@ fn all_that_a_stack_says_it_supports_can_be_offered_at_once() {
         }
         let sigs: Vec<_> = CATALOGUE.signatures.iter().filter(|sig| stack.supports_signature(sig)).collect();
         assert!(groups.len() >= 20 && sigs.len() >= 20, "{}", stack.name());
-        let schemes = Scheme::chrome_and_then(sigs.clone(), false);
+        let schemes = Scheme::chrome_extended_with(sigs.clone(), false);
         let everything = ClientConfig { groups, schemes, sigs, ..client_config(Trust::Roots(&roots)) };
         let insecure = ClientConfig { sigs: Vec::new(), trust: Trust::Insecure, ..everything.clone() };
         for client in [everything, insecure] {
@@ -270,7 +271,7 @@ fn a_foreign_forged_or_misnamed_chain_is_refused_with_a_remedy() {
     ] {
         for pair in pairs(&ClientConfig { name, ..client_config(trust) }, &server_config(presented)) {
             pair.refuses_chain(words);
-            assert_eq!(pair.client.presented(), None, "{}", pair.label);
+            assert_eq!(pair.client.server_chain(), None, "{}", pair.label);
         }
         for pair in pairs(&ClientConfig { name, ..client_config(Trust::Insecure) }, &server_config(presented)) {
             pair.connect();
@@ -318,7 +319,7 @@ fn validating_once_still_refuses_another_chain_and_a_signature_by_another_key() 
             pair.server = pqshake_tls::stack("rustls").unwrap().configure(&server_config(presented)).unwrap();
             pair.refuses_chain("");
         }
-        assert_eq!(pair.client.presented().as_ref(), Some(&CHAIN.sent));
+        assert_eq!(pair.client.server_chain().as_ref(), Some(&CHAIN.sent));
     }
 }
 

@@ -1,7 +1,7 @@
 //! A verified handshake for each algorithm, with both ends in this process.
 
 use pqshake_catalogue::{Catalogue, Cipher, Kex, Sig};
-use pqshake_tls::pki::{Blueprint, Chain, Keyring};
+use pqshake_tls::pki::{Chain, ChainBuilder, ChainTemplate};
 use pqshake_tls::{Config, Error, OPTIMIZED, PORTABLE, Role};
 
 use crate::pipes::Wire;
@@ -42,19 +42,19 @@ fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
 fn every_key_exchange_completes() {
     let catalogue = Catalogue::builtin();
     let sigs = [catalogue.sig("Ed25519").unwrap(); 2];
-    let chain = Keyring::default().build(&Blueprint::minimal(0).unwrap(), &sigs, 0).unwrap();
+    let chain = ChainBuilder::default().build(&ChainTemplate::minimal(0).unwrap(), &sigs, 0).unwrap();
     for kex in &catalogue.key_exchanges {
         shake_hands(kex, &chain).unwrap_or_else(|error| panic!("{}: {error}", kex.about.name));
     }
 }
 
 fn check_signatures(sigs: impl Iterator<Item = Sig>) {
-    let (catalogue, blueprint, mut keyring) =
-        (Catalogue::builtin(), Blueprint::minimal(0).unwrap(), Keyring::default());
+    let (catalogue, template, mut builder) =
+        (Catalogue::builtin(), ChainTemplate::minimal(0).unwrap(), ChainBuilder::default());
     let (kex, other) = (catalogue.kex("X25519").unwrap(), catalogue.sig("Ed25519").unwrap());
     for sig in sigs {
         let [as_leaf, mut as_root] =
-            [[&sig, other], [other, &sig]].map(|sigs| keyring.build(&blueprint, &sigs, 0).unwrap());
+            [[&sig, other], [other, &sig]].map(|sigs| builder.build(&template, &sigs, 0).unwrap());
         for chain in [&as_leaf, &as_root] {
             shake_hands(kex, chain).unwrap_or_else(|error| panic!("{}: {error}", sig.about.name));
         }

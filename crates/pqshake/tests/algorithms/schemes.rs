@@ -1,15 +1,17 @@
-//! Each scheme on its own: its sizes, and its portable code against its vector code.
+//! Each scheme on its own: its sizes, and its portable code against its SIMD code.
 
 use pqshake_catalogue::{Catalogue, Sig};
-use pqshake_crypto::Built;
+use pqshake_crypto::Implementation;
 use pqshake_tls::{Error, OPTIMIZED, PORTABLE};
 
 use crate::{flipped, openssl, signatures};
 
 /// One for each piece of code that there is.
-fn implementations<T: ?Sized>(build: impl Fn(Option<&str>) -> Result<Built<T>, Error>) -> Vec<Built<T>> {
+fn implementations<T: ?Sized>(
+    build: impl Fn(Option<&str>) -> Result<Implementation<T>, Error>,
+) -> Vec<Implementation<T>> {
     let mut all: Vec<_> = [PORTABLE, OPTIMIZED].map(|name| build(Some(name)).unwrap()).into();
-    all.dedup_by(|one, other| one.code.name == other.code.name);
+    all.dedup_by(|one, other| one.info.name == other.info.name);
     all
 }
 
@@ -81,9 +83,9 @@ fn falcons_listed_length_is_its_typical_one_and_none_passes_wolfssls_limit() {
 #[test]
 fn the_default_is_the_fastest_code_and_says_so_if_that_is_slow() {
     let catalogue = Catalogue::builtin();
-    let code = |name, choice| openssl().kem(catalogue.kex(name).unwrap(), choice).unwrap().code;
+    let code = |name, choice| openssl().kem(catalogue.kex(name).unwrap(), choice).unwrap().info;
     assert_eq!(code("Kyber-768", None), code("Kyber-768", Some(OPTIMIZED)));
     assert_eq!(code("Kyber-768", Some(PORTABLE)).optimized, Some(false));
-    assert_eq!(code("Kyber-768", None).slow.is_some(), code("Kyber-768", None).optimized == Some(false));
-    assert!(code("NewHope-512", None).slow.unwrap().contains("only portable code"));
+    assert_eq!(code("Kyber-768", None).slow_reason.is_some(), code("Kyber-768", None).optimized == Some(false));
+    assert!(code("NewHope-512", None).slow_reason.unwrap().contains("only portable code"));
 }

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::task::Poll;
 
 use pqshake_catalogue::{Catalogue, Cipher, Kex};
-use pqshake_tls::pki::{Blueprint, Chain, Keyring};
+use pqshake_tls::pki::{Chain, ChainBuilder, ChainTemplate};
 use pqshake_tls::{Config, Context, Endpoint, Error, KeyLog, Role, Stack, Ticket, Transport, stacks};
 
 use crate::pipes::Wire;
@@ -27,7 +27,7 @@ type Ends = [Box<dyn Endpoint>; 2];
 pub fn chain(sigs: [&str; 3]) -> Chain {
     let catalogue = Catalogue::builtin();
     let sigs = sigs.map(|sig| catalogue.sig_for_a_chain(sig).unwrap());
-    Keyring::default().build(&Blueprint::minimal(1).unwrap(), &sigs.each_ref(), 0).unwrap()
+    ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &sigs.each_ref(), 0).unwrap()
 }
 
 impl Case {
@@ -95,13 +95,17 @@ fn both_sides_report_what_was_negotiated() {
 fn a_forged_or_foreign_chain_is_refused_by_either_side() {
     let (sound, stranger) = (Case::new("ML-DSA-44", true), chain(["ML-DSA-44"; 3]));
     for (&stack, side) in stacks().iter().flat_map(|stack| [(stack, 0), (stack, 1)]) {
-        for (tier, lenient) in [(0, false), (1, false), (0, true), (1, true)] {
+        for (position, lenient) in [(0, false), (1, false), (0, true), (1, true)] {
             let mut case = sound.clone();
-            let certificate = &mut case.presented[side].as_mut().unwrap().sent[tier];
+            let certificate = &mut case.presented[side].as_mut().unwrap().sent[position];
             *certificate = flipped(certificate, certificate.len() - 500);
             case.expected[side].as_mut().unwrap().lenient = lenient;
             let refusal = case.connect([stack; 2]).err();
-            assert!(matches!(refusal, Some(Error::Certificate(_))), "{}, tier {tier}: {refusal:?}", stack.name());
+            assert!(
+                matches!(refusal, Some(Error::Certificate(_))),
+                "{}, position {position}: {refusal:?}",
+                stack.name()
+            );
         }
         let mut case = sound.clone();
         case.presented[side] = Some(stranger.clone());

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
-use pqshake_link::{Fate, Flow, Lane, Shape};
+use pqshake_link::{Direction, Flow, PacketOutcome, Shaping};
 use pqshake_net::quic::{HEADER_BYTES, PEER, Unvalidated, WindowChecks, endpoint_config, send_block, transport_config};
 use pqshake_net::{SendBlock, lock};
 use pqshake_results::{PathSpec, Side, Sides, Validation};
@@ -76,13 +76,13 @@ impl Simulator {
         }
         server.transport_config(transport).crypto = script.clone();
 
-        let lossless = |shape: Shape| {
+        let lossless = |shape: Shaping| {
             let jitter = if timing.jitter_seed.is_some() { shape.jitter } else { Duration::ZERO };
-            Shape { loss: 0.0, queue_packets: usize::MAX, jitter, ..shape }
+            Shaping { loss: 0.0, queue_packets: usize::MAX, jitter, ..shape }
         };
         let seeds = timing.jitter_seed.unwrap_or_default().into();
-        let [up, down] = Flow { shapes: shapes(path).map(lossless), seeds, capture: false }.lanes();
-        let end = |server, lane| End::new(Endpoint::new(self.endpoint.clone(), server, false, None), lane);
+        let [up, down] = Flow { shapes: shapes(path).map(lossless), seeds, capture: false }.directions();
+        let end = |server, direction| End::new(Endpoint::new(self.endpoint.clone(), server, false, None), direction);
         let mut ends = Sides { client: end(None, up), server: end(Some(Arc::new(server)), down) };
         ends.client.connection = Some(ends.client.endpoint.connect(origin, client, PEER, "localhost").ok()?.1);
 
@@ -111,15 +111,15 @@ struct End {
     endpoint: Endpoint,
     connection: Option<Connection>,
     /// The direction of the path towards its peer.
-    lane: Lane,
+    direction: Direction,
     unread: VecDeque<Datagram>,
     /// Its own virtual time, before which it is busy.
     clock: Duration,
     bytes: Unvalidated,
     blocked_by: Option<SendBlock>,
-    /// The most crossings of the path behind any datagram that it has read, and behind any that brought it data.
-    read_crossings: u32,
-    data_crossings: u32,
+    /// The most one-way trips of the path behind any datagram that it has read, and behind any that brought it data.
+    read_one_way_trips: u32,
+    data_one_way_trips: u32,
     /// Whether it has just read data, so that what it sends next is an answer and not a probe.
     has_read_data: bool,
 }
@@ -127,24 +127,24 @@ struct End {
 struct Datagram {
     arrival: Duration,
     bytes: Vec<u8>,
-    /// Counted as [`pqshake_link::Sending`] counts them.
-    crossings: u32,
+    /// Counted as [`pqshake_link::Transmission`] counts them.
+    one_way_trips: u32,
     blocked_by: Option<SendBlock>,
     is_retry: bool,
 }
 
 impl End {
-    fn new(endpoint: Endpoint, lane: Lane) -> Self {
+    fn new(endpoint: Endpoint, direction: Direction) -> Self {
         Self {
             endpoint,
             connection: None,
-            lane,
+            direction,
             unread: VecDeque::new(),
             clock: Duration::ZERO,
             bytes: Unvalidated { sent_bytes: 0, received_bytes: 0 },
             blocked_by: None,
-            read_crossings: 0,
-            data_crossings: 0,
+            read_one_way_trips: 0,
+            data_one_way_trips: 0,
             has_read_data: false,
         }
     }
@@ -176,14 +176,14 @@ impl Simulation {
         let (end, mut reply) = (&mut self.ends[side], Vec::new());
         let (now, before) = (self.origin + end.clock, self.script.read_bytes(side));
         end.bytes.received_bytes += datagram.bytes.len() as u64;
-        end.read_crossings = end.read_crossings.max(datagram.crossings);
+        end.read_one_way_trips = end.read_one_way_trips.max(datagram.one_way_trips);
         match (end.endpoint.handle(now, PEER, None, None, datagram.bytes[..].into(), &mut reply), &mut end.connection) {
             (Some(DatagramEvent::ConnectionEvent(_, event)), Some(connection)) => connection.handle_event(event),
             (Some(DatagramEvent::NewConnection(incoming)), Some(_)) => end.endpoint.ignore(incoming),
             (Some(DatagramEvent::NewConnection(incoming)), None) => {
                 if self.sends_retry && !incoming.remote_address_validated() {
                     let _in_the_reply = end.endpoint.retry(incoming, &mut reply);
-                    return self.send(side, reply, datagram.crossings + 1, true);
+                    return self.send(side, reply, datagram.one_way_trips + 1, true);
                 }
                 end.connection = end.endpoint.accept(incoming, now, &mut reply, None).ok().map(|(_, opened)| opened);
             }
@@ -193,7 +193,7 @@ impl Simulation {
         let read = self.script.read_bytes(side);
         end.has_read_data = read > before || datagram.is_retry;
         if end.has_read_data {
-            end.data_crossings = end.data_crossings.max(datagram.crossings);
+            end.data_one_way_trips = end.data_one_way_trips.max(datagram.one_way_trips);
         }
         let start = self.handshake.flight_start();
         let hello_end = match side {
@@ -204,7 +204,7 @@ impl Simulation {
             end.clock += self.timing.compute[side];
         }
         if side == Side::Client && read > before.max(start) {
-            let (round_trips, blocked_by) = (end.data_crossings / 2, datagram.blocked_by);
+            let (round_trips, blocked_by) = (end.data_one_way_trips / 2, datagram.blocked_by);
             self.deliveries.push(Delivery { flight_bytes: read - start, round_trips, blocked_by });
         }
     }
@@ -223,7 +223,12 @@ impl Simulation {
             let end = &self.ends[side];
             let has_data = connection.stats().frame_tx.crypto > crypto_frames;
             let answers_data = has_data && end.has_read_data && end.blocked_by.is_none();
-            self.send(side, bytes, 1 + if answers_data { end.data_crossings } else { end.read_crossings }, false);
+            self.send(
+                side,
+                bytes,
+                1 + if answers_data { end.data_one_way_trips } else { end.read_one_way_trips },
+                false,
+            );
         };
         let end = &mut self.ends[side];
         // Once the address is validated, a server that is past the limit and silent has nothing more to send.
@@ -231,11 +236,11 @@ impl Simulation {
         (end.connection, end.has_read_data) = (Some(connection), false);
     }
 
-    fn send(&mut self, side: Side, bytes: Vec<u8>, crossings: u32, is_retry: bool) {
+    fn send(&mut self, side: Side, bytes: Vec<u8>, one_way_trips: u32, is_retry: bool) {
         let end = &mut self.ends[side];
         end.bytes.sent_bytes += bytes.len() as u64;
-        if let Fate::Arrives(arrival) = end.lane.admit(end.clock, bytes.len() + HEADER_BYTES as usize) {
-            let datagram = Datagram { arrival, bytes, crossings, blocked_by: end.blocked_by, is_retry };
+        if let PacketOutcome::Arrives(arrival) = end.direction.admit(end.clock, bytes.len() + HEADER_BYTES as usize) {
+            let datagram = Datagram { arrival, bytes, one_way_trips, blocked_by: end.blocked_by, is_retry };
             self.ends[side.peer()].unread.push_back(datagram);
         }
     }

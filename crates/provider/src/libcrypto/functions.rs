@@ -9,6 +9,7 @@ type Text = *const c_char;
 
 macro_rules! functions {
     ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
+        /// Pointers to the functions of one libcrypto, each under its name in C.
         #[allow(non_snake_case)]
         pub struct Functions {
             $(pub(super) $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*

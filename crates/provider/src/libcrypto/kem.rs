@@ -1,4 +1,4 @@
-//! libcrypto's KEMs, and Diffie-Hellman as one: the ciphertext is the server's own share.
+//! libcrypto's KEMs, and Diffie-Hellman as a KEM whose ciphertext is the server's key share.
 
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
@@ -14,7 +14,7 @@ struct Group {
     derives: bool,
 }
 
-/// So that a key can share its group.
+/// The [`Kem`] of a group, behind an `Arc` so that each key can refer to it.
 struct Shared(Arc<Group>);
 
 struct Key {
@@ -24,7 +24,7 @@ struct Key {
 }
 
 impl Libcrypto {
-    /// Whether the library has it shows only once it is used.
+    /// A key exchange that runs in this library. If the library lacks it, that shows only when it is used.
     pub fn kem(self, kex: &Kex) -> Option<Arc<dyn Kem>> {
         let group = match &kex.about.source {
             Source::Stack(name) if name == "EC" => Some(kex.about.name.as_str()),

@@ -76,6 +76,8 @@ struct Keys {
 }
 
 impl Libcrypto {
+    /// Wraps a library context, or the default one if `context` is null.
+    ///
     /// # Safety
     /// `context` is null, or a context of the libcrypto of `calls` that is never freed.
     pub unsafe fn new(calls: Functions, context: *mut c_void) -> Self {

@@ -17,7 +17,7 @@ struct Scheme {
     digest: Option<CString>,
 }
 
-/// So that a key can share its scheme.
+/// The [`Signature`] of a scheme, behind an `Arc` so that each key can refer to it.
 struct Shared(Arc<Scheme>);
 
 struct Key {

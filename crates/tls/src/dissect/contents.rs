@@ -1,4 +1,4 @@
-//! Finds what fills a handshake message.
+//! Finds the large parts of a handshake message: key shares, tickets, certificates and signatures.
 
 use tls_codec::{DeserializeBytes, TlsByteVecU8, TlsByteVecU16, TlsByteVecU24};
 use tls_parser::{
@@ -6,25 +6,34 @@ use tls_parser::{
     parse_tls_handshake_server_hello,
 };
 
+/// A part of a handshake message whose size is reported separately.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Content {
+    /// A key share in a ClientHello or a ServerHello.
     KeyShare {
+        /// The code point of its group.
         group: u16,
+        /// The length of its public key or ciphertext.
         bytes: u64,
     },
     /// The ticket that a client offers, with its binder.
     Ticket {
+        /// The length of the `pre_shared_key` extension's data.
         bytes: u64,
     },
+    /// One certificate of a chain.
     Certificate {
+        /// The certificate, as DER.
         der: Vec<u8>,
     },
+    /// The signature in a CertificateVerify.
     Signature {
+        /// The length of the signature.
         bytes: u64,
     },
 }
 
-/// Whatever cannot be parsed is left out, and so counts among the message's other bytes.
+/// Parses a message's body. Whatever cannot be parsed is left out, and so counts among the message's other bytes.
 pub(super) fn of(kind: TlsHandshakeType, body: &[u8]) -> Vec<Content> {
     let found = match kind {
         TlsHandshakeType::ClientHello => {
@@ -48,7 +57,7 @@ fn hello_contents(extensions: &[u8], from_client: bool) -> Option<Vec<Content>> 
     for extension in parse_tls_extensions(extensions).ok()?.1 {
         match extension {
             TlsExtension::KeyShare(shares) => {
-                // The client's shares are a list, with a length in front.
+                // The client's key shares are a list, with a length in front.
                 let mut shares = shares.get(if from_client { 2 } else { 0 }..)?;
                 while let Some((group, share)) = next::<(u16, TlsByteVecU16)>(&mut shares) {
                     contents.push(Content::KeyShare { group, bytes: share.len() as u64 });

@@ -1,4 +1,4 @@
-//! Opens handshake records with a logged traffic secret (RFC 8446, sections 5.2 and 7.3).
+//! Decrypts handshake records with a logged traffic secret (RFC 8446, sections 5.2 and 7.3).
 
 use openssl::error::ErrorStack;
 use openssl::md::{Md, MdRef};
@@ -12,6 +12,7 @@ use super::DissectError;
 const TAG_BYTES: usize = 16;
 const NONCE_BYTES: usize = 12;
 
+/// Decrypts the records of one direction of a connection, in order.
 pub(super) struct Decrypter {
     cipher: symm::Cipher,
     key: Vec<u8>,
@@ -44,7 +45,9 @@ impl Decrypter {
     /// The content of the next record, without its padding and type.
     pub fn open(&mut self, header: &[u8], sealed: &[u8]) -> Result<Vec<u8>, DissectError> {
         let mut nonce = self.iv.clone();
-        nonce.iter_mut().rev().zip(self.sequence.to_le_bytes()).for_each(|(byte, counter)| *byte ^= counter);
+        for (byte, counter) in nonce.iter_mut().rev().zip(self.sequence.to_le_bytes()) {
+            *byte ^= counter;
+        }
         self.sequence += 1;
 
         let (body, tag) = sealed.split_last_chunk::<TAG_BYTES>().ok_or(DissectError("a record is too short"))?;

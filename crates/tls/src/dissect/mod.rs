@@ -1,40 +1,44 @@
-//! Splits the bytes of one direction of a connection into handshake messages, using its key log.
-//! It needs no hook in the stack, so it serves them all.
+//! Splits the bytes of one direction of a connection into handshake messages, decrypting them with the key log. It
+//! needs no hook in the TLS library, so it works for every stack.
 
-mod bare;
 mod contents;
 mod decrypt;
+mod quic;
 
 use pqshake_catalogue::Cipher;
 use tls_parser::{TlsHandshakeType, TlsRecordType, parse_tls_raw_record};
 
-pub(crate) use bare::server_hello;
-pub use bare::{bare_messages, bytes_to_finished};
 pub use contents::Content;
 #[cfg(feature = "wolfssl")]
 pub(crate) use contents::certificates;
+pub(crate) use quic::server_hello;
+pub use quic::{bytes_to_finished, quic_messages};
 
 use crate::Role;
 use decrypt::Decrypter;
 
 const MESSAGE_HEADER_BYTES: usize = 4;
 
-/// The start of a connection that [`is_retry`] needs: two headers, a version and a random value.
-pub const RETRY_MARK_BYTES: usize = 43;
+/// How many of the server's first bytes [`is_hello_retry_request`] needs: the record and message headers, the version
+/// and the random value.
+pub const HELLO_RETRY_PREFIX_BYTES: usize = 43;
 
 /// RFC 8446, section 4.1.3: the SHA-256 of "HelloRetryRequest".
-const RETRY_RANDOM: [u8; 32] = [
+const HELLO_RETRY_RANDOM: [u8; 32] = [
     0xcf, 0x21, 0xad, 0x74, 0xe5, 0x9a, 0x61, 0x11, 0xbe, 0x1d, 0x8c, 0x02, 0x1e, 0x65, 0xb8, 0x91, 0xc2, 0xa2, 0x11,
     0x16, 0x7a, 0xbb, 0x8c, 0x5e, 0x07, 0x9e, 0x09, 0xe2, 0xc8, 0xa8, 0x33, 0x9c,
 ];
 
+/// One handshake message, or a ChangeCipherSpec record.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
+    /// Its name in RFC 8446, such as `ClientHello`.
     pub name: &'static str,
-    /// The message itself, with its own header.
+    /// The length of the message, including its own header.
     pub bytes: u64,
-    /// The headers and tags of the records that end in it.
+    /// The length of the headers and authentication tags of the TLS records that end in it.
     pub framing_bytes: u64,
+    /// The key shares, tickets, certificates and signatures in it.
     pub contents: Vec<Content>,
 }
 
@@ -45,13 +49,14 @@ impl Message {
     }
 }
 
+/// Why a recorded handshake could not be split into messages.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot dissect the handshake: {0}")]
 pub struct DissectError(&'static str);
 
 /// Whether the server's first bytes are a HelloRetryRequest.
-pub fn is_retry(server_bytes: &[u8]) -> bool {
-    server_bytes.get(..RETRY_MARK_BYTES).is_some_and(|start| start.ends_with(&RETRY_RANDOM))
+pub fn is_hello_retry_request(server_bytes: &[u8]) -> bool {
+    server_bytes.get(..HELLO_RETRY_PREFIX_BYTES).is_some_and(|start| start.ends_with(&HELLO_RETRY_RANDOM))
 }
 
 /// The messages that `sender` wrote, up to its Finished. Their sizes sum to the bytes that they took. The stream
@@ -103,7 +108,7 @@ fn whole_message(bytes: &[u8]) -> Option<usize> {
 fn name(kind: TlsHandshakeType, body: &[u8]) -> &'static str {
     match kind {
         TlsHandshakeType::ClientHello => "ClientHello",
-        TlsHandshakeType::ServerHello if body.get(2..34) == Some(&RETRY_RANDOM) => "HelloRetryRequest",
+        TlsHandshakeType::ServerHello if body.get(2..34) == Some(&HELLO_RETRY_RANDOM) => "HelloRetryRequest",
         TlsHandshakeType::ServerHello => "ServerHello",
         TlsHandshakeType::EncryptedExtensions => "EncryptedExtensions",
         TlsHandshakeType::CertificateRequest => "CertificateRequest",

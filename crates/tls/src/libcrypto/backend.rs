@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 
 use openssl::error::ErrorStack;
 use pqshake_catalogue::{Algorithm, AlgorithmInfo, Catalogue, Kex, Sig};
-use pqshake_crypto::{Built, Code, Flavor, Host, Kem, Signature};
-use pqshake_provider::Offer;
+use pqshake_crypto::{Flavor, HostLibrary, Implementation, ImplementationInfo, Kem, Signature};
+use pqshake_provider::ProvidedAlgorithm;
 
-use super::code;
+use super::build_info;
 use super::external::ExternalProvider;
 use super::library::Library;
 
@@ -21,7 +21,7 @@ pub(super) const BUILTIN_PROVIDERS_LOAD: &str = "the providers that are built in
 pub(crate) struct Backend {
     pub library: Library,
     /// The algorithms of pqshake's own provider, if that was added.
-    ours: Option<(Flavor, &'static [Offer])>,
+    pqshake_provider: Option<(Flavor, &'static [ProvidedAlgorithm])>,
     pub(super) external: Option<ExternalProvider>,
 }
 
@@ -30,14 +30,14 @@ impl Backend {
     pub fn plain() -> &'static Self {
         static PLAIN: LazyLock<Backend> = LazyLock::new(|| Backend {
             library: Library::new().expect(BUILTIN_PROVIDERS_LOAD),
-            ours: None,
+            pqshake_provider: None,
             external: None,
         });
         &PLAIN
     }
 
     /// OpenSSL with pqshake's own provider.
-    pub(super) fn with_ours(flavor: Flavor) -> &'static Self {
+    pub(super) fn with_pqshake_provider(flavor: Flavor) -> &'static Self {
         fn make(flavor: Flavor) -> Backend {
             Library::new().and_then(|library| Backend::new(library, flavor, None)).expect(BUILTIN_PROVIDERS_LOAD)
         }
@@ -57,53 +57,61 @@ impl Backend {
     ) -> Result<Self, ErrorStack> {
         let catalogue = Catalogue::builtin();
         let is_free = |algorithm: &Algorithm| !external.as_ref().is_some_and(|external| external.claims(*algorithm));
-        let offers =
-            catalogue.algorithms().filter(is_free).filter_map(|algorithm| Offer::of(algorithm, flavor, Self::plain()));
-        let offers: &[_] = offers.collect::<Vec<_>>().leak();
-        library.add_builtin_provider(offers)?;
-        Ok(Self { library, ours: Some((flavor, offers)), external })
+        let provided = catalogue
+            .algorithms()
+            .filter(is_free)
+            .filter_map(|algorithm| ProvidedAlgorithm::of(algorithm, flavor, Self::plain()));
+        let provided: &[_] = provided.collect::<Vec<_>>().leak();
+        library.add_builtin_provider(provided)?;
+        Ok(Self { library, pqshake_provider: Some((flavor, provided)), external })
     }
 
-    fn offer(&self, about: &AlgorithmInfo) -> Option<&Offer> {
-        self.ours?.1.iter().find(|offer| offer.about().name == about.name)
+    fn provided(&self, about: &AlgorithmInfo) -> Option<&ProvidedAlgorithm> {
+        self.pqshake_provider?.1.iter().find(|provided| provided.about().name == about.name)
     }
 
     /// Whether a provider that was added has the algorithm.
     pub(super) fn has(&self, about: &AlgorithmInfo) -> bool {
-        self.offer(about).is_some() || self.external.as_ref().is_some_and(|external| external.has(about))
+        self.provided(about).is_some() || self.external.as_ref().is_some_and(|external| external.has(about))
     }
 
-    /// The code that runs an algorithm here.
-    pub fn code(&self, about: &AlgorithmInfo) -> Code {
+    /// Describes the implementation that runs an algorithm in this backend.
+    pub fn info(&self, about: &AlgorithmInfo) -> ImplementationInfo {
         let external = self.external.as_ref().filter(|external| self.library.is_from(about.key_name(), &external.path));
-        match (self.offer(about), external) {
-            (Some(offer), _) => offer.code().clone(),
-            (None, Some(external)) => {
-                Code { name: external.label.clone(), optimized: None, slow: None, borrowed: true }
-            }
-            (None, None) => code::of(about),
+        match (self.provided(about), external) {
+            (Some(provided), _) => provided.info().clone(),
+            (None, Some(external)) => ImplementationInfo {
+                name: external.label.clone(),
+                optimized: None,
+                slow_reason: None,
+                is_external: true,
+            },
+            (None, None) => build_info::of(about),
         }
     }
 
     /// The variant of one of pqshake's own algorithms. Those are called directly, so that their times hold nothing of
     /// OpenSSL's.
     fn flavor_of(&self, about: &AlgorithmInfo) -> Option<Flavor> {
-        self.offer(about).and(self.ours).map(|(flavor, _)| flavor)
+        self.provided(about).and(self.pqshake_provider).map(|(flavor, _)| flavor)
     }
 }
 
-impl Host for Backend {
-    fn kem(&self, kex: &Kex) -> Option<Built<dyn Kem>> {
+impl HostLibrary for Backend {
+    fn kem(&self, kex: &Kex) -> Option<Implementation<dyn Kem>> {
         match self.flavor_of(&kex.about) {
             Some(flavor) => pqshake_crypto::kem(kex, flavor, Self::plain()),
-            None => Some(Built { scheme: self.library.libcrypto.kem(kex)?, code: self.code(&kex.about) }),
+            None => Some(Implementation { scheme: self.library.libcrypto.kem(kex)?, info: self.info(&kex.about) }),
         }
     }
 
-    fn signature(&self, sig: &Sig, digest: Option<&str>) -> Option<Built<dyn Signature>> {
+    fn signature(&self, sig: &Sig, digest: Option<&str>) -> Option<Implementation<dyn Signature>> {
         match self.flavor_of(&sig.about) {
             Some(flavor) => pqshake_crypto::signature(sig, flavor, Self::plain()),
-            None => Some(Built { scheme: self.library.libcrypto.signature(sig, digest)?, code: self.code(&sig.about) }),
+            None => Some(Implementation {
+                scheme: self.library.libcrypto.signature(sig, digest)?,
+                info: self.info(&sig.about),
+            }),
         }
     }
 }

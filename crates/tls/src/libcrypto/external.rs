@@ -1,6 +1,6 @@
 //! The groups and signature schemes that an external provider lists.
 
-use pqshake_catalogue::{Algorithm, AlgorithmInfo, Kind, Source, StandardisationStatus, fold};
+use pqshake_catalogue::{Algorithm, AlgorithmInfo, Kind, Source, StandardisationStatus, normalize};
 use pqshake_provider::constants::TLS1_3_VERSION;
 
 use super::library::{Capability, ProviderInfo};
@@ -81,7 +81,7 @@ impl ListedAlgorithm {
                 192..256 => 3,
                 _ => 5,
             },
-            standing: StandardisationStatus::Unknown,
+            status: StandardisationStatus::Unknown,
             revision: provider.into(),
             source: Source::Provider { name: provider.into(), key_name, group: text("*-name-internal") },
             private_key_bytes: None,
@@ -93,6 +93,6 @@ impl ListedAlgorithm {
     /// Whether it is the same algorithm, by code point and name.
     pub fn is(&self, about: &AlgorithmInfo) -> bool {
         self.about.code_point == about.code_point
-            && about.spellings().any(|name| fold(name) == fold(&self.about.tls_name))
+            && about.spellings().any(|name| normalize(name) == normalize(&self.about.tls_name))
     }
 }

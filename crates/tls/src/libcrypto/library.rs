@@ -19,7 +19,7 @@ use pqshake_catalogue::Hash;
 use pqshake_provider::abi::{Callback, Dispatch, Param};
 use pqshake_provider::constants::{OPENSSL_CPU_INFO, OPENSSL_INIT_NO_LOAD_CONFIG, SSL_CTRL_SET_MAX_CERT_LIST};
 use pqshake_provider::libcrypto::{Functions, Libcrypto};
-use pqshake_provider::{BUILT_IN_NAME, Offer, start_built_in, with_offers};
+use pqshake_provider::{BUILT_IN_NAME, ProvidedAlgorithm, start_built_in, with_algorithms};
 
 unsafe extern "C" {
     fn SSL_CTX_new_ex(
@@ -76,7 +76,7 @@ unsafe extern "C" {
 /// to it, hence the `'static` receivers.
 pub(crate) struct Library {
     providers: Vec<Provider>,
-    /// The context's algorithms, external TLS.
+    /// The context's algorithms, outside TLS.
     pub libcrypto: Libcrypto,
     context: LibCtx,
 }
@@ -94,11 +94,11 @@ impl Library {
     }
 
     /// Adds pqshake's own provider, with these algorithms.
-    pub fn add_builtin_provider(&mut self, offers: &'static [Offer]) -> Result<(), ErrorStack> {
+    pub fn add_builtin_provider(&mut self, provided: &'static [ProvidedAlgorithm]) -> Result<(), ErrorStack> {
         // SAFETY: the name is static, and the function is a provider's entry point.
         succeeded(unsafe { OSSL_PROVIDER_add_builtin(self.context.as_ptr(), BUILT_IN_NAME.as_ptr(), start_built_in) })?;
         let load = || Provider::load(Some(&self.context), &BUILT_IN_NAME.to_string_lossy());
-        self.providers.push(with_offers(offers, load)?);
+        self.providers.push(with_algorithms(provided, load)?);
         Ok(())
     }
 

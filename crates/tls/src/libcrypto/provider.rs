@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use openssl::error::ErrorStack;
-use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex, KeyType, Sig, fold};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex, KeyType, Sig, normalize};
 use pqshake_crypto::Flavor;
 
 use super::backend::Backend;
@@ -24,11 +24,10 @@ pub struct Provider {
 
 /// Why an external provider could not be loaded.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the message of each variant describes it")]
 pub enum ProviderError {
-    /// OpenSSL refused the file.
     #[error("cannot load the provider {}: {reason}; give the path of a module for OpenSSL 3 or later", .path.display())]
     Load { path: PathBuf, reason: String },
-    /// Another provider, or a choice of `--impl`, has this name.
     #[error("a provider is named after its file, and {0:?} is taken; copy this one to another name")]
     NameTaken(String),
 }
@@ -41,9 +40,9 @@ impl Provider {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let name = stem.strip_prefix("lib").unwrap_or(&stem).to_owned();
         let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-        match loaded.iter().find(|provider| fold(provider.name()) == fold(&name)) {
+        match loaded.iter().find(|provider| normalize(provider.name()) == normalize(&name)) {
             Some(&provider) if provider.external.path == absolute => return Ok(provider),
-            None if ![PORTABLE, OPTIMIZED].contains(&fold(&name).as_str()) => {}
+            None if ![PORTABLE, OPTIMIZED].contains(&normalize(&name).as_str()) => {}
             _ => return Err(ProviderError::NameTaken(name)),
         }
         let backend = &*Box::leak(Box::new(open(name, absolute).map_err(|errors| refused(details(&errors)))?));

@@ -1,7 +1,7 @@
 //! Chooses the library context that runs a set of algorithms.
 
 use pqshake_catalogue::{AlgorithmInfo, Kex, Sig, Source};
-use pqshake_crypto::{Built, Flavor, Host, Kem, Signature};
+use pqshake_crypto::{Flavor, HostLibrary, Implementation, Kem, Signature};
 
 use super::{Backend, Provider, missing};
 use crate::implementation::names_a_provider;
@@ -21,9 +21,9 @@ pub(crate) fn backend_for<'a>(
     providers.extend(implementation.filter(|_| names_a_provider(implementation)));
     providers.dedup();
     let backend = match (&providers[..], implementation) {
-        ([], Some(PORTABLE)) => Backend::with_ours(Flavor::Portable),
-        ([], None) if !algorithms.iter().any(|about| about.is_ours()) => Backend::plain(),
-        ([], _) => Backend::with_ours(Flavor::Fastest),
+        ([], Some(PORTABLE)) => Backend::with_pqshake_provider(Flavor::Portable),
+        ([], None) if !algorithms.iter().any(|about| about.needs_pqshake_provider()) => Backend::plain(),
+        ([], _) => Backend::with_pqshake_provider(Flavor::Fastest),
         ([name], _) => {
             Provider::backend(name).ok_or_else(|| Error::Unsupported(format!("no provider {name} is loaded")))?
         }
@@ -33,7 +33,11 @@ pub(crate) fn backend_for<'a>(
             )));
         }
     };
-    match backend.external.as_ref().zip(algorithms.iter().find(|about| about.is_ours() && !backend.has(about))) {
+    match backend
+        .external
+        .as_ref()
+        .zip(algorithms.iter().find(|about| about.needs_pqshake_provider() && !backend.has(about)))
+    {
         Some((external, about)) => Err(Error::Unsupported(format!(
             "{} gives the name, code point or OID of {} to something else, so the two cannot share a configuration",
             external.name, about.name
@@ -42,12 +46,12 @@ pub(crate) fn backend_for<'a>(
     }
 }
 
-/// A key exchange external TLS, in the chosen implementation.
-pub(crate) fn kem(kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+/// A key exchange outside TLS, in the chosen implementation.
+pub(crate) fn kem(kex: &Kex, implementation: Option<&str>) -> Result<Implementation<dyn Kem>, Error> {
     backend_for(implementation, [&kex.about])?.kem(kex).ok_or_else(|| missing(&kex.about, "key exchange"))
 }
 
-/// A signature algorithm external TLS, in the chosen implementation.
-pub(crate) fn signature(sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+/// A signature algorithm outside TLS, in the chosen implementation.
+pub(crate) fn signature(sig: &Sig, implementation: Option<&str>) -> Result<Implementation<dyn Signature>, Error> {
     backend_for(implementation, [&sig.about])?.signature(sig, None).ok_or_else(|| missing(&sig.about, "signature"))
 }

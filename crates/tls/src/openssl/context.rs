@@ -7,7 +7,7 @@ use openssl::ssl::{
 use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
 use pqshake_catalogue::{AlgorithmInfo, Catalogue, Scheme};
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_provider::constants::{SSL_OP_NO_RX_CERTIFICATE_COMPRESSION, SSL_OP_NO_TX_CERTIFICATE_COMPRESSION};
 
 use super::connection::Connection;
@@ -112,8 +112,8 @@ impl Context for OpenSslContext {
         Ok(early_data::boxed(Connection::new(ssl, session.map(|session| *session))?, early))
     }
 
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        self.backend.code(algorithm)
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
+        self.backend.info(algorithm)
     }
 }
 

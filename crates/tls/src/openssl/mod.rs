@@ -8,7 +8,7 @@ mod transport;
 
 use openssl::ssl::{SslContextBuilder, SslMethod};
 use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
-use pqshake_crypto::{Built, Kem, Signature};
+use pqshake_crypto::{Implementation, Kem, Signature};
 use pqshake_provider::constants::SSL_MAX_CERT_LIST_DEFAULT;
 
 use crate::libcrypto::{self, Backend, short_version};
@@ -38,11 +38,11 @@ impl Stack for OpenSsl {
         }
     }
 
-    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Implementation<dyn Kem>, Error> {
         libcrypto::kem(kex, implementation)
     }
 
-    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Implementation<dyn Signature>, Error> {
         libcrypto::signature(sig, implementation)
     }
 

@@ -8,24 +8,26 @@ use serde::{Deserialize, Serialize};
 pub struct Chain {
     /// The leaf, then its intermediates.
     pub sent: Vec<Vec<u8>>,
-    /// What the peer trusts. It is not sent, unless it is one of those above.
+    /// The trust anchor that the peer is given. It is not sent, unless it is also in `sent`.
     pub anchor: Vec<u8>,
     /// The leaf's private key, as PKCS#8.
     pub key: Vec<u8>,
     /// The algorithm of that key.
     pub sig: Sig,
-    /// The algorithms above it, as far as they are known.
+    /// The key algorithms of the intermediates and the root, as far as they are known.
     pub issuers: Vec<Sig>,
-    /// The name that the client asks for and checks.
+    /// The name that the client sends as SNI, and checks the leaf against.
     pub host: Option<String>,
     /// The peer checks every signature and the name, but not dates, purposes or key sizes.
     pub lenient: bool,
+    /// What was assumed in building it, as sentences for the results.
     pub assumptions: Vec<String>,
+    /// How it or its validation differs from a real deployment, as sentences for the results.
     pub warnings: Vec<String>,
 }
 
 impl Chain {
-    /// From the leaf up.
+    /// The key algorithms of its certificates, from the leaf to the root.
     pub fn signatures(&self) -> impl Iterator<Item = &Sig> {
         std::iter::once(&self.sig).chain(&self.issuers)
     }

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::{MAX_INTERMEDIATES, PASSPHRASE_VARIABLE};
 use crate::text_file::ReadError;
 
+/// Why a chain or a key could not be read, built or saved. Each message is written for the user.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the message of each variant describes it")]
 pub enum PkiError {
     #[error(transparent)]
     Read(#[from] ReadError),
@@ -15,10 +16,10 @@ pub enum PkiError {
     #[error("{} is damaged ({reason}); export it again as PEM or DER", .path.display())]
     Damaged { path: PathBuf, reason: String },
     #[error(
-        "{} is encrypted; give its passphrase with --passphrase-file FILE or in {PASSPHRASE_VARIABLE}, or run pqshake in a terminal to be asked for it",
-        .0.display()
+        "{} is encrypted; give its passphrase with --passphrase-file FILE or in {variable}, or run pqshake in a terminal to be asked for it",
+        .path.display()
     )]
-    NoPassphrase(PathBuf),
+    NoPassphrase { path: PathBuf, variable: &'static str },
     #[error("the passphrase {origin} does not open {}; give the one that it was encrypted with", .path.display())]
     WrongPassphrase { path: PathBuf, origin: String },
     #[error(
@@ -37,12 +38,10 @@ pub enum PkiError {
         "the files hold more than one chain: neither of {0:?} and {1:?} leads to the other; add the missing intermediate, or give one chain"
     )]
     SeveralLeaves(String, String),
-    #[error("the chain has more than the limit of {MAX_INTERMEDIATES} intermediates; give a shorter one")]
-    TooDeep,
-    #[error(
-        "{count} certificate-transparency stamps signed with {algorithm} pass the 65,535 B that their list can hold; lower --scts"
-    )]
-    StampsTooLarge { count: usize, algorithm: String },
+    #[error("the chain has more than the limit of {limit} intermediates; give a shorter one")]
+    TooDeep { limit: usize },
+    #[error("{count} SCTs signed with {algorithm} exceed the 65,535 B that their list can hold; lower --scts")]
+    SctsTooLarge { count: usize, algorithm: String },
     #[error("{} already exists and is never overwritten; give another --out", .0.display())]
     Exists(PathBuf),
     #[error("cannot write {}: {source}", .path.display())]

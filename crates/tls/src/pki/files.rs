@@ -12,17 +12,19 @@ use super::{Certificate, Passphrases, PkiError, Signer, identify};
 use crate::libcrypto::{Key, containers};
 use crate::text_file;
 
+/// The certificates and private keys that were found in a set of files.
 #[derive(Default)]
-pub struct Contents {
-    /// In the order found, each once.
+pub struct FileContents {
+    /// The certificates in the order found, without duplicates.
     pub certificates: Vec<Certificate>,
-    /// The file that held each.
+    /// The file that each of `certificates` came from.
     pub sources: Vec<PathBuf>,
     /// Kept undecoded, because a key that is not needed may be unusable without harm.
     pub(super) keys: Vec<FoundKey>,
     seen: HashSet<Vec<u8>>,
 }
 
+/// A private key as it was found in a file, not yet decrypted or parsed.
 pub(super) struct FoundKey {
     path: PathBuf,
     encoding: KeyEncoding,
@@ -33,24 +35,30 @@ enum KeyEncoding {
     EncryptedPem(String),
 }
 
+/// The description of one private key. Its fields are those of the JSON of `certs show`.
 #[derive(Clone, Debug, Serialize)]
 pub struct KeyInfo {
+    /// The file that holds it.
     pub file: PathBuf,
+    /// The name of its algorithm.
     pub algorithm: String,
+    /// The length of its DER, once decrypted.
     pub bytes: u64,
     /// The subject of the certificate, among those given, that it belongs to.
     pub certificate: Option<String>,
 }
 
-pub fn read(paths: &[PathBuf], passphrases: &mut Passphrases) -> Result<Contents, PkiError> {
-    let mut contents = Contents::default();
+/// Finds the certificates and keys in these files. A file that holds neither is an error.
+pub fn read(paths: &[PathBuf], passphrases: &mut Passphrases) -> Result<FileContents, PkiError> {
+    let mut contents = FileContents::default();
     for path in paths {
         contents.add_file(path, &text_file::read(path)?, passphrases)?;
     }
     Ok(contents)
 }
 
-impl Contents {
+impl FileContents {
+    /// Adds what one file holds. `path` only names the file in messages and descriptions.
     pub fn add_file(&mut self, path: &Path, bytes: &[u8], passphrases: &mut Passphrases) -> Result<(), PkiError> {
         let damaged = |reason: String| PkiError::Damaged { path: path.into(), reason };
         // Indentation and blank lines come with pasting, and the PEM parser would take a blank line
@@ -85,8 +93,8 @@ impl Contents {
         if found { Ok(()) } else { Err(PkiError::Nothing(path.into())) }
     }
 
-    /// Tells what a DER value is by its outline, since DER files have no labels. Requests, parameters
-    /// and the like are passed over.
+    /// Adds a DER value if it is a certificate, a key or a bundle, and returns whether it was. DER has no labels, so
+    /// this goes by the tags of its fields.
     fn add_value(&mut self, path: &Path, der: &[u8], passphrases: &mut Passphrases) -> Result<bool, PkiError> {
         use Tag::{BitString, Integer, OctetString, Sequence};
 
@@ -108,7 +116,7 @@ impl Contents {
         Ok(true)
     }
 
-    /// Whether it is a bundle that holds anything.
+    /// Adds the contents of a PKCS#7 or PKCS#12 bundle, and returns whether there were any.
     fn add_bundle(&mut self, path: &Path, ber: &[u8], passphrases: &mut Passphrases) -> Result<bool, PkiError> {
         let containers::Unpacked { certificates, key } = if containers::is_pkcs12(ber) {
             let damaged = |reason| PkiError::Damaged { path: path.into(), reason };
@@ -140,6 +148,7 @@ impl Contents {
         self.keys.push(FoundKey { path: path.into(), encoding });
     }
 
+    /// Describes each private key, decrypting those that need it.
     pub fn describe_keys(
         &self,
         catalogue: &Catalogue,
@@ -215,7 +224,8 @@ fn values(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || reader.as_mut()?.tlv_bytes().ok()).chain(ber)
 }
 
-/// Requests and revocation lists have the same outline, but no validity period in fourth or fifth place.
+/// Tells a certificate from a signing request or a revocation list, which have the same outer structure, by the tags of
+/// the signed part.
 fn is_certificate(signed: AnyRef) -> bool {
     let fields: Vec<AnyRef> = signed.decode_as().unwrap_or_default();
     fields.len() >= 6 && fields[3..6].iter().all(|field| field.tag() == Tag::Sequence)

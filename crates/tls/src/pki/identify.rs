@@ -9,7 +9,7 @@ use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
 use super::signing;
 
-/// The signature algorithm that a public key is for, or else a name for its algorithm.
+/// The signature algorithm that a public key is for. The error is a name for an algorithm that the catalogue lacks.
 pub(super) fn key(catalogue: &Catalogue, key: &SubjectPublicKeyInfoOwned) -> Result<Sig, String> {
     let oid = key.algorithm.oid;
     let bits = || rsa_bits(key.subject_public_key.raw_bytes()).ok_or_else(|| name(oid));

@@ -16,14 +16,15 @@ use x509_cert::spki::{
 };
 use x509_cert::time::Validity;
 
-use super::blueprint::Tier;
+use super::template::CertificateTemplate;
 use super::{PkiError, Signer, Signing};
 
 const DAY: Duration = Duration::from_secs(86_400);
 
-/// A tenth of all signatures or more have the commonest length, so this many tries do not run out.
+/// The limit on attempts to get a signature of the commonest length, which at least one in ten has.
 const MAX_SIGNINGS: usize = 200;
 
+/// The certificate authority that signs a certificate.
 pub(super) struct Issuer<'a> {
     pub name: &'a Name,
     pub sig: &'a Sig,
@@ -31,12 +32,13 @@ pub(super) struct Issuer<'a> {
     pub key: &'a dyn Signer,
 }
 
-pub(super) fn issue(tier: &Tier, key: &dyn Signer, issuer: &Issuer) -> Result<Vec<u8>, PkiError> {
+/// Issues a certificate for `key` that is valid from yesterday for a year, and returns its DER.
+pub(super) fn issue(template: &CertificateTemplate, key: &dyn Signer, issuer: &Issuer) -> Result<Vec<u8>, PkiError> {
     let now = SystemTime::now();
     let validity = Validity::new((now - DAY).try_into()?, (now + 365 * DAY).try_into()?);
     let public_key = SubjectPublicKeyInfoOwned::from_der(&key.public_key()?)?;
-    let profile = Profile { tier, issuer: issuer.name };
-    let mut builder = CertificateBuilder::new(profile, tier.serial.clone(), validity, public_key)?;
+    let profile = Profile { template, issuer: issuer.name };
+    let mut builder = CertificateBuilder::new(profile, template.serial.clone(), validity, public_key)?;
 
     let identity =
         Identity { algorithm: issuer.signing.identifier(issuer.sig)?, public_key: &issuer.key.public_key()? };
@@ -52,9 +54,9 @@ pub(super) fn issue(tier: &Tier, key: &dyn Signer, issuer: &Issuer) -> Result<Ve
     Ok(builder.assemble(BitString::from_bytes(&signature)?, &identity)?.to_der()?)
 }
 
-/// Hands a tier to the builder as it is.
+/// Makes `x509-cert`'s builder use a template's names and extensions unchanged.
 struct Profile<'a> {
-    tier: &'a Tier,
+    template: &'a CertificateTemplate,
     issuer: &'a Name,
 }
 
@@ -64,7 +66,7 @@ impl BuilderProfile for Profile<'_> {
     }
 
     fn get_subject(&self) -> Name {
-        self.tier.subject.clone()
+        self.template.subject.clone()
     }
 
     fn build_extensions(
@@ -73,11 +75,11 @@ impl BuilderProfile for Profile<'_> {
         _: SubjectPublicKeyInfoRef,
         _: &TbsCertificate,
     ) -> builder::Result<Vec<Extension>> {
-        Ok(self.tier.extensions.clone())
+        Ok(self.template.extensions.clone())
     }
 }
 
-/// What the builder asks about a signer.
+/// The issuer's public key and signature algorithm, in the form that `x509-cert`'s builder takes.
 #[derive(Clone)]
 struct Identity<'a> {
     algorithm: AlgorithmIdentifierOwned,

@@ -1,34 +1,37 @@
-//! Keys and certificate chains: generated, rebuilt after a user's, or the user's own.
+//! Keys and certificate chains. A chain is generated, rebuilt from the user's with other algorithms (`--like`), or
+//! loaded from the user's files as it is (`--cert`).
 
-mod blueprint;
+mod alt_names;
+mod builder;
+mod cert_path;
 mod certificate;
+mod certificate_info;
 mod chain;
 mod error;
 mod files;
-mod given;
-mod hosts;
 mod identify;
 mod issue;
-mod keyring;
-mod order;
-mod own;
+mod original_keys;
 mod passphrases;
 mod rebuild;
 mod save;
+mod sct;
 mod signer;
 mod signing;
-mod stamps;
+mod template;
+mod user_chain;
 
-pub use blueprint::Blueprint;
-pub use certificate::{Certificate, CertificateInfo};
+pub use builder::ChainBuilder;
+pub use cert_path::{CertPath, MAX_INTERMEDIATES};
+pub use certificate::Certificate;
+pub use certificate_info::CertificateInfo;
 pub use chain::Chain;
 pub use error::PkiError;
-pub use files::{Contents, KeyInfo, read};
-pub use given::GivenKey;
-pub use keyring::Keyring;
-pub use order::{MAX_INTERMEDIATES, Path};
-pub use own::{OwnChain, load};
+pub use files::{FileContents, KeyInfo, read};
+pub use original_keys::OriginalKey;
 pub use passphrases::{PASSPHRASE_VARIABLE, Passphrases, Prompt};
-pub use save::{FILE_NAMES, certificates_pem, check_vacant, save};
-pub use signer::Signer;
-pub use signing::Signing;
+pub use save::{FILE_NAMES, certificates_pem, check_no_files_exist, save};
+pub(crate) use signer::Signer;
+pub(crate) use signing::Signing;
+pub use template::ChainTemplate;
+pub use user_chain::{LoadedChain, load};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::PkiError;
 use crate::text_file;
 
+/// The environment variable that may hold the passphrase.
 pub const PASSPHRASE_VARIABLE: &str = "PQSHAKE_PASSPHRASE";
 
 const MAX_PROMPTS: usize = 3;
@@ -12,21 +13,24 @@ const MAX_PROMPTS: usize = 3;
 /// Asks the user for the passphrase of a file. `None` means that there is nobody to ask.
 pub type Prompt = fn(&Path) -> Option<String>;
 
-/// No source is read before a file needs it. It has no `Debug` and no `Serialize`, so that it cannot be shown or
-/// stored by mistake. The default has no source at all.
+/// Supplies passphrases from a file, an environment variable or a prompt. The default has none of them.
+///
+/// No source is read before an encrypted file needs it. The type has no `Debug` and no `Serialize`, so that a
+/// passphrase cannot be shown or stored by mistake.
 #[derive(Clone, Default)]
 pub struct Passphrases {
-    /// It may be a pipe, so it is read once.
+    /// The passphrase file, until it has been read. It may be a pipe, so it is read only once.
     unread_file: Option<PathBuf>,
-    /// Those to try, before anybody is asked.
+    /// The passphrases to try before prompting.
     known: Vec<String>,
-    /// Where the one that was given without a prompt came from.
+    /// The name of the file or the variable, for messages.
     source: Option<String>,
     prompt: Option<Prompt>,
 }
 
 impl Passphrases {
-    /// Only the first of the three sources that is there is used, so that a script never waits at a prompt.
+    /// Uses the file if there is one, or else the variable's value, or else the prompt. Only one source is used, so
+    /// that a script with a wrong passphrase never waits at a prompt.
     pub fn new(file: Option<PathBuf>, variable: Option<String>, prompt: Prompt) -> Self {
         match (file, variable.filter(|text| !text.is_empty())) {
             (Some(file), _) => {
@@ -51,7 +55,7 @@ impl Passphrases {
             return Ok(opened);
         }
         if let Some(file) = self.unread_file.take() {
-            self.known = readings(&text_file::decode(&text_file::read(&file)?));
+            self.known = candidates(&text_file::decode(&text_file::read(&file)?));
         }
         for passphrase in &self.known {
             if let Some(opened) = open(passphrase)? {
@@ -69,17 +73,17 @@ impl Passphrases {
         }
         Err(match source {
             Some(origin) => PkiError::WrongPassphrase { path: path.into(), origin },
-            None => PkiError::NoPassphrase(path.into()),
+            None => PkiError::NoPassphrase { path: path.into(), variable: PASSPHRASE_VARIABLE },
         })
     }
 }
 
 /// What a passphrase file may mean: its first line as OpenSSL reads it, without a carriage return, or without spaces
 /// around it. Decryption shows which is right.
-fn readings(text: &str) -> Vec<String> {
+fn candidates(text: &str) -> Vec<String> {
     let first = |ends: &[char]| text.split(ends).next().unwrap_or_default();
     let line = first(&['\r', '\n']);
-    let mut readings = vec![first(&['\n']), line, line.trim()];
-    readings.dedup();
-    readings.into_iter().map(String::from).collect()
+    let mut candidates = vec![first(&['\n']), line, line.trim()];
+    candidates.dedup();
+    candidates.into_iter().map(String::from).collect()
 }

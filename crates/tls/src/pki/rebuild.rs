@@ -1,32 +1,34 @@
-//! Where a rebuilt chain keeps the algorithms of the user's, and where it has to depart from them.
+//! Decides where a chain rebuilt with `--like` keeps the algorithms of the user's, and reports where it cannot.
 
 use pqshake_catalogue::Sig;
 
-use super::{Blueprint, GivenKey, Signing, identify};
+use super::{ChainTemplate, OriginalKey, Signing, identify};
 
+/// A template with the algorithms that were chosen for it. Positions count from the leaf, which is 0.
 pub(super) struct Rebuild<'a> {
-    pub blueprint: &'a Blueprint,
-    /// The key algorithm that each tier gets, from the leaf to the root.
+    pub template: &'a ChainTemplate,
+    /// The key algorithm that each certificate gets, from the leaf to the root.
     pub sigs: &'a [&'a Sig],
 }
 
 impl Rebuild<'_> {
-    /// The key of a tier in the user's chain, unless another algorithm was asked for in its place.
-    fn kept(&self, tier: usize) -> Option<&GivenKey> {
-        self.blueprint.given_keys.get(tier).filter(|given| given.sig.about.name == self.sigs[tier].about.name)
+    /// The key at this position in the user's chain, unless another algorithm was asked for in its place.
+    fn kept(&self, position: usize) -> Option<&OriginalKey> {
+        self.template.original_keys.get(position).filter(|given| given.sig.about.name == self.sigs[position].about.name)
     }
 
-    fn issuer(&self, tier: usize) -> usize {
-        (tier + 1).min(self.sigs.len() - 1)
+    fn issuer(&self, position: usize) -> usize {
+        (position + 1).min(self.sigs.len() - 1)
     }
 
-    /// How the certificate of a tier is signed: with the user's padding and hash, if its issuer's algorithm is kept.
-    pub fn signing(&self, tier: usize) -> Signing {
-        let (issuer, original) = (self.issuer(tier), self.blueprint.tiers[tier].signed_with.as_ref());
-        let kept = original.zip(self.kept(issuer)).and_then(|(original, key)| Signing::like(original, &key.sig));
-        kept.unwrap_or_else(|| Signing::usual(self.sigs[issuer]))
+    /// How a certificate is signed: with the user's padding and hash, if its issuer's algorithm is kept.
+    pub fn signing(&self, position: usize) -> Signing {
+        let (issuer, original) = (self.issuer(position), self.template.certificates[position].signed_with.as_ref());
+        let kept = original.zip(self.kept(issuer)).and_then(|(original, key)| Signing::matching(original, &key.sig));
+        kept.unwrap_or_else(|| Signing::default_for(self.sigs[issuer]))
     }
 
+    /// Says that the root's algorithm was inferred from a signature, if it was.
     pub fn assumption(&self) -> Option<String> {
         let root = self.kept(self.sigs.len() - 1).filter(|root| root.is_inferred && root.unknown.is_none())?;
         Some(format!(
@@ -35,21 +37,21 @@ impl Rebuild<'_> {
         ))
     }
 
-    /// One for each key and signature that has a substitute that nobody asked for.
+    /// A warning for each key or signature that had to be substituted without the user asking.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        for (index, tier) in self.blueprint.tiers.iter().enumerate() {
-            let subject = tier.subject.to_string();
-            if let Some(GivenKey { sig, unknown: Some(unknown), .. }) = self.kept(index) {
+        for (index, position) in self.template.certificates.iter().enumerate() {
+            let subject = position.subject.to_string();
+            if let Some(OriginalKey { sig, unknown: Some(unknown), .. }) = self.kept(index) {
                 warnings.push(format!(
                     "the key of {subject:?} is for {unknown}, which pqshake cannot make; the rebuilt chain has {} in \
                      its place, the nearest in size, so its bytes and times are not those of your chain",
                     sig.about.name
                 ));
             }
-            if let Some(original) = &tier.signed_with
-                && let Some(GivenKey { sig, unknown: None, .. }) = self.kept(self.issuer(index))
-                && Signing::like(original, sig).is_none()
+            if let Some(original) = &position.signed_with
+                && let Some(OriginalKey { sig, unknown: None, .. }) = self.kept(self.issuer(index))
+                && Signing::matching(original, sig).is_none()
             {
                 let hash = self.signing(index).hash().map(|hash| format!(" and {}", hash.name())).unwrap_or_default();
                 warnings.push(format!(

@@ -9,14 +9,19 @@ use pem::{EncodeConfig, LineEnding, Pem};
 
 use super::{Chain, PkiError};
 
-/// The leaf with its intermediates, the leaf's key, and the root.
+/// The files that [`save`] writes: the leaf with its intermediates, the leaf's key, and the root.
 pub const FILE_NAMES: [&str; 3] = ["chain.pem", "key.pem", "ca.pem"];
 
-pub fn check_vacant(folder: &Path) -> Result<(), PkiError> {
+/// Checks that the folder holds none of [`FILE_NAMES`].
+pub fn check_no_files_exist(folder: &Path) -> Result<(), PkiError> {
     let taken = FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok());
-    taken.map_or(Ok(()), |path| Err(PkiError::Exists(path)))
+    match taken {
+        Some(path) => Err(PkiError::Exists(path)),
+        None => Ok(()),
+    }
 }
 
+/// Encodes DER certificates as consecutive PEM blocks.
 pub fn certificates_pem(ders: &[Vec<u8>]) -> String {
     ders.iter().map(|der| encode("CERTIFICATE", der)).collect()
 }
@@ -25,9 +30,10 @@ fn encode(label: &str, der: &[u8]) -> String {
     pem::encode_config(&Pem::new(label, der), EncodeConfig::new().set_line_ending(LineEnding::LF))
 }
 
-/// Writes nothing if any of the files exists, and leaves none if one cannot be written.
+/// Writes the chain into a folder. It writes nothing if any of the files exists, and leaves none behind if one cannot
+/// be written.
 pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
-    check_vacant(folder)?;
+    check_no_files_exist(folder)?;
     let paths = FILE_NAMES.map(|name| folder.join(name));
     fs::create_dir_all(folder).map_err(|source| PkiError::Write { path: folder.into(), source })?;
 
@@ -37,13 +43,15 @@ pub fn save(chain: &Chain, folder: &Path) -> Result<(), PkiError> {
         (encode("CERTIFICATE", &chain.anchor), 0o644),
     ];
     let mut created = Vec::new();
-    for (path, (text, mode)) in paths.iter().zip::<[(String, u32); 3]>(contents) {
+    for (path, (text, mode)) in paths.iter().zip(contents) {
         let written = OpenOptions::new().write(true).create_new(true).mode(mode).open(path).and_then(|mut file| {
             created.push(path);
             file.write_all(text.as_bytes())
         });
         if let Err(source) = written {
-            created.iter().for_each(|path| drop(fs::remove_file(path)));
+            for path in created {
+                let _ = fs::remove_file(path);
+            }
             return Err(PkiError::Write { path: path.clone(), source });
         }
     }

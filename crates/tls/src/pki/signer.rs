@@ -5,12 +5,13 @@ use crate::libcrypto::Key;
 
 /// A private key, whatever library holds it.
 pub trait Signer {
-    /// A DER `SubjectPublicKeyInfo`.
+    /// The public key, as a DER `SubjectPublicKeyInfo`.
     fn public_key(&self) -> Result<Vec<u8>, PkiError>;
 
-    /// PKCS#8, as DER.
+    /// The private key, as PKCS#8 in DER.
     fn private_key(&self) -> Result<Vec<u8>, PkiError>;
 
+    /// Signs a message with this padding and hash.
     fn sign(&self, signing: Signing, message: &[u8]) -> Result<Vec<u8>, PkiError>;
 }
 

@@ -7,12 +7,13 @@ use x509_cert::der::oid::db::rfc5912 as oids;
 use x509_cert::der::{self, Any, AnyRef, Decode, Tag, Tagged};
 use x509_cert::spki::{AlgorithmIdentifierOwned, AlgorithmIdentifierRef};
 
-/// These three are in the order of [`Hash::ALL`].
+/// The OIDs in this array and the next two are in the order of [`Hash::ALL`].
 const HASHES: [ObjectIdentifier; 3] = [oids::ID_SHA_256, oids::ID_SHA_384, oids::ID_SHA_512];
 const PKCS1: [ObjectIdentifier; 3] =
     [oids::SHA_256_WITH_RSA_ENCRYPTION, oids::SHA_384_WITH_RSA_ENCRYPTION, oids::SHA_512_WITH_RSA_ENCRYPTION];
 const ECDSA: [ObjectIdentifier; 3] = [oids::ECDSA_WITH_SHA_256, oids::ECDSA_WITH_SHA_384, oids::ECDSA_WITH_SHA_512];
 
+/// The padding and hash of a signature.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signing {
     Pkcs1(Hash),
@@ -25,7 +26,7 @@ pub enum Signing {
 
 impl Signing {
     /// How such a key signs the certificates that pqshake generates.
-    pub fn usual(sig: &Sig) -> Self {
+    pub fn default_for(sig: &Sig) -> Self {
         match &sig.key_type {
             KeyType::Rsa { .. } => Self::Pkcs1(Hash::Sha256),
             KeyType::RsaPss { hash, .. } => Self::Pss(hash.unwrap_or(Hash::Sha256)),
@@ -37,7 +38,7 @@ impl Signing {
     }
 
     /// How such a key makes signatures of this algorithm, or `None` if pqshake cannot make them with it.
-    pub(super) fn like(algorithm: &AlgorithmIdentifierOwned, sig: &Sig) -> Option<Self> {
+    pub(super) fn matching(algorithm: &AlgorithmIdentifierOwned, sig: &Sig) -> Option<Self> {
         match sig.key_type {
             KeyType::Rsa { .. } => {
                 hash_among(PKCS1, algorithm.oid).map(Self::Pkcs1).or(pss_hash(algorithm).map(Self::Pss))

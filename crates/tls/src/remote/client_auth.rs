@@ -61,7 +61,7 @@ impl ClientAuth {
 }
 
 fn describe_mismatch(algorithm: &str, requested: &[u16]) -> String {
-    let known = Scheme::chrome_and_then(&Catalogue::builtin().signatures, false);
+    let known = Scheme::chrome_extended_with(&Catalogue::builtin().signatures, false);
     let name = |&scheme: &u16| match known.iter().find(|known| known.code_point == scheme) {
         Some(known) => known.name.clone(),
         None => format!("0x{scheme:04x}"),

@@ -109,7 +109,7 @@ fn contains(chains: &[Vec<Vec<u8>>], chain: &[impl AsRef<[u8]>]) -> bool {
     chains.iter().any(|known| known.iter().map(Vec::as_slice).eq(chain.iter().map(AsRef::as_ref)))
 }
 
-/// Checks that a server can be named so: by a host name or an IP address.
+/// Checks that `name` is a valid host name or IP address.
 pub fn check_name(name: &str) -> Result<(), Error> {
     server_name(name).map(drop)
 }

@@ -35,7 +35,7 @@ pub(super) fn verifier(
 pub(super) fn signing_key(chain: &Chain, implementation: Option<&str>) -> Result<Arc<dyn SigningKey>, Error> {
     let key = Key::from_der(&chain.key, Some(&chain.sig), implementation)?;
     let scheme = chain.sig.about.code_point.into();
-    Ok(Arc::new(PrivateKey { key: Arc::new(key), signing: Signing::usual(&chain.sig), scheme }))
+    Ok(Arc::new(PrivateKey { key: Arc::new(key), signing: Signing::default_for(&chain.sig), scheme }))
 }
 
 struct Group(NamedGroup, Arc<dyn Kem>);

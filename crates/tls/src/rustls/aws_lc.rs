@@ -1,4 +1,4 @@
-//! The algorithms that rustls has from aws-lc-rs, on their own.
+//! The algorithms that rustls has from aws-lc-rs, for use outside TLS.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -8,19 +8,26 @@ use aws_lc_rs::rsa::KeySize;
 use aws_lc_rs::signature::{self as sign, KeyPair, VerificationAlgorithm};
 use aws_lc_rs::{agreement, kem};
 use pqshake_catalogue::{Kex, KeyType, Sig};
-use pqshake_crypto::{Built, Code, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+use pqshake_crypto::{Encapsulation, Error, Implementation, ImplementationInfo, Kem, KemKey, Signature, SigningKey};
 
 const NO_KEY: Error = Error::Failed("key generation");
 
-/// The sizes of RSA key that it signs and verifies with.
+/// The sizes of RSA key that aws-lc-rs signs and verifies with.
 pub(super) const RSA_BITS: RangeInclusive<u32> = 2048..=8192;
 
-pub(super) fn code() -> Code {
+/// Describes AWS-LC as an implementation.
+pub(super) fn info() -> ImplementationInfo {
     let optimized = cfg!(any(target_arch = "x86_64", target_arch = "aarch64")).then_some(true);
-    Code { name: format!("AWS-LC {}", aws_lc_rs::awslc_version()), optimized, slow: None, borrowed: false }
+    ImplementationInfo {
+        name: format!("AWS-LC {}", aws_lc_rs::awslc_version()),
+        optimized,
+        slow_reason: None,
+        is_external: false,
+    }
 }
 
-pub(super) fn kem(kex: &Kex) -> Option<Built<dyn Kem>> {
+/// AWS-LC's implementation of a key exchange, if it has one. Hybrids are left to the caller.
+pub(super) fn kem(kex: &Kex) -> Option<Implementation<dyn Kem>> {
     let scheme: Arc<dyn Kem> = match kex.about.name.as_str() {
         "X25519" => Arc::new(Curve(&agreement::X25519)),
         "P-256" => Arc::new(Curve(&agreement::ECDH_P256)),
@@ -31,13 +38,14 @@ pub(super) fn kem(kex: &Kex) -> Option<Built<dyn Kem>> {
         "ML-KEM-1024" => Arc::new(MlKem(&kem::ML_KEM_1024)),
         _ => return None,
     };
-    Some(Built { scheme, code: code() })
+    Some(Implementation { scheme, info: info() })
 }
 
-pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
+/// AWS-LC's implementation of a signature algorithm, if it has one.
+pub(super) fn signature(sig: &Sig) -> Option<Implementation<dyn Signature>> {
     if let KeyType::Rsa { bits } | KeyType::RsaPss { bits, .. } = sig.key_type {
         let scheme = Arc::new(Scheme { keys: Keys::Rsa { bits }, verifier: &sign::RSA_PSS_2048_8192_SHA256 });
-        return RSA_BITS.contains(&bits).then(|| Built { scheme: scheme as _, code: code() });
+        return RSA_BITS.contains(&bits).then(|| Implementation { scheme: scheme as _, info: info() });
     }
     let (keys, verifier): (_, &'static dyn VerificationAlgorithm) = match sig.about.name.as_str() {
         "ECDSA-P256" => (Keys::Ecdsa(&sign::ECDSA_P256_SHA256_ASN1_SIGNING), &sign::ECDSA_P256_SHA256_ASN1),
@@ -49,7 +57,7 @@ pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
         "ML-DSA-87" => (Keys::MlDsa(&sign::ML_DSA_87_SIGNING), &sign::ML_DSA_87),
         _ => return None,
     };
-    Some(Built { scheme: Arc::new(Scheme { keys, verifier }), code: code() })
+    Some(Implementation { scheme: Arc::new(Scheme { keys, verifier }), info: info() })
 }
 
 struct Curve(&'static agreement::Algorithm);

@@ -1,12 +1,10 @@
 //! Turns settings into rustls's `ClientConfig` or `ServerConfig`.
 
 use std::collections::HashMap;
-use std::fmt;
 use std::sync::Arc;
 
 use pqshake_catalogue::AlgorithmInfo;
-use pqshake_crypto::Code;
-use rustls::client::danger::ServerCertVerifier;
+use pqshake_crypto::ImplementationInfo;
 use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
 use rustls::crypto::SupportedKxGroup;
 use rustls::crypto::aws_lc_rs::Ticketer;
@@ -15,13 +13,12 @@ use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache};
 use rustls::sign::SingleCertAndKey;
 use rustls::{ClientConfig, ClientConnection, NoKeyLog, ServerConfig, ServerConnection};
 
-use super::algorithms::{identity, provider, verification_algorithms};
+use super::algorithms::{identity, provider};
 use super::client_auth::ClientCertResolver;
 use super::connection::Connection;
 use super::errors::Peer;
 use super::hook_state::{TicketSlot, offer_ticket};
 use super::quic::RustlsQuic;
-use super::remote_verifier::RemoteVerifier;
 use super::verifier::Verifier;
 use super::{aws_lc, primitives};
 use crate::early_data::{self, EarlyData, MAX_EARLY_BYTES, MAX_SESSIONS};
@@ -29,15 +26,15 @@ use crate::names::Names;
 use crate::quic::Quic;
 use crate::remote::{ClientAuth, server_name};
 use crate::settings::Settings;
-use crate::{Context, Endpoint, Error, KeyLog, Role, Ticket, Trust};
+use crate::{Context, Endpoint, Error, KeyLog, Role, Ticket};
 
 /// The [`Context`] of a rustls client or server.
 pub(super) struct RustlsContext {
     side: Side,
     names: Arc<Names>,
     peer: Peer,
-    /// The code of each algorithm, by its name.
-    codes: HashMap<String, Code>,
+    /// The description of each algorithm's implementation, by the algorithm's name.
+    infos: HashMap<String, ImplementationInfo>,
 }
 
 enum Side {
@@ -47,13 +44,13 @@ enum Side {
 
 impl RustlsContext {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
-        let mut codes = HashMap::new();
+        let mut infos = HashMap::new();
         for kex in settings.groups {
-            codes.insert(kex.about.name.clone(), primitives::kem(kex, settings.implementation)?.code);
+            infos.insert(kex.about.name.clone(), primitives::kem(kex, settings.implementation)?.info);
         }
         for sig in settings.signatures() {
             match primitives::signature(sig, settings.implementation) {
-                Ok(built) => _ = codes.insert(sig.about.name.clone(), built.code),
+                Ok(built) => _ = infos.insert(sig.about.name.clone(), built.info),
                 // The client of another process verifies none of its own chain, and if insecure none of the server's.
                 Err(_) if settings.remote.is_some() => {}
                 Err(error) => return Err(error),
@@ -71,7 +68,7 @@ impl RustlsContext {
             }
             Role::Server => Side::Server(Arc::new(server(settings)?)),
         };
-        Ok(Self { side, names: Arc::new(Names::new(settings)), peer, codes })
+        Ok(Self { side, names: Arc::new(Names::new(settings)), peer, infos })
     }
 }
 
@@ -101,19 +98,17 @@ impl Context for RustlsContext {
         }))
     }
 
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        self.codes.get(&algorithm.name).cloned().unwrap_or_else(aws_lc::code)
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
+        self.infos.get(&algorithm.name).cloned().unwrap_or_else(aws_lc::info)
     }
 }
 
 fn client(settings: &Settings) -> Result<ClientConfig, Error> {
-    let (verifier, state): (Arc<dyn ServerCertVerifier>, _) = match (&settings.remote, verifier(settings)?) {
-        (Some(server), verifier) => {
-            let offered = settings.listed_schemes().iter().map(|scheme| scheme.code_point.into()).collect();
-            (Arc::new(RemoteVerifier { server: server.clone(), verifier, offered }), server.client_auth.clone())
-        }
-        (None, Some(verifier)) => (Arc::new(verifier), Arc::new(ClientAuth::new(settings.identity))),
-        (None, None) => return Err(Error::Unsupported("rustls needs a chain to trust".into())),
+    let trust = settings.trust.ok_or_else(|| Error::Unsupported("rustls needs a chain to trust".into()))?;
+    let verifier = Arc::new(Verifier::new(settings, trust)?);
+    let state = match &settings.remote {
+        Some(server) => server.client_auth.clone(),
+        None => Arc::new(ClientAuth::new(settings.identity)),
     };
     let identity = settings.identity.map(|chain| identity(chain, settings.implementation)).transpose()?;
     let builder = ClientConfig::builder_with_provider(provider(settings)?).with_safe_default_protocol_versions()?;
@@ -129,8 +124,8 @@ fn client(settings: &Settings) -> Result<ClientConfig, Error> {
 
 fn server(settings: &Settings) -> Result<ServerConfig, Error> {
     let builder = ServerConfig::builder_with_provider(provider(settings)?).with_safe_default_protocol_versions()?;
-    let builder = match verifier(settings)? {
-        Some(verifier) => builder.with_client_cert_verifier(Arc::new(verifier)),
+    let builder = match settings.trust {
+        Some(trust) => builder.with_client_cert_verifier(Arc::new(Verifier::new(settings, trust)?)),
         None => builder.with_no_client_auth(),
     };
     let chain = settings.identity.ok_or_else(|| Error::Unsupported("rustls needs a chain to present".into()))?;
@@ -150,23 +145,13 @@ fn server(settings: &Settings) -> Result<ServerConfig, Error> {
     Ok(server)
 }
 
-/// The verifier of the peer's chain, unless nothing is checked.
-fn verifier(settings: &Settings) -> Result<Option<Verifier>, Error> {
-    let algorithms = || verification_algorithms(&settings.peer_schemes, &settings.peer_sigs, settings.implementation);
-    Ok(match settings.trust {
-        None | Some(Trust::Insecure) => None,
-        Some(Trust::Roots(roots)) => Some(Verifier::with_roots(roots, algorithms()?)),
-        Some(Trust::Chain(chain)) => Some(Verifier::new(chain, algorithms()?)?),
-    })
-}
-
 fn protocols(settings: &Settings) -> Vec<Vec<u8>> {
     settings.alpn.iter().map(|&name| name.into()).collect()
 }
 
 fn key_log(settings: &Settings) -> Arc<dyn rustls::KeyLog> {
     match settings.key_log.clone() {
-        Some(log) => Arc::new(Log(log)),
+        Some(log) => Arc::new(log),
         None => Arc::new(NoKeyLog),
     }
 }
@@ -186,16 +171,8 @@ impl KeyShareSelector for FirstKeyShares {
     }
 }
 
-struct Log(KeyLog);
-
-impl rustls::KeyLog for Log {
+impl rustls::KeyLog for KeyLog {
     fn log(&self, label: &str, client_random: &[u8], secret: &[u8]) {
-        self.0.add(label, client_random, secret);
-    }
-}
-
-impl fmt::Debug for Log {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a key log")
+        self.add(label, client_random, secret);
     }
 }

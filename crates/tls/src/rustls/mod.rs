@@ -11,11 +11,10 @@ mod hook_state;
 mod primitives;
 mod pss_keys;
 mod quic;
-mod remote_verifier;
 mod verifier;
 
 use pqshake_catalogue::{Kex, Sig};
-use pqshake_crypto::{Built, Kem, Signature};
+use pqshake_crypto::{Implementation, Kem, Signature};
 
 use crate::settings::Settings;
 use crate::{Build, Context, Error, Stack};
@@ -32,15 +31,15 @@ impl Stack for Rustls {
     }
 
     fn build(&self) -> Build {
-        let options = format!("aws_lc_rs, on {}; QUIC by quinn {}", aws_lc::code().name, quic::VERSION);
+        let options = format!("aws_lc_rs, on {}; QUIC by quinn {}", aws_lc::info().name, quic::VERSION);
         Build { version: format!("rustls {VERSION}"), vendored: true, options, cpu_settings: String::new() }
     }
 
-    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+    fn kem(&self, kex: &Kex, implementation: Option<&str>) -> Result<Implementation<dyn Kem>, Error> {
         primitives::kem(kex, implementation)
     }
 
-    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+    fn signature(&self, sig: &Sig, implementation: Option<&str>) -> Result<Implementation<dyn Signature>, Error> {
         primitives::signature(sig, implementation)
     }
 

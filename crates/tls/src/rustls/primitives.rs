@@ -1,14 +1,14 @@
-//! Finds the code that rustls runs for an algorithm: AWS-LC's, or else an implementation from another library.
+//! Finds the implementation that rustls runs for an algorithm: AWS-LC's, or else one from another library.
 
 use pqshake_catalogue::{Kex, KeyType, Sig, Source};
-use pqshake_crypto::{Built, Code, Kem, Signature};
+use pqshake_crypto::{Implementation, ImplementationInfo, Kem, Signature};
 
 use super::aws_lc;
 use crate::implementation::names_a_provider;
 use crate::{Error, libcrypto};
 
-/// The code of a key exchange.
-pub(super) fn kem(kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+/// The implementation of a key exchange.
+pub(super) fn kem(kex: &Kex, implementation: Option<&str>) -> Result<Implementation<dyn Kem>, Error> {
     let part = |part: &Kex| kem(part, implementation).ok();
     // A provider's code for one of our hybrids is taken whole.
     let is_combined = matches!(kex.about.source, Source::Stack(_)) || !names_a_provider(implementation);
@@ -18,8 +18,8 @@ pub(super) fn kem(kex: &Kex, implementation: Option<&str>) -> Result<Built<dyn K
     }
 }
 
-/// The code of a signature algorithm.
-pub(super) fn signature(sig: &Sig, implementation: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+/// The implementation of a signature algorithm.
+pub(super) fn signature(sig: &Sig, implementation: Option<&str>) -> Result<Implementation<dyn Signature>, Error> {
     match (aws_lc::signature(sig), &sig.key_type) {
         (Some(built), _) => Ok(built),
         (None, KeyType::Rsa { .. } | KeyType::RsaPss { .. }) => Err(Error::Unsupported(format!(
@@ -32,6 +32,6 @@ pub(super) fn signature(sig: &Sig, implementation: Option<&str>) -> Result<Built
     }
 }
 
-fn from_another_library<T: ?Sized>(built: Built<T>) -> Built<T> {
-    Built { code: Code { borrowed: true, ..built.code }, ..built }
+fn from_another_library<T: ?Sized>(built: Implementation<T>) -> Implementation<T> {
+    Implementation { info: ImplementationInfo { is_external: true, ..built.info }, ..built }
 }

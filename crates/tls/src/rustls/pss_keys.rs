@@ -43,7 +43,7 @@ pub(super) static VERIFIERS: [[&dyn SignatureVerificationAlgorithm; 2]; 3] = {
     ]
 };
 
-/// `None` unless the scheme is one of `rsa_pss_pss_*`.
+/// The verifiers of a scheme, or `None` unless it is one of `rsa_pss_pss_*`.
 pub(super) fn verifiers(scheme: SignatureScheme) -> Option<&'static [&'static dyn SignatureVerificationAlgorithm]> {
     let index = u16::from(scheme).checked_sub(Scheme::FIRST_RSA_PSS_PSS)?;
     VERIFIERS.get(usize::from(index)).map(|both| &both[..])
@@ -88,6 +88,7 @@ impl SignatureVerificationAlgorithm for Verifier {
     }
 }
 
+/// The RSASSA-PSS key of a chain, as a rustls signing key.
 pub(super) fn signing_key(chain: &Chain) -> Result<Arc<dyn SigningKey>, Error> {
     let wrapped =
         pkcs8::PrivateKeyInfoRef::from_der(&chain.key).map_err(|error| Error::Unsupported(error.to_string()))?;

@@ -1,4 +1,7 @@
-//! Checks a peer's chain and signature with rustls's own functions, and notes the scheme.
+//! Verifies a peer's chain and handshake signature with rustls's own functions, and records the signature scheme.
+
+use std::iter;
+use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -8,9 +11,14 @@ use rustls::server::ParsedCertificate;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, RootCertStore, SignatureScheme};
 
+use super::algorithms::verification_algorithms;
+use super::errors::{with_key_size, with_naming_mistake};
 use super::hook_state::{PEER_SCHEME, refuse};
 use super::pss_keys;
-use crate::pki::{Certificate, Chain};
+use crate::Trust;
+use crate::pki::Certificate;
+use crate::remote::{Check, RemoteServer};
+use crate::settings::Settings;
 
 /// Verifies a server's or a client's chain against a set of roots, and its signature of the handshake.
 #[derive(Debug)]
@@ -18,26 +26,36 @@ pub(super) struct Verifier {
     roots: RootCertStore,
     algorithms: WebPkiSupportedAlgorithms,
     checks_name: bool,
-    /// rustls always checks dates, so a lenient chain is checked as of the day that it was complete.
+    /// Neither the chain nor the handshake's signature is checked.
+    is_insecure: bool,
+    /// rustls always checks dates, so a lenient chain is checked as of the time when its last certificate became valid.
     check_time: Option<UnixTime>,
+    /// A server in another process, which decides how much of each chain is checked, and the schemes offered to it.
+    remote: Option<(Arc<RemoteServer>, Vec<SignatureScheme>)>,
 }
 
 impl Verifier {
-    /// Trusts the root of this chain.
-    pub fn new(chain: &Chain, algorithms: WebPkiSupportedAlgorithms) -> Result<Self, Error> {
-        let mut roots = RootCertStore::empty();
-        roots.add(CertificateDer::from_slice(&chain.anchor))?;
-        let certificates = chain.sent.iter().filter_map(|der| Certificate::from_der(der).ok());
-        let issued = certificates.map(|certificate| certificate.fields().validity().not_before.to_unix_duration());
-        let check_time = issued.max().filter(|_| chain.lenient).map(UnixTime::since_unix_epoch);
-        Ok(Self { roots, algorithms, checks_name: chain.host.is_some(), check_time })
-    }
-
-    /// Trusts these roots, apart from any that rustls cannot parse.
-    pub fn with_roots(ders: &[Vec<u8>], algorithms: WebPkiSupportedAlgorithms) -> Self {
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(ders.iter().map(|der| CertificateDer::from_slice(der)));
-        Self { roots, algorithms, checks_name: true, check_time: None }
+    pub fn new(settings: &Settings, trust: Trust) -> Result<Self, crate::Error> {
+        let is_insecure = matches!(trust, Trust::Insecure);
+        let algorithms = if is_insecure {
+            verification_algorithms(&[], &[], None)?
+        } else {
+            verification_algorithms(&settings.peer_schemes, &settings.peer_sigs, settings.implementation)?
+        };
+        let (mut roots, mut check_time) = (RootCertStore::empty(), None);
+        match trust {
+            Trust::Insecure => {}
+            Trust::Roots(ders) => _ = roots.add_parsable_certificates(ders.iter().map(|der| der.as_slice().into())),
+            Trust::Chain(chain) => {
+                roots.add(CertificateDer::from_slice(&chain.anchor))?;
+                let sent = chain.sent.iter().filter_map(|der| Certificate::from_der(der).ok());
+                let issued = sent.map(|certificate| certificate.fields().validity().not_before.to_unix_duration());
+                check_time = issued.max().filter(|_| chain.lenient).map(UnixTime::since_unix_epoch);
+            }
+        }
+        let offered = || settings.listed_schemes().iter().map(|scheme| scheme.code_point.into()).collect();
+        let remote = settings.remote.clone().map(|server| (server, offered()));
+        Ok(Self { roots, algorithms, checks_name: settings.checked_name().is_some(), is_insecure, check_time, remote })
     }
 
     /// Validates the path. A client's chain is one that was made for a server, so both are checked for that purpose.
@@ -47,9 +65,8 @@ impl Verifier {
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ParsedCertificate<'a>, Error> {
-        let (leaf, now) = (ParsedCertificate::try_from(leaf).map_err(refuse)?, self.check_time.unwrap_or(now));
-        verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)
-            .map_err(refuse)?;
+        let (leaf, now) = (ParsedCertificate::try_from(leaf)?, self.check_time.unwrap_or(now));
+        verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)?;
         Ok(leaf)
     }
 
@@ -60,6 +77,7 @@ impl Verifier {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         match pss_keys::verifiers(signature.scheme) {
+            _ if self.is_insecure => Ok(HandshakeSignatureValid::assertion()),
             Some(verifiers) if self.algorithms.mapping.iter().any(|(offered, _)| *offered == signature.scheme) => {
                 pss_keys::verify(verifiers[0], leaf, message, signature.signature())
             }
@@ -87,11 +105,17 @@ macro_rules! signatures {
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
             PEER_SCHEME.set(Some(signature.scheme));
-            self.check_signature(message, leaf, signature).map_err(refuse)
+            match self.check_signature(message, leaf, signature) {
+                Err(error) if self.remote.is_some() => Err(refuse(with_key_size(error, leaf))),
+                verdict => verdict.map_err(refuse),
+            }
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            self.algorithms.supported_schemes()
+            match &self.remote {
+                Some((_, offered)) => offered.clone(),
+                None => self.algorithms.supported_schemes(),
+            }
         }
     };
 }
@@ -105,10 +129,22 @@ impl ServerCertVerifier for Verifier {
         _ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        let leaf = self.check(leaf, intermediates, now)?;
-        if self.checks_name {
-            verify_server_name(&leaf, name).map_err(refuse)?;
-        }
+        let validate = || {
+            let leaf = self.check(leaf, intermediates, now)?;
+            if self.checks_name { verify_server_name(&leaf, name) } else { Ok(()) }
+        };
+        let Some((server, _)) = &self.remote else {
+            return validate().map(|()| ServerCertVerified::assertion()).map_err(refuse);
+        };
+        let chain: Vec<_> = iter::once(leaf).chain(intermediates).collect();
+        let verdict = match server.check_for(&chain) {
+            Check::AlreadyAccepted => return Ok(ServerCertVerified::assertion()),
+            Check::Nothing => Ok(()),
+            Check::Name => server.verify_name(leaf),
+            Check::Everything => validate(),
+        };
+        verdict.map_err(|error| refuse(with_naming_mistake(error, leaf, server)))?;
+        server.accept(&chain);
         Ok(ServerCertVerified::assertion())
     }
 
@@ -126,7 +162,7 @@ impl ClientCertVerifier for Verifier {
         intermediates: &[CertificateDer<'_>],
         now: UnixTime,
     ) -> Result<ClientCertVerified, Error> {
-        self.check(leaf, intermediates, now).map(|_| ClientCertVerified::assertion())
+        self.check(leaf, intermediates, now).map(|_| ClientCertVerified::assertion()).map_err(refuse)
     }
 
     signatures!();

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use pqshake_catalogue::{AlgorithmInfo, Catalogue, Scheme};
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_wolf as wolf;
 
-use super::code::{code, missing, version};
+use super::build_info::{info, missing, version};
 use super::connection::{Connection, NO_EARLY_SERVER, Shared};
 use super::{remote, wolfcrypt};
 use crate::early_data::{self, EarlyData};
@@ -70,8 +70,8 @@ impl Context for WolfContext {
         Ok(early_data::boxed(Connection::new(tls, self.shared.clone()), early))
     }
 
-    fn code(&self, algorithm: &AlgorithmInfo) -> Code {
-        code(algorithm)
+    fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
+        info(algorithm)
     }
 }
 
@@ -86,7 +86,7 @@ fn check_support(settings: &Settings) -> Result<(), Error> {
     if settings.remote.is_some() {
         let mut sigs = Catalogue::builtin().signatures;
         sigs.retain(|sig| wolfcrypt::signature(sig).is_some());
-        let known = Scheme::chrome_and_then(&sigs, false);
+        let known = Scheme::chrome_extended_with(&sigs, false);
         if let Some(scheme) = settings.peer_schemes.iter().find(|scheme| !known.contains(scheme)) {
             let lack = format!("{} has no signature scheme {}; use --stack rustls", version(), scheme.name);
             return Err(Error::Unsupported(lack));

@@ -1,18 +1,18 @@
 //! The adapter for wolfSSL. It runs wolfSSL's own algorithms, and none from other libraries.
 
-mod code;
+mod build_info;
 mod connection;
 mod context;
 mod remote;
 mod wolfcrypt;
 
 use pqshake_catalogue::{Kex, Sig};
-use pqshake_crypto::{Built, Kem, Signature};
+use pqshake_crypto::{Implementation, Kem, Signature};
 use pqshake_wolf as wolf;
 
 use crate::settings::Settings;
 use crate::{Build, Context, Error, Stack};
-use code::{missing, version};
+use build_info::{missing, version};
 
 /// wolfSSL as a [`Stack`].
 pub(crate) struct WolfSsl;
@@ -27,12 +27,12 @@ impl Stack for WolfSsl {
         Build { version: version(), vendored: true, options: options.into(), cpu_settings: String::new() }
     }
 
-    fn kem(&self, kex: &Kex, _: Option<&str>) -> Result<Built<dyn Kem>, Error> {
+    fn kem(&self, kex: &Kex, _: Option<&str>) -> Result<Implementation<dyn Kem>, Error> {
         let built = wolfcrypt::kem(kex).or_else(|| pqshake_crypto::hybrid_kem(kex, &wolfcrypt::kem));
         built.ok_or_else(|| missing(&kex.about))
     }
 
-    fn signature(&self, sig: &Sig, _: Option<&str>) -> Result<Built<dyn Signature>, Error> {
+    fn signature(&self, sig: &Sig, _: Option<&str>) -> Result<Implementation<dyn Signature>, Error> {
         wolfcrypt::signature(sig).ok_or_else(|| missing(&sig.about))
     }
 

@@ -1,14 +1,14 @@
-//! wolfSSL's algorithms, on their own.
+//! wolfSSL's algorithms, for use outside TLS.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pqshake_catalogue::{Kex, KeyType, Sig};
-use pqshake_crypto::{Built, Encapsulation, Error, Kem, KemKey, Signature, SigningKey};
+use pqshake_crypto::{Encapsulation, Error, Implementation, Kem, KemKey, Signature, SigningKey};
 use pqshake_wolf::{self as wolf, Family};
 
-use super::code::code;
+use super::build_info::info;
 
-/// wolfCrypt asks for more room than some of its output takes.
+/// Extra capacity for each buffer, since wolfCrypt may ask for more than its output takes.
 const SPARE_BYTES: u32 = 128;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,8 @@ struct Key {
     public: Vec<u8>,
 }
 
-pub(super) fn kem(kex: &Kex) -> Option<Built<dyn Kem>> {
+/// wolfCrypt's implementation of a key exchange, if it has one. Hybrids are left to the caller.
+pub(super) fn kem(kex: &Kex) -> Option<Implementation<dyn Kem>> {
     let by_size = u16::from(kex.about.level / 2);
     let (family, set) = match kex.about.name.as_str() {
         "X25519" => (Family::X25519, 0),
@@ -38,10 +39,11 @@ pub(super) fn kem(kex: &Kex) -> Option<Built<dyn Kem>> {
         _ => return None,
     };
     let scheme = Scheme::new(family, set, [kex.client_share_bytes, kex.server_share_bytes]);
-    Some(Built { scheme: Arc::new(scheme), code: code(&kex.about) })
+    Some(Implementation { scheme: Arc::new(scheme), info: info(&kex.about) })
 }
 
-pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
+/// wolfCrypt's implementation of a signature algorithm, if it has one.
+pub(super) fn signature(sig: &Sig) -> Option<Implementation<dyn Signature>> {
     let level = u16::from(sig.about.level);
     let (family, set) = match (&sig.key_type, sig.about.name.as_str()) {
         (KeyType::Rsa { bits } | KeyType::RsaPss { bits, .. }, _) => (Family::RsaPss, *bits as u16),
@@ -56,7 +58,7 @@ pub(super) fn signature(sig: &Sig) -> Option<Built<dyn Signature>> {
         _ => return None,
     };
     let scheme = Scheme::new(family, set, [sig.public_key_bytes, sig.signature_bytes]);
-    Some(Built { scheme: Arc::new(scheme), code: code(&sig.about) })
+    Some(Implementation { scheme: Arc::new(scheme), info: info(&sig.about) })
 }
 
 impl Scheme {
@@ -124,10 +126,8 @@ impl Signature for Scheme {
     }
 
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), Error> {
-        self.public(public_key, "public key")?
-            .verifies(message, signature)
-            .then_some(())
-            .ok_or(Error::Invalid("signature"))
+        let is_valid = self.public(public_key, "public key")?.verifies(message, signature);
+        if is_valid { Ok(()) } else { Err(Error::Invalid("signature")) }
     }
 }
 

@@ -62,7 +62,7 @@ impl Judge<'_> {
 }
 
 fn is_offered(sig: &Sig, on_quic: bool) -> bool {
-    Scheme::of_chrome(on_quic).iter().any(|scheme| scheme.code_point == sig.about.code_point)
+    Scheme::offered_by_chrome(on_quic).iter().any(|scheme| scheme.code_point == sig.about.code_point)
 }
 
 /// The cell with SCTs. None can be added to the user's own certificate, so that is rebuilt as by `--like`.

@@ -17,10 +17,10 @@ impl Judge<'_> {
     pub fn checks(&self) -> Vec<Check> {
         let algorithms = self.config.names().filter_map(|name| self.about(name));
         let never = |about: &AlgorithmInfo| {
-            Check::of(false, format!("{} is {}, and is never recommended", about.name, about.standing.name()))
+            Check::of(false, format!("{} is {}, and is never recommended", about.name, about.status.name()))
         };
         let mut checks: Vec<_> =
-            algorithms.filter(|about| about.standing >= StandardisationStatus::Retired).map(never).collect();
+            algorithms.filter(|about| about.status >= StandardisationStatus::Retired).map(never).collect();
         checks.extend(self.works());
         let mut of_rules: Vec<_> = self.rules.iter().map(|rule| (rule, self.check(rule))).collect();
         // No measurement of a chain that lacks SCTs can make it pass, so only the command that adds them is given.
@@ -44,7 +44,7 @@ impl Judge<'_> {
                     format!("{} has level {}, and the minimum is {min}", about.name, about.level),
                 )
             }),
-            Rule::StandardisationStatus(worst) => self.each(&both, |about| match about.standing {
+            Rule::StandardisationStatus(worst) => self.each(&both, |about| match about.status {
                 StandardisationStatus::Unknown => {
                     Check::unknown(format!("the standardisation status of {} is not known", about.name), None)
                 }

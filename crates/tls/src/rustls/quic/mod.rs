@@ -14,7 +14,7 @@ use rustls::{AlertDescription, InvalidMessage};
 use super::errors::Peer;
 use super::hook_state::{REFUSAL, offer_ticket};
 use crate::names::Names;
-use crate::quic::{QuicCrypto, Record};
+use crate::quic::{HandshakeLog, QuicCrypto};
 use crate::{Error, Negotiated, Ticket, dissect};
 use session::RecordingConfig;
 
@@ -26,7 +26,7 @@ const FIRST_ALERT_CODE: u64 = 0x100;
 
 const LOCAL_BUFFER_EXCEEDED: &str =
     "quinn buffers at most 16,384 B of handshake behind a lost packet (CRYPTO_BUFFER_EXCEEDED)";
-const PEER_BUFFER_EXCEEDED: &str = "the handshake passes the peer's QUIC buffer for it (CRYPTO_BUFFER_EXCEEDED), which \
+const PEER_BUFFER_EXCEEDED: &str = "the handshake exceeds the peer's QUIC buffer for it (CRYPTO_BUFFER_EXCEEDED), which \
                             often holds 16,384 B; choose smaller algorithms, or raise that limit";
 
 /// One side's settings for QUIC.
@@ -71,7 +71,7 @@ impl QuicCrypto for RustlsQuic {
         config.clone()
     }
 
-    fn negotiated(&self, record: &Record) -> (Negotiated<'_>, bool) {
+    fn negotiated(&self, record: &HandshakeLog) -> (Negotiated<'_>, bool) {
         let hello =
             dissect::server_hello(if let Side::Client(..) = self.side { &record.received } else { &record.sent });
         let named = self.names.negotiated(hello.group, hello.cipher, record.peer_scheme, hello.resumed);

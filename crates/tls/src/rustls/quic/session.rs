@@ -1,4 +1,4 @@
-//! Stands between quinn and its rustls session, and keeps a [`Record`](crate::quic::Record) of the handshake.
+//! Wraps quinn's rustls session to keep a [`HandshakeLog`](crate::quic::HandshakeLog).
 
 use std::any::Any;
 use std::sync::Arc;
@@ -14,10 +14,10 @@ use quinn_proto::transport_parameters::TransportParameters;
 use quinn_proto::{ConnectError, ConnectionId, Side, TransportError};
 
 use super::frames;
-use crate::quic::SharedRecord;
+use crate::quic::SharedHandshakeLog;
 use crate::rustls::hook_state::{PEER_SCHEME, REFUSAL, TICKET};
 
-/// A client's or a server's configuration whose sessions keep a record.
+/// A client's or a server's configuration whose sessions keep a log of their handshake.
 pub(super) struct RecordingConfig<C>(pub Arc<C>);
 
 /// Drops the reserved transport parameter of random length that quinn adds, so that byte counts repeat.
@@ -57,13 +57,13 @@ impl ServerConfig for RecordingConfig<QuicServerConfig> {
 
 struct RecordingSession {
     inner: Box<dyn Session>,
-    record: SharedRecord,
+    record: SharedHandshakeLog,
     has_handshake_keys: bool,
 }
 
 impl RecordingSession {
     fn boxed(inner: Box<dyn Session>) -> Box<dyn Session> {
-        Box::new(Self { inner, record: SharedRecord::default(), has_handshake_keys: false })
+        Box::new(Self { inner, record: SharedHandshakeLog::default(), has_handshake_keys: false })
     }
 
     fn recording(&self, keys: Keys, is_initial: bool) -> Keys {
@@ -118,7 +118,7 @@ impl Session for RecordingSession {
 
     fn is_valid_retry(&self, id: &ConnectionId, header: &[u8], payload: &[u8]) -> bool {
         let is_valid = self.inner.is_valid_retry(id, header, payload);
-        self.record.lock().was_sent_back |= is_valid;
+        self.record.lock().received_retry |= is_valid;
         is_valid
     }
 
@@ -154,7 +154,7 @@ impl Session for RecordingSession {
 /// A packet key that notes what each Initial and Handshake packet carries.
 struct RecordingKey {
     inner: Box<dyn PacketKey>,
-    record: SharedRecord,
+    record: SharedHandshakeLog,
     is_initial: bool,
 }
 

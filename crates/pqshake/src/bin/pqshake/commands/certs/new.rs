@@ -49,7 +49,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         if made.iter().any(|(earlier, _)| *earlier == folder) {
             return Err(Failure::input("certs new makes one chain for each --sig; give the other flags one value"));
         }
-        pki::check_vacant(&folder).map_err(Failure::input)?;
+        pki::check_no_files_exist(&folder).map_err(Failure::input)?;
         made.push((folder, chains.get(&cell.chain, &plan.algorithms).map_err(Failure::input)?));
     }
 

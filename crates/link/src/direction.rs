@@ -1,5 +1,5 @@
-//! One direction of one connection's path: a bottleneck with a queue, then loss, then delay. It has
-//! no clock of its own.
+//! One direction of one connection's path: a bottleneck with a queue, then loss, then delay. The caller supplies the
+//! time, so it runs in real or in virtual time.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -9,25 +9,29 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::jitter::VaryingDelay;
 
+/// The delay, loss and rate limit of one direction of a path.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Shape {
+pub struct Shaping {
+    /// The mean one-way delay.
     pub delay: Duration,
     /// The delay varies slowly by up to this much either way, and by no more than `delay`. Packets keep their order.
     pub jitter: Duration,
-    /// From 0 to 1.
+    /// The fraction of packets that are lost, from 0 to 1.
     pub loss: f64,
     /// The mean length of a run of losses; `None` for independent ones.
     pub burst: Option<f64>,
-    /// Counts IP bytes.
+    /// The rate of the bottleneck, counting whole IP packets; `None` for no limit.
     pub bit_per_s: Option<u64>,
-    /// Includes the packet being sent.
+    /// The capacity of the bottleneck's queue, including the packet being sent.
     pub queue_packets: usize,
 }
 
-/// Losses and delays have a seed each, so that connections can meet the same delays and different losses.
+/// The random seeds of a path. There are two, so that connections can meet the same delays and different losses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Seeds {
+    /// Decides which packets are lost.
     pub loss: u64,
+    /// Decides the jitter.
     pub delay: u64,
 }
 
@@ -37,15 +41,20 @@ impl From<u64> for Seeds {
     }
 }
 
+/// What happens to a packet on the path.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum PacketOutcome {
+    /// It arrives at this time.
     Arrives(Duration),
+    /// It is lost at random.
     Lost,
+    /// It is dropped because the bottleneck's queue is full.
     Overflowed,
 }
 
-pub struct Lane {
-    shape: Shape,
+/// The state of one direction of a path.
+pub struct Direction {
+    shape: Shaping,
     losses: ChaCha8Rng,
     delay: VaryingDelay,
     last_was_lost: Option<bool>,
@@ -54,23 +63,25 @@ pub struct Lane {
     last_arrival: Duration,
 }
 
-impl Lane {
-    pub fn new(shape: Shape, seeds: Seeds) -> Self {
+impl Direction {
+    /// Starts with an empty queue.
+    pub fn new(shape: Shaping, seeds: Seeds) -> Self {
         let losses = ChaCha8Rng::seed_from_u64(seeds.loss);
         let delay = VaryingDelay::new(shape.delay, shape.jitter, seeds.delay);
         Self { shape, losses, delay, last_was_lost: None, departures: VecDeque::new(), last_arrival: Duration::ZERO }
     }
 
-    pub fn admit(&mut self, now: Duration, ip_bytes: usize) -> Fate {
+    /// Decides what happens to a packet that enters at `now`. Times count from the start of the connection.
+    pub fn admit(&mut self, now: Duration, ip_bytes: usize) -> PacketOutcome {
         let Some(departure) = self.queue(now, ip_bytes) else {
-            return Fate::Overflowed;
+            return PacketOutcome::Overflowed;
         };
         if self.loses() {
-            return Fate::Lost;
+            return PacketOutcome::Lost;
         }
         // The kernel's timestamps can step back by a little, and the packets must still keep their order.
         self.last_arrival = self.last_arrival.max(departure + self.delay.at(departure));
-        Fate::Arrives(self.last_arrival)
+        PacketOutcome::Arrives(self.last_arrival)
     }
 
     fn queue(&mut self, now: Duration, ip_bytes: usize) -> Option<Duration> {

@@ -3,30 +3,35 @@
 use std::ffi::CString;
 
 use pqshake_catalogue::{Algorithm, AlgorithmInfo, Kex, Sig};
-use pqshake_crypto::{Built, Code, Error, Flavor, Host, Kem, KemKey, Signature, SigningKey};
+use pqshake_crypto::{
+    Error, Flavor, HostLibrary, Implementation, ImplementationInfo, Kem, KemKey, Signature, SigningKey,
+};
 
-pub struct Offer {
+/// An algorithm that the provider serves, with its implementation.
+pub struct ProvidedAlgorithm {
     pub(crate) scheme: Scheme,
     /// Its name in TLS, by which OpenSSL also knows its keys.
     pub(crate) name: CString,
 }
 
 pub(crate) enum Scheme {
-    Kem(Kex, Built<dyn Kem>),
-    Signature(Sig, Built<dyn Signature>),
+    Kem(Kex, Implementation<dyn Kem>),
+    Signature(Sig, Implementation<dyn Signature>),
 }
 
-impl Offer {
-    /// `None` for an algorithm that is not pqshake's to serve, or that lacks a part.
-    pub fn of(algorithm: Algorithm, flavor: Flavor, host: &dyn Host) -> Option<Self> {
+impl ProvidedAlgorithm {
+    /// Finds the implementation. `None` for an algorithm that OpenSSL has itself, or a hybrid of which a part is
+    /// missing.
+    pub fn of(algorithm: Algorithm, flavor: Flavor, host: &dyn HostLibrary) -> Option<Self> {
         let scheme = match algorithm {
-            _ if !algorithm.about().is_ours() => return None,
+            _ if !algorithm.about().needs_pqshake_provider() => return None,
             Algorithm::Kex(kex) => Scheme::Kem(kex.clone(), pqshake_crypto::kem(kex, flavor, host)?),
             Algorithm::Sig(sig) => Scheme::Signature(sig.clone(), pqshake_crypto::signature(sig, flavor, host)?),
         };
         Some(Self { scheme, name: CString::new(&*algorithm.about().tls_name).ok()? })
     }
 
+    /// The algorithm's entry in the catalogue.
     pub fn about(&self) -> &AlgorithmInfo {
         match &self.scheme {
             Scheme::Kem(kex, _) => &kex.about,
@@ -34,10 +39,11 @@ impl Offer {
         }
     }
 
-    pub fn code(&self) -> &Code {
+    /// The description of its implementation.
+    pub fn info(&self) -> &ImplementationInfo {
         match &self.scheme {
-            Scheme::Kem(_, built) => &built.code,
-            Scheme::Signature(_, built) => &built.code,
+            Scheme::Kem(_, built) => &built.info,
+            Scheme::Signature(_, built) => &built.info,
         }
     }
 
@@ -45,22 +51,24 @@ impl Offer {
         if let Scheme::Signature(sig, _) = &self.scheme { Some(sig) } else { None }
     }
 
-    /// The room that a ciphertext or a signature needs.
+    /// The size of the buffer that a ciphertext or a signature needs.
     pub(crate) fn output_bytes(&self) -> u32 {
-        /// How far Falcon's and ECDSA's longest signatures together pass their commonest.
-        const SPREAD: u32 = 16;
+        /// By how much Falcon's and ECDSA's longest signatures together exceed their commonest.
+        const MAX_EXTRA_BYTES: u32 = 16;
         match &self.scheme {
             Scheme::Kem(kex, _) => kex.server_share_bytes,
-            Scheme::Signature(sig, _) => sig.signature_bytes + if sig.length_varies { SPREAD } else { 0 },
+            Scheme::Signature(sig, _) => sig.signature_bytes + if sig.length_varies { MAX_EXTRA_BYTES } else { 0 },
         }
     }
 }
 
+/// What an `EVP_PKEY` of this provider holds.
 pub(crate) struct Key {
-    pub offer: &'static Offer,
+    pub provided: &'static ProvidedAlgorithm,
     pub material: Material,
 }
 
+/// The parts of a key that are present: none, the public key, or a key pair.
 pub(crate) enum Material {
     Empty,
     Public(Vec<u8>),
@@ -69,12 +77,12 @@ pub(crate) enum Material {
 }
 
 impl Key {
-    pub fn empty(offer: &'static Offer) -> Self {
-        Self { offer, material: Material::Empty }
+    pub fn empty(provided: &'static ProvidedAlgorithm) -> Self {
+        Self { provided, material: Material::Empty }
     }
 
     pub fn generate(&mut self) -> Result<(), Error> {
-        self.material = match &self.offer.scheme {
+        self.material = match &self.provided.scheme {
             Scheme::Kem(_, built) => Material::Kem(built.scheme.generate()?),
             Scheme::Signature(_, built) => Material::Signing(built.scheme.generate()?),
         };
@@ -82,7 +90,7 @@ impl Key {
     }
 
     pub fn set_public(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let wanted = match &self.offer.scheme {
+        let wanted = match &self.provided.scheme {
             Scheme::Kem(kex, _) => kex.client_share_bytes,
             Scheme::Signature(sig, _) => sig.public_key_bytes,
         };
@@ -94,7 +102,7 @@ impl Key {
     }
 
     pub fn set_private(&mut self, key_pair: &[u8]) -> Result<(), Error> {
-        let Scheme::Signature(_, built) = &self.offer.scheme else { return Err(Error::Invalid("private key")) };
+        let Scheme::Signature(_, built) = &self.provided.scheme else { return Err(Error::Invalid("private key")) };
         self.material = Material::Signing(built.scheme.import(key_pair)?);
         Ok(())
     }

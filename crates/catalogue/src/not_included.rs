@@ -1,8 +1,8 @@
 //! Recognises the names of real algorithms that pqshake does not include, so that they are not taken for typos.
 
-use crate::{Algorithm, Catalogue, Kind, fold};
+use crate::{Algorithm, Catalogue, Kind, normalize};
 
-/// Each family's name, and how the names of its parameter sets begin once they are folded.
+/// Each family's name, and the prefixes of its parameter sets' normalised names.
 #[rustfmt::skip]
 const FAMILIES: &[(&str, &[&str])] = &[
     ("BIKE", &["bike"]),
@@ -45,14 +45,14 @@ const CLASSICAL_HALVES: &str = "p256 p384 p521 secp256r1 secp384r1 secp521r1 x25
 
 impl Catalogue {
     /// What a name that is not in the catalogue stands for, as in "BIKE" or "this hybrid of HQC-128".
-    pub(crate) fn absent(&self, name: &str) -> Option<String> {
-        let name = fold(name);
-        if let Some(family) = self.absent_family(&name) {
+    pub(crate) fn not_included(&self, name: &str) -> Option<String> {
+        let name = normalize(name);
+        if let Some(family) = self.missing_family(&name) {
             return Some(family.into());
         }
         for half in CLASSICAL_HALVES.split(' ') {
             let rest = name.strip_prefix(half);
-            if let Some(family) = rest.and_then(|rest| self.absent_family(rest)) {
+            if let Some(family) = rest.and_then(|rest| self.missing_family(rest)) {
                 return Some(format!("a hybrid of {family}"));
             }
             // A composite signature has its classical half second, and then a hash.
@@ -66,11 +66,11 @@ impl Catalogue {
         None
     }
 
-    /// Once a provider has added a family, a wrong name in it is a typo like any other.
-    fn absent_family(&self, folded: &str) -> Option<&'static str> {
+    /// The family that a name belongs to, unless a provider has added it: a wrong name is then an ordinary typo.
+    fn missing_family(&self, normalized: &str) -> Option<&'static str> {
         let begins_with_one = |name: &str, stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
-        let (family, stems) = FAMILIES.iter().find(|(_, stems)| begins_with_one(folded, stems))?;
-        let is_present = self.algorithms().any(|known| begins_with_one(&fold(&known.about().name), stems));
+        let (family, stems) = FAMILIES.iter().find(|(_, stems)| begins_with_one(normalized, stems))?;
+        let is_present = self.algorithms().any(|known| begins_with_one(&normalize(&known.about().name), stems));
         if is_present { None } else { Some(family) }
     }
 }

@@ -5,9 +5,9 @@ use std::ffi::{CStr, c_int, c_void};
 use super::Provider;
 use super::keys::{PRIVATE, PUBLIC};
 use crate::abi::{Callback, Dispatch, Param, dispatch};
+use crate::algorithm::Key;
 use crate::constants::OSSL_OBJECT_PKEY;
 use crate::encoding;
-use crate::offer::Key;
 
 /// Far more than any key of ours takes.
 const MAX_KEY_BYTES: usize = 1 << 16;
@@ -92,13 +92,17 @@ unsafe extern "C" fn decode<const SECRET: bool>(
     {
         der.extend(&piece[..length]);
     }
-    let mut key = encoding::decode(codec.provider.offers, &der, SECRET).map(Box::new);
-    let Some(offer) = key.as_ref().map(|key| key.offer) else { return 1 };
+    let mut key = encoding::decode(codec.provider.algorithms, &der, SECRET).map(Box::new);
+    let Some(provided) = key.as_ref().map(|key| key.provided) else { return 1 };
     // SAFETY: the reference is to our own variable, which `load` empties before the call returns.
     unsafe {
         let reference = Param::place(c"reference", &raw mut key);
-        let params =
-            [Param::number(c"type", &OSSL_OBJECT_PKEY), Param::text(c"data-type", &offer.name), reference, Param::END];
+        let params = [
+            Param::number(c"type", &OSSL_OBJECT_PKEY),
+            Param::text(c"data-type", &provided.name),
+            reference,
+            Param::END,
+        ];
         callback(params.as_ptr(), argument)
     }
 }

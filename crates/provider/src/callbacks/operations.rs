@@ -4,8 +4,8 @@ use std::ffi::{CStr, c_char, c_int};
 
 use super::Provider;
 use crate::abi::{Dispatch, Param, Value, dispatch, input, output};
+use crate::algorithm::{Key, Material, Scheme};
 use crate::encoding;
-use crate::offer::{Key, Material, Scheme};
 
 pub(super) const KEM: &[Dispatch] = dispatch![
     OSSL_FUNC_KEM_NEWCTX => new,
@@ -68,10 +68,12 @@ unsafe extern "C" fn encapsulate(
     secret: *mut u8,
     secret_bytes: Option<&mut usize>,
 ) -> c_int {
-    let Some((key, Scheme::Kem(kex, built))) = operation.0.map(|key| (key, &key.offer.scheme)) else { return 0 };
+    let Some((key, Scheme::Kem(kex, built))) = operation.0.map(|key| (key, &key.provided.scheme)) else { return 0 };
     if ciphertext.is_null() {
         for (place, bytes) in [(ciphertext_bytes, kex.server_share_bytes), (secret_bytes, kex.secret_bytes)] {
-            place.into_iter().for_each(|place| *place = bytes as usize);
+            if let Some(place) = place {
+                *place = bytes as usize;
+            }
         }
         return 1;
     }
@@ -94,7 +96,7 @@ unsafe extern "C" fn decapsulate(
     ciphertext: *const u8,
     ciphertext_bytes: usize,
 ) -> c_int {
-    let Some((Material::Kem(key), Scheme::Kem(kex, _))) = operation.0.map(|key| (&key.material, &key.offer.scheme))
+    let Some((Material::Kem(key), Scheme::Kem(kex, _))) = operation.0.map(|key| (&key.material, &key.provided.scheme))
     else {
         return 0;
     };
@@ -117,9 +119,9 @@ unsafe extern "C" fn sign(
     message: *const u8,
     message_bytes: usize,
 ) -> c_int {
-    let Some(Key { offer, material: Material::Signing(key) }) = operation.0 else { return 0 };
+    let Some(Key { provided, material: Material::Signing(key) }) = operation.0 else { return 0 };
     if signature.is_null() {
-        *signature_bytes = offer.output_bytes() as usize;
+        *signature_bytes = provided.output_bytes() as usize;
         return 1;
     }
     // SAFETY: the message and the room are as stated.
@@ -135,7 +137,7 @@ unsafe extern "C" fn verify(
     message: *const u8,
     message_bytes: usize,
 ) -> c_int {
-    let Some((Some(public), Scheme::Signature(_, built))) = operation.0.map(|key| (key.public(), &key.offer.scheme))
+    let Some((Some(public), Scheme::Signature(_, built))) = operation.0.map(|key| (key.public(), &key.provided.scheme))
     else {
         return 0;
     };
@@ -148,7 +150,7 @@ unsafe extern "C" fn verify(
 const IDENTIFIER: &CStr = c"algorithm-id";
 
 unsafe extern "C" fn get(operation: &Operation, request: *mut Param) -> c_int {
-    let identifier = operation.0.and_then(|key| encoding::signature_identifier(key.offer));
+    let identifier = operation.0.and_then(|key| encoding::signature_identifier(key.provided));
     // SAFETY: it is a request.
     unsafe { Param::answer(request, |name| identifier.as_deref().filter(|_| name == IDENTIFIER).map(Value::Bytes)) }
 }

@@ -1,4 +1,4 @@
-//! Builds chains from blueprints, and makes each key only once.
+//! Builds chains from templates, and generates each key only once.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -8,47 +8,47 @@ use pqshake_catalogue::Sig;
 
 use super::issue::{Issuer, issue};
 use super::rebuild::Rebuild;
-use super::{Blueprint, Chain, PkiError, Signer, stamps};
+use super::{Chain, ChainTemplate, PkiError, Signer, sct};
 use crate::libcrypto::Key;
 
+/// Issues chains. It caches the keys that it generates, because some take seconds.
 #[derive(Default)]
-pub struct Keyring {
-    /// By algorithm, and by how often the algorithm appears lower in the chain.
+pub struct ChainBuilder {
+    /// The cached keys, by the algorithm's name and by how many certificates lower in the chain have that algorithm.
     keys: HashMap<(String, usize), Rc<dyn Signer>>,
 }
 
-impl Keyring {
-    /// `sigs` holds the key algorithm of each tier of the blueprint, from the leaf to the root.
-    pub fn build(&mut self, blueprint: &Blueprint, sigs: &[&Sig], scts: usize) -> Result<Chain, PkiError> {
-        assert_eq!(sigs.len(), blueprint.depth(), "one algorithm for each tier");
-        let mut tiers = blueprint.tiers.clone();
-        let mut assumptions = blueprint.assumptions.clone();
+impl ChainBuilder {
+    /// Issues a chain with `scts` SCTs in its leaf. `sigs` holds the key algorithm of each certificate of the template,
+    /// from the leaf to the root.
+    pub fn build(&mut self, template: &ChainTemplate, sigs: &[&Sig], scts: usize) -> Result<Chain, PkiError> {
+        assert_eq!(sigs.len(), template.depth(), "one algorithm for each certificate");
+        let mut certificates = template.certificates.clone();
+        let mut assumptions = template.assumptions.clone();
 
-        let extensions = &mut tiers[0].extensions;
-        if sigs[0].about.is_quantum_safe() || extensions.iter().map(stamps::count).sum::<usize>() != scts {
-            extensions.retain(|extension| !stamps::is_list(extension));
+        let extensions = &mut certificates[0].extensions;
+        if sigs[0].about.is_quantum_safe() || extensions.iter().map(sct::count).sum::<usize>() != scts {
+            extensions.retain(|extension| !sct::is_list(extension));
             if scts > 0 {
-                let (list, assumption) = stamps::list(scts, sigs[0])?;
+                let (list, assumption) = sct::list(scts, sigs[0])?;
                 extensions.push(list);
                 assumptions.push(assumption);
             }
         } else if scts > 0 {
-            assumptions.push(format!(
-                "certificate-transparency stamps ({scts} in the leaf) are copied as they are for classical algorithms"
-            ));
+            assumptions.push(format!("SCTs ({scts} in the leaf) are copied as they are for classical algorithms"));
         }
 
         let keys = (0..sigs.len()).map(|index| self.key(sigs[index], &sigs[..index])).collect::<Result<Vec<_>, _>>()?;
-        let root = tiers.len() - 1;
-        let rebuild = Rebuild { blueprint, sigs };
+        let root = certificates.len() - 1;
+        let rebuild = Rebuild { template, sigs };
         assumptions.extend(rebuild.assumption());
         let certificate = |index: usize| {
             let above = (index + 1).min(root);
             issue(
-                &tiers[index],
+                &certificates[index],
                 &*keys[index],
                 &Issuer {
-                    name: &tiers[above].subject,
+                    name: &certificates[above].subject,
                     sig: sigs[above],
                     signing: rebuild.signing(index),
                     key: &*keys[above],
@@ -64,9 +64,9 @@ impl Keyring {
             key: keys[0].private_key()?,
             sig: sigs[0].clone(),
             issuers: sigs[1..].iter().copied().cloned().collect(),
-            host: blueprint.host.clone(),
+            host: template.host.clone(),
             // A user's chain may hold anything.
-            lenient: !blueprint.given_keys.is_empty(),
+            lenient: !template.original_keys.is_empty(),
             assumptions,
             warnings: rebuild.warnings(),
         })

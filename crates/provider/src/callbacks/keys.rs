@@ -3,10 +3,10 @@
 use std::ffi::{CStr, c_int, c_void};
 
 use super::Provider;
-use crate::Offer;
+use crate::ProvidedAlgorithm;
 use crate::abi::{Callback, Dispatch, Param, Value, dispatch};
+use crate::algorithm::Key;
 use crate::constants::{OSSL_KEYMGMT_SELECT_PRIVATE_KEY, OSSL_KEYMGMT_SELECT_PUBLIC_KEY};
-use crate::offer::Key;
 
 pub(super) const PRIVATE: c_int = OSSL_KEYMGMT_SELECT_PRIVATE_KEY;
 pub(super) const PUBLIC: c_int = OSSL_KEYMGMT_SELECT_PUBLIC_KEY;
@@ -51,7 +51,7 @@ fn table<const INDEX: usize>() -> &'static [Dispatch] {
 }
 
 extern "C" fn new<const INDEX: usize>(provider: &Provider) -> Box<Key> {
-    Box::new(Key::empty(&provider.offers[INDEX]))
+    Box::new(Key::empty(&provider.algorithms[INDEX]))
 }
 
 /// Takes over the key that our decoder made.
@@ -70,17 +70,17 @@ extern "C" fn has(key: Option<&Key>, selection: c_int) -> c_int {
 
 extern "C" fn matches(one: &Key, other: &Key, selection: c_int) -> c_int {
     let same_key = one.public().is_some() && one.public() == other.public();
-    (one.offer.name == other.offer.name && (selection & (PUBLIC | PRIVATE) == 0 || same_key)).into()
+    (one.provided.name == other.provided.name && (selection & (PUBLIC | PRIVATE) == 0 || same_key)).into()
 }
 
 struct Generation {
-    offer: &'static Offer,
+    provided: &'static ProvidedAlgorithm,
     /// libssl asks for parameters alone, as a key to put the peer's share in.
     wants_key: bool,
 }
 
 extern "C" fn begin<const INDEX: usize>(provider: &Provider, selection: c_int, _: *const Param) -> Box<Generation> {
-    Box::new(Generation { offer: &provider.offers[INDEX], wants_key: selection & (PUBLIC | PRIVATE) != 0 })
+    Box::new(Generation { provided: &provider.algorithms[INDEX], wants_key: selection & (PUBLIC | PRIVATE) != 0 })
 }
 
 /// libssl names the group, which the algorithm fixes already.
@@ -93,16 +93,19 @@ extern "C" fn group_param(_: *const c_void, _: &Provider) -> *const Param<'stati
 }
 
 extern "C" fn generate(generation: &Generation, _: *const c_void, _: *const c_void) -> Option<Box<Key>> {
-    let mut key = Box::new(Key::empty(generation.offer));
-    (!generation.wants_key || key.generate().is_ok()).then_some(key)
+    let mut key = Box::new(Key::empty(generation.provided));
+    if generation.wants_key {
+        key.generate().ok()?;
+    }
+    Some(key)
 }
 
 extern "C" fn end(_: Option<Box<Generation>>) {}
 
 unsafe extern "C" fn get(key: &Key, request: *mut Param) -> c_int {
     let answer = |name: &CStr| match name.to_bytes() {
-        b"bits" | b"security-bits" => Some(Value::Number(key.offer.about().security_bits())),
-        b"max-size" => Some(Value::Number(key.offer.output_bytes())),
+        b"bits" | b"security-bits" => Some(Value::Number(key.provided.about().security_bits())),
+        b"max-size" => Some(Value::Number(key.provided.output_bytes())),
         // These schemes sign the message itself.
         b"mandatory-digest" => Some(Value::Text(c"")),
         _ => key.public().filter(|_| [PUBLIC_KEY, KEY_SHARE].contains(&name)).map(Value::Bytes),

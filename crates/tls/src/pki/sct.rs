@@ -1,4 +1,5 @@
-//! Certificate-transparency stamps (RFC 6962) of the right size. They hold no valid signature.
+//! Placeholders for the signed certificate timestamps (SCTs) of Certificate Transparency, RFC 6962. They have the right
+//! size, and no valid signature.
 
 use pqshake_catalogue::Sig;
 use tls_codec::TlsByteVecU16;
@@ -15,35 +16,36 @@ use super::PkiError;
 /// Today's logs sign with ECDSA on P-256, whatever the certificate uses.
 const CLASSICAL_LOG: (&str, u32) = ("ECDSA-P256", 71);
 
-/// A stamp without its signature, with its length in the list.
+/// The length of an SCT without its signature, including its length prefix in the list.
 const FIXED_BYTES: usize = 49;
 
+/// Whether the extension is a list of SCTs.
 pub(super) fn is_list(extension: &Extension) -> bool {
     extension.extn_id == SignedCertificateTimestampList::OID
 }
 
+/// The number of SCTs in an extension, which is 0 for any other kind.
 pub(super) fn count(extension: &Extension) -> usize {
-    let list = is_list(extension)
-        .then(|| SignedCertificateTimestampList::from_der(extension.extn_value.as_bytes()).ok())
-        .flatten();
-    list.and_then(|list| list.parse_timestamps().ok()).map_or(0, |stamps| stamps.len())
+    if !is_list(extension) {
+        return 0;
+    }
+    let list = SignedCertificateTimestampList::from_der(extension.extn_value.as_bytes()).ok();
+    list.and_then(|list| list.parse_timestamps().ok()).map_or(0, |scts| scts.len())
 }
 
 /// The extension for a leaf whose key is of algorithm `sig`, and a sentence on what it assumes.
 pub(super) fn list(count: usize, sig: &Sig) -> Result<(Extension, String), PkiError> {
-    let (algorithm, signature_bytes) = match sig.about.is_quantum_safe() {
-        true => (sig.about.name.as_str(), sig.signature_bytes),
-        false => CLASSICAL_LOG,
-    };
-    let too_large = || PkiError::StampsTooLarge { count, algorithm: algorithm.into() };
+    let (algorithm, signature_bytes) =
+        if sig.about.is_quantum_safe() { (sig.about.name.as_str(), sig.signature_bytes) } else { CLASSICAL_LOG };
+    let too_large = || PkiError::SctsTooLarge { count, algorithm: algorithm.into() };
     if count * (FIXED_BYTES + signature_bytes as usize) > usize::from(u16::MAX) {
         return Err(too_large());
     }
 
-    let stamp = |_| {
+    let sct = |_| {
         let mut filler = vec![0; signature_bytes as usize];
         openssl::rand::rand_bytes(&mut filler)?;
-        let stamp = SignedCertificateTimestamp {
+        let sct = SignedCertificateTimestamp {
             version: Version::V1,
             log_id: LogId { key_id: openssl::sha::sha256(&filler) },
             timestamp: 0,
@@ -56,10 +58,10 @@ pub(super) fn list(count: usize, sig: &Sig) -> Result<(Extension, String), PkiEr
                 signature: TlsByteVecU16::new(filler),
             },
         };
-        SerializedSct::new(stamp).map_err(|_| too_large())
+        SerializedSct::new(sct).map_err(|_| too_large())
     };
-    let stamps = (0..count).map(stamp).collect::<Result<Vec<_>, _>>()?;
-    let list = SignedCertificateTimestampList::new(&stamps).map_err(|_| too_large())?;
+    let scts = (0..count).map(sct).collect::<Result<Vec<_>, _>>()?;
+    let list = SignedCertificateTimestampList::new(&scts).map_err(|_| too_large())?;
     let extension = Extension {
         extn_id: SignedCertificateTimestampList::OID,
         critical: false,
@@ -67,10 +69,5 @@ pub(super) fn list(count: usize, sig: &Sig) -> Result<(Extension, String), PkiEr
     };
     let signer =
         if sig.about.is_quantum_safe() { "the leaf's own algorithm" } else { "ECDSA-P256, as today's logs do" };
-    Ok((
-        extension,
-        format!(
-            "certificate-transparency stamps ({count} in the leaf) are sized as if their logs signed with {signer}"
-        ),
-    ))
+    Ok((extension, format!("SCTs ({count} in the leaf) are sized as if their logs signed with {signer}")))
 }

@@ -1,4 +1,4 @@
-//! The names and extensions of a chain, apart from its algorithms.
+//! Templates for chains: the names and extensions of each certificate, without keys or algorithms.
 
 use std::net::{IpAddr, Ipv4Addr};
 
@@ -15,20 +15,22 @@ use x509_cert::name::Name;
 use x509_cert::serial_number::SerialNumber;
 use x509_cert::spki::AlgorithmIdentifierOwned;
 
-use super::{Certificate, GivenKey, Path, PkiError};
+use super::{CertPath, Certificate, OriginalKey, PkiError};
 
+/// A chain without its keys, from which a [`ChainBuilder`](super::ChainBuilder) issues one for any algorithms.
 #[derive(Clone)]
-pub struct Blueprint {
-    /// From the leaf to the root. A lone tier signs itself.
-    pub(super) tiers: Vec<Tier>,
+pub struct ChainTemplate {
+    /// From the leaf to the root. If there is only one, it is self-signed.
+    pub(super) certificates: Vec<CertificateTemplate>,
     pub(super) host: Option<String>,
-    /// The key of each tier in the user's chain that it follows. Empty if it follows none.
-    pub(super) given_keys: Vec<GivenKey>,
+    /// The key algorithm of each certificate in the user's chain that this copies. Empty if it copies none.
+    pub(super) original_keys: Vec<OriginalKey>,
     pub(super) assumptions: Vec<String>,
 }
 
+/// The fields of a leaf, an intermediate or a root that do not depend on its key.
 #[derive(Clone)]
-pub(super) struct Tier {
+pub(super) struct CertificateTemplate {
     pub serial: SerialNumber,
     pub subject: Name,
     pub extensions: Vec<Extension>,
@@ -36,14 +38,15 @@ pub(super) struct Tier {
     pub signed_with: Option<AlgorithmIdentifierOwned>,
 }
 
-impl Blueprint {
-    /// A chain for `localhost` with only the extensions that verifiers need. Its leaf serves either side.
+impl ChainTemplate {
+    /// A chain for `localhost` with only the extensions that verifiers need. A server or a client can use its leaf.
     pub fn minimal(intermediates: usize) -> Result<Self, PkiError> {
         let mut issuer_id = random(20)?;
-        let mut tiers = vec![Tier::authority("CN=pqshake root".parse()?, Some(issuer_id.clone()), None)?];
+        let mut certificates =
+            vec![CertificateTemplate::ca("CN=pqshake root".parse()?, Some(issuer_id.clone()), None)?];
         for number in 1..=intermediates {
             let id = random(20)?;
-            tiers.push(Tier::authority(
+            certificates.push(CertificateTemplate::ca(
                 format!("CN=pqshake intermediate {number}").parse()?,
                 Some(id.clone()),
                 Some(issuer_id),
@@ -61,37 +64,42 @@ impl Blueprint {
             (false, &SubjectKeyIdentifier(random(20)?)).to_extension(&subject, &[])?,
             authority_id(&subject, issuer_id)?,
         ];
-        tiers.push(Tier { serial: serial()?, subject, extensions, signed_with: None });
-        tiers.reverse();
-        Ok(Self { tiers, host: Some("localhost".into()), given_keys: Vec::new(), assumptions: Vec::new() })
+        certificates.push(CertificateTemplate { serial: serial()?, subject, extensions, signed_with: None });
+        certificates.reverse();
+        Ok(Self { certificates, host: Some("localhost".into()), original_keys: Vec::new(), assumptions: Vec::new() })
     }
 
-    /// The depth, names, serial numbers and extensions of an existing chain, and the algorithms that it has now.
-    pub fn like(path: &Path, catalogue: &Catalogue) -> Result<Self, PkiError> {
-        let mut tiers: Vec<_> = path.sent.iter().map(Tier::copy).collect();
+    /// Copies the depth, names, serial numbers and extensions of an existing chain, and notes its algorithms.
+    pub fn from_chain(path: &CertPath, catalogue: &Catalogue) -> Result<Self, PkiError> {
+        let mut certificates: Vec<_> = path.sent.iter().map(CertificateTemplate::copy).collect();
         let top = path.top();
         // The root is not sent, so only its name and identifiers matter.
         if !top.is_self_signed() {
             let wanted = top.authority().unwrap_or_default();
-            let mut root = Tier::authority(top.fields().issuer().clone(), wanted.key_identifier, None)?;
+            let mut root = CertificateTemplate::ca(top.fields().issuer().clone(), wanted.key_identifier, None)?;
             root.serial = wanted.authority_cert_serial_number.unwrap_or(root.serial);
-            tiers.push(root);
+            certificates.push(root);
         }
         let assumption = format!(
             "the chain copies the names and extensions of {:?} and its {} intermediate(s), with new keys and dates; the root is not sent",
             path.leaf().subject(),
             path.sent.len() - 1
         );
-        Ok(Self { tiers, host: path.leaf().host(), given_keys: path.keys(catalogue), assumptions: vec![assumption] })
+        Ok(Self {
+            certificates,
+            host: path.leaf().host(),
+            original_keys: path.keys(catalogue),
+            assumptions: vec![assumption],
+        })
     }
 
     /// The number of certificates, the root included.
     pub fn depth(&self) -> usize {
-        self.tiers.len()
+        self.certificates.len()
     }
 }
 
-impl Tier {
+impl CertificateTemplate {
     fn copy(certificate: &Certificate) -> Self {
         let fields = certificate.fields();
         Self {
@@ -102,7 +110,7 @@ impl Tier {
         }
     }
 
-    fn authority(subject: Name, id: Option<OctetString>, issuer_id: Option<OctetString>) -> Result<Self, PkiError> {
+    fn ca(subject: Name, id: Option<OctetString>, issuer_id: Option<OctetString>) -> Result<Self, PkiError> {
         let mut extensions = vec![
             (true, &BasicConstraints { ca: true, path_len_constraint: None }).to_extension(&subject, &[])?,
             (true, &KeyUsage(KeyUsages::KeyCertSign | KeyUsages::CRLSign)).to_extension(&subject, &[])?,
@@ -122,7 +130,7 @@ fn authority_id(subject: &Name, id: OctetString) -> Result<Extension, PkiError> 
         .to_extension(subject, &[])?)
 }
 
-/// Always 16 bytes once encoded, so that sizes repeat from run to run.
+/// A random serial number. It always takes 16 bytes once encoded, so that sizes repeat from run to run.
 fn serial() -> Result<SerialNumber, PkiError> {
     Ok(SerialNumber::new(&[&[0x40], random(15)?.as_bytes()].concat())?)
 }

@@ -1,12 +1,12 @@
-//! What is known of OpenSSL's own code for each algorithm.
+//! Describes the linked OpenSSL: its version, and which of its algorithms are optimised or known to be slow.
 
 use pqshake_catalogue::AlgorithmInfo;
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 
 const SLOW_CURVES: &str = "this OpenSSL was built without ec_nistp_64_gcc_128, so P-384 and P-521 are several times \
-                           slower than they can be, which flatters what they are compared with";
+                           slower than they can be, which favours whatever they are compared with";
 const SLOW_ML_KEM: &str = "OpenSSL's ML-KEM is portable C, while its X25519 and P-256 use assembly; libraries with \
-                           vector code pay less for it";
+                           AVX2 or NEON code run it faster";
 
 /// The name and version of the linked OpenSSL, such as `OpenSSL 4.1.0`.
 pub(crate) fn short_version() -> String {
@@ -14,13 +14,15 @@ pub(crate) fn short_version() -> String {
 }
 
 /// Describes OpenSSL's own implementation of an algorithm.
-pub(super) fn of(algorithm: &AlgorithmInfo) -> Code {
+pub(super) fn of(algorithm: &AlgorithmInfo) -> ImplementationInfo {
     let name = algorithm.tls_name.to_lowercase();
     let is = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
-    let slow = if cfg!(generic_nist_curves) && is(&["p384r1", "p521r1"]) {
+    let slow_reason = if cfg!(generic_nist_curves) && is(&["p384r1", "p521r1"]) {
         Some(SLOW_CURVES)
+    } else if is(&["mlkem"]) && !cfg!(target_arch = "powerpc64") {
+        Some(SLOW_ML_KEM)
     } else {
-        (is(&["mlkem"]) && !cfg!(target_arch = "powerpc64")).then_some(SLOW_ML_KEM)
+        None
     };
     let optimized = if is(&["mlkem"]) {
         false
@@ -33,7 +35,12 @@ pub(super) fn of(algorithm: &AlgorithmInfo) -> Code {
     };
     // Nothing is claimed for another version of OpenSSL, or another CPU.
     let known = cfg!(all(vendored_openssl, any(target_arch = "x86_64", target_arch = "aarch64")));
-    Code { name: short_version(), optimized: known.then_some(optimized), slow: slow.map(String::from), borrowed: false }
+    ImplementationInfo {
+        name: short_version(),
+        optimized: known.then_some(optimized),
+        slow_reason: slow_reason.map(String::from),
+        is_external: false,
+    }
 }
 
 fn has_avx2() -> bool {

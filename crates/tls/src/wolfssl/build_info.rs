@@ -1,7 +1,7 @@
-//! What is known of wolfSSL's code, and the error for an algorithm that it lacks.
+//! Describes this build of wolfSSL: its version, which algorithms are optimised, and the error for one that it lacks.
 
 use pqshake_catalogue::AlgorithmInfo;
-use pqshake_crypto::Code;
+use pqshake_crypto::ImplementationInfo;
 use pqshake_wolf as wolf;
 
 use crate::Error;
@@ -17,8 +17,8 @@ pub(super) fn missing(about: &AlgorithmInfo) -> Error {
 }
 
 /// Describes wolfSSL's implementation of an algorithm.
-pub(super) fn code(algorithm: &AlgorithmInfo) -> Code {
+pub(super) fn info(algorithm: &AlgorithmInfo) -> ImplementationInfo {
     let optimized = wolf::IS_OPTIMIZED && !["X448", "Ed448"].contains(&algorithm.name.as_str());
-    let slow = (!wolf::IS_OPTIMIZED).then(|| "pqshake builds wolfSSL with its assembly only on x86-64".into());
-    Code { name: version(), optimized: Some(optimized), slow, borrowed: false }
+    let slow_reason = (!wolf::IS_OPTIMIZED).then(|| "pqshake builds wolfSSL with its assembly only on x86-64".into());
+    ImplementationInfo { name: version(), optimized: Some(optimized), slow_reason, is_external: false }
 }

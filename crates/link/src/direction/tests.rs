@@ -1,4 +1,4 @@
-//! The lane in virtual time.
+//! Tests one direction of a path in virtual time.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -6,40 +6,48 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 const MS: Duration = Duration::from_millis(1);
-const CLEAR: Shape =
-    Shape { delay: MS, jitter: Duration::ZERO, loss: 0.0, burst: None, bit_per_s: None, queue_packets: 100 };
+const CLEAR: Shaping =
+    Shaping { delay: MS, jitter: Duration::ZERO, loss: 0.0, burst: None, bit_per_s: None, queue_packets: 100 };
 
 /// Whether each of many packets is lost.
-fn losses(shape: Shape, seed: u64) -> Vec<bool> {
-    let mut lane = Lane::new(shape, seed.into());
-    (0..20_000).map(|index| lane.admit(MS * index, 100) == Fate::Lost).collect()
+fn losses(shape: Shaping, seed: u64) -> Vec<bool> {
+    let mut direction = Direction::new(shape, seed.into());
+    (0..20_000).map(|index| direction.admit(MS * index, 100) == PacketOutcome::Lost).collect()
 }
 
 /// When the last of these packets arrives, if they enter 10 µs apart from `start` on.
-fn flight(lane: &mut Lane, start: Duration, packets: u32) -> Duration {
-    let fates = (0..packets).map(|index| lane.admit(start + Duration::from_micros(10) * index, 1500));
-    let Some(Fate::Arrives(last)) = fates.last() else { panic!("nothing is lost on this path") };
+fn flight(direction: &mut Direction, start: Duration, packets: u32) -> Duration {
+    let outcomes = (0..packets).map(|index| direction.admit(start + Duration::from_micros(10) * index, 1500));
+    let Some(PacketOutcome::Arrives(last)) = outcomes.last() else { panic!("nothing is lost on this path") };
     last
 }
 
 #[test]
 fn a_full_queue_drops_the_tail_and_takes_packets_again_once_it_has_drained() {
-    let mut lane = Lane::new(Shape { bit_per_s: Some(8_000_000), queue_packets: 2, ..CLEAR }, 0.into());
-    let fates = [0, 0, 0, 1].map(|ms| lane.admit(MS * ms, 1000));
-    assert_eq!(fates, [Fate::Arrives(2 * MS), Fate::Arrives(3 * MS), Fate::Overflowed, Fate::Arrives(4 * MS)]);
+    let mut direction = Direction::new(Shaping { bit_per_s: Some(8_000_000), queue_packets: 2, ..CLEAR }, 0.into());
+    let outcomes = [0, 0, 0, 1].map(|ms| direction.admit(MS * ms, 1000));
+    assert_eq!(
+        outcomes,
+        [
+            PacketOutcome::Arrives(2 * MS),
+            PacketOutcome::Arrives(3 * MS),
+            PacketOutcome::Overflowed,
+            PacketOutcome::Arrives(4 * MS)
+        ]
+    );
 }
 
 #[test]
 fn total_loss_spares_nothing() {
     for burst in [None, Some(3.0)] {
-        assert!(losses(Shape { loss: 1.0, burst, ..CLEAR }, 1).into_iter().all(|lost| lost));
+        assert!(losses(Shaping { loss: 1.0, burst, ..CLEAR }, 1).into_iter().all(|lost| lost));
     }
 }
 
 #[test]
 fn the_seed_alone_decides_which_packets_are_lost() {
-    let lossy = Shape { loss: 0.1, ..CLEAR };
-    assert_eq!(losses(lossy.clone(), 1), losses(Shape { jitter: MS, ..lossy.clone() }, 1));
+    let lossy = Shaping { loss: 0.1, ..CLEAR };
+    assert_eq!(losses(lossy.clone(), 1), losses(Shaping { jitter: MS, ..lossy.clone() }, 1));
     assert_ne!(losses(lossy.clone(), 1), losses(lossy, 2));
 }
 
@@ -52,11 +60,11 @@ proptest! {
         gaps_us in prop::collection::vec(0..20_000u64, 1..200),
         seed: u64,
     ) {
-        let mut lane = Lane::new(Shape { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, seed.into());
+        let mut direction = Direction::new(Shaping { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, seed.into());
         let (mut now, mut previous) = (Duration::ZERO, Duration::ZERO);
         for gap in gaps_us {
             now += Duration::from_micros(gap);
-            let Fate::Arrives(at) = lane.admit(now, 1500) else { panic!("nothing is lost on this path") };
+            let PacketOutcome::Arrives(at) = direction.admit(now, 1500) else { panic!("nothing is lost on this path") };
             prop_assert!(at >= previous && (at - now).abs_diff(50 * MS) <= jitter_ms * MS);
             previous = at;
         }
@@ -69,10 +77,10 @@ proptest! {
         start_ms in 0..2000u32,
         first_seed: u32,
     ) {
-        let (shape, start) = (Shape { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, start_ms * MS);
-        let steady = flight(&mut Lane::new(Shape { jitter: Duration::ZERO, ..shape.clone() }, 0.into()), start, packets);
+        let (shape, start) = (Shaping { delay: 50 * MS, jitter: jitter_ms * MS, ..CLEAR }, start_ms * MS);
+        let steady = flight(&mut Direction::new(Shaping { jitter: Duration::ZERO, ..shape.clone() }, 0.into()), start, packets);
         let deviation = |index: u64| {
-            let arrival = flight(&mut Lane::new(shape.clone(), (u64::from(first_seed) + index).into()), start, packets);
+            let arrival = flight(&mut Direction::new(shape.clone(), (u64::from(first_seed) + index).into()), start, packets);
             (arrival.as_secs_f64() - steady.as_secs_f64()) / shape.jitter.as_secs_f64()
         };
         let mut deviations: Vec<_> = (0..2000).map(deviation).collect();
@@ -84,14 +92,14 @@ proptest! {
 
     #[test]
     fn the_delay_depends_on_its_seed_and_the_time_but_not_on_the_traffic(packets in 1..200u32, delay: u64) {
-        let shape = Shape { delay: 50 * MS, jitter: 25 * MS, ..CLEAR };
-        let lane = |loss, delay| Lane::new(shape.clone(), Seeds { loss, delay });
-        let mut busy = lane(1, delay);
+        let shape = Shaping { delay: 50 * MS, jitter: 25 * MS, ..CLEAR };
+        let direction = |loss, delay| Direction::new(shape.clone(), Seeds { loss, delay });
+        let mut busy = direction(1, delay);
         let first_delay = flight(&mut busy, Duration::ZERO, packets);
-        let later = |lane: &mut Lane| flight(lane, 1000 * MS, 1) - 1000 * MS;
-        let quiet = later(&mut lane(2, delay));
+        let later = |direction: &mut Direction| flight(direction, 1000 * MS, 1) - 1000 * MS;
+        let quiet = later(&mut direction(2, delay));
         prop_assert_eq!(later(&mut busy), quiet);
-        prop_assert_ne!(later(&mut lane(2, delay ^ 1)), quiet);
+        prop_assert_ne!(later(&mut direction(2, delay ^ 1)), quiet);
         prop_assert_ne!(first_delay, quiet);
     }
 
@@ -100,9 +108,9 @@ proptest! {
         bit_per_s in 1_000..1_000_000_000u64,
         sizes in prop::collection::vec(40..1500usize, 1..100),
     ) {
-        let mut lane = Lane::new(Shape { bit_per_s: Some(bit_per_s), ..CLEAR }, 0.into());
-        let fates: Vec<_> = sizes.iter().map(|&size| lane.admit(Duration::ZERO, size)).collect();
-        let Some(&Fate::Arrives(last)) = fates.last() else { panic!("the queue holds them all") };
+        let mut direction = Direction::new(Shaping { bit_per_s: Some(bit_per_s), ..CLEAR }, 0.into());
+        let outcomes: Vec<_> = sizes.iter().map(|&size| direction.admit(Duration::ZERO, size)).collect();
+        let Some(&PacketOutcome::Arrives(last)) = outcomes.last() else { panic!("the queue holds them all") };
         let on_wire = Duration::from_secs_f64(sizes.iter().sum::<usize>() as f64 * 8.0 / bit_per_s as f64);
         prop_assert!(last.abs_diff(MS + on_wire) < Duration::from_micros(1));
     }
@@ -113,7 +121,7 @@ proptest! {
         burst in prop::option::of(1.0..4.0f64),
         seed: u64,
     ) {
-        let lost = losses(Shape { loss, burst, ..CLEAR }, seed);
+        let lost = losses(Shaping { loss, burst, ..CLEAR }, seed);
         let runs: Vec<_> = lost.chunk_by(|a, b| a == b).filter(|run| run[0]).map(<[_]>::len).collect();
         let total = runs.iter().sum::<usize>() as f64;
         prop_assert!((total / lost.len() as f64 / loss - 1.0).abs() < 0.25);

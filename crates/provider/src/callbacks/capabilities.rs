@@ -17,9 +17,9 @@ pub(super) unsafe extern "C" fn list(
 ) -> c_int {
     // SAFETY: it is a string.
     let capability = unsafe { CStr::from_ptr(capability) };
-    let tell = |offer: &crate::Offer| {
-        let (name, code_point) = (&offer.name, i32::from(offer.about().code_point));
-        let (bits, oid) = (offer.about().security_bits() as i32, offer.sig().map(|sig| c_string(&sig.oid)));
+    let tell = |provided: &crate::ProvidedAlgorithm| {
+        let (name, code_point) = (&provided.name, i32::from(provided.about().code_point));
+        let (bits, oid) = (provided.about().security_bits() as i32, provided.sig().map(|sig| c_string(&sig.oid)));
         let mut params = match (&oid, capability.to_bytes()) {
             (None, b"TLS-GROUP") => vec![
                 Param::text(c"tls-group-name", name),
@@ -48,5 +48,5 @@ pub(super) unsafe extern "C" fn list(
         // SAFETY: the list lives through the call, and the argument is the caller's own.
         unsafe { callback(params.as_ptr(), argument) == 1 }
     };
-    provider.offers.iter().all(tell).into()
+    provider.algorithms.iter().all(tell).into()
 }

@@ -28,7 +28,7 @@ impl AltName {
         }
     }
 
-    /// A host that clients match with it.
+    /// A host that this entry matches, if it is well formed. A wildcard gives its `www` host.
     fn host(self) -> Option<String> {
         match self {
             Self::Ip(address) => Some(address.to_string()),
@@ -44,7 +44,7 @@ impl AltName {
     }
 }
 
-/// By the rules of the strictest stack. An address is none.
+/// Whether every stack accepts this as a host name. An IP address is not one.
 fn is_host_name(name: &str) -> bool {
     rustls::pki_types::DnsName::try_from(name).is_ok() && !name.contains('_') && !name.ends_with('.')
 }

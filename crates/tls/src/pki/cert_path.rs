@@ -7,22 +7,24 @@ use x509_cert::name::Name;
 
 use super::{Certificate, PkiError};
 
+/// The most intermediates that a chain may have.
 pub const MAX_INTERMEDIATES: usize = 64;
 
+/// A certification path: the user's certificates in order from the leaf to the root.
 #[derive(Clone, Debug)]
-pub struct Path {
+pub struct CertPath {
     /// The leaf, then its intermediates. A self-signed leaf stands alone.
     pub sent: Vec<Certificate>,
     /// The trusted certificate above them, if it was given.
     pub root: Option<Certificate>,
-    /// Subjects of the certificates given that are not on the path.
-    pub strays: Vec<String>,
+    /// The subjects of the certificates that were given but are not on the path.
+    pub unused: Vec<String>,
 }
 
-impl Path {
+impl CertPath {
     /// Orders `given`. The path ends at a self-signed certificate or at one of `trusted`. If there are
     /// several leaves, `prefer` picks among them.
-    pub fn of(
+    pub fn build(
         given: &[Certificate],
         trusted: &[Certificate],
         prefer: impl Fn(&Certificate) -> bool,
@@ -34,7 +36,9 @@ impl Path {
             // A cross-signed copy of a root is sent by servers that have it, so it goes before the root.
             let next = given.iter().filter(fits).min_by_key(|candidate| (candidate.is_self_signed(), candidate.der()));
             match next.filter(|next| !next.is_self_signed()) {
-                Some(_) if sent.len() > MAX_INTERMEDIATES => return Err(PkiError::TooDeep),
+                Some(_) if sent.len() > MAX_INTERMEDIATES => {
+                    return Err(PkiError::TooDeep { limit: MAX_INTERMEDIATES });
+                }
                 Some(intermediate) => sent.push(intermediate),
                 None => {
                     root = next.or_else(|| trusted.iter().find(fits));
@@ -42,27 +46,30 @@ impl Path {
                 }
             }
         }
-        let strays = given.iter().filter(|certificate| !sent.contains(certificate) && root != Some(certificate));
+        let unused = given.iter().filter(|certificate| !sent.contains(certificate) && root != Some(certificate));
         Ok(Self {
-            strays: strays.map(Certificate::subject).collect(),
+            unused: unused.map(Certificate::subject).collect(),
             root: root.cloned(),
             sent: sent.into_iter().cloned().collect(),
         })
     }
 
+    /// The end-entity certificate.
     pub fn leaf(&self) -> &Certificate {
         &self.sent[0]
     }
 
+    /// The last certificate that is sent: the highest intermediate, or the leaf if there is none.
     pub fn top(&self) -> &Certificate {
         &self.sent[self.sent.len() - 1]
     }
 
+    /// All its certificates, from the leaf to the root if that was given.
     pub fn certificates(&self) -> impl Iterator<Item = &Certificate> {
         self.sent.iter().chain(&self.root)
     }
 
-    /// A fingerprint of all its certificates.
+    /// The SHA-256 of all its certificates, in hexadecimal.
     pub fn sha256(&self) -> String {
         let all: Vec<u8> = self.certificates().flat_map(Certificate::der).copied().collect();
         hex::encode(openssl::sha::sha256(&all))
@@ -81,9 +88,9 @@ fn leaf(given: &[Certificate], prefer: impl Fn(&Certificate) -> bool) -> Result<
     };
     let mut leaves: Vec<_> = given.iter().filter(|certificate| !has_issued(certificate)).collect();
 
-    let narrowings: [&dyn Fn(&Certificate) -> bool; 3] =
+    let tie_breakers: [&dyn Fn(&Certificate) -> bool; 3] =
         [&|leaf| !leaf.is_ca(), &prefer, &|leaf| !leaf.is_self_signed()];
-    for keep in narrowings {
+    for keep in tie_breakers {
         if leaves.len() > 1 && leaves.iter().any(|leaf| keep(leaf)) {
             leaves.retain(|leaf| keep(leaf));
         }

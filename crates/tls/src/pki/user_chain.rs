@@ -1,25 +1,29 @@
-//! The user's own chain and key.
+//! Loads the user's own chain and private key, as `--cert`, `--key` and `--ca` name them.
 
 use std::path::PathBuf;
 
 use pqshake_catalogue::Catalogue;
 
-use super::{Certificate, Chain, Passphrases, Path, PkiError, Signer, read};
+use super::{CertPath, Certificate, Chain, Passphrases, PkiError, Signer, read};
 use crate::libcrypto::Key;
 
-pub struct OwnChain {
+/// A chain that was read from the user's files.
+pub struct LoadedChain {
+    /// The chain and its key, as the stacks take them.
     pub chain: Chain,
-    pub path: Path,
+    /// The same certificates, parsed.
+    pub path: CertPath,
 }
 
-/// The key may be in any of the `cert` or `key` files, and the root in `cert` or `ca`.
+/// Reads a chain and finds its leaf's key. The key may be in any of the `cert` or `key` files, and the root in `cert`
+/// or `ca`.
 pub fn load(
     catalogue: &Catalogue,
     cert: &[PathBuf],
     key: &[PathBuf],
     ca: &[PathBuf],
     passphrases: &mut Passphrases,
-) -> Result<OwnChain, PkiError> {
+) -> Result<LoadedChain, PkiError> {
     let (given, key_files) = (read(cert, passphrases)?, read(key, passphrases)?);
     let mut found: Vec<_> = key_files.keys.iter().chain(&given.keys).collect();
     found.sort_by_key(|key| key.is_encrypted());
@@ -37,7 +41,8 @@ pub fn load(
     }
     let key_of = |certificate: &Certificate| keys.iter().find(|key| key.belongs_to(certificate.der()));
 
-    let path = Path::of(&given.certificates, &read(ca, passphrases)?.certificates, |leaf| key_of(leaf).is_some())?;
+    let path =
+        CertPath::build(&given.certificates, &read(ca, passphrases)?.certificates, |leaf| key_of(leaf).is_some())?;
     let leaf = path.leaf();
     let sig = leaf.sig(catalogue).map_err(|algorithm| PkiError::UnknownAlgorithm {
         what: format!("the certificate {:?}", leaf.subject()),
@@ -59,18 +64,18 @@ pub fn load(
         assumptions: Vec::new(),
         warnings: warnings(&path),
     };
-    Ok(OwnChain { chain, path })
+    Ok(LoadedChain { chain, path })
 }
 
-fn warnings(path: &Path) -> Vec<String> {
-    let lapsed = |certificate: &Certificate| {
+fn warnings(path: &CertPath) -> Vec<String> {
+    let out_of_date = |certificate: &Certificate| {
         Some(format!(
             "the certificate {:?} {}; dates were not checked, signatures were",
             certificate.subject(),
-            certificate.lapse()?
+            certificate.validity_problem()?
         ))
     };
-    let mut warnings: Vec<_> = path.certificates().filter_map(lapsed).collect();
+    let mut warnings: Vec<_> = path.certificates().filter_map(out_of_date).collect();
     if path.leaf().is_self_signed() {
         warnings.push("the certificate is self-signed; the client trusted it, and checked its signature".into());
     } else if path.root.is_none() {
@@ -90,10 +95,10 @@ fn warnings(path: &Path) -> Vec<String> {
             warnings.push(format!("the client checked no name, because the certificate {mistake}"));
         }
     }
-    if let Some(first) = path.strays.first() {
+    if let Some(first) = path.unused.first() {
         warnings.push(format!(
             "{} of the certificates given, such as {first:?}, did not belong to the chain and went unused",
-            path.strays.len()
+            path.unused.len()
         ));
     }
     warnings

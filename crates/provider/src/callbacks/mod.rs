@@ -1,5 +1,5 @@
-//! The functions that OpenSSL calls. Each trusts its pointers as far as provider(7) promises them,
-//! and the bytes behind them not at all.
+//! The functions that OpenSSL calls. They rely on provider(7) for the validity of pointers, and treat the bytes behind
+//! them as untrusted.
 
 #![allow(unsafe_code)]
 
@@ -13,22 +13,22 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::mem::transmute;
 use std::ptr::null;
 
-use crate::Offer;
+use crate::ProvidedAlgorithm;
 use crate::abi::{Dispatch, Param, Value, dispatch};
+use crate::algorithm::Scheme;
 use crate::constants::{
     OSSL_FUNC_BIO_READ_EX, OSSL_FUNC_BIO_WRITE_EX, OSSL_FUNC_CORE_OBJ_ADD_SIGID, OSSL_FUNC_CORE_OBJ_CREATE,
     OSSL_OP_DECODER, OSSL_OP_ENCODER, OSSL_OP_KEM, OSSL_OP_KEYMGMT, OSSL_OP_SIGNATURE,
 };
-use crate::offer::Scheme;
 
 /// The name under which the provider is built in.
 pub const BUILT_IN_NAME: &CStr = c"pqshake";
 
 type Transfer = unsafe extern "C" fn(stream: *mut c_void, data: *mut u8, length: usize, done: *mut usize) -> c_int;
 
-/// Never freed: keys point into it, and there is one for each library context.
+/// The provider's state in one library context. It is never freed, because keys point into it.
 struct Provider {
-    offers: &'static [Offer],
+    algorithms: &'static [ProvidedAlgorithm],
     operations: Vec<(c_int, Vec<Entry>)>,
     read: Transfer,
     write: Transfer,
@@ -45,15 +45,17 @@ struct Entry {
 
 thread_local! {
     /// OpenSSL passes no arguments to a provider that is built in.
-    static NEXT_OFFERS: Cell<&'static [Offer]> = const { Cell::new(&[]) };
+    static NEXT_ALGORITHMS: Cell<&'static [ProvidedAlgorithm]> = const { Cell::new(&[]) };
 }
 
-/// The provider that `load` starts through [`start_built_in`] serves these algorithms.
-pub fn with_offers<T>(offers: &'static [Offer], load: impl FnOnce() -> T) -> T {
-    NEXT_OFFERS.set(offers);
+/// Calls `load`, and gives these algorithms to the provider that it starts through [`start_built_in`].
+pub fn with_algorithms<T>(algorithms: &'static [ProvidedAlgorithm], load: impl FnOnce() -> T) -> T {
+    NEXT_ALGORITHMS.set(algorithms);
     load()
 }
 
+/// The entry point of the built-in provider, for `OSSL_PROVIDER_add_builtin`.
+///
 /// # Safety
 /// Only libcrypto may call it.
 pub unsafe extern "C" fn start_built_in(
@@ -63,13 +65,13 @@ pub unsafe extern "C" fn start_built_in(
     context: *mut *const c_void,
 ) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { start(NEXT_OFFERS.take(), handle, core, table, context) }
+    unsafe { start(NEXT_ALGORITHMS.take(), handle, core, table, context) }
 }
 
 /// # Safety
 /// The pointers are those that libcrypto passes to a provider as it starts.
 pub(crate) unsafe fn start(
-    offers: &'static [Offer],
+    algorithms: &'static [ProvidedAlgorithm],
     handle: *const c_void,
     core: *const Dispatch,
     table: *mut *const Dispatch,
@@ -90,13 +92,14 @@ pub(crate) unsafe fn start(
             return 0;
         };
         let [pair, create] = [pair, create].map(|function| transmute::<*const (), Register>(function));
-        for (name, sig) in offers.iter().filter_map(|offer| Some((offer.name.as_ptr(), offer.sig()?))) {
+        for (name, sig) in algorithms.iter().filter_map(|provided| Some((provided.name.as_ptr(), provided.sig()?))) {
             // An OID that has another name already leaves this one algorithm unusable, as a trial shows.
             create(handle, c_string(&sig.oid).as_ptr(), name, name);
             pair(handle, name, c"".as_ptr(), name);
         }
         let [read, write] = [read, write].map(|function| transmute::<*const (), Transfer>(function));
-        *context = Box::into_raw(Box::new(Provider { offers, operations: operations(offers), read, write })).cast();
+        *context =
+            Box::into_raw(Box::new(Provider { algorithms, operations: operations(algorithms), read, write })).cast();
         *table = FUNCTIONS.as_ptr();
     }
     1
@@ -106,23 +109,27 @@ fn c_string(text: &str) -> CString {
     CString::new(text).expect("the catalogue holds no NUL")
 }
 
-fn operations(offers: &[Offer]) -> Vec<(c_int, Vec<Entry>)> {
+fn operations(algorithms: &[ProvidedAlgorithm]) -> Vec<(c_int, Vec<Entry>)> {
     const PLAIN: &CStr = c"provider=pqshake";
     let mut all = Vec::new();
-    for (index, offer) in offers.iter().enumerate() {
-        let mut names = vec![offer.about().tls_name.as_str()];
-        names.extend(offer.sig().map(|sig| sig.oid.as_str()));
+    for (index, provided) in algorithms.iter().enumerate() {
+        let mut names = vec![provided.about().tls_name.as_str()];
+        names.extend(provided.sig().map(|sig| sig.oid.as_str()));
         let names = c_string(&names.join(":")).into_raw();
         let mut add = |operation, properties: &'static CStr, functions: &'static [Dispatch]| {
             all.push((operation, names, properties.as_ptr(), functions.as_ptr()));
         };
         add(OSSL_OP_KEYMGMT, PLAIN, keys::functions(index));
-        match offer.scheme {
+        match provided.scheme {
             Scheme::Kem(..) => add(OSSL_OP_KEM, PLAIN, operations::KEM),
             Scheme::Signature(..) => {
                 add(OSSL_OP_SIGNATURE, PLAIN, operations::SIGNATURE);
-                codec::DECODERS.iter().for_each(|&(properties, functions)| add(OSSL_OP_DECODER, properties, functions));
-                codec::ENCODERS.iter().for_each(|&(properties, functions)| add(OSSL_OP_ENCODER, properties, functions));
+                for &(properties, functions) in codec::DECODERS {
+                    add(OSSL_OP_DECODER, properties, functions);
+                }
+                for &(properties, functions) in codec::ENCODERS {
+                    add(OSSL_OP_ENCODER, properties, functions);
+                }
             }
         }
     }
