@@ -10,6 +10,7 @@ mod chains;
 mod cluster;
 mod compare;
 mod corpus;
+mod docs;
 mod faults;
 mod flaky;
 mod go;
