@@ -3,6 +3,8 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+#![warn(missing_docs)]
+
 pub mod advice;
 pub mod comparison;
 pub mod findings;

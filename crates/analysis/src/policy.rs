@@ -17,6 +17,7 @@ pub const BUILT_IN_POLICIES: &[(&str, &str)] = &[
 /// What a configuration must meet to be recommended.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
+    /// What the policy is for, in a few words.
     pub title: Option<String>,
     pub(crate) rules: Vec<Rule>,
     /// The TLS names of groups that a server should accept too.
@@ -38,7 +39,7 @@ pub(crate) enum Rule {
     /// Every algorithm has at least this NIST security level.
     MinLevel(u8),
     /// Every algorithm has this standardisation status or a better one.
-    StandardisationStatus(StandardisationStatus),
+    Status(StandardisationStatus),
     QuantumSafe(Role),
     /// The key exchange is a hybrid, or is none.
     Hybrid(bool),
@@ -121,6 +122,8 @@ impl Policy {
             || if let [word] = words { Ok(word.as_str()) } else { Err(format!("{key} takes one value, not a list")) };
         let ms = || Ok::<_, String>(quantities::duration(one()?, Duration::from_secs(3600))?.as_nanos() as f64 / 1e6);
         let if_on = |rule| Ok::<_, String>(Vec::from_iter(quantities::switch(one()?)?.then_some(rule)));
+        let kex_name = |name: &str| algorithms.kex(name).map(|kex| kex.about.name.clone());
+        let sig_name = |name: &str| algorithms.sig(name).map(|sig| sig.about.name.clone());
         self.rules.extend(match key {
             "title" => {
                 self.title = Some(one()?.into());
@@ -139,11 +142,10 @@ impl Policy {
                 return Ok(());
             }
             "min-level" => vec![Rule::MinLevel(quantities::whole(one()?, 1..=5)?)],
-            "standing" => vec![Rule::StandardisationStatus(one_of(
-                key,
-                one()?,
-                &[("standard", StandardisationStatus::Standard), ("selected", StandardisationStatus::Selected)],
-            )?)],
+            "standing" => {
+                let choices = [StandardisationStatus::Standard, StandardisationStatus::Selected];
+                vec![Rule::Status(one_of(key, one()?, &choices.map(|status| (status.name(), status)))?)]
+            }
             "quantum-safe" => {
                 each(words, |word| one_of(key, word, &[("kex", Role::Kex), ("sig", Role::Sig)]).map(Rule::QuantumSafe))?
             }
@@ -151,14 +153,8 @@ impl Policy {
                 let choices = [("required", Some(true)), ("forbidden", Some(false)), ("allowed", None)];
                 Vec::from_iter(one_of(key, one()?, &choices)?.map(Rule::Hybrid))
             }
-            "kex" => vec![Rule::Allowed(
-                Role::Kex,
-                each(words, |name| algorithms.kex(name).map(|kex| kex.about.name.clone()))?,
-            )],
-            "sig" => vec![Rule::Allowed(
-                Role::Sig,
-                each(words, |name| algorithms.sig(name).map(|sig| sig.about.name.clone()))?,
-            )],
+            "kex" => vec![Rule::Allowed(Role::Kex, each(words, kex_name)?)],
+            "sig" => vec![Rule::Allowed(Role::Sig, each(words, sig_name)?)],
             "cipher" => vec![Rule::Ciphers(each(words, Cipher::named)?)],
             "browser-signatures" => if_on(Rule::BrowserSignatures)?,
             "min-scts" => vec![Rule::MinScts(quantities::whole(one()?, 1..=16)?)],

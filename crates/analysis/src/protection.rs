@@ -6,7 +6,9 @@ use pqshake_results::Cell;
 /// Whether the key exchange and the server's signature are quantum-safe.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Protection {
+    /// Whether the key exchange is.
     pub kex: bool,
+    /// Whether the signature of the server's leaf is.
     pub sig: bool,
 }
 

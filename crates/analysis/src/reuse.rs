@@ -15,8 +15,10 @@ use crate::summary::CellResult;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "snake_case")]
 pub enum ReuseAxis {
+    /// The number of requests on a connection.
     #[strum(to_string = "requests per connection")]
     Requests,
+    /// The size of each response.
     #[strum(to_string = "response size")]
     ResponseBytes,
     /// The percentage of resumed connections, predicted from a cell of full handshakes and one of resumed ones.
@@ -27,6 +29,7 @@ pub enum ReuseAxis {
 /// The overheads of cells that differ only along one axis.
 #[derive(Clone)]
 pub struct Curve<'a> {
+    /// The axis along which they differ.
     pub axis: ReuseAxis,
     /// The result with the lowest value of the axis.
     pub first: &'a CellResult,
@@ -39,7 +42,9 @@ pub struct Curve<'a> {
 pub struct Overhead {
     /// The value of the axis.
     pub at: f64,
+    /// The added time, as a percentage of the baseline's.
     pub percent: f64,
+    /// The 95% confidence interval of that percentage.
     pub ci: Option<Interval>,
 }
 

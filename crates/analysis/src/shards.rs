@@ -1,6 +1,5 @@
 //! Finds the runs that are shards of one plan, makes them one, and says what does not add up.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use pqshake_results::{Run, Share, ShareKind};
@@ -13,47 +12,19 @@ pub(crate) type Stored = (PathBuf, Run);
 /// Past this many numbers, a list is no longer read.
 const MAX_NAMED: usize = 40;
 
-/// A way in which the shards or tasks of a plan do not add up to one run. Its text follows the name of their folder.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Gap {
-    /// One was given twice, and the copy in this folder is left out.
-    Duplicate(Share, PathBuf),
-    Missing(Numbers),
-    Incomplete(Numbers),
-    /// Shards ran on machines that differ in these ways.
-    UnlikeMachines(Vec<String>),
-}
+/// A way in which the shards or tasks of a plan do not add up to one run, as words that follow the name of their folder.
+type Gap = String;
 
-/// Some of the `count` shards or tasks of a plan.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Numbers {
-    kind: ShareKind,
-    numbers: Vec<u32>,
-    count: u32,
-}
-
-impl fmt::Display for Gap {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Duplicate(Share { kind, number, .. }, folder) => {
-                write!(f, "has {} {number} twice, and leaves out {}", kind.name(), folder.display())
-            }
-            Self::Missing(numbers) => write!(f, "lacks {numbers}"),
-            Self::Incomplete(numbers) => write!(f, "has not completed {numbers}"),
-            Self::UnlikeMachines(conflicts) => {
-                write!(f, "has shards from unlike machines ({}), whose samples are not pooled", conflicts.join("; "))
-            }
-        }
-    }
-}
-
-impl fmt::Display for Numbers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let listed: Vec<_> = self.numbers.iter().take(MAX_NAMED).map(u32::to_string).collect();
-        let plural = if self.numbers.len() > 1 { "s" } else { "" };
-        let more = if self.numbers.len() > MAX_NAMED { " and more" } else { "" };
-        write!(f, "{}{plural} {}{more} of {}", self.kind.name(), listed.join(", "), self.count)
-    }
+/// Names some of the shards or tasks of a plan, as in "shards 1, 3 of 4"; `None` without numbers.
+fn listed(Share { kind, count, .. }: Share, numbers: impl Iterator<Item = u32>) -> Option<String> {
+    let numbers: Vec<_> = numbers.map(|number| number.to_string()).collect();
+    let (plural, more) = match numbers.len() {
+        0 => return None,
+        1 => ("", ""),
+        2..=MAX_NAMED => ("s", ""),
+        _ => ("s", " and more"),
+    };
+    Some(format!("{}{plural} {}{more} of {count}", kind.name(), numbers[..numbers.len().min(MAX_NAMED)].join(", ")))
 }
 
 /// The runs, with the shards of each plan as one. Each comes with its gaps, which are also among its notices.
@@ -69,7 +40,7 @@ pub(crate) fn merge(runs: Vec<Stored>) -> Vec<(Stored, Vec<Gap>)> {
         } else {
             parts.remove(0)
         };
-        run.header.environment.notices.extend(gaps.iter().map(Gap::to_string));
+        run.header.environment.notices.extend(gaps.clone());
         merged.push(((folder, run), gaps));
     }
     merged
@@ -114,25 +85,21 @@ fn sets(runs: &[Stored]) -> Vec<(Vec<usize>, Vec<Gap>)> {
 /// Drops the duplicates among the shards of one plan, finds its gaps, and splits it by machine.
 fn check(runs: &[Stored], mut set: Vec<usize>) -> Vec<(Vec<usize>, Vec<Gap>)> {
     let share_at = |index: usize| share(&runs[index]).expect("it is a shard");
-    let (Share { kind, count, .. }, mut gaps) = (share_at(set[0]), Vec::new());
+    let (first @ Share { kind, count, .. }, mut gaps) = (share_at(set[0]), Vec::new());
     set.sort_by_key(|&index| (share_at(index).number, !runs[index].1.complete));
     set.dedup_by(|&mut again, &mut kept| {
         let is_duplicate = share_at(again) == share_at(kept);
         if is_duplicate {
-            gaps.push(Gap::Duplicate(share_at(kept), runs[again].0.clone()));
+            let (number, folder) = (share_at(kept).number, runs[again].0.display());
+            gaps.push(format!("has {} {number} twice, and leaves out {folder}", kind.name()));
         }
         is_duplicate
     });
     let present: Vec<_> = set.iter().map(|&index| share_at(index).number).collect();
-    let numbers: Vec<_> = (1..=count).filter(|number| present.binary_search(number).is_err()).collect();
-    if !numbers.is_empty() {
-        gaps.push(Gap::Missing(Numbers { kind, numbers, count }));
-    }
-    let incomplete = set.iter().filter(|&&index| !runs[index].1.complete);
-    let numbers: Vec<_> = incomplete.map(|&index| share_at(index).number).collect();
-    if !numbers.is_empty() {
-        gaps.push(Gap::Incomplete(Numbers { kind, numbers, count }));
-    }
+    let missing = (1..=count).filter(|number| present.binary_search(number).is_err());
+    gaps.extend(listed(first, missing).map(|shards| format!("lacks {shards}")));
+    let incomplete = set.iter().filter(|&&index| !runs[index].1.complete).map(|&index| share_at(index).number);
+    gaps.extend(listed(first, incomplete).map(|shards| format!("has not completed {shards}")));
 
     // Tasks share a server, which is what they measure. Shards each measure their own machine.
     let conflicts = |a: usize, b: usize| {
@@ -150,7 +117,8 @@ fn check(runs: &[Stored], mut set: Vec<usize>) -> Vec<(Vec<usize>, Vec<Gap>)> {
         }
     }
     if let [first, second, ..] = &machines[..] {
-        gaps.push(Gap::UnlikeMachines(conflicts(second[0], first[0])));
+        let conflicts = conflicts(second[0], first[0]).join("; ");
+        gaps.push(format!("has shards from unlike machines ({conflicts}), whose samples are not pooled"));
     }
     machines.into_iter().map(|machine| (machine, gaps.clone())).collect()
 }

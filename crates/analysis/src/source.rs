@@ -22,7 +22,9 @@ pub struct Source {
     pub label: String,
     /// The parts of the label that tell the run from the others.
     pub tag: String,
+    /// The run's records.
     pub run: Run,
+    /// The results that are derived from the records.
     pub summary: Summary,
     /// A sentence for each way in which the shards that the run was merged from do not add up.
     pub gaps: Vec<String>,
@@ -98,19 +100,22 @@ impl Source {
     }
 }
 
-/// The `advise` step of a study.
-#[derive(PartialEq)]
+/// The `advise` step of a study, with its verdicts.
 pub struct AdviseStep {
+    /// The step's name.
     pub name: String,
+    /// The policy that the step judges by.
     pub policy: Policy,
     /// The title of the step's study.
     pub title: Option<String>,
+    /// The advice on each configuration of that study.
+    pub advice: Vec<Advice>,
 }
 
 impl AdviseStep {
-    /// Judges the steps of its own study among these runs, from however many machines.
-    pub fn advise(&self, sources: &[Source]) -> Vec<Advice> {
-        let steps = sources.iter().filter(|source| source.plan().step.is_some() && source.plan().title == self.title);
-        advise(&Vec::from_iter(steps.map(Source::evidence)), &self.policy)
+    /// Judges the steps of the study with this title among `sources`, from however many machines.
+    pub fn new(name: String, policy: Policy, title: Option<String>, sources: &[Source]) -> Self {
+        let steps = sources.iter().filter(|source| source.plan().step.is_some() && source.plan().title == title);
+        Self { advice: advise(&Vec::from_iter(steps.map(Source::evidence)), &policy), name, policy, title }
     }
 }

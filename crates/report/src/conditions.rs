@@ -5,7 +5,7 @@ use pqshake_results::axes::{Axes, Labels, kex_label};
 use pqshake_results::units::count;
 use pqshake_results::{Cell, QuicSpec};
 
-use crate::Column;
+use crate::page::Column;
 
 /// The columns that name these cells in a table. `labels` are those of the same cells.
 pub(crate) fn label_columns(labels: &Labels, cells: &[&Cell]) -> Vec<Column> {

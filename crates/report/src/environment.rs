@@ -3,29 +3,13 @@
 use pqshake_results::Environment;
 
 /// The CPU features that cryptographic code depends on.
-const FEATURES: [&str; 16] = [
-    "aes",
-    "adx",
-    "bmi2",
-    "avx2",
-    "avx512f",
-    "avx512ifma",
-    "vaes",
-    "pclmulqdq",
-    "sha_ni",
-    "asimd",
-    "pmull",
-    "sha2",
-    "sha3",
-    "sha512",
-    "sve",
-    "sve2",
-];
+const FEATURES: &str =
+    "aes adx bmi2 avx2 avx512f avx512ifma vaes pclmulqdq sha_ni asimd pmull sha2 sha3 sha512 sve sve2";
 
 /// The name and the value of each fact that is known about an environment.
 pub(crate) fn facts(environment: &Environment) -> Vec<(String, String)> {
     let Environment { cpu, cpu_governor, cores, arch, os, kernel, load_average, loopback_cc, .. } = environment.clone();
-    let features = FEATURES.into_iter().filter(|name| environment.cpu_features.iter().any(|feature| feature == name));
+    let features = FEATURES.split(' ').filter(|name| environment.cpu_features.iter().any(|feature| feature == name));
     let build = if environment.optimized_build { "" } else { ", not optimised" };
     let general = [
         ("CPU", cpu),

@@ -4,7 +4,8 @@ use pqshake_analysis::findings::{
     CoresVsBaseline, Cost, ExtraRoundTrips, Finding, FlightLimit, GreatestSpeedup, Highlight, LoadFinding, Measured,
     Range, SectionFindings,
 };
-use pqshake_analysis::reuse::Overhead;
+
+use pqshake_analysis::stats::added_percent;
 use pqshake_analysis::summary::{LeakResult, Milestone, Verdict};
 use pqshake_results::Objective;
 use pqshake_results::axes::mark_if_broken;
@@ -16,16 +17,12 @@ use crate::{advice, primitives, values};
 pub(crate) fn text(finding: &Finding) -> String {
     match finding {
         Finding::Section(findings) => section(findings),
-        Finding::MoreSections { covered, sections } => {
-            format!("These cover the first {covered} of the {sections} tables above.")
+        Finding::MoreSections(covered, all) => {
+            format!("These cover the first {covered} of the {all} tables above.")
         }
-        Finding::Reuse { axis, name, first, last } => {
-            let at = |point: &Overhead| format!("{} with {}", values::overhead(point), axis.value_label(point.at));
-            format!(
-                "By {axis}, the largest overhead to the last byte, that of {name}, goes from {} to {}.",
-                at(first),
-                at(last)
-            )
+        Finding::Reuse(axis, name, ends) => {
+            let [first, last] = ends.map(|end| format!("{} with {}", values::overhead(&end), axis.value_label(end.at)));
+            format!("By {axis}, the largest overhead to the last byte, that of {name}, goes from {first} to {last}.")
         }
         Finding::WebPolicy(conclusion) => {
             format!("By the web policy, {} `pqshake advise` gives the reasons.", advice::conclusion(conclusion))
@@ -35,18 +32,17 @@ pub(crate) fn text(finding: &Finding) -> String {
         }
         Finding::Speedup(greatest) => speedup(greatest),
         Finding::TimingTest(result) => timing_test(result),
-        Finding::CleanTimingTests { clean, tests } => format!(
+        Finding::CleanTimingTests(clean, tests) => format!(
             "No leak was found in {clean} of the {tests} tests. The table has the difference that each would have shown."
         ),
         Finding::PeakHeap(side, heaps) => {
             format!("The {}'s peak heap is {}.", side.name(), range(heaps, |bytes| count(bytes as u64), "B"))
         }
-        Finding::Load { name, finding: LoadFinding::Cores { cores, per_s, vs_baseline } } => {
+        Finding::Load(name, LoadFinding::Cores(cores, per_s, vs_baseline)) => {
             let versus = vs_baseline.as_ref().map(cores_vs_baseline).unwrap_or_default();
             format!("{name} would need {} cores for {} handshakes a second{versus}.", figure(*cores), figure(*per_s))
         }
-        Finding::Load { name, finding: LoadFinding::MeetsObjective { objective, per_s } } => {
-            let Objective { percentile, ms } = objective;
+        Finding::Load(name, LoadFinding::MeetsObjective(Objective { percentile, ms }, per_s)) => {
             format!("{name} keeps p{percentile} within {ms} ms up to {} handshakes a second.", figure(*per_s))
         }
         Finding::MoreLoads => "The tables above have the other configurations.".into(),
@@ -54,7 +50,7 @@ pub(crate) fn text(finding: &Finding) -> String {
 }
 
 fn section(findings: &SectionFindings) -> String {
-    let highlight = |(why, cost): &(Highlight, Cost)| format!("{}, {}, {}.", role(*why), cost.name, added(cost));
+    let highlight = |(why, cost): &(Highlight, Cost)| format!("{}, {}, {}.", role(*why, cost), cost.name, added(cost));
     let mut sentences: Vec<_> = findings.highlights.iter().map(highlight).collect();
     if let Some(times) = &findings.times {
         let what = if findings.milestone == Milestone::FirstByte { "The first byte" } else { "A handshake" };
@@ -71,22 +67,22 @@ fn section(findings: &SectionFindings) -> String {
     format!("{}: {}", findings.place, sentences.join(" "))
 }
 
-fn role(highlight: Highlight) -> &'static str {
-    match highlight {
-        Highlight::KeyExchangeAlone { is_fastest: false } => "A post-quantum key exchange alone",
-        Highlight::KeyExchangeAlone { is_fastest: true } => "The fastest post-quantum key exchange alone",
-        Highlight::Certificates { is_fastest: false } => "The configuration with post-quantum certificates",
-        Highlight::Certificates { is_fastest: true } => "The fastest configuration with post-quantum certificates",
-        Highlight::Alternative { is_fastest: false } => "The alternative to the baseline",
-        Highlight::Alternative { is_fastest: true } => "The fastest alternative to the baseline",
-        Highlight::Slowest => "The slowest",
+fn role(highlight: Highlight, cost: &Cost) -> &'static str {
+    match (highlight, cost.is_one_of_several) {
+        (Highlight::KeyExchangeAlone, false) => "A post-quantum key exchange alone",
+        (Highlight::KeyExchangeAlone, true) => "The fastest post-quantum key exchange alone",
+        (Highlight::Certificates, false) => "The configuration with post-quantum certificates",
+        (Highlight::Certificates, true) => "The fastest configuration with post-quantum certificates",
+        (Highlight::Alternative, false) => "The alternative to the baseline",
+        (Highlight::Alternative, true) => "The fastest alternative to the baseline",
+        (Highlight::Slowest, _) => "The slowest",
     }
 }
 
 /// What a configuration adds to its baseline, as the predicate of a sentence.
 fn added(cost: &Cost) -> String {
     let change = |ratio: f64| {
-        if cost.ratio < 2.0 { signed_percent(100.0 * (ratio - 1.0)) } else { format!("{}×", figure(ratio)) }
+        if cost.ratio < 2.0 { signed_percent(added_percent(ratio)) } else { format!("{}×", figure(ratio)) }
     };
     let mut parts = vec![match cost.ci {
         Some(ci) => {

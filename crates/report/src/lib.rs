@@ -2,6 +2,8 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+#![warn(missing_docs)]
+
 pub mod advice;
 mod chart;
 mod columns;

@@ -11,17 +11,24 @@ use crate::page::{Column, Page};
 /// Everything that a flag can name.
 #[derive(Default)]
 pub struct Listing {
+    /// The key exchanges and the signature algorithms.
     pub algorithms: Catalogue,
+    /// The TLS libraries in this build.
     pub stacks: Vec<StackBuild>,
+    /// The named networks.
     pub networks: Vec<Network>,
+    /// The built-in studies.
     pub studies: Vec<Titled>,
+    /// The built-in policies.
     pub policies: Vec<Titled>,
 }
 
 /// A built-in study or policy.
 #[derive(Serialize)]
 pub struct Titled {
+    /// The name that selects it.
     pub name: String,
+    /// What it is for, in a few words.
     pub title: Option<String>,
 }
 
@@ -29,11 +36,17 @@ pub struct Titled {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Entry<'a> {
+    /// A key exchange.
     Kex(&'a Kex),
+    /// A signature algorithm.
     Sig(&'a Sig),
+    /// A TLS library.
     Stack(&'a StackBuild),
+    /// A named network.
     Network(NetworkAxes),
+    /// A built-in study.
     Study(&'a Titled),
+    /// A built-in policy.
     Policy(&'a Titled),
 }
 

@@ -14,7 +14,7 @@ pub(crate) struct Notes {
 }
 
 fn texts<'a, R: HasOutcome + 'a>(results: impl IntoIterator<Item = &'a R>) -> Vec<String> {
-    distinct(results.into_iter().flat_map(|result| result.outcome().notes()).map(|note| note.to_string()))
+    distinct(results.into_iter().flat_map(|result| result.outcome().notes()))
 }
 
 impl Notes {

@@ -3,15 +3,20 @@
 /// The output of a command, as blocks that each format draws in its own way.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
+    /// The blocks, from the top down.
     pub blocks: Vec<Block>,
 }
 
 /// One part of a page.
 #[derive(Clone, Debug)]
 pub enum Block {
+    /// A heading.
     Heading(String),
+    /// A paragraph.
     Text(String),
+    /// A table.
     Table(Table),
+    /// A bulleted list.
     Bullets(Vec<String>),
     /// Footnotes, numbered from 1 as tables refer to them.
     Notes(Vec<String>),
@@ -50,6 +55,7 @@ impl Page {
 /// Columns of equal length.
 #[derive(Clone, Debug)]
 pub struct Table {
+    /// The columns, from left to right.
     pub columns: Vec<Column>,
 }
 

@@ -46,7 +46,7 @@ impl Report {
     }
 
     fn verdicts(&self) -> Vec<Page> {
-        self.policies.iter().map(|step| advice::page(&step.advise(&self.sources), &step.name, &step.policy)).collect()
+        self.policies.iter().map(|step| advice::page(&step.advice, &step.name, &step.policy)).collect()
     }
 
     /// Writes the results of all, each with the index of its run among `environments`, and its machine.
@@ -76,7 +76,7 @@ impl Report {
             add(records, labels, fields);
         }
         for step in &self.policies {
-            let records = step.advise(&self.sources).iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+            let records = step.advice.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
             add(records, json!({"command": "advise", "step": step.name}), Columns::of::<Advice>());
         }
         Ok((results, columns.paths()))

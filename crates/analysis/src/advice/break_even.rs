@@ -20,12 +20,15 @@ pub struct BreakEven {
     /// The axis along which the overhead was measured; `None` if nothing was swept.
     #[serde(rename = "lever")]
     pub axis: Option<ReuseAxis>,
+    /// The network's name.
     pub network: String,
+    /// The overhead that counts as negligible.
     pub limit_percent: f64,
     /// The lowest value of the axis from which the overhead is within the limit, if it gets there.
     pub from: Option<f64>,
     /// Whether the overheads are interpolated between full and resumed handshakes.
     pub predicted: bool,
+    /// The same in words.
     pub sentence: String,
 }
 

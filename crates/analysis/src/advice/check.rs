@@ -8,15 +8,20 @@ use serde::Serialize;
 #[strum(serialize_all = "snake_case")]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// The evidence shows that it does.
     Pass,
+    /// The evidence cannot decide.
     Unknown,
+    /// The evidence shows that it does not.
     Fail,
 }
 
 /// The verdict by one rule, with its reason.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Check {
+    /// Whether the configuration meets the rule.
     pub verdict: Verdict,
+    /// Why, as a clause.
     pub reason: String,
     /// The command that measures the figure that is lacking.
     pub command: Option<String>,

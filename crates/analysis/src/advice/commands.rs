@@ -96,12 +96,13 @@ impl CommandLine {
         }
     }
 
+    /// Adds the flags that choose the implementation and the TLS libraries, unless the defaults give them.
     fn add_implementations(&mut self, cell: &Cell) {
         if let Some(name) = &cell.implementation {
             self.add("impl", name);
         }
         match [&*cell.stacks.client, &*cell.stacks.server] {
-            ["openssl", "openssl"] | ["rustls", Cell::EXTERNAL] => {}
+            [Cell::DEFAULT_STACK, Cell::DEFAULT_STACK] | [Cell::RUSTLS, Cell::EXTERNAL] => {}
             [client, server] if client == server || server == Cell::EXTERNAL => self.add("stack", client),
             [client, server] => {
                 self.add("client-stack", client);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pqshake_results::axes::{Labels, pair_label};
-use pqshake_results::{Cell, Handshake, Network, PathSpec, Run, Status, Validation};
+use pqshake_results::{Cell, Handshake, Network, Offer, PathSpec, Run, Status, Validation};
 
 use crate::policy::Role;
 use crate::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult, Summary};
@@ -11,7 +11,9 @@ use crate::summary::{CellResult, LeakResult, LoadResult, MemoryResult, Primitive
 /// One run that advice draws on, with its results.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
+    /// The run's records.
     pub run: &'a Run,
+    /// The results that are derived from the records.
     pub summary: &'a Summary,
 }
 
@@ -36,24 +38,13 @@ pub(super) struct Configuration<'a> {
     pub leaks: Found<'a, LeakResult>,
 }
 
-/// The cell without what is no choice of the operator's.
+/// The cell with only what an operator chooses. The path, the client's behaviour and the requests are reset.
 fn choices(cell: &Cell) -> Cell {
-    let (step, network, handshake, offer) = (None, Network::Real, Handshake::Full, pqshake_results::Offer::Single);
-    let (requests, response_bytes, upload_bytes, insecure, resumed_percent) = (1, 0, 0, false, None);
-    Cell {
-        http: cell.transport.default_http(),
-        validation: Validation::None,
-        step,
-        network,
-        handshake,
-        offer,
-        requests,
-        response_bytes,
-        upload_bytes,
-        insecure,
-        resumed_percent,
-        ..cell.clone()
-    }
+    let mut cell = Cell { insecure: false, resumed_percent: None, ..cell.clone() };
+    (cell.step, cell.network, cell.handshake, cell.offer) = (None, Network::Real, Handshake::Full, Offer::Single);
+    (cell.http, cell.validation) = (cell.transport.default_http(), Validation::None);
+    (cell.requests, cell.response_bytes, cell.upload_bytes) = (1, 0, 0);
+    cell
 }
 
 /// Every configuration that the runs measured, in the order in which they first name it.

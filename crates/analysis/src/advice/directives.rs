@@ -17,8 +17,11 @@ const OPENSSL: &str = "openssl";
 /// The lines to add to the configuration of nginx, of Apache, or of OpenSSL itself.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Directives {
+    /// Directives for nginx's `server` block.
     pub nginx: Vec<String>,
+    /// Directives for Apache's mod_ssl; none for HTTP/3.
     pub apache: Vec<String>,
+    /// Lines for the `system_default` section of `openssl.cnf`.
     pub openssl: Vec<String>,
     /// What the server must have besides.
     pub needs: String,

@@ -32,10 +32,13 @@ use judge::Judge;
 /// The verdict on one configuration, with what to do about it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Advice {
+    /// The key exchange, unless a signature algorithm was timed alone.
     pub kex: Option<String>,
+    /// The signature algorithm of the server's leaf, unless a key exchange was timed alone.
     pub sig: Option<String>,
     /// Its algorithms, with whatever tells it from the other configurations.
     pub name: String,
+    /// The worst verdict of the checks.
     pub verdict: Verdict,
     /// Its place from 1, among those that pass and were timed side by side.
     pub rank: Option<usize>,
@@ -44,7 +47,9 @@ pub struct Advice {
     pub cost: Option<Cost>,
     /// The reasons of the checks that decide the verdict.
     pub reasons: Vec<String>,
+    /// The outcome of each rule.
     pub checks: Vec<Check>,
+    /// The changes that would make its handshake faster.
     #[schemars(with = "Vec<String>")]
     pub remedies: Vec<Remedy>,
     /// Where reuse brings its overhead within the policy's limit.
@@ -112,9 +117,11 @@ pub fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
 pub struct Conclusion {
     /// How many configurations count. One that another has superseded does not.
     pub configurations: usize,
+    /// How many of them pass.
     pub passing: usize,
     /// How many of those that pass were timed side by side.
     pub ranked: usize,
+    /// How many cannot be judged yet.
     pub unknown: usize,
     /// The name and the cost of the fastest that passes.
     pub fastest: Option<(String, Cost)>,

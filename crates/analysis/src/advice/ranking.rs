@@ -14,19 +14,19 @@ use crate::summary::Milestone;
 /// The figure that a configuration is ranked by. The JSON holds its text.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cost {
-    /// The median time up to a milestone, on the named path.
-    Time { ms: f64, milestone: Milestone, path: String },
-    /// The server's CPU time for a handshake under load.
-    ServerCpu { us: f64 },
-    /// The time of a whole key exchange, or of signing and verifying, outside TLS.
-    Operations { us: f64 },
+    /// The median time in ms up to a milestone, on the named path.
+    Time(f64, Milestone, String),
+    /// The server's CPU time in µs for a handshake under load.
+    ServerCpu(f64),
+    /// The time in µs of a whole key exchange, or of signing and verifying, outside TLS.
+    Operations(f64),
 }
 
 impl Cost {
     fn ms(&self) -> f64 {
         match self {
-            Self::Time { ms, .. } => *ms,
-            Self::ServerCpu { us } | Self::Operations { us } => us / 1e3,
+            Self::Time(ms, ..) => *ms,
+            Self::ServerCpu(us) | Self::Operations(us) => us / 1e3,
         }
     }
 }
@@ -34,12 +34,12 @@ impl Cost {
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Time { ms, milestone, path } => {
+            Self::Time(ms, milestone, path) => {
                 let until = if *milestone == Milestone::FirstByte { " to the first byte" } else { "" };
                 write!(f, "{} ms{until} on {path}", figure(*ms))
             }
-            Self::ServerCpu { us } => write!(f, "{} µs of the server's CPU", figure(*us)),
-            Self::Operations { us } => write!(f, "{} µs outside TLS", figure(*us)),
+            Self::ServerCpu(us) => write!(f, "{} µs of the server's CPU", figure(*us)),
+            Self::Operations(us) => write!(f, "{} µs outside TLS", figure(*us)),
         }
     }
 }
@@ -71,16 +71,15 @@ fn costs(config: &Configuration) -> Vec<(Place, Cost)> {
     let mut costs = Vec::new();
     for (run, result) in config.judged() {
         if let Some(ms) = result.judged_ms().and_then(|ms| ms.median) {
-            let cost = Cost::Time { ms, milestone: result.milestone(), path: path_label(&result.cell) };
-            costs.push((place(run, &result.cell), cost));
+            costs.push((place(run, &result.cell), Cost::Time(ms, result.milestone(), path_label(&result.cell))));
         }
     }
     for &(run, load) in &config.loads {
-        costs.extend(load.cpu_us.server.map(|us| (place(run, &load.cell), Cost::ServerCpu { us })));
+        costs.extend(load.cpu_us.server.map(|us| (place(run, &load.cell), Cost::ServerCpu(us))));
     }
     for &(run, result) in &config.primitives {
         if config.cell.is_none() && result.subject.operation == Operation::Keygen {
-            costs.extend(result.exchanges_per_s.map(|rate| ((run, None), Cost::Operations { us: 1e6 / rate })));
+            costs.extend(result.exchanges_per_s.map(|rate| ((run, None), Cost::Operations(1e6 / rate))));
         }
     }
     costs

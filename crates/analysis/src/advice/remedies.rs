@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use pqshake_results::axes::path_label;
+use pqshake_results::axes::{Labels, path_label};
 use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Validation};
 use serde::{Serialize, Serializer};
@@ -13,19 +13,21 @@ use crate::summary::CellResult;
 /// A change that makes a configuration's slowest handshake faster. The JSON holds its text.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
+    /// Resuming a session.
     Resumption(Gain),
     /// A QUIC token from an earlier connection, which lifts the amplification limit.
     AddressToken(Gain),
     /// An initial congestion window of so many segments.
     Initcwnd(u32, Gain),
-    /// An initial congestion window that saves a round trip in the model, but was not measured.
-    PredictedInitcwnd {
-        segments: u32,
-        flight_bytes: u64,
-    },
+    /// An initial congestion window of so many segments, which the model says saves a round trip for a flight of so
+    /// many bytes.
+    PredictedInitcwnd(u32, u64),
     /// A chain whose issuers have other algorithms.
     MixedChain(ChainSpec, Gain),
+    /// A chain with fewer intermediates or SCTs.
     ShorterChain(ChainSpec, Gain),
+    /// A chain that differs in another of its axes, which the words name.
+    OtherChain(String, Gain),
 }
 
 /// What a handshake took with a remedy, against what it took without.
@@ -43,14 +45,15 @@ impl fmt::Display for Remedy {
         let depth = |chain: &ChainSpec| plural(chain.intermediates as u64, "intermediate");
         match self {
             Self::Resumption(gain) => write!(f, "a resumed handshake {gain}"),
-            Self::AddressToken(gain) => write!(f, "with an address token from an earlier visit, it {gain}"),
+            Self::AddressToken(gain) => write!(f, "with an address token from an earlier connection, it {gain}"),
             Self::Initcwnd(segments, gain) => write!(f, "an initial congestion window (initcwnd) of {segments} {gain}"),
-            Self::PredictedInitcwnd { segments, flight_bytes } => write!(
+            Self::PredictedInitcwnd(segments, flight_bytes) => write!(
                 f,
                 "predicted, not measured: an initial congestion window (initcwnd) of {segments} saves a round trip \
                  for its flight of {} B",
                 count(*flight_bytes)
             ),
+            Self::OtherChain(words, gain) => write!(f, "another chain ({words}) {gain}"),
             Self::MixedChain(chain, gain) => {
                 write!(f, "a mixed chain with {}, under {}, {gain}", depth(chain), issuers(chain).join("/"))
             }
@@ -122,12 +125,17 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
     } else if let Some(predicted) = predicted
         && let Some(segments) = predicted.saving_initcwnd_segments
     {
-        remedies.push(Remedy::PredictedInitcwnd { segments, flight_bytes: predicted.flight_bytes });
+        remedies.push(Remedy::PredictedInitcwnd(segments, predicted.flight_bytes));
     }
     if let Some(other) = better(&|cell| cell.chain = worst.cell.chain.clone()) {
-        let is_mixed = issuers(&other.cell.chain).iter().any(|issuer| !worst.cell.chain.tiers.contains(issuer));
-        let remedy = if is_mixed { Remedy::MixedChain } else { Remedy::ShorterChain };
-        remedies.push(remedy(other.cell.chain.clone(), gain(other)));
+        let (chain, was) = (other.cell.chain.clone(), &worst.cell.chain);
+        remedies.push(if issuers(&chain).iter().any(|issuer| !was.tiers.contains(issuer)) {
+            Remedy::MixedChain(chain, gain(other))
+        } else if (chain.intermediates, chain.scts) != (was.intermediates, was.scts) {
+            Remedy::ShorterChain(chain, gain(other))
+        } else {
+            Remedy::OtherChain(Labels::of(&[&other.cell, &worst.cell]).distinct.swap_remove(0), gain(other))
+        });
     }
     remedies
 }

@@ -150,11 +150,30 @@ fn an_extra_round_trip_fails_and_a_measured_remedy_replaces_the_predicted_one() 
         assert_eq!(advice.reasons, ["it takes 3 round trips on 4g, not 2"]);
         advice.remedies
     };
-    assert!(matches!(remedies(&[(large.clone(), 150.0)])[..], [Remedy::PredictedInitcwnd { segments: 12, .. }]));
+    assert!(matches!(remedies(&[(large.clone(), 150.0)])[..], [Remedy::PredictedInitcwnd(12, _)]));
     let resumed = Cell { handshake: Handshake::Resumed, ..large.clone() };
     let all = remedies(&[(large, 150.0), (raised, 100.0), (resumed, 100.0)]);
     assert!(matches!(all[..], [Remedy::Resumption(_), Remedy::Initcwnd(20, _)]), "{all:?}");
     assert_says(&all[1], "takes 2 round trips and 100 ms in place of 150 ms on 4g");
+}
+
+#[test]
+fn a_faster_chain_of_the_same_depth_is_named_by_the_axis_in_which_it_differs() {
+    let mut like = public("ML-DSA-44");
+    like.chain.origin = pqshake_results::ChainOrigin::Like { files: vec!["site.pem".into()], sha256: String::new() };
+    let advice = judged(ANY, &[&steady(&[(like, 150.0), (public("ML-DSA-44"), 100.0)])]);
+    assert_says(&advice[0].remedies[0], "another chain (generated chain) takes 100 ms in place of 150 ms");
+}
+
+#[test]
+fn a_command_for_a_target_names_the_clients_stack_unless_it_is_the_default() {
+    let command = |client: &str| {
+        let stacks = Sides { client: client.into(), server: Cell::EXTERNAL.into() };
+        let cell = Cell { stacks, cipher: pqshake_catalogue::Cipher::Aes128Gcm, ..hybrid() };
+        configuration::Configuration { cell: Some(&cell), ..Default::default() }.command("run", "").unwrap()
+    };
+    assert_eq!(command("rustls"), "pqshake run --cipher aes128");
+    assert_eq!(command("openssl"), "pqshake run --cipher aes128 --stack openssl");
 }
 
 #[test]

@@ -3,27 +3,27 @@
 use std::collections::{HashMap, VecDeque};
 use std::mem::{Discriminant, discriminant};
 
+use pqshake_results::axes::Axes;
+use pqshake_results::{
+    Cell, Footprint, LoadModel, LoadPhase, Measurement, Primitive, Run, Sample, Side, Status, TimeSlice,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::stats::{DriftingValue, Interval, Proportion, Round, Statistic, ratios};
 use crate::summary::TimeSlices;
 use crate::summary::samples::{failure_causes, microseconds, timing};
-use pqshake_results::axes::Axes;
-use pqshake_results::{
-    Cell, Footprint, LoadModel, LoadPhase, Measurement, Primitive, Run, Sample, Side, Status, TimeSlice,
-};
 
 /// The drift of a wall time that the CPU decides.
-const OF_WORK: Statistic = Statistic::Median { weight: 1.0, floor: 0.06 };
+const CPU_BOUND_TIME: Statistic = Statistic::Median { weight: 1.0, floor: 0.06 };
 /// The drift of a wall time that an emulated path decides.
-const OF_A_PATH: Statistic = Statistic::Median { weight: 1.0, floor: 0.01 };
+const NETWORK_BOUND_TIME: Statistic = Statistic::Median { weight: 1.0, floor: 0.01 };
 /// The drift of a size in memory.
-const OF_A_SIZE: Statistic = Statistic::Median { weight: 1.0, floor: 0.005 };
+const MEMORY_SIZE: Statistic = Statistic::Median { weight: 1.0, floor: 0.005 };
 /// The drift of a CPU time, as fitted to identical runs on a shared machine.
-const OF_CPU: Statistic = Statistic::Median { weight: 0.7, floor: 0.02 };
+const CPU_TIME: Statistic = Statistic::Median { weight: 0.7, floor: 0.02 };
 /// The drift of a CPU time's ratio to the baseline's, fitted in the same way.
-const OF_A_RATIO: Statistic = Statistic::Median { weight: 0.5, floor: 0.015 };
+const CPU_RATIO: Statistic = Statistic::Median { weight: 0.5, floor: 0.015 };
 
 /// A slower machine slows the baseline too, so this figure shows smaller changes than a time does.
 const RELATIVE: &str = "cpu_vs_baseline";
@@ -37,11 +37,15 @@ pub struct Changed {
     /// The cell as the later run has it; `None` for a primitive.
     #[serde(skip)]
     pub cell: Option<Cell>,
+    /// The axes of that cell.
     #[serde(flatten)]
     pub axes: Option<Axes>,
+    /// The operation that was timed; `None` for a cell.
     #[serde(flatten)]
     pub primitive: Option<Primitive>,
+    /// The status in the earlier run.
     pub status_before: Status,
+    /// The status in the later run.
     pub status_after: Status,
     /// The figures that both runs have. Less is better in each.
     pub changes: Vec<Change>,
@@ -54,7 +58,9 @@ pub struct Changed {
 pub struct Change {
     /// The figure's name with its unit, like that of a JSON field.
     pub figure: &'static str,
+    /// The value in the earlier run.
     pub before: f64,
+    /// The value in the later run.
     pub after: f64,
     /// After over before. It is infinite, and so `null` in JSON, for failures where there were none.
     pub ratio: f64,
@@ -79,7 +85,9 @@ enum Measured {
 pub enum Verdict {
     /// The figure grew by more than the limit, or the cell no longer works.
     Regression,
+    /// The whole confidence interval is an increase.
     Worse,
+    /// The whole confidence interval is a decrease.
     Better,
     /// The confidence interval includes no change.
     Noise,
@@ -122,9 +130,7 @@ impl Change {
     fn new(figure: &'static str, measured: Measured) -> Self {
         let ([before, after], ci) = match measured {
             Measured::Values(values) => (values.map(|drifting| drifting.value), values[1].ratio_interval(values[0], 1)),
-            Measured::Failures(counts) => {
-                (counts.map(|failed| 100.0 * failed.fraction()), counts[1].ratio_interval(counts[0], 1))
-            }
+            Measured::Failures(counts) => (counts.map(Proportion::percent), counts[1].ratio_interval(counts[0], 1)),
         };
         Self { figure, before, after, ratio: after / before, ci, is_over_limit: false, measured }
     }
@@ -216,12 +222,12 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
     let value = |figure, rounds: &[Round], statistic| (figure, DriftingValue::of(rounds, statistic));
     let (Some(data), Some(planned)) = (run.cells.get(index), run.header.plan.cells.get(index)) else {
         let times = microseconds(&run.primitives[index]);
-        return vec![value("time_us", &times, OF_WORK), value("best_time_us", &times, Statistic::Best)];
+        return vec![value("time_us", &times, CPU_BOUND_TIME), value("best_time_us", &times, Statistic::Best)];
     };
     let (cell, is_emulated) = (&planned.cell, planned.cell.network.path().is_some());
     match run.header.plan.aim {
         Measurement::Time => {
-            let median = if is_emulated { OF_A_PATH } else { OF_WORK };
+            let median = if is_emulated { NETWORK_BOUND_TIME } else { CPU_BOUND_TIME };
             let mut all = vec![value("handshake_ms", &timing(data, |sample| sample.handshake_ns), median)];
             if cell.has_transfer() || cell.is_judged_by_first_byte() {
                 all.push(value("last_byte_ms", &timing(data, |sample| sample.last_byte_ns), median));
@@ -229,9 +235,9 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
             if !is_emulated && cell.server.is_none() {
                 let cpu = |sample: &Sample| sample.failure.is_none().then(|| sample.cpu_ns.total());
                 let cpu_ms = timing(data, cpu);
-                all.extend([value("best_cpu_ms", &cpu_ms, Statistic::Best), value(CPU, &cpu_ms, OF_CPU)]);
+                all.extend([value("best_cpu_ms", &cpu_ms, Statistic::Best), value(CPU, &cpu_ms, CPU_TIME)]);
                 if let Some(baseline) = planned.baseline.filter(|&baseline| baseline != index) {
-                    all.push(value(RELATIVE, &ratios(&cpu_ms, &timing(&run.cells[baseline], cpu)), OF_A_RATIO));
+                    all.push(value(RELATIVE, &ratios(&cpu_ms, &timing(&run.cells[baseline], cpu)), CPU_RATIO));
                 }
             }
             all
@@ -243,7 +249,7 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
                     repeat: 0,
                     values: vec![of(&sides[side]) as f64],
                 };
-                value(figure, &Vec::from_iter(data.footprints.iter().zip(0..).map(round)), OF_A_SIZE)
+                value(figure, &Vec::from_iter(data.footprints.iter().zip(0..).map(round)), MEMORY_SIZE)
             };
             vec![
                 size("client_heap_peak_bytes", Side::Client, |footprint| footprint.heap_peak_bytes),
@@ -256,12 +262,19 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
             let main = TimeSlices::of(&data.slices, LoadPhase::Main);
             let each = |slice: &TimeSlice, ns: u64| ns as f64 / 1e3 / slice.tally.successes() as f64;
             let pace = match main.offered() {
-                Some(_) => {
-                    value("handshake_ms", &main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)), OF_WORK)
+                Some(_) => value(
+                    "handshake_ms",
+                    &main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)),
+                    CPU_BOUND_TIME,
+                ),
+                None => {
+                    value("us_per_handshake", &main.by_round(|slice| Some(each(slice, slice.wall_ns))), CPU_BOUND_TIME)
                 }
-                None => value("us_per_handshake", &main.by_round(|slice| Some(each(slice, slice.wall_ns))), OF_WORK),
             };
-            vec![pace, value("server_cpu_us", &main.by_round(|slice| Some(each(slice, slice.server?.cpu_ns))), OF_WORK)]
+            vec![
+                pace,
+                value("server_cpu_us", &main.by_round(|slice| Some(each(slice, slice.server?.cpu_ns))), CPU_BOUND_TIME),
+            ]
         }
     }
 }

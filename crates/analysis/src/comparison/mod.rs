@@ -26,6 +26,7 @@ pub struct Comparison<'a> {
 /// Whether the later run is within the limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Gate {
+    /// Nothing regressed, and the evidence could have shown it.
     Passed,
     /// So many results broke or got worse by more than the limit.
     Regressed(usize),
@@ -40,6 +41,7 @@ pub enum Gate {
 pub enum Caveat<'a> {
     /// So many results have no measured counterpart in the other run.
     Unmatched(&'a Path, usize),
+    /// The run was cut short.
     Incomplete(&'a Path),
     /// A figure has too few rounds for a confidence interval.
     NoInterval,

@@ -22,36 +22,37 @@ pub struct SectionFindings {
     pub highlights: Vec<(Highlight, Cost)>,
     /// The median times in ms, if the cells are compared with nothing.
     pub times: Option<Range>,
+    /// The cells whose server's flight costs an extra round trip.
     pub extra_round_trips: Option<ExtraRoundTrips>,
     /// In how many cells the client's certificates take an extra round trip to reach the server.
     pub slow_client_flights: usize,
 }
 
-/// Why a cell is named. With `is_fastest`, it is the fastest of several of its kind, and otherwise the only one.
+/// Why a cell is named. Where several cells are of one of the first three kinds, the fastest is named.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Highlight {
     /// Unlike the baseline, it has a post-quantum key exchange, and its signature is classical.
-    KeyExchangeAlone {
-        is_fastest: bool,
-    },
+    KeyExchangeAlone,
     /// Unlike the baseline, it has a post-quantum signature.
-    Certificates {
-        is_fastest: bool,
-    },
+    Certificates,
     /// No cell has more protection than the baseline.
-    Alternative {
-        is_fastest: bool,
-    },
+    Alternative,
+    /// It is the slowest cell, and is not named for another reason.
     Slowest,
 }
 
 /// What a cell costs beyond its baseline.
 #[derive(Clone, Debug)]
 pub struct Cost {
+    /// The name of the configuration.
     pub name: String,
+    /// Whether other cells are of the kind that this one is named for.
+    pub is_one_of_several: bool,
     /// The ratio of its time to the baseline's.
     pub ratio: f64,
+    /// The 95% confidence interval of the ratio.
     pub ci: Option<Interval>,
+    /// The time that it adds, which is negative if it is faster.
     pub added_ms: f64,
     /// Whether the confidence interval leaves no room for equal times.
     pub is_significant: bool,
@@ -64,14 +65,19 @@ pub struct Cost {
 /// The cells whose server's first flight passes a limit of the transport.
 #[derive(Clone, Debug)]
 pub struct ExtraRoundTrips {
+    /// How many there are.
     pub cells: usize,
+    /// The limit that they pass.
     pub limit: FlightLimit,
     /// Whether the round trips of all those cells were counted, and not only predicted.
     pub is_measured: bool,
+    /// Whether they ran on emulated paths.
     pub is_emulated: bool,
-    /// The name of the one with the smallest flight. The transport and the prediction are its own.
+    /// The name of the one with the smallest flight.
     pub name: String,
+    /// That cell's transport.
     pub transport: Transport,
+    /// That cell's flight and round trips, by a model of the transport.
     pub prediction: Prediction,
 }
 
@@ -80,8 +86,11 @@ pub struct ExtraRoundTrips {
 pub enum FlightLimit {
     /// The cells are on different transports.
     Various,
+    /// TCP's initial congestion window.
     TcpInitcwnd,
+    /// That window, or for some of the cells the client's receive window.
     TcpInitcwndOrReceiveWindow,
+    /// QUIC's limit of three times what an unvalidated client has sent.
     QuicAmplification,
     /// QUIC's congestion window or pacing, for some of the cells.
     Quic,
@@ -122,27 +131,23 @@ fn highlights(section: &Section, algorithms: &Catalogue) -> Vec<(Highlight, Cost
 
     let baseline = section.rows.iter().find(|row| row.is_baseline);
     let baseline = baseline.map_or(Protection { kex: true, sig: true }, |row| protection(row));
-    // The index of the fastest cell of a kind, and whether there are others.
-    let fastest = |is_of_kind: &dyn Fn(Protection) -> bool| {
+    let fastest = |highlight, is_of_kind: &dyn Fn(Protection) -> bool| {
         let mut indices = (0..costs.len()).filter(|&index| is_of_kind(costs[index].0));
-        Some((indices.next()?, indices.next().is_some()))
+        Some((highlight, indices.next()?, indices.next().is_some()))
     };
-    let mut picks = Vec::new();
-    if let Some((index, is_fastest)) = fastest(&|cell| !baseline.kex && cell.kex && !cell.sig) {
-        picks.push((Highlight::KeyExchangeAlone { is_fastest }, index));
-    }
-    if let Some((index, is_fastest)) = fastest(&|cell| !baseline.sig && cell.sig) {
-        picks.push((Highlight::Certificates { is_fastest }, index));
-    }
-    if picks.is_empty() && !costs.is_empty() {
-        picks.push((Highlight::Alternative { is_fastest: costs.len() > 1 }, 0));
+    let mut picks =
+        Vec::from_iter(fastest(Highlight::KeyExchangeAlone, &|cell| !baseline.kex && cell.kex && !cell.sig));
+    picks.extend(fastest(Highlight::Certificates, &|cell| !baseline.sig && cell.sig));
+    if picks.is_empty() {
+        picks.extend(fastest(Highlight::Alternative, &|_| true));
     }
     if let Some(last) = costs.len().checked_sub(1)
-        && picks.iter().all(|&(_, index)| index != last)
+        && picks.iter().all(|&(_, index, _)| index != last)
     {
-        picks.push((Highlight::Slowest, last));
+        picks.push((Highlight::Slowest, last, true));
     }
-    picks.into_iter().map(|(highlight, index)| (highlight, costs[index].1.clone())).collect()
+    let cost = |index: usize, is_one_of_several| Cost { is_one_of_several, ..costs[index].1.clone() };
+    picks.into_iter().map(|(highlight, index, several)| (highlight, cost(index, several))).collect()
 }
 
 fn cost(section: &Section, index: usize, milestone: Milestone) -> Option<Cost> {
@@ -152,6 +157,7 @@ fn cost(section: &Section, index: usize, milestone: Milestone) -> Option<Cost> {
     let added_bytes = versus.bytes_difference.map_or(0, |bytes| bytes.total());
     Some(Cost {
         name: section.name(index),
+        is_one_of_several: false,
         ratio,
         ci,
         added_ms: match milestone {

@@ -10,9 +10,9 @@ use crate::summary::{LoadResult, PairedRatio};
 #[derive(Clone, Debug)]
 pub enum LoadFinding {
     /// The server would need so many cores for so many handshakes a second.
-    Cores { cores: f64, per_s: f64, vs_baseline: Option<CoresVsBaseline> },
+    Cores(f64, f64, Option<CoresVsBaseline>),
     /// The server meets the latency objective up to so many handshakes a second.
-    MeetsObjective { objective: Objective, per_s: f64 },
+    MeetsObjective(Objective, f64),
 }
 
 /// A server's need of cores against its baseline's.
@@ -22,6 +22,7 @@ pub struct CoresVsBaseline {
     pub extra_cores: Option<f64>,
     /// The ratio of the server's CPU times.
     pub ratio: f64,
+    /// The 95% confidence interval of the ratio.
     pub ci: Interval,
     /// Whether a ratio, taken round by round, differs from the quotient of the figures in the table.
     pub is_paired: bool,
@@ -34,11 +35,10 @@ pub(super) fn of(results: &[LoadResult]) -> Vec<(String, LoadFinding)> {
     for (index, result) in results.iter().enumerate().filter(|(_, result)| result.status == Status::Ok) {
         let name = labels.name(index, &result.cell);
         if let Some(cores) = result.cores_needed {
-            let finding = LoadFinding::Cores { cores, per_s: result.size_for_per_s, vs_baseline: vs_baseline(result) };
-            findings.push((name.clone(), finding));
+            findings.push((name.clone(), LoadFinding::Cores(cores, result.size_for_per_s, vs_baseline(result))));
         }
         if let Some((objective, per_s)) = result.objective.zip(result.objective_per_s) {
-            findings.push((name, LoadFinding::MeetsObjective { objective, per_s }));
+            findings.push((name, LoadFinding::MeetsObjective(objective, per_s)));
         }
     }
     findings

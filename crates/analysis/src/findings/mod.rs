@@ -26,41 +26,29 @@ const MAX_LOAD_FINDINGS: usize = 8;
 /// More timing tests than this that found nothing share one finding.
 const MAX_CLEAN_TESTS: usize = 4;
 
-/// Something that a reader should take from a run. A `name` is that of a configuration.
+/// Something that a reader should take from a run.
 #[derive(Clone, Debug)]
 pub enum Finding {
     /// What stands out among handshakes that are compared with each other.
     Section(Box<SectionFindings>),
-    /// Only the first `covered` of the run's sections have findings.
-    MoreSections {
-        covered: usize,
-        sections: usize,
-    },
-    /// How the overhead that starts highest falls along one axis.
-    Reuse {
-        axis: ReuseAxis,
-        name: String,
-        first: Overhead,
-        last: Overhead,
-    },
+    /// Only so many of the run's sections have findings, out of so many.
+    MoreSections(usize, usize),
+    /// The first and the last overhead along an axis, for the named configuration, whose overhead starts highest.
+    Reuse(ReuseAxis, String, [Overhead; 2]),
     /// How the run's configurations fare by the built-in policy for web sites.
     WebPolicy(Conclusion),
     /// The median times of one operation, in µs.
     OperationTime(Operation, Range),
+    /// The operation that gains most from another implementation.
     Speedup(GreatestSpeedup),
     /// The result of one test for timing leaks.
     TimingTest(Box<LeakResult>),
-    /// So many of the tests for timing leaks found none.
-    CleanTimingTests {
-        clean: usize,
-        tests: usize,
-    },
+    /// So many tests for timing leaks found none, out of so many.
+    CleanTimingTests(usize, usize),
     /// The peak heap of one side, in bytes.
     PeakHeap(Side, Range),
-    Load {
-        name: String,
-        finding: LoadFinding,
-    },
+    /// What the load test of the named configuration shows.
+    Load(String, LoadFinding),
     /// The other cells of a load test have no findings.
     MoreLoads,
 }
@@ -77,7 +65,7 @@ pub(crate) fn of(evidence: Evidence) -> Vec<Finding> {
         Summary::Memory(results) => Side::BOTH.into_iter().filter_map(|side| peak_heap(results, side)).collect(),
         Summary::Load(results) => {
             let mut findings: Vec<_> =
-                load::of(results).into_iter().map(|(name, finding)| Finding::Load { name, finding }).collect();
+                load::of(results).into_iter().map(|(name, finding)| Finding::Load(name, finding)).collect();
             if findings.len() > MAX_LOAD_FINDINGS {
                 findings.splice(MAX_LOAD_FINDINGS.., [Finding::MoreLoads]);
             }
@@ -93,7 +81,7 @@ fn of_handshakes(evidence: Evidence, results: &[CellResult]) -> Vec<Finding> {
         findings.extend(SectionFindings::of(section, &sections, &plan.algorithms).map(Box::new).map(Finding::Section));
     }
     if sections.len() > MAX_SECTIONS {
-        findings.push(Finding::MoreSections { covered: MAX_SECTIONS, sections: sections.len() });
+        findings.push(Finding::MoreSections(MAX_SECTIONS, sections.len()));
     }
     findings.extend(ReuseAxis::all().filter_map(|axis| largest_overhead(results, axis)));
     // A study says for itself which policy it is about.
@@ -112,7 +100,7 @@ fn largest_overhead(results: &[CellResult], axis: ReuseAxis) -> Option<Finding> 
         curves.iter().enumerate().max_by(|a, b| a.1.points[0].percent.total_cmp(&b.1.points[0].percent))?;
     let cells: Vec<_> = curves.iter().map(Curve::cell).collect();
     let name = Labels::of(&Vec::from_iter(&cells)).name(index, &cells[index]);
-    Some(Finding::Reuse { axis, name, first: curve.points[0], last: *curve.points.last()? })
+    Some(Finding::Reuse(axis, name, [curve.points[0], *curve.points.last()?]))
 }
 
 fn of_timing_tests(results: &[LeakResult]) -> Vec<Finding> {
@@ -122,7 +110,7 @@ fn of_timing_tests(results: &[LeakResult]) -> Vec<Finding> {
     let named = tested.filter(|result| !(are_summed_up && result.is_clean()));
     let mut findings: Vec<_> = named.map(|result| Finding::TimingTest(result.clone().into())).collect();
     if are_summed_up {
-        findings.push(Finding::CleanTimingTests { clean, tests: results.len() });
+        findings.push(Finding::CleanTimingTests(clean, results.len()));
     }
     findings
 }

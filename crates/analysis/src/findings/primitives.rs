@@ -10,9 +10,11 @@ use crate::summary::{PairedRatio, PrimitiveResult};
 /// The operation that gains most from another implementation.
 #[derive(Clone, Debug)]
 pub struct GreatestSpeedup {
+    /// The operation.
     pub operation: Operation,
     /// The algorithm, with the faster implementation.
     pub name: String,
+    /// How many times faster it is.
     pub ratio: f64,
     /// The ratio's 95% confidence interval, if all of it is a gain.
     pub significant_ci: Option<Interval>,

@@ -5,7 +5,9 @@ use crate::stats::Interval;
 /// A value, with the name of what it was measured of.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Measured {
+    /// The name of the configuration or the algorithm.
     pub name: String,
+    /// The value, in the unit of its finding.
     pub value: f64,
     /// The value's 95% confidence interval.
     pub ci: Option<Interval>,
@@ -14,6 +16,7 @@ pub struct Measured {
 /// The extremes of some measurements.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Range {
+    /// The lowest measurement.
     pub lowest: Measured,
     /// `None` if there was only one measurement.
     pub highest: Option<Measured>,

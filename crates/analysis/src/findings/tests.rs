@@ -14,17 +14,21 @@ fn first_section(run: Run) -> SectionFindings {
     *section
 }
 
-fn highlights(cells: &[(Cell, f64)]) -> Vec<(Highlight, f64)> {
-    first_section(steady(cells)).highlights.into_iter().map(|(why, cost)| (why, cost.added_ms)).collect()
+fn highlights(cells: &[(Cell, f64)]) -> Vec<(Highlight, bool, f64)> {
+    first_section(steady(cells))
+        .highlights
+        .into_iter()
+        .map(|(why, cost)| (why, cost.is_one_of_several, cost.added_ms))
+        .collect()
 }
 
 #[test]
 fn the_fastest_of_each_kind_of_protection_and_the_slowest_are_named() {
     let [ml_dsa_44, ml_dsa_87] = ["ML-DSA-44", "ML-DSA-87"].map(|sig| cell("X25519MLKEM768", sig));
     let expected = [
-        (Highlight::KeyExchangeAlone { is_fastest: false }, 1.0),
-        (Highlight::Certificates { is_fastest: true }, 2.0),
-        (Highlight::Slowest, 4.0),
+        (Highlight::KeyExchangeAlone, false, 1.0),
+        (Highlight::Certificates, true, 2.0),
+        (Highlight::Slowest, true, 4.0),
     ];
     assert_eq!(highlights(&[(classical(), 1.0), (ml_dsa_87, 5.0), (ml_dsa_44, 3.0), (hybrid(), 2.0)]), expected);
 }
@@ -32,7 +36,7 @@ fn the_fastest_of_each_kind_of_protection_and_the_slowest_are_named() {
 #[test]
 fn a_cell_with_no_more_protection_than_its_baseline_is_only_an_alternative() {
     let other = cell("ML-KEM-768", "ECDSA-P256");
-    assert_eq!(highlights(&[(hybrid(), 2.0), (other, 1.0)]), [(Highlight::Alternative { is_fastest: false }, -1.0)]);
+    assert_eq!(highlights(&[(hybrid(), 2.0), (other, 1.0)]), [(Highlight::Alternative, false, -1.0)]);
 }
 
 #[test]
@@ -88,9 +92,7 @@ fn an_overhead_is_followed_from_the_fewest_requests_to_the_most() {
         planned.baseline = Some(2);
     }
     let course = findings(run).into_iter().find_map(|finding| match finding {
-        Finding::Reuse { axis, first, last, .. } => {
-            Some((axis, [first, last].map(|end| (end.at, end.percent.round()))))
-        }
+        Finding::Reuse(axis, _, ends) => Some((axis, ends.map(|end| (end.at, end.percent.round())))),
         _ => None,
     });
     assert_eq!(course, Some((ReuseAxis::Requests, [(1.0, 50.0), (9.0, 10.0)])));
@@ -103,7 +105,7 @@ fn extra_cores_are_claimed_only_beyond_the_noise() {
         data.slices = phase(LoadPhase::Main, LoadModel::Rate(100.0), [100, 0], ms);
     }
     let extra = findings(run).into_iter().filter_map(|finding| match finding {
-        Finding::Load { finding: LoadFinding::Cores { vs_baseline, .. }, .. } => Some(vs_baseline?.extra_cores),
+        Finding::Load(_, LoadFinding::Cores(.., vs_baseline)) => Some(vs_baseline?.extra_cores),
         _ => None,
     });
     assert_eq!(Vec::from_iter(extra), [Some(5.0), None]);

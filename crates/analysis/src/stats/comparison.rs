@@ -9,9 +9,13 @@ use super::{Estimate, Round, finite, median, quantile, sorted};
 /// The ratio and the difference between a cell's values and its baseline's, with 95% confidence intervals.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comparison {
+    /// The cell's value over the baseline's.
     pub ratio: f64,
+    /// The confidence interval of the ratio.
     pub ratio_ci: Option<Interval>,
+    /// The cell's value less the baseline's.
     pub difference: f64,
+    /// The confidence interval of the difference.
     pub difference_ci: Option<Interval>,
 }
 

@@ -17,18 +17,27 @@ const SAMPLES_BEYOND: f64 = 3.0;
 /// extremes are of successes.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Distribution {
+    /// The median; `None` if it lands on a failure.
     pub median: Option<f64>,
     /// The 95% confidence interval of the median.
     pub ci: Option<Interval>,
+    /// The arithmetic mean.
     pub mean: Option<f64>,
+    /// The lower quartile. Each percentile is `None` with too few samples, or if it lands on a failure.
     pub p25: Option<f64>,
+    /// The upper quartile.
     pub p75: Option<f64>,
+    /// The 95th percentile.
     pub p95: Option<f64>,
     /// The 95% confidence interval of p95.
     pub p95_ci: Option<Interval>,
+    /// The 99th percentile.
     pub p99: Option<f64>,
+    /// The smallest value.
     pub min: f64,
+    /// The largest value.
     pub max: f64,
+    /// The sample standard deviation.
     pub stddev: Option<f64>,
     /// Successes more than 1.5 interquartile ranges outside the quartiles. They stay in every figure.
     pub outliers: Option<usize>,
@@ -80,7 +89,9 @@ fn tukey_fences(p25: f64, p75: f64) -> RangeInclusive<f64> {
 /// The mean and the standard deviation without outliers.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Trimmed {
+    /// The arithmetic mean.
     pub mean: f64,
+    /// The sample standard deviation.
     pub stddev: Option<f64>,
 }
 

@@ -10,9 +10,10 @@ mod interval;
 mod leak;
 mod proportion;
 
-pub use comparison::{Comparison, compare, compare_medians, ratios};
+pub use comparison::{Comparison, compare};
+pub(crate) use comparison::{compare_medians, ratios};
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
-pub use drift::{DriftingValue, Statistic};
+pub(crate) use drift::{DriftingValue, Statistic};
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};
 pub use leak::{Difference, largest_difference};
 pub use proportion::Proportion;
@@ -27,6 +28,7 @@ pub struct Round {
     pub number: u32,
     /// The index of the worker process that took the round.
     pub repeat: u32,
+    /// One value for each attempt.
     pub values: Vec<f64>,
 }
 

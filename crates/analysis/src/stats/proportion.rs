@@ -11,7 +11,9 @@ const CHANCE: f64 = 0.001;
 /// A count, such as of failures, out of a total of attempts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Proportion {
+    /// The attempts that are counted.
     pub count: u64,
+    /// All attempts.
     pub total: u64,
 }
 
@@ -24,6 +26,11 @@ impl Proportion {
     /// The count over the total, or 0 without attempts.
     pub fn fraction(self) -> f64 {
         self.count as f64 / self.total.max(1) as f64
+    }
+
+    /// The fraction as a percentage.
+    pub fn percent(self) -> f64 {
+        100.0 * self.fraction()
     }
 
     /// Whether this proportion is significantly lower than `other`, by a binomial test.

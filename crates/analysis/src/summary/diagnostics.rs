@@ -3,12 +3,13 @@
 use pqshake_catalogue::{Kind, StandardisationStatus};
 use pqshake_results::{Implementation, Run};
 
-use super::warning::Warning;
+use super::warning::{Distortion, Warning};
+use crate::stats::Distribution;
 
-/// A delay of pqshake's own spoils a figure once it is this fraction of it, and longer than [`SPOILING_MS`].
-const SPOILING_FRACTION: f64 = 0.02;
+/// A delay of pqshake's own distorts a time once it is this fraction of it, and longer than [`DISTORTING_MS`].
+const DISTORTING_FRACTION: f64 = 0.02;
 /// The emulated link's stated accuracy.
-const SPOILING_MS: f64 = 0.5;
+const DISTORTING_MS: f64 = 0.5;
 
 /// The warnings about a cell that hold whatever was measured of it.
 pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
@@ -36,12 +37,26 @@ pub(super) fn of_the_machine(run: &Run) -> impl Iterator<Item = Warning> {
     let environment = &run.header.environment;
     let busy = environment.load_average.zip(environment.cores).filter(|&(load, cores)| load > cores as f64);
     let resumed = (!run.resumptions.is_empty()).then_some(Warning::Resumed);
-    busy.map(|(load, cores)| Warning::BusyMachine { load, cores }).into_iter().chain(resumed)
+    busy.map(|(load, cores)| Warning::BusyMachine(load, cores as u64)).into_iter().chain(resumed)
 }
 
-/// Whether a delay of the tool's own spoils a time.
-pub(super) fn is_spoiling(delay_ms: f64, time_ms: f64) -> bool {
-    delay_ms > SPOILING_MS.max(SPOILING_FRACTION * time_ms)
+/// Whether a delay of the tool's own distorts a time.
+pub(super) fn is_distorting(delay_ms: f64, time_ms: f64) -> bool {
+    delay_ms > DISTORTING_MS.max(DISTORTING_FRACTION * time_ms)
+}
+
+/// The first of the median and p95 of `times` that the same quantile of a delay `distorts`. `names` name the two.
+pub(super) fn distortion(
+    times: &Option<Distribution>,
+    names: [&'static str; 2],
+    delay_quantile_ms: impl Fn(f64) -> Option<f64>,
+    distorts: fn(f64, f64) -> bool,
+) -> Option<Distortion> {
+    let times = times.as_ref()?;
+    [(names[0], 0.5, times.median), (names[1], 0.95, times.p95)].into_iter().find_map(|(statistic, p, time)| {
+        let delay_ms = delay_quantile_ms(p)?;
+        distorts(delay_ms, time?).then_some(Distortion { statistic, delay_ms })
+    })
 }
 
 /// A warning if the algorithm is broken.
@@ -58,7 +73,7 @@ pub(super) fn of_implementation(code: &Implementation, asked: Option<&str>) -> i
         "optimized" => code.optimized == Some(false) && code.slow_code.is_none(),
         provider => !code.implementation.starts_with(provider),
     });
-    let (algorithm, ran) = (code.algorithm.clone(), code.implementation.clone());
-    let other = unmet.map(|asked| Warning::OtherCode { algorithm, asked: asked.into(), ran });
-    code.slow_code.clone().map(Warning::SlowCode).into_iter().chain(other)
+    let Implementation { algorithm, implementation: ran, .. } = code;
+    let other = unmet.map(|asked| format!("`--impl {asked}` has no implementation of {algorithm}, which ran on {ran}"));
+    code.slow_code.clone().map(Warning::SlowImplementation).into_iter().chain(other.map(Warning::OtherImplementation))
 }

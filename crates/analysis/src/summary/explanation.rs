@@ -1,31 +1,48 @@
 //! The result of `explain`: the figures of one traced connection.
 
+use pqshake_results::axes::Axes;
 use pqshake_results::{Explanation, Failure, Flight, Implementation, Message, Prediction, Sides, Status};
 use serde::Serialize;
 
 use super::diagnostics::broken;
-use pqshake_results::axes::Axes;
 
 /// One explained connection. Its times, packets and round trips are unknown without an emulated path.
 #[derive(Serialize)]
 pub struct ExplainedResult<'a> {
+    /// The cell's axes.
     #[serde(flatten)]
     pub axes: Axes,
+    /// Whether the measurement worked.
     pub status: Status,
+    /// Why the status is not `ok`.
     pub reason: Option<String>,
+    /// The time from connect to the client's Finished.
     pub handshake_ms: Option<f64>,
+    /// The time from connect to the first byte of the first response.
     pub first_byte_ms: Option<f64>,
+    /// The time from connect to the last byte of the last response.
     pub last_byte_ms: Option<f64>,
+    /// The round trips from connect to the client's Finished.
     pub round_trips: Option<u32>,
+    /// The round trips and the bytes to spare, by a model of the transport.
     pub predicted: &'a Prediction,
+    /// The TLS bytes that each side sent up to the client's Finished.
     pub bytes: Sides<u64>,
+    /// The size of the server's NewSessionTicket messages.
     pub ticket_bytes: u64,
+    /// The packets that each side sent over the whole connection.
     pub packets: Option<Sides<u64>>,
+    /// The size of those packets, with their IP headers.
     pub ip_bytes: Option<Sides<u64>>,
+    /// The handshake's messages, with their sizes.
     pub messages: &'a [Message],
+    /// The timeline of packets.
     pub flights: &'a [Flight],
+    /// The implementation that ran each algorithm.
     pub implementations: &'a [Implementation],
+    /// What was assumed about the chain.
     pub assumptions: &'a [String],
+    /// The reasons to doubt the result.
     pub warnings: Vec<String>,
 }
 

@@ -1,5 +1,6 @@
 //! Derives the result of each cell of `run` from its samples.
 
+use pqshake_results::axes::Axes;
 use pqshake_results::{
     Cause, Cell, CellData, EndStatus, FailureCount, Implementation, Message, PathSample, Prediction, Run, Sample,
     Sides, Status,
@@ -8,45 +9,56 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::diagnostics::{is_spoiling, of_implementation, of_the_cell, of_the_machine};
-use super::outcome::{NOT_SAMPLED, has_outcome, status_and_reason};
+use super::diagnostics::{distortion, is_distorting, of_implementation, of_the_cell, of_the_machine};
+use super::outcome::{NOT_SAMPLED, of_cell, status_and_reason};
 use super::precision::{leading, shortfall};
 use super::samples::{self, PathFigures, PerWindow, VsBaseline, paths, timeouts, timing};
 use super::warning::{PairedRatio, Warning};
 use crate::stats::{Distribution, Estimate, describe, mean, quantile, sorted};
-use pqshake_results::axes::Axes;
 
 /// Handshakes with an unusual number of round trips are worth a warning from this percentage, which reaches p95.
-const SPLIT_PERCENT: f64 = 5.0;
+const BIMODAL_PERCENT: f64 = 5.0;
 
 /// The times, costs and sizes of one cell's handshakes.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CellResult {
+    /// The cell that was measured.
     #[serde(skip)]
     pub cell: Cell,
+    /// The cell's axes.
     #[serde(flatten)]
     pub axes: Axes,
+    /// Whether the measurement worked.
     pub status: Status,
     /// Why the status is not `ok`.
     pub reason: Option<String>,
     /// The number of attempts that succeeded.
     pub samples: u64,
+    /// The number of attempts that failed.
     pub failures: u64,
+    /// How many of the failures were time-outs.
     pub timeouts: u64,
     /// The failures by side, phase and cause, with the commonest first.
     pub failure_causes: Vec<FailureCount>,
+    /// The number of rounds in which the cell was sampled.
     pub rounds: usize,
     /// The time from connect to the client's Finished.
     pub handshake_ms: Option<Distribution>,
     /// The time until the server has checked the client's Finished.
     pub server_handshake_ms: Option<Distribution>,
+    /// The time from connect to the first byte of the first response.
     pub first_byte_ms: Option<Distribution>,
+    /// The time from connect to the last byte of the last response.
     pub last_byte_ms: Option<Distribution>,
+    /// Whether other cells are compared with this one.
     pub is_baseline: bool,
+    /// The comparison with the baseline.
     pub vs_baseline: Option<VsBaseline>,
     /// The rate of handshakes if each waited for the one before.
     pub handshakes_per_s: Option<f64>,
+    /// The connections that complete in the time that `--window` gives.
     pub window: Option<PerWindow>,
+    /// The throughput of the bodies, from the end of the handshake.
     pub transfer_bytes_per_s: Option<f64>,
     /// Each side's mean CPU time for the handshake. A target's is not known.
     pub cpu_us: Option<Sides<Option<f64>>>,
@@ -54,22 +66,31 @@ pub struct CellResult {
     pub connection_cpu_us: Option<Sides<Option<f64>>>,
     /// The TLS bytes that each side sent up to the client's Finished.
     pub bytes: Option<Sides<u64>>,
+    /// The size of the server's NewSessionTicket messages.
     pub ticket_bytes: Option<u64>,
+    /// The bytes that each side sent over the whole connection.
     pub connection_bytes: Option<Sides<u64>>,
     /// Whether the server sent a HelloRetryRequest.
     pub retried: Option<bool>,
+    /// The round trips from connect to the client's Finished.
     pub round_trips: Option<u32>,
+    /// The round trips and the bytes to spare, by a model of the transport.
     pub predicted: Option<Prediction>,
+    /// What the emulated link saw.
     #[serde(flatten)]
     pub path: PathFigures,
+    /// The handshake's messages, with their sizes.
     pub messages: Vec<Message>,
+    /// The implementation that ran each algorithm.
     pub implementations: Vec<Implementation>,
+    /// What was assumed about the chain.
     pub assumptions: Vec<String>,
+    /// The reasons to doubt the result.
     #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 
-has_outcome!(CellResult);
+of_cell!(CellResult);
 
 /// The point in a connection up to which its time is reported and judged.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -236,38 +257,29 @@ fn warnings(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Wa
     warnings.extend(shortfall(run, index, leads).map(Warning::Short));
     warnings.extend(of_the_machine(run));
     warnings.extend(link_warnings(data, result));
-    warnings.extend(split(data, result));
+    warnings.extend(bimodal(data, result));
     warnings
 }
 
 /// Warns if QUIC handshakes on a path that lost nothing took differing numbers of round trips.
-fn split(data: &CellData, result: &CellResult) -> Option<Warning> {
+fn bimodal(data: &CellData, result: &CellResult) -> Option<Warning> {
     result.cell.quic().filter(|_| paths(data).all(|path| path.lost_packets.total() == 0 && !path.retransmitted))?;
     let percent = mean(paths(data).map(|path| if Some(path.round_trips) == result.round_trips { 0.0 } else { 100.0 }))?;
-    (percent >= SPLIT_PERCENT).then_some(Warning::Split { percent })
+    (percent >= BIMODAL_PERCENT).then_some(Warning::Bimodal(percent))
 }
 
 /// Warns where the emulated link, or the overlap of handshakes, distorted a figure.
 fn link_warnings(data: &CellData, result: &CellResult) -> impl Iterator<Item = Warning> {
-    let spoils = |delay: fn(&PathSample) -> u64, times: &Option<Distribution>, names: [&'static str; 2]| {
-        let times = times.as_ref()?;
-        let delays = sorted(paths(data).map(|path| delay(path) as f64 / 1e6));
-        [(names[0], 0.5, times.median), (names[1], 0.95, times.p95)].into_iter().find_map(|(figure, p, time)| {
-            let ms = quantile(&delays, p)?;
-            is_spoiling(ms, time?).then_some((figure, ms))
-        })
+    let distortion = |delay_ns: fn(&PathSample) -> u64, times, names| {
+        let delays_ms = sorted(paths(data).map(|path| delay_ns(path) as f64 / 1e6));
+        distortion(times, names, |p| quantile(&delays_ms, p), is_distorting)
     };
-    let late = spoils(|path| path.link_late_ns, &result.handshake_ms, ["median", "tail"]).or_else(|| {
-        spoils(|path| path.connection_link_late_ns, &result.last_byte_ms, ["last byte", "last byte's tail"])
+    let late = distortion(|path| path.link_late_ns, &result.handshake_ms, ["median", "tail"]).or_else(|| {
+        distortion(|path| path.connection_link_late_ns, &result.last_byte_ms, ["last byte", "last byte's tail"])
     });
-    let queued = spoils(|path| path.queued_ns, &result.handshake_ms, ["median", "tail"]);
+    let queued = distortion(|path| path.queued_ns, &result.handshake_ms, ["median", "tail"]);
     let connections =
         data.samples().filter(|sample| sample.path.as_ref().is_some_and(|path| path.link_drops > 0)).count() as u64;
-    [
-        late.map(|(figure, ms)| Warning::LateLink { figure, ms }),
-        (connections > 0).then_some(Warning::LinkDrops { connections }),
-        queued.map(|(figure, ms)| Warning::Overlap { figure, ms }),
-    ]
-    .into_iter()
-    .flatten()
+    let drops = (connections > 0).then_some(Warning::LinkDrops(connections));
+    [late.map(Warning::LateLink), drops, queued.map(Warning::Overlap)].into_iter().flatten()
 }

@@ -1,13 +1,13 @@
 //! The verdicts of tests for timing leaks.
 
 use pqshake_catalogue::Algorithm;
+use pqshake_results::{Calls, Contrast, Run, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::primitive::TimedOperation;
 use super::warning::Warning;
 use crate::stats::{largest_difference, median};
-use pqshake_results::{Calls, Contrast, Run, Status};
 
 /// Above this t the classes differ beyond doubt.
 const LEAK_T: f64 = 10.0;
@@ -19,15 +19,19 @@ const MIN_SAMPLES: u64 = 1000;
 /// What a test for timing leaks concluded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 pub enum Verdict {
+    /// Enough calls showed no difference between the classes of input.
     #[serde(rename = "no leak found")]
     #[strum(to_string = "no leak found")]
     NoLeakFound,
+    /// There were too few calls, or the difference is not clear.
     #[serde(rename = "inconclusive")]
     #[strum(to_string = "inconclusive")]
     Inconclusive,
+    /// The classes differ, as the algorithm's design says they will.
     #[serde(rename = "varies by design")]
     #[strum(to_string = "varies by design")]
     VariesByDesign,
+    /// The classes differ beyond doubt.
     #[serde(rename = "leak found")]
     #[strum(to_string = "leak found")]
     LeakFound,
@@ -48,13 +52,18 @@ impl Verdict {
 /// The result of one test for a timing leak.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LeakResult {
+    /// What was timed.
     #[serde(flatten)]
     pub subject: TimedOperation,
+    /// The inputs that are set against the fixed one.
     pub contrast: Contrast,
+    /// What the test concluded.
     pub verdict: Verdict,
     /// Welch's t between calls with the fixed input and calls with the others.
     pub t: Option<f64>,
+    /// The median time with the fixed input.
     pub fixed_median_us: Option<f64>,
+    /// The median time with the other inputs.
     pub random_median_us: Option<f64>,
     /// About the smallest difference between the classes that would have counted as a leak.
     pub resolution_ns: Option<f64>,
@@ -75,7 +84,7 @@ pub(super) fn summarize(run: &Run) -> Vec<LeakResult> {
     let result = |index: usize| {
         let contrast = plan.primitives[index].contrast?;
         let mut subject = TimedOperation::of(run, index);
-        subject.warnings.retain(|warning| !matches!(warning, Warning::SlowCode(_)));
+        subject.warnings.retain(|warning| !matches!(warning, Warning::SlowImplementation(_)));
         let classed =
             |calls: &Calls| calls.timings.ns.iter().map(|&ns| ns as f64).zip(calls.timings.fixed.clone()).collect();
         let rounds: Vec<Vec<_>> = run.primitives[index].rounds.iter().map(classed).collect();

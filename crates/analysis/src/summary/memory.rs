@@ -1,24 +1,28 @@
 //! Derives each cell's memory from its footprints.
 
+use pqshake_results::axes::Axes;
+use pqshake_results::{Cell, EndStatus, Footprint, Implementation, Run, Side, Sides, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::diagnostics;
-use super::outcome::{NOT_SAMPLED, has_outcome, status_and_reason};
+use super::outcome::{NOT_SAMPLED, of_cell, status_and_reason};
 use super::warning::Warning;
-use pqshake_results::axes::Axes;
-use pqshake_results::{Cell, EndStatus, Footprint, Implementation, Run, Side, Sides, Status};
 
 /// The heap and the call stack that each side of one cell needs for a handshake.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MemoryResult {
+    /// The cell that was measured.
     #[serde(skip)]
     pub cell: Cell,
+    /// The cell's axes.
     #[serde(flatten)]
     pub axes: Axes,
+    /// Whether the measurement worked.
     pub status: Status,
     /// Why the status is not `ok`.
     pub reason: Option<String>,
+    /// The number of handshakes that were measured.
     pub samples: usize,
     /// The median of each figure.
     #[serde(flatten)]
@@ -27,14 +31,18 @@ pub struct MemoryResult {
     pub min: Sides<Option<Footprint>>,
     /// The maximum of each figure.
     pub max: Sides<Option<Footprint>>,
+    /// The TLS bytes that each side sent up to the client's Finished.
     pub bytes: Option<Sides<u64>>,
+    /// The implementation that ran each algorithm.
     pub implementations: Vec<Implementation>,
+    /// What was assumed about the chain.
     pub assumptions: Vec<String>,
+    /// The reasons to doubt the result.
     #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 
-has_outcome!(MemoryResult);
+of_cell!(MemoryResult);
 
 /// One result for each cell, in the order of the plan.
 pub(super) fn summarize(run: &Run) -> Vec<MemoryResult> {
@@ -49,7 +57,7 @@ pub(super) fn summarize(run: &Run) -> Vec<MemoryResult> {
         let of_implementation = implementations
             .iter()
             .flat_map(|code| diagnostics::of_implementation(code, cell.implementation.as_deref()));
-        warnings.extend(of_implementation.filter(|warning| !matches!(warning, Warning::SlowCode(_))));
+        warnings.extend(of_implementation.filter(|warning| !matches!(warning, Warning::SlowImplementation(_))));
         MemoryResult {
             cell: cell.clone(),
             axes: Axes::of(cell),

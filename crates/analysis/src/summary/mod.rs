@@ -19,19 +19,24 @@ pub use handshake::{CellResult, Milestone};
 pub use leak::{LeakResult, Verdict};
 pub use load::{LoadResult, LoadVsBaseline, MissedObjective, Point, TimeSlices};
 pub use memory::MemoryResult;
-pub use outcome::{HasOutcome, NOT_SAMPLED, Note, Outcome};
+pub use outcome::{HasOutcome, NOT_SAMPLED, OfCell, Outcome};
 pub use precision::{Shortfall, leading, shortfall};
 pub use primitive::{PrimitiveResult, Speedup, TimedOperation};
 pub use samples::{PathFigures, PerWindow, VsBaseline};
-pub use warning::{LoadWarning, PairedRatio, Warning};
+pub use warning::{Distortion, LoadWarning, PairedRatio, Warning};
 
 /// The results of one run, in the order of its plan, whichever command made it.
 #[derive(Clone, Debug)]
 pub enum Summary {
+    /// The results of `run`.
     Handshakes(Vec<CellResult>),
+    /// The results of `primitives`.
     Primitives(Vec<PrimitiveResult>),
+    /// The results of `timing`.
     Leaks(Vec<LeakResult>),
+    /// The results of `memory`.
     Memory(Vec<MemoryResult>),
+    /// The results of `load`.
     Load(Vec<LoadResult>),
 }
 
@@ -70,7 +75,7 @@ impl Summary {
 
     /// The text of every note on any result, each once.
     pub fn notes(&self) -> Vec<String> {
-        crate::group::distinct(self.outcomes().into_iter().flat_map(Outcome::notes).map(|note| note.to_string()))
+        crate::group::distinct(self.outcomes().into_iter().flat_map(Outcome::notes))
     }
 
     /// The name of the command that measures such results.

@@ -1,8 +1,6 @@
 //! What every kind of result has in common: how it ended, and the notes to read before relying on it.
 
-use std::fmt;
-
-use pqshake_results::{EndStatus, Implementation, Status};
+use pqshake_results::{Cell, EndStatus, Implementation, Status};
 
 use super::warning::Warning;
 
@@ -12,6 +10,7 @@ pub const NOT_SAMPLED: &str = "the run ended before this was sampled";
 /// How one result ended, with its caveats.
 #[derive(Clone, Copy)]
 pub struct Outcome<'a> {
+    /// Whether the measurement worked.
     pub status: Status,
     /// Why the status is not `ok`.
     pub reason: Option<&'a str>,
@@ -26,9 +25,21 @@ pub trait HasOutcome {
     fn outcome(&self) -> Outcome<'_>;
 }
 
-/// Implements [`HasOutcome`] for the result of a cell, which has a field for each part of it.
-macro_rules! has_outcome {
+/// The result of a cell, as opposed to that of a primitive.
+pub trait OfCell: HasOutcome {
+    /// The cell that was measured.
+    fn cell(&self) -> &Cell;
+}
+
+/// Implements [`OfCell`] and [`HasOutcome`] for a result that has a field for each of their parts.
+macro_rules! of_cell {
     ($result:ty) => {
+        impl $crate::summary::OfCell for $result {
+            fn cell(&self) -> &pqshake_results::Cell {
+                &self.cell
+            }
+        }
+
         impl $crate::summary::HasOutcome for $result {
             fn outcome(&self) -> $crate::summary::Outcome<'_> {
                 let Self { status, reason, implementations, warnings, assumptions, .. } = self;
@@ -38,36 +49,19 @@ macro_rules! has_outcome {
         }
     };
 }
-pub(super) use has_outcome;
+pub(super) use of_cell;
 
-/// A footnote to a result. Its text leaves out the result's own figures, so that the rows of a table can share it.
-pub enum Note<'a> {
-    NotOk(Status, &'a str),
-    /// The name of an implementation that the TLS stack took from another library.
-    OtherLibrary(&'a str),
-    Warning(&'a Warning),
-    Assumption(&'a str),
-}
-
-impl<'a> Outcome<'a> {
-    /// The result's footnotes, with the reason for its status first.
-    pub fn notes(self) -> impl Iterator<Item = Note<'a>> {
-        let external = self.implementations.iter().filter(|code| code.borrowed);
-        (self.reason.map(|reason| Note::NotOk(self.status, reason)).into_iter())
-            .chain(external.map(|code| Note::OtherLibrary(&code.implementation)))
-            .chain(self.warnings.iter().map(Note::Warning))
-            .chain(self.assumptions.iter().map(|assumption| Note::Assumption(assumption)))
-    }
-}
-
-impl fmt::Display for Note<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NotOk(status, reason) => write!(f, "{}: {reason}", status.name()),
-            Self::OtherLibrary(name) => write!(f, "implementation from another library, not the stack's own: {name}"),
-            Self::Warning(warning) => f.write_str(&warning.without_figures()),
-            Self::Assumption(assumption) => write!(f, "assumed: {assumption}"),
+impl Outcome<'_> {
+    /// The result's footnotes, with the reason for its status first. They leave out the result's own figures, so that
+    /// the rows of a table can share them.
+    pub fn notes(self) -> Vec<String> {
+        let mut notes = Vec::from_iter(self.reason.map(|reason| format!("{}: {reason}", self.status.name())));
+        for Implementation { implementation, .. } in self.implementations.iter().filter(|code| code.borrowed) {
+            notes.push(format!("implementation from another library, not the stack's own: {implementation}"));
         }
+        notes.extend(self.warnings.iter().map(Warning::without_figures));
+        notes.extend(self.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));
+        notes
     }
 }
 

@@ -1,22 +1,35 @@
 //! Whether a cell has reached its goal. The sampler stops by this, and the result warns by it.
 
-use super::samples::{compared, timing};
-use crate::stats::{Interval, TAIL_SAMPLES, describe};
+use pqshake_results::units::{count, figure};
 use pqshake_results::{Goal, Run};
 
-/// What a cell still lacks to reach its sampling goal.
-#[derive(Clone, Copy, Debug, PartialEq)]
+use super::samples::{compared, timing};
+use crate::stats::{Interval, MIN_ROUNDS, TAIL_SAMPLES, describe};
+
+const CUT_SHORT_REMEDY: &str = "--resume completes a run that was cut short; if the budget is spent, start a new run \
+                                with a larger --budget";
+
+/// What a cell still lacks to reach its sampling goal. Of two numbers, the first was reached and the second asked for.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Shortfall {
     /// There are fewer samples than `--samples` asks for.
-    Samples { taken: u64, wanted: u64 },
+    #[error("stopped at {} of {} samples; {}", count(*.0), count(*.1), CUT_SHORT_REMEDY)]
+    Samples(u64, u64),
     /// There are fewer whole windows than were asked for.
-    Windows { taken: u64, wanted: u64 },
+    #[error("stopped at {} of {} windows; {}", .0, .1, CUT_SHORT_REMEDY)]
+    Windows(u64, u64),
     /// There are too few rounds for any confidence interval.
+    #[error("missed its precision: a confidence interval needs {} good rounds; raise --budget", MIN_ROUNDS)]
     NoInterval,
-    /// The confidence interval is wider than `--precision` allows.
-    Precision { reached_percent: f64, wanted_percent: f64 },
-    /// On a lossy path, there are too few samples for a confidence interval on p95.
-    Tail { taken: u64 },
+    /// The half-width of the confidence interval, in percent, is more than `--precision` allows.
+    #[error("missed its precision of ±{}% and reached ±{}%; raise --budget", .1, figure(*.0))]
+    Precision(f64, f64),
+    /// On a lossy path, so many samples are too few for a confidence interval on p95.
+    #[error(
+        "missed its precision: a confidence interval for p95 needs {} samples and there are {}; raise --budget",
+        TAIL_SAMPLES, .0
+    )]
+    Tail(u64),
 }
 
 /// For each cell, whether it is the baseline of another that has samples.
@@ -36,15 +49,15 @@ pub fn shortfall(run: &Run, index: usize, leads: bool) -> Option<Shortfall> {
     let (planned, data) = (&run.header.plan.cells[index], &run.cells[index]);
     let taken = data.attempts();
     let wanted_percent = match planned.goal {
-        Goal::Samples(wanted) => return (taken < wanted).then_some(Shortfall::Samples { taken, wanted }),
+        Goal::Samples(wanted) => return (taken < wanted).then_some(Shortfall::Samples(taken, wanted)),
         Goal::Windows(wanted) => {
             let taken = data.batches.len() as u64;
-            return (taken < wanted).then_some(Shortfall::Windows { taken, wanted });
+            return (taken < wanted).then_some(Shortfall::Windows(taken, wanted));
         }
         Goal::PrecisionPercent(percent) => percent,
     };
     if planned.cell.network.path().is_some_and(|path| path.is_lossy()) && taken < TAIL_SAMPLES as u64 {
-        return Some(Shortfall::Tail { taken });
+        return Some(Shortfall::Tail(taken));
     }
     if leads {
         return None;
@@ -53,7 +66,7 @@ pub fn shortfall(run: &Run, index: usize, leads: bool) -> Option<Shortfall> {
         return Some(Shortfall::NoInterval);
     };
     let reached_percent = 50.0 * (high - low) / value;
-    (reached_percent > wanted_percent).then_some(Shortfall::Precision { reached_percent, wanted_percent })
+    (reached_percent > wanted_percent).then_some(Shortfall::Precision(reached_percent, wanted_percent))
 }
 
 fn estimate(run: &Run, index: usize) -> Option<(f64, Interval)> {

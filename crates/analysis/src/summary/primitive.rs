@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use pqshake_catalogue::StandardisationStatus;
+use pqshake_results::{EndStatus, Operation, Run, Sizes, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,17 +12,18 @@ use super::outcome::{HasOutcome, NOT_SAMPLED, Outcome, status_and_reason};
 use super::samples::microseconds;
 use super::warning::{PairedRatio, Warning};
 use crate::stats::{Distribution, Interval, Trimmed, compare, describe, median, trimmed};
-use pqshake_results::{EndStatus, Operation, Run, Sizes, Status};
 
 /// The operation and the implementation that were timed, and whether that worked.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct TimedOperation {
+    /// The algorithm's name.
     pub algorithm: String,
     /// The algorithm's standardisation status.
     #[schemars(with = "String")]
     pub standing: Option<StandardisationStatus>,
     /// The specification or the submission round that the algorithm follows.
     pub revision: Option<String>,
+    /// The TLS library whose cryptography was asked for.
     pub stack: String,
     /// The value of `--impl`.
     #[serde(rename = "impl")]
@@ -32,11 +34,15 @@ pub struct TimedOperation {
     pub optimized: Option<bool>,
     /// Whether the implementation comes from another library than the stack.
     pub borrowed: Option<bool>,
+    /// The operation.
     pub operation: Operation,
+    /// Whether the measurement worked.
     pub status: Status,
     /// Why the status is not `ok`.
     pub reason: Option<String>,
+    /// The number of timed calls.
     pub samples: u64,
+    /// The reasons to doubt the result.
     #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
@@ -44,9 +50,12 @@ pub struct TimedOperation {
 /// The speed of one operation of one algorithm.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PrimitiveResult {
+    /// What was timed.
     #[serde(flatten)]
     pub subject: TimedOperation,
+    /// The time of a call.
     pub time_us: Option<Distribution>,
+    /// The same without outliers.
     pub without_outliers_us: Option<Trimmed>,
     /// The rate that follows from the mean time.
     pub operations_per_s: Option<f64>,
@@ -58,13 +67,16 @@ pub struct PrimitiveResult {
     pub cycle_counter: Option<String>,
     /// How many times faster it is than the first implementation of the same operation.
     pub speedup: Option<Speedup>,
+    /// The sizes of the algorithm's keys and outputs.
     pub sizes: Option<Sizes>,
 }
 
 /// How many times faster one implementation is than another, with the 95% confidence interval.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Speedup {
+    /// The first implementation's time over this one's.
     pub ratio: f64,
+    /// The 95% confidence interval of the ratio.
     pub ci: Option<Interval>,
 }
 

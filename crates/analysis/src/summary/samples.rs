@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
+use pqshake_results::{Batch, Cause, Cell, CellData, FailureCount, PathSample, PrimitiveData, Run, Sample, Sides};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::stats::{Comparison, Distribution, Interval, Round, compare, compare_medians, describe, mean, median};
-use pqshake_results::{Batch, Cause, Cell, CellData, FailureCount, PathSample, PrimitiveData, Run, Sample, Sides};
 
 /// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
 pub(crate) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<Round> {
@@ -50,6 +50,7 @@ pub struct PerWindow {
     pub seconds: f64,
     /// Whether the counts are extrapolated from rounds that were shorter than a window.
     pub extrapolated: bool,
+    /// The number of connections in a window.
     pub connections: Distribution,
 }
 
@@ -111,6 +112,7 @@ pub(super) fn paths(data: &CellData) -> impl Iterator<Item = &PathSample> {
 pub struct PathFigures {
     /// The packets that each side sent over a typical connection.
     pub packets: Option<Sides<u64>>,
+    /// The size of those packets, with their IP headers.
     pub ip_bytes: Option<Sides<u64>>,
     /// The percentage of handshakes in which a segment was sent again.
     pub retransmitted_percent: Option<f64>,
@@ -146,21 +148,35 @@ impl PathFigures {
 pub struct VsBaseline {
     /// The baseline's index among the results.
     pub cell: usize,
+    /// The baseline's key exchange.
     pub kex: String,
+    /// The baseline's signature algorithm.
     pub sig: String,
+    /// The cell's time over the baseline's.
     pub ratio: f64,
+    /// The 95% confidence interval of the ratio.
     pub ci: Option<Interval>,
+    /// The cell's time less the baseline's.
     pub difference_ms: f64,
+    /// The 95% confidence interval of the difference.
     pub difference_ci_ms: Option<Interval>,
+    /// The ratio of the times to the first byte.
     pub first_byte_ratio: Option<f64>,
+    /// The 95% confidence interval of that ratio.
     pub first_byte_ci: Option<Interval>,
+    /// The difference between the times to the first byte.
     pub first_byte_difference_ms: Option<f64>,
     /// The ratio of the times of the whole connection, with all its requests.
     pub last_byte_ratio: Option<f64>,
+    /// The 95% confidence interval of that ratio.
     pub last_byte_ci: Option<Interval>,
+    /// The ratio of each side's mean CPU times for the handshake.
     pub cpu_ratio: Option<Sides<f64>>,
+    /// The difference between those CPU times.
     pub cpu_difference_us: Option<Sides<f64>>,
+    /// The ratio of the handshake bytes that each side sent.
     pub bytes_ratio: Option<Sides<f64>>,
+    /// The difference between those bytes.
     pub bytes_difference: Option<Sides<i64>>,
 }
 

@@ -64,7 +64,7 @@ fn precision_is_that_of_the_ratio_and_a_baseline_is_judged_through_its_cells() {
     }
     let leads = leading(&run);
     let lacks = [0, 1, 2].map(|index| shortfall(&run, index, leads[index]));
-    assert!(matches!(lacks, [None, None, Some(Shortfall::Precision { .. })]), "{lacks:?}");
+    assert!(matches!(lacks, [None, None, Some(Shortfall::Precision(..))]), "{lacks:?}");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_table_goes_by_the_first_byte_only_if_a_row_needs_it_and_all_have_one() {
 fn a_load_gives_its_rate_by_wall_time_and_its_cores_by_cpu_time() {
     let result = load_result(phase(LoadPhase::Main, LoadModel::Connections(4), [100, 0], 2));
     assert_eq!([result.handshakes_per_s, result.cpu_us.server, result.cores_needed], [100.0, 1000.0, 10.0].map(Some));
-    assert_eq!(result.warnings, [Warning::Load(LoadWarning::IdleServer { client_is_saturated: false })]);
+    assert_eq!(result.warnings, [Warning::Load(LoadWarning::IdleServer)]);
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Pairing {
                 pair.width = match shortfall(run, cell, false) {
                     None if rounds < pair.min_rounds => 1.0,
                     None => PRECISE,
-                    Some(Shortfall::Precision { reached_percent, wanted_percent }) => {
+                    Some(Shortfall::Precision(reached_percent, wanted_percent)) => {
                         UNKNOWN.min(reached_percent / wanted_percent)
                     }
                     Some(_) => UNKNOWN,

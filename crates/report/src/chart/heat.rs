@@ -13,7 +13,7 @@ const KEY_HEIGHT: i32 = 48;
 const KEY_STEPS: i32 = 40;
 
 /// A heat map with named rows and columns.
-pub(crate) struct Heat {
+pub(crate) struct HeatMap {
     pub unit: String,
     pub rows: Vec<String>,
     pub columns: Vec<String>,
@@ -31,7 +31,7 @@ struct Grid {
     band: i32,
 }
 
-impl Heat {
+impl HeatMap {
     fn grid(&self, width: i32) -> Grid {
         let widest = |names: &[String]| names.iter().map(|name| text_width(name)).max().unwrap_or(0) + 10;
         let left = widest(&self.rows).min(width / 2);
@@ -48,7 +48,7 @@ fn colour(fraction: f64) -> RGBColor {
     ViridisRGB::get_color(1.0 - fraction)
 }
 
-impl Plot for Heat {
+impl Plot for HeatMap {
     fn height(&self, width: i32) -> i32 {
         let grid = self.grid(width);
         grid.band * self.columns.len().div_ceil(grid.columns) as i32 + KEY_HEIGHT

@@ -9,7 +9,7 @@ use super::canvas::{Area, Drawn, GRID, Plot, TEXT, font, text_width};
 use super::style::{Shape, Style};
 
 /// A line chart or a scatter plot.
-pub(crate) struct Lines {
+pub(crate) struct LinePlot {
     /// The title and scale of x, and of y.
     pub axes: [(String, Scale); 2],
     pub series: Vec<Series>,
@@ -22,7 +22,7 @@ pub(crate) struct Series {
     pub points: Vec<([f64; 2], Option<[f64; 2]>)>,
 }
 
-impl Plot for Lines {
+impl Plot for LinePlot {
     fn height(&self, width: i32) -> i32 {
         200 + width / 5
     }

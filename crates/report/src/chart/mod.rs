@@ -11,9 +11,9 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 pub(crate) use axis::Scale;
-pub(crate) use heat::Heat;
-pub(crate) use lines::{Lines, Series};
-pub(crate) use rows::{Mark, Row, Rows};
+pub(crate) use heat::HeatMap;
+pub(crate) use lines::{LinePlot, Series};
+pub(crate) use rows::{Mark, Row, RowPlot};
 pub(crate) use style::{Colour, Shape, Style};
 
 use canvas::{LINE_HEIGHT, Plot, fitted, font, text_width, write};

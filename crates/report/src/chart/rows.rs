@@ -12,7 +12,7 @@ const AXIS_HEIGHT: i32 = 42;
 const TOP: i32 = 6;
 
 /// A horizontal bar chart, box plot or dot plot.
-pub(crate) struct Rows {
+pub(crate) struct RowPlot {
     /// The title of the axis.
     pub axis: String,
     pub scale: Scale,
@@ -49,7 +49,7 @@ impl Mark {
     }
 }
 
-impl Rows {
+impl RowPlot {
     /// The width of the labels; `None` if they leave too little room beside them, and go above their rows.
     fn label_width(&self, width: i32) -> Option<i32> {
         let widest = self.rows.iter().map(|row| text_width(&row.label)).max().unwrap_or(0) + 12;
@@ -70,7 +70,7 @@ impl Rows {
     }
 }
 
-impl Plot for Rows {
+impl Plot for RowPlot {
     fn height(&self, width: i32) -> i32 {
         TOP + self.places(width).last().map_or(0, |(middle, _)| middle + ROW_HEIGHT / 2 + 2) + AXIS_HEIGHT
     }

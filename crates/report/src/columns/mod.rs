@@ -4,12 +4,11 @@
 
 mod released;
 
-use std::collections::HashSet;
-
 use pqshake_analysis::advice::Advice;
 use pqshake_analysis::comparison::Changed;
+use pqshake_analysis::group::distinct;
 use pqshake_analysis::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
-use pqshake_results::axes::Axes;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
@@ -63,13 +62,9 @@ impl Columns {
         self.all.extend(other.all);
     }
 
-    /// Every column once: the released ones, then the others in the order of the JSON, then those of newer axes.
+    /// Every column once: the released ones, then the others in the order of the JSON.
     pub fn paths(self) -> Vec<String> {
-        let mut seen = HashSet::new();
-        let all = self.released.into_iter().chain(self.all);
-        let mut paths: Vec<_> = all.filter(|path| seen.insert(path.clone())).collect();
-        Axes::move_new_columns_last(&mut paths);
-        paths
+        distinct(self.released.into_iter().chain(self.all))
     }
 }
 
@@ -98,7 +93,7 @@ fn every_released_column_is_still_a_field_and_no_two_columns_share_a_name() {
         let is_a_field = |path: &&String| all.contains(path) || all.contains(&join(path, "low"));
         assert_eq!(released.iter().find(|path| !is_a_field(path)), None);
         let paths = Columns::of::<R>().paths();
-        assert_eq!(HashSet::<_>::from_iter(paths.iter().map(|path| path.replace('.', "_"))).len(), paths.len());
+        assert_eq!(distinct(paths.iter().map(|path| path.replace('.', "_"))).len(), paths.len());
     }
     check::<CellResult>();
     check::<LoadResult>();

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_OF_A_KIND, MAX_ROWS, titled};
 use super::views::{Item, names};
-use crate::chart::{Chart, Mark, Row, Rows, Scale, Shape};
+use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Shape};
 
 const CAPTION: &str = "A box spans the quartiles, with the median as a line and a figure. Whiskers reach from the fastest \
                        sample to p95, where there are enough samples for one.";
@@ -76,7 +76,7 @@ fn draw(axis: &str, cells: &[Cell], group: impl Fn(&Cell) -> String, label: impl
                 value: figure(median),
             });
         }
-        let plot = Rows { axis: format!("{what} in ms"), scale: Scale::Fitting, rows, guides: Vec::new() };
+        let plot = RowPlot { axis: format!("{what} in ms"), scale: Scale::Fitting, rows, guides: Vec::new() };
         let chart = Chart::new(plot, cells.iter().map(|cell| cell.key(Shape::Block)));
         let name = format!("time-by-{}", axis.replace(' ', "-"));
         (!data.is_empty())

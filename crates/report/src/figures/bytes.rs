@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::figure::{Figure, MAX_ROWS, titled};
 use super::views::{Item, names};
-use crate::chart::{Chart, Colour, Mark, Row, Rows, Scale, Shape, Style};
+use crate::chart::{Chart, Colour, Mark, Row, RowPlot, Scale, Shape, Style};
 
 /// The colours of messages, with the names that each stands for. The last takes all others.
 const KINDS: [(&str, Colour); 4] = [
@@ -92,13 +92,13 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
         guides.push((segment * u64::from(window), format!("initcwnd of {window}"), Style::rule(1)));
     }
     let lines = guides.iter().map(|(bytes, _, style)| (*bytes as f64, *style)).collect();
-    let plot = Rows { axis: "TLS bytes up to Finished".into(), scale: Scale::FromZero, rows, guides: lines };
+    let plot = RowPlot { axis: "TLS bytes up to Finished".into(), scale: Scale::FromZero, rows, guides: lines };
     let chart = Chart::new(
         plot,
         keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, style)| (words, style))),
     );
     let sooner = match quic {
-        Some(_) => "on a first visit so does one of more than three times the client's datagrams",
+        Some(_) => "on a first connection so does one of more than three times the client's datagrams",
         None => "short segments can make it do so a little sooner",
     };
     let caption = &format!(

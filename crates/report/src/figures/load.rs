@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_ROWS, MAX_SERIES, titled};
 use super::views::{Item, Palette, names};
-use crate::chart::{Chart, Lines, Mark, Row, Rows, Scale, Series, Shape};
+use crate::chart::{Chart, LinePlot, Mark, Row, RowPlot, Scale, Series, Shape};
 
 /// The charts of every load test among these runs.
 pub(super) fn of(sources: &[Source], palette: &Palette) -> Vec<Figure> {
@@ -40,7 +40,7 @@ fn rates(cells: &[Item<LoadResult>]) -> Figure {
             json!({"per_s": rate, "ci_low": low, "ci_high": high, "server_busy_percent": busy}),
         ));
     }
-    let plot = Rows { axis: "Handshakes per second".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
+    let plot = RowPlot { axis: "Handshakes per second".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
     let chart = Chart::new(plot, cells.iter().map(|cell| cell.key(Shape::Block)));
     let caption = "Whiskers are 95% confidence intervals. The percentage is how busy the server was; under 90%, its \
                    capacity is higher.";
@@ -85,6 +85,6 @@ fn curves(
                    connection at a time, drawn at 0, then 70% and the full load.";
     let title = titled(&format!("Latency ({name}) against throughput"), &names.common);
     is_drawn.then(|| {
-        Figure::new(&format!("{name}-by-throughput"), title, caption, Chart::new(Lines { axes, series }, keys), data)
+        Figure::new(&format!("{name}-by-throughput"), title, caption, Chart::new(LinePlot { axes, series }, keys), data)
     })
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::boxes::time_name;
 use super::figure::{Figure, MAX_ROWS, titled};
 use super::views::{Item, names};
-use crate::chart::{Chart, Heat};
+use crate::chart::{Chart, HeatMap};
 
 /// A heat map for each set of cells that differ only in their algorithms.
 pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
@@ -43,7 +43,7 @@ fn draw(rows: &[Vec<Item<CellResult>>], title: String) -> Option<Figure> {
     };
     let (names, values) = (rows.iter().map(|row| kex_label(row[0].cell())).collect(), rows.iter().map(row).collect());
     let data = cells.iter().map(|cell| cell.record(&pair_label(cell.cell()), json!({"median_ms": median(cell)})));
-    let chart = Chart::new(Heat { unit: "Median in ms".into(), rows: names, columns, values }, []);
+    let chart = Chart::new(HeatMap { unit: "Median in ms".into(), rows: names, columns, values }, []);
     let caption = "Key exchanges down, and signatures across. A blank was not measured, or failed.";
     Some(Figure::new("matrix", title, caption, chart, data.collect()))
 }

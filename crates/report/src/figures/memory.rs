@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_ROWS, titled};
 use super::views::{Item, names};
-use crate::chart::{Chart, Colour, Mark, Row, Rows, Scale, Shape};
+use crate::chart::{Chart, Colour, Mark, Row, RowPlot, Scale, Shape};
 
 /// The bar charts of the client's memory, and then of the server's.
 pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
@@ -38,7 +38,7 @@ fn draw(cells: &[Item<MemoryResult>], side: Side) -> Figure {
             json!({"heap_peak_bytes": footprint.heap_peak_bytes, "stack_bytes": footprint.stack_bytes}),
         ));
     }
-    let plot = Rows { axis: "KiB".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
+    let plot = RowPlot { axis: "KiB".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
     let parts = [("peak heap", Shape::Block), ("call stack", Shape::PaleBlock)]
         .map(|(words, shape)| (words.into(), Colour::Black.with(shape)));
     let chart = Chart::new(plot, cells.iter().map(|cell| cell.key(Shape::Block)).chain(parts));

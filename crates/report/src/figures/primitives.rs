@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_ROWS};
 use super::views::{Item, protection_key};
-use crate::chart::{Chart, Colour, Mark, Row, Rows, Scale, Shape, Style};
+use crate::chart::{Chart, Colour, Mark, Row, RowPlot, Scale, Shape, Style};
 
 /// A result with its median time in µs.
 type Timed<'a> = (Item<'a, PrimitiveResult>, f64);
@@ -69,7 +69,7 @@ fn draw(all: &[Vec<Timed>], group: &dyn Fn(&Timed) -> String) -> Figure {
         let value = row.iter().map(|(_, median)| figure(*median)).take(3).collect::<Vec<_>>().join(" / ");
         rows.push(Row { group: group(&row[0]), label: row[0].0.result.subject.operation.name().into(), marks, value });
     }
-    let plot = Rows { axis: "Median in µs".into(), scale: Scale::Fitting, rows, guides: Vec::new() };
+    let plot = RowPlot { axis: "Median in µs".into(), scale: Scale::Fitting, rows, guides: Vec::new() };
     let caption = "Each operation starts from the bytes that a peer would send. Figures go from the slowest implementation to the fastest.";
     Figure::new(
         "primitives",

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_SERIES, titled};
 use super::views::{Item, Palette, names};
-use crate::chart::{Chart, Lines, Scale, Series};
+use crate::chart::{Chart, LinePlot, Scale, Series};
 use crate::page::sentence;
 
 const MEASURED: &str = "The time that each pair adds to its baseline's, from connect to the last byte of the last response. \
@@ -61,7 +61,7 @@ fn draw(axis: ReuseAxis, curves: &[(&Source, Curve)], palette: &Palette) -> Figu
         &format!("overhead-by-{}", field.replace('_', "-")),
         title,
         &caption,
-        Chart::new(Lines { axes, series }, keys),
+        Chart::new(LinePlot { axes, series }, keys),
         data,
     )
 }

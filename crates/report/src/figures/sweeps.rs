@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_SERIES, titled};
 use super::views::{Item, Palette, names};
-use crate::chart::{Chart, Lines, Scale, Series};
+use crate::chart::{Chart, LinePlot, Scale, Series};
 
 /// An axis of the cells that can be the x of a chart.
 struct Sweep {
@@ -127,5 +127,5 @@ fn draw(sweep: &Sweep, measure: &Measure, all: &[Vec<Place>], palette: &Palette)
     let caption = "Vertical lines are 95% confidence intervals, where the samples give one. A figure with too \
                    few samples is left out.";
     let is_drawn = series.iter().any(|series| series.points.len() > 1);
-    is_drawn.then(|| Figure::new(&name, title, caption, Chart::new(Lines { axes, series }, keys), data))
+    is_drawn.then(|| Figure::new(&name, title, caption, Chart::new(LinePlot { axes, series }, keys), data))
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::bytes::key_of;
 use super::figure::{Figure, MAX_ROWS};
-use crate::chart::{Chart, Mark, Row, Rows, Scale, Style};
+use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Style};
 
 const CAPTION: &str = "A bar runs from when the first of its packets left until the last arrived. A line alone is a lost \
                        packet. `pqshake explain` gives the reason for each wait.";
@@ -52,6 +52,6 @@ fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
     rows.truncate(MAX_ROWS);
     let labels = Labels::of(&[cell]);
     let title = format!("One handshake with {}: {}", labels.name(0, cell), labels.common);
-    let plot = Rows { axis: "Time from connect in ms".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
+    let plot = RowPlot { axis: "Time from connect in ms".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
     Figure::new("timeline", title, CAPTION, Chart::new(plot, keys), data)
 }

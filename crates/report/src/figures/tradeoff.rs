@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::figure::{Figure, titled};
 use super::views::{Item, Palette, names};
-use crate::chart::{Chart, Colour, Lines, Scale, Series, Style};
+use crate::chart::{Chart, Colour, LinePlot, Scale, Series, Style};
 
 const MIN_CELLS: usize = 3;
 const MAX_NAMED: usize = 16;
@@ -60,5 +60,5 @@ fn draw(cells: &[Item<CellResult>], palette: &Palette, names_machine: bool) -> F
     let machine = if names_machine { format!(", {}", cells[0].source.tag) } else { String::new() };
     let (title, data) =
         (titled("Cost against bytes", &names.common) + &machine, cells.iter().enumerate().map(record).collect());
-    Figure::new("cost-by-bytes", title, CAPTION, Chart::new(Lines { axes, series }, keys), data)
+    Figure::new("cost-by-bytes", title, CAPTION, Chart::new(LinePlot { axes, series }, keys), data)
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pqshake_analysis::group::Scenario;
 use pqshake_analysis::protection::Protection;
 use pqshake_analysis::source::Source;
-use pqshake_analysis::summary::{CellResult, HasOutcome, LoadResult, MemoryResult};
+use pqshake_analysis::summary::OfCell;
 use pqshake_results::axes::{Labels, pair_label};
 use pqshake_results::{Cell, Status};
 use serde_json::{Value, json};
@@ -17,24 +17,6 @@ pub(crate) struct Item<'a, R> {
     pub source: &'a Source,
     pub result: &'a R,
 }
-
-/// A result of one cell.
-pub(crate) trait OfCell: HasOutcome {
-    /// The cell that was measured.
-    fn cell(&self) -> &Cell;
-}
-
-macro_rules! of_cell {
-    ($($result:ty),*) => {$(
-        impl OfCell for $result {
-            fn cell(&self) -> &Cell {
-                &self.cell
-            }
-        }
-    )*};
-}
-
-of_cell!(CellResult, MemoryResult, LoadResult);
 
 impl<R> Clone for Item<'_, R> {
     fn clone(&self) -> Self {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::figure::{Figure, MAX_ROWS, titled};
 use super::views::{Item, names};
-use crate::chart::{Chart, Mark, Row, Rows, Scale, Shape};
+use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Shape};
 
 const BOXES: &str = "A box spans the quartiles, with the median as a line and a figure, and whiskers span all.";
 const COUNTED: &str = "Each value is the count of one whole window.";
@@ -53,7 +53,7 @@ fn draw(cells: &[Cell]) -> Figure {
         titled(&format!("{axis}{step}"), &names.common),
         format!("{BOXES} {}", if *extrapolated { EXTRAPOLATED } else { COUNTED }),
     );
-    let plot = Rows { axis, scale: Scale::Fitting, rows, guides: Vec::new() };
+    let plot = RowPlot { axis, scale: Scale::Fitting, rows, guides: Vec::new() };
     let chart = Chart::new(plot, items.iter().map(|cell| cell.key(Shape::Block)));
     Figure::new("connections", title, &caption, chart, data)
 }

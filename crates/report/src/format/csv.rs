@@ -10,7 +10,7 @@ use super::text::plain;
 
 /// Writes the results with these columns, or with one for each field if there are none. A column's path has dots
 /// between its steps, and its name has underscores. `low` and `high` step into an interval, and any other name into
-/// each item of a list.
+/// each item of a list. The columns of axes that are newer than the first release go last.
 pub(crate) fn write<T: Serialize>(results: &[T], columns: &[String], out: &mut dyn Write) -> io::Result<()> {
     let rows = || results.iter().map(serde_json::to_value);
     let mut paths = columns.to_vec();

@@ -23,10 +23,14 @@ const JSON_FORMAT: u32 = 1;
 /// A value of `--format`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
+    /// Plain text for a terminal.
     #[default]
     Table,
+    /// One JSON document with every field.
     Json,
+    /// One row for each result.
     Csv,
+    /// GitHub's Markdown.
     Markdown,
 }
 
@@ -45,7 +49,9 @@ impl Format {
 
 /// What a command has to say, as records for scripts and as a page for people.
 pub struct Output<'a, T> {
+    /// The machine and the command that produced the results.
     pub environment: &'a Environment,
+    /// The records.
     pub results: &'a [T],
     /// The paths of the CSV's columns. With none, it has one for each field that occurs.
     pub columns: Vec<String>,

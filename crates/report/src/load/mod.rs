@@ -53,8 +53,8 @@ fn method(results: &[LoadResult]) -> String {
     software.sort_unstable();
     software.dedup();
     let mut text = if software.is_empty() { String::new() } else { format!("Served by {}. ", software.join("; ")) };
-    text += "Times run from connect to the client's Finished. At a fixed rate, arrivals are open-loop and times \
-             count from the scheduled start, which corrects for coordinated omission. ";
+    text += "Times run from connect to the client's Finished. At a fixed rate, there are open-loop Poisson \
+             arrivals, and times are corrected for coordinated omission: they count from the scheduled start. ";
     text += CI_LEGEND;
     text += " It describes this one run.";
     if results.iter().any(|result| result.cores_needed.is_some()) {

@@ -50,7 +50,7 @@ impl Judge<'_> {
         };
         // Errors that come only with overload are a limit of capacity.
         let of_load = |warning: &Warning| match warning {
-            Warning::Load(LoadWarning::ErrorsAtAnyLoad { light, .. }) if light.fraction() > MAX_FAILURE_RATE => {
+            Warning::Load(LoadWarning::ErrorsAtAnyLoad(light, _)) if light.fraction() > MAX_FAILURE_RATE => {
                 Some(format!("{} of {} attempts failed at light load", count(light.count), count(light.total)))
             }
             _ => None,

@@ -91,7 +91,7 @@ impl Judge<'_> {
         let (key, ciphertext, limit) = (count(client), count(server), count(max));
         Check::of(
             client.max(server) <= max,
-            format!("the key is {key} B and the ciphertext {ciphertext} B, and {limit} B is the most"),
+            format!("the key is {key} B and the ciphertext {ciphertext} B, and the limit for a key share is {limit} B"),
         )
     }
 

@@ -38,26 +38,21 @@ impl Judge<'_> {
     fn check(&self, rule: &Rule) -> Check {
         let both = [Role::Kex, Role::Sig];
         match rule {
-            Rule::MinLevel(min) => self.each(&both, |about| {
-                Check::of(
-                    about.level >= *min,
-                    format!("{} has level {}, and the minimum is {min}", about.name, about.level),
-                )
+            Rule::MinLevel(min) => self.each(&both, |AlgorithmInfo { name, level, .. }| {
+                Check::of(level >= min, format!("{name} has NIST security level {level}, and the minimum is {min}"))
             }),
-            Rule::StandardisationStatus(worst) => self.each(&both, |about| match about.status {
+            Rule::Status(worst) => self.each(&both, |about| match about.status {
                 StandardisationStatus::Unknown => {
                     Check::unknown(format!("the standardisation status of {} is not known", about.name), None)
                 }
                 status if status <= *worst => Check::of(true, format!("{} is {}", about.name, status.name())),
-                status => Check::of(
-                    false,
-                    format!(
-                        "{} has the status {}, and the policy asks for {}",
-                        about.name,
-                        status.name(),
-                        worst.name()
-                    ),
-                ),
+                status => {
+                    let (name, status, wanted) = (&about.name, status.name(), worst.name());
+                    Check::of(
+                        false,
+                        format!("{name} has the standardisation status {status}, and the policy asks for {wanted}"),
+                    )
+                }
             }),
             Rule::QuantumSafe(role) => self.of_kind(*role, "quantum-safe", |kind| kind != Kind::Classical, true),
             Rule::Hybrid(wanted) => self.of_kind(Role::Kex, "a hybrid", |kind| kind == Kind::Hybrid, *wanted),

@@ -3,86 +3,118 @@
 mod slices;
 mod warnings;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
-pub use slices::{MissedObjective, Point, TimeSlices};
-
-use super::outcome::{NOT_SAMPLED, has_outcome, status_and_reason};
-use super::samples::timeouts;
-use super::warning::{PairedRatio, Warning};
-use crate::stats::{Distribution, Interval, compare};
 use pqshake_results::axes::Axes;
 use pqshake_results::{
     Cell, ConnectionCounts, EndStatus, FailureCount, Implementation, LoadModel, LoadPhase, LoadSpec, Objective, Run,
     Side, Sides, Status, TimeSlice,
 };
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use slices::{MissedObjective, Point, TimeSlices};
+
+use super::outcome::{NOT_SAMPLED, of_cell, status_and_reason};
+use super::samples::timeouts;
+use super::warning::{PairedRatio, Warning};
+use crate::stats::{Distribution, Interval, compare};
 
 /// The capacity and the latency of a server for one cell. Counts cover every connection made. Other figures are of the
 /// main phase, unless their name says otherwise.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LoadResult {
+    /// The cell that was measured.
     #[serde(skip)]
     pub cell: Cell,
+    /// The cell's axes.
     #[serde(flatten)]
     pub axes: Axes,
+    /// Whether the measurement worked.
     pub status: Status,
     /// Why the status is not `ok`.
     pub reason: Option<String>,
+    /// The server's name and version.
     pub server_software: Option<String>,
     /// The connections kept open at once, in a closed-loop load.
     pub connections: Option<u32>,
     /// The arrival rate, in an open-loop load.
     pub offered_per_s: Option<f64>,
+    /// The number of connections that succeeded.
     pub handshakes: u64,
+    /// How many of those resumed a session.
     pub resumed_handshakes: u64,
+    /// The number of attempts that failed.
     pub failures: u64,
+    /// How many of the failures were time-outs.
     pub timeouts: u64,
+    /// The failures by side, phase and cause, with the commonest first.
     pub failure_causes: Vec<FailureCount>,
+    /// The number of steady time slices.
     pub rounds: usize,
+    /// The rate of successful handshakes, by wall time.
     pub handshakes_per_s: Option<f64>,
+    /// The 95% confidence interval of that rate.
     pub handshakes_per_s_ci: Option<Interval>,
+    /// The time from connect to the client's Finished.
     pub handshake_ms: Option<Distribution>,
+    /// The time from connect to the last byte of the last response.
     pub last_byte_ms: Option<Distribution>,
     /// The handshake time with one connection at a time.
     pub unloaded_ms: Option<Distribution>,
     /// The handshake time at 70% of the server's capacity.
     pub at_70_percent_ms: Option<Distribution>,
+    /// The rate that was offered for that.
     pub at_70_percent_per_s: Option<f64>,
+    /// Each side's CPU time for each successful connection.
     pub cpu_us: Sides<Option<f64>>,
+    /// How much of its cores each side used.
     pub busy_percent: Sides<Option<f64>>,
+    /// The number of cores that each side could use.
     pub cores: Sides<Option<usize>>,
+    /// The server's largest proportional set size (PSS).
     pub server_memory_bytes: Option<u64>,
     /// The rate of handshakes for which `cores_needed` is given.
     pub size_for_per_s: f64,
     /// The cores that the server would need for that rate, predicted from its CPU time with each fully busy.
     pub cores_needed: Option<f64>,
+    /// The mean of the TLS bytes that each side sent up to the client's Finished.
     pub bytes: Option<Sides<u64>>,
+    /// Whether other cells are compared with this one.
     pub is_baseline: bool,
+    /// The comparison with the baseline.
     pub vs_baseline: Option<LoadVsBaseline>,
+    /// The latency objective, if one was given.
     pub objective: Option<Objective>,
     /// The highest rate of the curve that meets the objective.
     pub objective_per_s: Option<f64>,
     /// The steps of the search for the objective, by rising rate.
     pub curve: Vec<Point>,
+    /// The implementation that ran each algorithm.
     pub implementations: Vec<Implementation>,
+    /// What was assumed about the chain.
     pub assumptions: Vec<String>,
+    /// The reasons to doubt the result.
     #[schemars(with = "Vec<String>")]
     pub warnings: Vec<Warning>,
 }
 
-has_outcome!(LoadResult);
+of_cell!(LoadResult);
 
 /// A cell under load against its baseline. `ratio` and `ci` are of handshakes per second.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct LoadVsBaseline {
     /// The baseline's index among the results.
     pub cell: usize,
+    /// The baseline's key exchange.
     pub kex: String,
+    /// The baseline's signature algorithm.
     pub sig: Option<String>,
+    /// The cell's rate over the baseline's.
     pub ratio: f64,
+    /// The 95% confidence interval of the ratio.
     pub ci: Option<Interval>,
+    /// The ratio of the server's CPU times for a connection.
     pub server_cpu_ratio: Option<f64>,
+    /// The 95% confidence interval of that ratio.
     pub server_cpu_ci: Option<Interval>,
     /// How many more cores than the baseline it needs.
     pub extra_cores: Option<f64>,

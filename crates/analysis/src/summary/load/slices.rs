@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use pqshake_results::{
+    Cause, ConnectionCounts, Histogram, LoadModel, LoadPhase, Objective, RampState, Side, TimeSlice, Usage,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::stats::{Distribution, Interval, Proportion, Round, describe, mean_interval};
-use pqshake_results::{
-    Cause, ConnectionCounts, Histogram, LoadModel, LoadPhase, Objective, RampState, Side, TimeSlice, Usage,
-};
 
 /// With more attempts than this, every nth in the order of time taken stands for its neighbours.
 const MAX_VALUES: u64 = 200_000;
@@ -25,11 +25,17 @@ pub struct TimeSlices<'a>(pub Vec<&'a TimeSlice>);
 /// One step of the search for the highest rate that meets the latency objective.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Point {
+    /// The arrival rate.
     pub offered_per_s: f64,
+    /// The rate of successful handshakes.
     pub handshakes_per_s: Option<f64>,
+    /// The time from connect to the client's Finished.
     pub handshake_ms: Option<Distribution>,
+    /// The number of attempts that failed.
     pub failures: u64,
+    /// How much of its cores the server used.
     pub server_busy_percent: Option<f64>,
+    /// Whether the server met the objective at this rate.
     pub meets_objective: bool,
     /// Why the step missed the objective.
     #[schemars(with = "Option<String>")]
@@ -40,12 +46,16 @@ pub struct Point {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
 #[serde(into = "String")]
 pub enum MissedObjective {
+    /// The objective's percentile lands on a failure.
     #[strum(to_string = "too many failures")]
     TooManyFailures,
+    /// The percentile is over the objective's time.
     #[strum(to_string = "too slow")]
     TooSlow,
+    /// The server completed fewer handshakes than were offered.
     #[strum(to_string = "the server fell behind")]
     FellBehind,
+    /// The server fails too often even at light load, and this step does not show that it has stopped.
     #[strum(to_string = "it fails too often at light load")]
     Unreliable,
 }

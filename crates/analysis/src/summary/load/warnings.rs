@@ -1,12 +1,13 @@
 //! Finds the reasons to doubt the result of a load test.
 
-use super::LoadResult;
-use super::slices::{TimeSlices, errors_at_light_load};
-use crate::stats::Distribution;
-use crate::summary::diagnostics::{is_spoiling, of_implementation, of_the_cell, of_the_machine};
-use crate::summary::warning::{LoadWarning, SATURATED_PERCENT, Warning};
 use pqshake_results::units::count;
 use pqshake_results::{Histogram, LoadPhase, Run, Status, TimeSlice};
+
+use super::LoadResult;
+use super::slices::{TimeSlices, errors_at_light_load};
+
+use crate::summary::diagnostics::{distortion, is_distorting, of_implementation, of_the_cell, of_the_machine};
+use crate::summary::warning::{LoadWarning, SATURATED_PERCENT, Warning};
 
 /// The percentage of resumed connections may miss the one asked for by this much.
 const RESUMED_TOLERANCE_PERCENT: f64 = 2.0;
@@ -39,17 +40,15 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
 
     let tally = |phase| TimeSlices::of(&run.cells[index].slices, phase).tally();
     let (main, seventy) = (tally(LoadPhase::Main), tally(LoadPhase::SeventyPercent));
-    let is_late = |ms, time| ms > LATE_MS.max(LATE_FRACTION * time);
-    let late = spoiled(&main.late_start_ns, &result.handshake_ms, is_late).or(spoiled(
-        &seventy.late_start_ns,
-        &result.at_70_percent_ms,
-        is_late,
-    ));
-    if late.is_some() {
+    let distortion = |delays: &Histogram, times, distorts: fn(f64, f64) -> bool| {
+        distortion(times, ["median", "tail"], |p| delays.percentile(p), distorts)
+    };
+    let is_late = |delay_ms: f64, time_ms: f64| delay_ms > LATE_MS.max(LATE_FRACTION * time_ms);
+    let phases = [(&main, &result.handshake_ms), (&seventy, &result.at_70_percent_ms)];
+    if phases.into_iter().any(|(counts, times)| distortion(&counts.late_start_ns, times, is_late).is_some()) {
         warnings.push(Warning::Load(LoadWarning::LateStarts));
     }
-    let late = spoiled(&main.late_link_ns, &result.handshake_ms, is_spoiling);
-    warnings.extend(late.map(|(figure, ms)| Warning::LateLink { figure, ms }));
+    warnings.extend(distortion(&main.late_link_ns, &result.handshake_ms, is_distorting).map(Warning::LateLink));
     if main.link_drops > 0 {
         warnings.push(Warning::Failures(format!(
             "the emulated link could not keep up, and dropped packets during {} connections; lower the load",
@@ -64,7 +63,7 @@ fn overload(all: &[TimeSlice]) -> Vec<LoadWarning> {
     let mut warnings = Vec::new();
     let (light, main) = (errors_at_light_load(all), TimeSlices::of(all, LoadPhase::Main).errors());
     if light.count >= MIN_LIGHT_ERRORS && main.count > 0 && main.fraction() <= MAX_ERROR_GROWTH * light.fraction() {
-        warnings.push(LoadWarning::ErrorsAtAnyLoad { light, main });
+        warnings.push(LoadWarning::ErrorsAtAnyLoad(light, main));
     }
     for (phase, warning) in [
         (LoadPhase::Main, LoadWarning::FallingBehind),
@@ -83,27 +82,16 @@ fn overload(all: &[TimeSlice]) -> Vec<LoadWarning> {
 fn bottleneck(result: &LoadResult) -> Option<LoadWarning> {
     let client_is_saturated = result.busy_percent.client >= Some(SATURATED_PERCENT);
     match (result.connections, result.busy_percent.server) {
-        (Some(_), Some(busy)) => (busy < SATURATED_PERCENT).then_some(LoadWarning::IdleServer { client_is_saturated }),
+        (Some(_), Some(SATURATED_PERCENT..)) => None,
+        (Some(_), Some(_)) if client_is_saturated => Some(LoadWarning::IdleServerAndSaturatedClient),
+        (Some(_), Some(_)) => Some(LoadWarning::IdleServer),
         _ if client_is_saturated => Some(LoadWarning::SaturatedClient),
-        (connections, _) => connections.map(|_| LoadWarning::UnwatchedServer),
+        (connections, _) => connections.map(|_| LoadWarning::UnknownServerCpu),
     }
 }
 
 fn resumption(result: &LoadResult) -> Option<LoadWarning> {
     let asked = result.cell.resumed_share();
     let reached = 100.0 * result.resumed_handshakes as f64 / result.handshakes as f64;
-    ((reached - asked).abs() > RESUMED_TOLERANCE_PERCENT).then_some(LoadWarning::Resumed { asked, reached })
-}
-
-/// The first figure that the tool's own delays spoil, with that delay.
-fn spoiled(
-    delays: &Histogram,
-    times: &Option<Distribution>,
-    spoils: impl Fn(f64, f64) -> bool,
-) -> Option<(&'static str, f64)> {
-    let times = times.as_ref()?;
-    [("median", 0.5, times.median), ("tail", 0.95, times.p95)].into_iter().find_map(|(figure, p, time)| {
-        let ms = delays.percentile(p)?;
-        spoils(ms, time?).then_some((figure, ms))
-    })
+    ((reached - asked).abs() > RESUMED_TOLERANCE_PERCENT).then_some(LoadWarning::Resumed(reached, asked))
 }

@@ -111,9 +111,9 @@ fn read(folder: &Path) -> Result<Run, Failure> {
     Ok(run)
 }
 
-/// The `advise` steps in these folders, each once.
+/// The `advise` steps in these folders, each once, with their verdicts on `sources`.
 pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -> Result<Vec<AdviseStep>, Failure> {
-    let (mut all, plans) = (Vec::new(), sources.iter().map(Source::plan));
+    let (mut all, plans) = (Vec::<AdviseStep>::new(), sources.iter().map(Source::plan));
     let named = named.filter(|_| plans.clone().any(|plan| plan.step.is_some()));
     for folder in named.flat_map(|named| holding(policy::FILE_NAME, named)) {
         let (file, name) = (folder.join(policy::FILE_NAME), folder.file_name().unwrap_or_default());
@@ -125,9 +125,9 @@ pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -
             sources.iter().filter(is_in).map(Source::plan).find(|plan| plan.step.is_some())
         };
         let Some(plan) = folder.ancestors().find_map(step_of) else { continue };
-        let step = AdviseStep { name, policy: policy::parse(&text, &file, plans.clone())?, title: plan.title.clone() };
-        if !all.contains(&step) {
-            all.push(step);
+        let policy = policy::parse(&text, &file, plans.clone())?;
+        if !all.iter().any(|step| step.name == name && step.policy == policy && step.title == plan.title) {
+            all.push(AdviseStep::new(name, policy, plan.title.clone(), sources));
         }
     }
     Ok(all)
