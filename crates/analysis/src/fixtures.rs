@@ -17,7 +17,7 @@ pub const ROUNDS: u32 = 12;
 /// A cell on loopback, whose chain has this algorithm throughout.
 pub fn cell(kex: &str, sig: &str) -> Cell {
     let mut cell = Cell { kex: kex.into(), sig: sig.into(), network: Network::Loopback, ..Cell::default() };
-    cell.chain.tiers = vec![sig.into(); 3];
+    cell.chain.signatures = vec![sig.into(); 3];
     cell
 }
 
@@ -44,7 +44,7 @@ pub fn planned(cells: &[Cell]) -> Run {
         |cell: &Cell| PlannedCell { cell: cell.clone(), baseline: Some(0), goal, timeout_s: None, window_s: None };
     let plan = Plan {
         title: None,
-        aim: Measurement::Time,
+        measurement: Measurement::Time,
         cells: cells.iter().map(plan).collect(),
         primitives: Vec::new(),
         providers: Vec::new(),
@@ -106,7 +106,7 @@ pub fn overflow(run: &mut Run, cell: usize) {
         max_round_trips: None,
         flight_bytes: 17_000,
         flight_segments: 12,
-        margin_bytes: 0,
+        spare_bytes: 0,
         excess_bytes: Some(2_520),
         saving_initcwnd_segments: Some(12),
         initcwnd_segments: 10,
@@ -135,9 +135,9 @@ pub fn overflow(run: &mut Run, cell: usize) {
 
 /// A load test without time slices.
 pub fn load_test(cells: &[Cell]) -> Run {
-    let (pace, objective, threads, server_cores, server_pid, sustainable) = Default::default();
+    let (model, objective, threads, server_cores, server_pid, sustainable) = Default::default();
     let spec = LoadSpec {
-        pace,
+        model,
         objective,
         duration_s: 1.0,
         threads,
@@ -147,26 +147,26 @@ pub fn load_test(cells: &[Cell]) -> Run {
         sustainable,
     };
     let mut run = planned(cells);
-    run.header.plan.aim = Measurement::Load(spec);
+    run.header.plan.measurement = Measurement::Load(spec);
     run
 }
 
 /// One phase of a load: a ramp, steady slices of a second each, and a drain. In every steady slice, `done`
 /// handshakes take `ms` each and half that of the server's CPU, and `failed` are reset.
-pub fn phase(phase: LoadPhase, pace: LoadModel, [done, failed]: [u64; 2], ms: u64) -> Vec<TimeSlice> {
-    let slice = |portion, round, [done, failed]: [u64; 2]| {
-        let mut tally = ConnectionCounts::default();
+pub fn phase(phase: LoadPhase, model: LoadModel, [done, failed]: [u64; 2], ms: u64) -> Vec<TimeSlice> {
+    let slice = |ramp_state, round, [done, failed]: [u64; 2]| {
+        let mut counts = ConnectionCounts::default();
         for _ in 0..done {
-            tally.handshake_ns.add(Duration::from_millis(ms));
+            counts.handshake_ns.add(Duration::from_millis(ms));
         }
         if failed > 0 {
             let (side, phase, cause) = (Side::Client, Phase::Handshake, Cause::Network);
-            tally.fail(FailureCount { side, phase, cause, detail: "reset".into(), count: failed });
+            counts.fail(FailureCount { side, phase, cause, detail: "reset".into(), count: failed });
         }
         let client = Usage { cpu_ns: 0, cores: 1, memory_bytes: None };
         let server = Some(Usage { cpu_ns: done * ms * 500_000, ..client });
         let (cell, elapsed_ms, wall_ns) = (0, 0, 1_000_000_000);
-        TimeSlice { cell, round, elapsed_ms, stretch: phase, portion, pace, wall_ns, tally, client, server }
+        TimeSlice { cell, round, elapsed_ms, phase, ramp_state, model, wall_ns, counts, client, server }
     };
     let mut slices = vec![slice(RampState::Ramp, 0, [0; 2])];
     slices.extend((0..ROUNDS).map(|round| slice(RampState::Steady, round, [done, failed])));

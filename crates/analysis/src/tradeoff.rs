@@ -17,7 +17,7 @@ pub struct Candidate {
 impl Candidate {
     /// The costs of a result, if both sides' are known. `algorithms` are those of its plan.
     pub fn of(result: &CellResult, algorithms: &Catalogue) -> Option<Self> {
-        let (cpu, is_sound) = (result.cpu_us?, result.cell.standing < StandardisationStatus::Retired);
+        let (cpu, is_sound) = (result.cpu_us?, result.cell.standardisation < StandardisationStatus::Retired);
         let protection = is_sound.then(|| Protection::of(&result.cell, algorithms));
         Some(Self { costs: [result.bytes?.total() as f64, cpu.client? + cpu.server?], protection })
     }

@@ -112,7 +112,7 @@ impl Chains {
             ChainOrigin::Generated => ChainTemplate::minimal(spec.intermediates)?,
             ChainOrigin::Presented => unreachable!("a target brings its own chain"),
         };
-        let sigs: Result<Vec<_>, _> = spec.tiers.iter().map(|name| algorithms.sig(name)).collect();
+        let sigs: Result<Vec<_>, _> = spec.signatures.iter().map(|name| algorithms.sig(name)).collect();
         self.builder.build(&template, &sigs.map_err(|error| PkiError::Library(error.to_string()))?, spec.scts)
     }
 }

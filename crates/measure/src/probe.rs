@@ -98,11 +98,11 @@ pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> 
     let (resumed, untrusted) = (prober.resumes(smallest), prober.untrusted(smallest));
     let chain = browser.as_ref().or(signatures.first()).map(|handshake| handshake.chain.clone()).unwrap_or_default();
     let describe = |handshake: &Completed| {
-        let tiers = key_algorithms(&handshake.chain, algorithms);
+        let signatures = key_algorithms(&handshake.chain, algorithms);
         PresentedChain {
-            sig: tiers[0].clone(),
+            sig: signatures[0].clone(),
             scheme: handshake.scheme.as_ref().map(|scheme| scheme.name.clone()),
-            tiers,
+            signatures,
             bytes: handshake.chain.iter().map(|der| der.len() as u64).sum(),
         }
     };

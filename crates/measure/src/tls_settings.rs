@@ -111,10 +111,10 @@ pub(crate) fn implementation(about: &AlgorithmInfo, code: ImplementationInfo) ->
         algorithm: about.name.clone(),
         revision: about.revision.clone(),
         kind: about.kind,
-        standing: about.status,
+        standardisation: about.status,
         implementation: code.name,
         optimized: code.optimized,
         slow_code: code.slow_reason,
-        borrowed: code.is_external,
+        is_external: code.is_external,
     }
 }

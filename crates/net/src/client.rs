@@ -31,7 +31,7 @@ pub struct Client {
     /// The session tickets that earlier connections have received.
     pub tickets: Arc<TicketCache>,
     /// Whether connections present no ticket and no address token, and only collect them.
-    pub is_first_visit: bool,
+    pub is_first_connection: bool,
     /// Whether the server is another process. That may never send a ticket, and must be told when the client leaves.
     pub is_remote: bool,
 }
@@ -54,7 +54,7 @@ impl Client {
     pub(crate) fn open_channel(&self, ticket: Option<Ticket>) -> Result<Box<dyn Channel>, Error> {
         let requests = self.requests.clone();
         if let Some(settings) = &self.quic {
-            return Ok(Box::new(Quic::client(settings.clone(), ticket, !self.is_first_visit, requests)?));
+            return Ok(Box::new(Quic::client(settings.clone(), ticket, !self.is_first_connection, requests)?));
         }
         let is_early = self.early_data && ticket.is_some();
         Ok(Box::new(TlsStream::client(self.context.endpoint(ticket)?, self.http, requests, is_early)))

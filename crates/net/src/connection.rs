@@ -62,7 +62,7 @@ type Step = Result<Poll<()>, Fault>;
 impl Connection {
     /// The client's end. It takes a ticket now, if it is to resume.
     pub fn client(client: Arc<Client>, recording: Recording) -> Self {
-        let ticket = if client.is_first_visit { None } else { client.tickets.take() };
+        let ticket = if client.is_first_connection { None } else { client.tickets.take() };
         let offered_a_ticket = ticket.is_some();
         let mut connection = Self::new(Role::Client(client, ticket), recording);
         connection.outcome.offered_a_ticket = offered_a_ticket;

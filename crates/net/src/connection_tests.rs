@@ -95,10 +95,10 @@ fn a_client_that_expects_nothing_records_what_was_negotiated() {
 }
 
 #[test]
-fn a_first_visit_collects_a_ticket_and_presents_none() {
+fn a_first_connection_collects_a_ticket_and_presents_none() {
     let (client, server) = Pair::default().build();
     let tickets = Arc::new(TicketCache::new(100.0, TicketOrder::OldestFirst));
-    let client = Client { tickets, is_first_visit: true, ..client };
+    let client = Client { tickets, is_first_connection: true, ..client };
     for count in 1..=2 {
         assert!(connect(&client, &server).fault().is_none());
         assert!(!client.lacks_credentials_for(count) && client.lacks_credentials_for(count + 1));

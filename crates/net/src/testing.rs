@@ -86,7 +86,7 @@ impl Pair {
             early_data: self.early_data,
             expected: Some(expected.clone()),
             tickets: Arc::new(TicketCache::new(if self.resumes { 100.0 } else { 0.0 }, TicketOrder::OldestFirst)),
-            is_first_visit: false,
+            is_first_connection: false,
             is_remote: false,
         };
         let server = Server {

@@ -41,7 +41,7 @@ pub fn plan_command(
     } else {
         Measurement::Memory
     };
-    Ok(Plan { aim: measurement, ..plan })
+    Ok(Plan { measurement, ..plan })
 }
 
 /// The defaults in which `load` or `memory` differs from `run`.

@@ -31,7 +31,7 @@ pub(crate) fn load_spec(settings: &Layer, cells: usize, system: &dyn System) -> 
     let connections = settings.one("connections", |text| whole(text, 1..=50_000))?;
     let count = |key| settings.one(key, |text| whole(text, 1..=1024));
     Ok(LoadSpec {
-        pace: settings.one("rate", per_second)?.map(LoadModel::Rate).or(connections.map(LoadModel::Connections)),
+        model: settings.one("rate", per_second)?.map(LoadModel::Rate).or(connections.map(LoadModel::Connections)),
         objective: settings.one("objective", objective)?,
         duration_s: settings.one("duration", positive_seconds)?.unwrap_or(MIN_CELL_S.max(TOTAL_S / cells as f64)),
         threads: count("threads")?,

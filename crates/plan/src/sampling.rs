@@ -12,7 +12,7 @@ const DEFAULT_PRECISION_PERCENT: f64 = 1.0;
 pub fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError> {
     Ok(Plan {
         title: None,
-        aim: Measurement::Time,
+        measurement: Measurement::Time,
         cells: Vec::new(),
         primitives: Vec::new(),
         providers: settings.paths("provider"),

@@ -49,10 +49,10 @@ fn cut(plan: &mut Plan, share: Share, totals: &mut [Duration], system: &dyn Syst
 /// Leaves a task with its part of the rate or of the connections.
 fn share_load(plan: &mut Plan, Share { number, count, .. }: Share) -> Result<(), InputError> {
     let refusal = |why| InputError(format!("{count} tasks load this server together, so {why}"));
-    let (Measurement::Load(spec), [_]) = (&mut plan.aim, &plan.cells[..]) else {
+    let (Measurement::Load(spec), [_]) = (&mut plan.measurement, &plan.cells[..]) else {
         return Err(refusal("they must measure one configuration; give each list one value"));
     };
-    spec.pace = Some(match spec.pace.filter(|_| spec.objective.is_none()) {
+    spec.model = Some(match spec.model.filter(|_| spec.objective.is_none()) {
         Some(LoadModel::Rate(rate)) => LoadModel::Rate(rate / f64::from(count)),
         Some(LoadModel::Connections(all)) if all >= count => LoadModel::Connections((all + count - number) / count),
         _ => {
@@ -87,7 +87,7 @@ fn divide(plan: &Plan, times: &[Duration], totals: &mut [Duration]) -> Vec<BTree
 fn groups(plan: &Plan) -> Vec<Vec<usize>> {
     // Shards run at the same time, so their loads on one target would add up.
     let has_a_target = plan.cells.iter().any(|planned| planned.cell.target().is_some());
-    if matches!(&plan.aim, Measurement::Load(spec) if spec.sustainable || has_a_target) {
+    if matches!(&plan.measurement, Measurement::Load(spec) if spec.sustainable || has_a_target) {
         return vec![(0..plan.cells.len()).collect()];
     }
     let mut algorithms = BTreeMap::<_, Vec<_>>::new();
@@ -137,7 +137,7 @@ mod tests {
     fn tasks_share_the_connections_or_the_rate_of_one_cell() {
         let models = |words| {
             let tasks = shares(&load(&format!("--target localhost {words}"))?, ShareKind::Task, 2)?;
-            let model = |task: Plan| if let Measurement::Load(spec) = task.aim { spec.pace } else { None };
+            let model = |task: Plan| if let Measurement::Load(spec) = task.measurement { spec.model } else { None };
             Ok(Vec::from_iter(tasks.into_iter().flat_map(model)))
         };
         assert_eq!(models("--connections 5"), Ok([3, 2].map(LoadModel::Connections).into()));

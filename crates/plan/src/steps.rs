@@ -92,7 +92,8 @@ fn plan_step(
 
 /// Divides a budget among the steps that take one, in proportion to their expected times.
 fn divide_budget(budget_s: f64, plans: &mut [(String, Plan)], system: &dyn System) {
-    let plans: Vec<_> = plans.iter_mut().map(|(_, plan)| plan).filter(|plan| plan.aim == Measurement::Time).collect();
+    let plans: Vec<_> =
+        plans.iter_mut().map(|(_, plan)| plan).filter(|plan| plan.measurement == Measurement::Time).collect();
     let times: Vec<_> = plans.iter().map(|plan| system.expected(plan).total.as_secs_f64()).collect();
     for (plan, time) in plans.into_iter().zip(&times) {
         plan.budget_s = Some(budget_s * time / times.iter().sum::<f64>());

@@ -188,7 +188,7 @@ fn timing_test(result: &LeakResult) -> String {
     let design = result.varies_by_design.as_ref().map(|reason| format!(" Its time varies by design: {reason}."));
     format!(
         "{} on {}, {} with {}: {outcome}.{}",
-        mark_if_broken(&subject.algorithm, subject.standing),
+        mark_if_broken(&subject.algorithm, subject.standardisation),
         subject.implementation.as_deref().unwrap_or_default(),
         subject.operation.name(),
         primitives::leaks::inputs(result),

@@ -35,7 +35,8 @@ struct CellPreview {
 struct PrimitivePreview<'a> {
     step: Option<&'a str>,
     algorithm: &'a str,
-    standing: Option<StandardisationStatus>,
+    #[serde(rename = "standing")]
+    standardisation: Option<StandardisationStatus>,
     stack: &'a str,
     #[serde(rename = "impl")]
     implementation: Option<&'a str>,
@@ -57,7 +58,7 @@ impl<'a> Preview<'a> {
     pub fn of(plan: &'a Plan, times: &[Duration], total: Duration) -> Self {
         let cell = |(planned, time): (&PlannedCell, &Duration)| {
             let (wanted_samples, wanted_precision_percent, wanted_windows) = match planned.goal {
-                _ if matches!(plan.aim, Measurement::Load(_)) => (None, None, None),
+                _ if matches!(plan.measurement, Measurement::Load(_)) => (None, None, None),
                 Goal::Samples(count) => (Some(count), None, None),
                 Goal::PrecisionPercent(percent) => (None, Some(percent), None),
                 Goal::Windows(count) => (None, None, Some(count)),
@@ -68,7 +69,10 @@ impl<'a> Preview<'a> {
         let primitive = |(primitive, time): (&'a Primitive, &Duration)| PrimitivePreview {
             step: plan.step.as_deref(),
             algorithm: &primitive.algorithm,
-            standing: plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about().status),
+            standardisation: plan
+                .algorithms
+                .algorithm_named(&primitive.algorithm)
+                .map(|algorithm| algorithm.about().status),
             stack: &primitive.stack,
             implementation: primitive.implementation.as_deref(),
             operation: primitive.operation,

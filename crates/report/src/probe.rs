@@ -37,7 +37,7 @@ fn draw(page: &mut Page, probe: &Probe) {
         Column::words("answer", &rows, |row| row.1.clone()),
     ]);
     page.table(vec![
-        Column::words("keys in the chain, from the leaf up", &probe.chains, |chain| chain.tiers.join(", ")),
+        Column::words("keys in the chain, from the leaf up", &probe.chains, |chain| chain.signatures.join(", ")),
         Column::label("signature scheme", &probe.chains, |chain| chain.scheme.clone().unwrap_or_default()),
         Column::figures("bytes", &probe.chains, |chain| Some(count(chain.bytes))),
     ]);

@@ -22,7 +22,8 @@ pub struct Cell {
     /// The signature algorithm of the server's leaf. It is empty if a target may present any.
     pub sig: String,
     /// The worst standardisation status among the key exchange and the algorithms of the server's chain.
-    pub standing: StandardisationStatus,
+    #[serde(rename = "standing")]
+    pub standardisation: StandardisationStatus,
     /// The value of `--impl`.
     #[serde(rename = "impl")]
     pub implementation: Option<String>,
@@ -62,7 +63,7 @@ impl Default for Cell {
             step: None,
             kex: "X25519".into(),
             sig: "ECDSA-P256".into(),
-            standing: StandardisationStatus::Standard,
+            standardisation: StandardisationStatus::Standard,
             implementation: None,
             stacks: Sides::each(|_| Self::DEFAULT_STACK.into()),
             chain: ChainSpec::default(),
@@ -214,7 +215,8 @@ pub struct ChainSpec {
     #[serde(flatten)]
     pub origin: ChainOrigin,
     /// The key algorithm of each certificate, from the leaf to the root.
-    pub tiers: Vec<String>,
+    #[serde(rename = "tiers")]
+    pub signatures: Vec<String>,
     /// The number of intermediate certificates sent after the leaf.
     pub intermediates: usize,
     /// The number of signed certificate timestamps (SCTs) in the leaf.
@@ -224,7 +226,7 @@ pub struct ChainSpec {
 /// A generated chain with one intermediate, whose algorithms are still to be chosen.
 impl Default for ChainSpec {
     fn default() -> Self {
-        Self { origin: ChainOrigin::Generated, tiers: Vec::new(), intermediates: 1, scts: 0 }
+        Self { origin: ChainOrigin::Generated, signatures: Vec::new(), intermediates: 1, scts: 0 }
     }
 }
 
@@ -234,7 +236,7 @@ impl Default for ChainSpec {
 pub enum ChainOrigin {
     /// pqshake issues a minimal chain.
     Generated,
-    /// A target presents the chain, and its `tiers` then lack the root.
+    /// A target presents the chain, and its `signatures` then lack the root.
     Presented,
     /// pqshake rebuilds the chain in these files with the cell's algorithms.
     Like { files: Vec<PathBuf>, sha256: String },

@@ -15,7 +15,8 @@ const MAX_DETAILS: usize = 16;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoadSpec {
     /// How load is offered; `None` is as many connections as saturate the server.
-    pub pace: Option<LoadModel>,
+    #[serde(rename = "pace")]
+    pub model: Option<LoadModel>,
     pub objective: Option<Objective>,
     /// The length of each cell's main phase.
     pub duration_s: f64,
@@ -95,12 +96,16 @@ pub struct TimeSlice {
     pub round: u32,
     pub elapsed_ms: u64,
     /// The phase of the load test.
-    pub stretch: LoadPhase,
-    pub portion: RampState,
+    #[serde(rename = "stretch")]
+    pub phase: LoadPhase,
+    #[serde(rename = "portion")]
+    pub ramp_state: RampState,
     /// How load was offered during the slice.
-    pub pace: LoadModel,
+    #[serde(rename = "pace")]
+    pub model: LoadModel,
     pub wall_ns: u64,
-    pub tally: ConnectionCounts,
+    #[serde(rename = "tally")]
+    pub counts: ConnectionCounts,
     pub client: Usage,
     /// `None` unless the server's processes were watched.
     pub server: Option<Usage>,

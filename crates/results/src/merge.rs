@@ -64,7 +64,7 @@ pub fn merge(mut runs: Vec<Run>) -> Run {
 
 /// What the slices that several tasks took at the same time have in common.
 fn span(slice: &TimeSlice) -> (LoadPhase, RampState, u32) {
-    (slice.stretch, slice.portion, slice.round)
+    (slice.phase, slice.ramp_state, slice.round)
 }
 
 /// Sets apart the slices that not every task took, since less load was then offered than the others say.
@@ -74,7 +74,7 @@ fn set_apart_incomplete_spans(tasks: &mut [Run]) {
     let common = begun.reduce(|common, spans| &common & &spans).unwrap_or_default();
     let slices = tasks.iter_mut().flat_map(|run| &mut run.cells).flat_map(|data| &mut data.slices);
     for slice in slices.filter(|slice| !common.contains(&span(slice))) {
-        slice.stretch = LoadPhase::Apart;
+        slice.phase = LoadPhase::Apart;
     }
 }
 
@@ -82,7 +82,7 @@ fn set_apart_incomplete_spans(tasks: &mut [Run]) {
 fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
     sum.trial = sum.trial.take().or(data.trial);
     sum.peer = sum.peer.take().or(data.peer);
-    sum.ending = sum.ending.take().or(data.ending);
+    sum.end_status = sum.end_status.take().or(data.end_status);
     sum.batches.extend(data.batches);
     sum.footprints.extend(data.footprints);
     if sum.timeline.is_empty() {
@@ -92,8 +92,8 @@ fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
         match (kind, sum.slices.iter_mut().find(|other| span(other) == span(&slice))) {
             (ShareKind::Task, Some(other)) => add_simultaneous(other, &slice),
             // The rates of its other phases followed from the capacity in that shard.
-            (ShareKind::Shard, _) if slice.stretch != LoadPhase::Main => {
-                sum.slices.push(TimeSlice { stretch: LoadPhase::Apart, ..slice })
+            (ShareKind::Shard, _) if slice.phase != LoadPhase::Main => {
+                sum.slices.push(TimeSlice { phase: LoadPhase::Apart, ..slice })
             }
             _ => sum.slices.push(slice),
         }
@@ -102,12 +102,12 @@ fn add(sum: &mut CellData, data: CellData, kind: ShareKind) {
 
 /// Adds two slices that cover the same time. A task that watches the server sees all of the server's work.
 fn add_simultaneous(sum: &mut TimeSlice, slice: &TimeSlice) {
-    let [known, new] = [&*sum, slice].map(|slice| slice.tally.successes() as f64);
+    let [known, new] = [&*sum, slice].map(|slice| slice.counts.successes() as f64);
     let rate = known / sum.wall_ns as f64 + new / slice.wall_ns as f64;
     // The length at which the rate is the sum of the two.
     sum.wall_ns = if rate > 0.0 { ((known + new) / rate).round() as u64 } else { sum.wall_ns };
-    sum.tally.merge(&slice.tally);
-    sum.pace = match (sum.pace, slice.pace) {
+    sum.counts.merge(&slice.counts);
+    sum.model = match (sum.model, slice.model) {
         (LoadModel::Rate(known), LoadModel::Rate(new)) => LoadModel::Rate(known + new),
         (LoadModel::Connections(known), LoadModel::Connections(new)) => LoadModel::Connections(known + new),
         (known, _) => known,
@@ -132,7 +132,7 @@ mod tests {
         let share = Share { kind: ShareKind::Shard, number, count: 2 };
         let plan = Plan {
             title: None,
-            aim: Measurement::Time,
+            measurement: Measurement::Time,
             cells: places.iter().map(planned).collect(),
             primitives: Vec::new(),
             providers: Vec::new(),

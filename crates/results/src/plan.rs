@@ -12,7 +12,8 @@ use crate::{Cell, LoadSpec, Primitive, Shard};
 pub struct Plan {
     pub title: Option<String>,
     /// What is measured of each cell.
-    pub aim: Measurement,
+    #[serde(rename = "aim")]
+    pub measurement: Measurement,
     pub cells: Vec<PlannedCell>,
     pub primitives: Vec<Primitive>,
     /// The files of the OpenSSL providers to load.

@@ -21,7 +21,8 @@ pub struct Prediction {
     pub flight_bytes: u64,
     pub flight_segments: u32,
     /// The bytes to spare: how much the server's flight can grow before it takes another round trip.
-    pub margin_bytes: u64,
+    #[serde(rename = "margin_bytes")]
+    pub spare_bytes: u64,
     /// How much the server's flight must shrink to take one round trip fewer; `None` if it fits the initcwnd.
     pub excess_bytes: Option<u64>,
     /// The smallest initcwnd that removes a round trip; `None` if none does.

@@ -103,7 +103,7 @@ pub struct Timings {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PrimitiveData {
     pub trial: Option<Box<PrimitiveTrial>>,
-    pub ending: Option<EndStatus>,
+    pub end_status: Option<EndStatus>,
     pub rounds: Vec<Calls>,
 }
 

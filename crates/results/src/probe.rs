@@ -40,7 +40,8 @@ pub struct PresentedChain {
     /// The signature scheme with which the server signed the handshake, by its name in TLS.
     pub scheme: Option<String>,
     /// The key algorithm of each certificate sent.
-    pub tiers: Vec<String>,
+    #[serde(rename = "tiers")]
+    pub signatures: Vec<String>,
     pub bytes: u64,
 }
 

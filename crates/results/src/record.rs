@@ -41,7 +41,8 @@ pub enum Record {
     /// A cell cannot be sampled, or not any further.
     Ended {
         cell: usize,
-        ending: EndStatus,
+        #[serde(rename = "ending")]
+        end_status: EndStatus,
     },
     PrimitiveTrial {
         primitive: usize,
@@ -51,7 +52,8 @@ pub enum Record {
     /// A primitive cannot be timed, or not any further.
     PrimitiveEnded {
         primitive: usize,
-        ending: EndStatus,
+        #[serde(rename = "ending")]
+        end_status: EndStatus,
     },
     /// `--resume` took the run up again.
     Resumed {

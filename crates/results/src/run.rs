@@ -31,7 +31,7 @@ pub struct CellData {
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
     /// Why the cell is not sampled any further, if it was ended.
-    pub ending: Option<EndStatus>,
+    pub end_status: Option<EndStatus>,
     /// One batch for each of the cell's rounds, in their order.
     pub batches: Vec<Batch>,
     pub footprints: Vec<Sides<Footprint>>,
@@ -100,7 +100,7 @@ impl Run {
                 self.advance_to(slice.round, slice.elapsed_ms);
                 self.cell_mut(slice.cell)?.slices.push(*slice);
             }
-            Record::Ended { cell, ending } => self.cell_mut(cell)?.ending = Some(ending),
+            Record::Ended { cell, end_status } => self.cell_mut(cell)?.end_status = Some(end_status),
             Record::Samples(batch) => {
                 self.advance_to(batch.round, batch.elapsed_ms);
                 let batches = &mut self.cell_mut(batch.cell)?.batches;
@@ -114,7 +114,9 @@ impl Run {
                 self.cell_mut(cell)?.footprints.push(sides);
             }
             Record::PrimitiveTrial { primitive, trial } => self.primitive_mut(primitive)?.trial = Some(trial),
-            Record::PrimitiveEnded { primitive, ending } => self.primitive_mut(primitive)?.ending = Some(ending),
+            Record::PrimitiveEnded { primitive, end_status } => {
+                self.primitive_mut(primitive)?.end_status = Some(end_status)
+            }
             Record::Calls(calls) => {
                 self.advance_to(calls.round, calls.elapsed_ms);
                 self.primitive_mut(calls.primitive)?.rounds.push(calls);
@@ -133,7 +135,7 @@ impl Run {
     pub fn cell(&self, index: usize) -> Cell {
         let mut cell = self.header.plan.cells[index].cell.clone();
         if let Some(peer) = self.cells[index].peer.as_ref().filter(|peer| !peer.presented.is_empty()) {
-            (cell.chain.tiers, cell.chain.intermediates) = (peer.presented.clone(), peer.presented.len() - 1);
+            (cell.chain.signatures, cell.chain.intermediates) = (peer.presented.clone(), peer.presented.len() - 1);
             cell.sig.clone_from(&peer.presented[0]);
         }
         if self.cells[index].peer.as_ref().is_some_and(|peer| peer.client_certificate_unused) {

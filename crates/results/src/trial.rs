@@ -62,7 +62,8 @@ pub struct Implementation {
     pub kind: Kind,
     /// The algorithm's standardisation status.
     #[schemars(with = "String")]
-    pub standing: StandardisationStatus,
+    #[serde(rename = "standing")]
+    pub standardisation: StandardisationStatus,
     /// The implementation's name.
     pub implementation: String,
     /// Whether it uses SIMD, such as AVX2 or NEON, or assembly; `None` if its maker does not say.
@@ -70,5 +71,6 @@ pub struct Implementation {
     /// Why the implementation is known to be slow, if it is.
     pub slow_code: Option<String>,
     /// Whether the implementation is from another library than the TLS library.
-    pub borrowed: bool,
+    #[serde(rename = "borrowed")]
+    pub is_external: bool,
 }

@@ -77,7 +77,7 @@ impl CommandLine {
             _ => {}
         }
         if let (ChainOrigin::Generated | ChainOrigin::Like { .. }, [leaf, intermediates @ .., root]) =
-            (&chain.origin, &chain.tiers[..])
+            (&chain.origin, &chain.signatures[..])
         {
             if intermediates.iter().any(|intermediate| intermediate != leaf) {
                 self.add("intermediate-sig", &intermediates.join("/"));
@@ -90,8 +90,8 @@ impl CommandLine {
             }
         }
         match client_chain {
-            Some(client) if client.tiers == chain.tiers => self.add("mutual", "true"),
-            Some(client) => self.add("client-sig", &client.tiers.join("/")),
+            Some(client) if client.signatures == chain.signatures => self.add("mutual", "true"),
+            Some(client) => self.add("client-sig", &client.signatures.join("/")),
             None => {}
         }
     }

@@ -53,7 +53,7 @@ pub(super) fn all<'a>(runs: &[Evidence<'a>]) -> Vec<Configuration<'a>> {
     let mut place = |all: &mut Vec<Configuration<'a>>, cell: &'a Cell| {
         *places.entry(choices(cell)).or_insert_with(|| {
             let chains = std::iter::once(&cell.chain).chain(&cell.client_chain);
-            let sigs = chains.flat_map(|chain| &chain.tiers).map(String::as_str).collect();
+            let sigs = chains.flat_map(|chain| &chain.signatures).map(String::as_str).collect();
             all.push(Configuration { cell: Some(cell), kex: Some(&cell.kex), sigs, ..Configuration::default() });
             all.len() - 1
         })

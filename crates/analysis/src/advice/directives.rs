@@ -152,7 +152,7 @@ fn needs(config: &Configuration, kex: &AlgorithmInfo, sig: Option<&AlgorithmInfo
     if std::iter::once(kex).chain(sig).any(|about| !matches!(about.source, Source::Stack(_))) {
         needs += ", with a provider that has these algorithms";
     }
-    let mut keys = config.cell.map(|cell| cell.chain.tiers.clone()).unwrap_or_default();
+    let mut keys = config.cell.map(|cell| cell.chain.signatures.clone()).unwrap_or_default();
     keys.dedup();
     if !keys.is_empty() {
         needs += &format!(", and a chain of {} keys", keys.join(" under "));

@@ -91,11 +91,15 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
             .flat_map(|other| &other.cells)
             .filter(|(other_run, cell)| *other_run == run && cell.status == Status::Ok);
         let is_twin = |other: &&CellResult| {
-            let mut cell = Cell { step: worst.cell.step.clone(), standing: worst.cell.standing, ..other.cell.clone() };
+            let mut cell = Cell {
+                step: worst.cell.step.clone(),
+                standardisation: worst.cell.standardisation,
+                ..other.cell.clone()
+            };
             undo(&mut cell);
             cell == worst.cell && is_better(other, worst)
         };
-        let is_sound = |other: &&CellResult| other.cell.standing <= worst.cell.standing;
+        let is_sound = |other: &&CellResult| other.cell.standardisation <= worst.cell.standardisation;
         all.map(|(_, cell)| *cell).filter(is_twin).filter(is_sound).min_by_key(|cell| weight(cell))
     };
     let gain = |other: &CellResult| Gain {
@@ -129,7 +133,7 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
     }
     if let Some(other) = better(&|cell| cell.chain = worst.cell.chain.clone()) {
         let (chain, was) = (other.cell.chain.clone(), &worst.cell.chain);
-        remedies.push(if issuers(&chain).iter().any(|issuer| !was.tiers.contains(issuer)) {
+        remedies.push(if issuers(&chain).iter().any(|issuer| !was.signatures.contains(issuer)) {
             Remedy::MixedChain(chain, gain(other))
         } else if (chain.intermediates, chain.scts) != (was.intermediates, was.scts) {
             Remedy::ShorterChain(chain, gain(other))
@@ -152,5 +156,5 @@ fn is_better(cell: &CellResult, than: &CellResult) -> bool {
 }
 
 fn issuers(chain: &ChainSpec) -> &[String] {
-    chain.tiers.get(1..).unwrap_or_default()
+    chain.signatures.get(1..).unwrap_or_default()
 }

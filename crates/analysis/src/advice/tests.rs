@@ -70,7 +70,7 @@ fn an_algorithm_is_judged_by_its_present_level_and_status_and_not_by_those_store
 #[test]
 fn web_fails_a_signature_that_browsers_do_not_offer_anywhere_in_the_chain() {
     let mut mixed = public("ECDSA-P256");
-    mixed.chain.tiers[1] = "Ed25519".into();
+    mixed.chain.signatures[1] = "Ed25519".into();
     let mut cells = Vec::from(["Ed25519", "Ed448", "p256_mldsa44", "ECDSA-P521", "SLH-DSA-SHA2-128f"].map(public));
     cells.push(mixed);
     for advice in judged(WEB, &[&measured(&cells)]) {
@@ -204,7 +204,7 @@ fn slh_dsa_is_advised_with_the_openssl_that_has_it_in_tls() {
 fn a_command_repeats_every_choice_of_its_configuration() {
     let stacks = Sides { client: "rustls".into(), server: "openssl".into() };
     let mut cell = Cell { stacks, implementation: Some("portable".into()), ..hybrid() };
-    (cell.chain.tiers[2], cell.chain.scts) = ("ML-DSA-44".into(), 1);
+    (cell.chain.signatures[2], cell.chain.scts) = ("ML-DSA-44".into(), 1);
     cell.client_chain = Some(cell.chain.clone());
     let command = "pqshake memory --kex X25519MLKEM768 --sig ECDSA-P256 --root-sig ML-DSA-44 --scts 1 --mutual \
                    --impl portable --client-stack rustls --server-stack openssl";

@@ -201,9 +201,11 @@ enum Identity {
 
 fn identities(run: &Run) -> Vec<Identity> {
     let plan = &run.header.plan;
-    let load = if let Measurement::Load(spec) = &plan.aim { spec.pace } else { None };
-    let cells =
-        plan.cells.iter().map(|planned| Identity::Cell(discriminant(&plan.aim), load, planned.cell.identity().into()));
+    let load = if let Measurement::Load(spec) = &plan.measurement { spec.model } else { None };
+    let cells = plan
+        .cells
+        .iter()
+        .map(|planned| Identity::Cell(discriminant(&plan.measurement), load, planned.cell.identity().into()));
     let primitives = plan.primitives.iter().map(|primitive| Primitive { samples: 0, ..primitive.clone() });
     cells.chain(primitives.map(Identity::Primitive)).collect()
 }
@@ -212,7 +214,7 @@ fn identities(run: &Run) -> Vec<Identity> {
 /// server on purpose.
 fn failures(run: &Run, index: usize) -> Proportion {
     let Some(data) = run.cells.get(index) else { return Proportion::default() };
-    let main = TimeSlices::of(&data.slices, LoadPhase::Main).tally();
+    let main = TimeSlices::of(&data.slices, LoadPhase::Main).counts();
     let count = main.failed() + failure_causes(data).iter().map(|failure| failure.count).sum::<u64>();
     Proportion { count, total: main.failed() + main.successes() + data.attempts() }
 }
@@ -225,7 +227,7 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
         return vec![value("time_us", &times, CPU_BOUND_TIME), value("best_time_us", &times, Statistic::Best)];
     };
     let (cell, is_emulated) = (&planned.cell, planned.cell.network.path().is_some());
-    match run.header.plan.aim {
+    match run.header.plan.measurement {
         Measurement::Time => {
             let median = if is_emulated { NETWORK_BOUND_TIME } else { CPU_BOUND_TIME };
             let mut all = vec![value("handshake_ms", &timing(data, |sample| sample.handshake_ns), median)];
@@ -260,11 +262,11 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
         }
         Measurement::Load(_) => {
             let main = TimeSlices::of(&data.slices, LoadPhase::Main);
-            let each = |slice: &TimeSlice, ns: u64| ns as f64 / 1e3 / slice.tally.successes() as f64;
-            let pace = match main.offered() {
+            let each = |slice: &TimeSlice, ns: u64| ns as f64 / 1e3 / slice.counts.successes() as f64;
+            let model = match main.offered() {
                 Some(_) => value(
                     "handshake_ms",
-                    &main.by_round(|slice| slice.tally.handshake_ns.percentile(0.5)),
+                    &main.by_round(|slice| slice.counts.handshake_ns.percentile(0.5)),
                     CPU_BOUND_TIME,
                 ),
                 None => {
@@ -272,7 +274,7 @@ fn values(run: &Run, index: usize) -> Vec<(&'static str, Option<DriftingValue>)>
                 }
             };
             vec![
-                pace,
+                model,
                 value("server_cpu_us", &main.by_round(|slice| Some(each(slice, slice.server?.cpu_ns))), CPU_BOUND_TIME),
             ]
         }

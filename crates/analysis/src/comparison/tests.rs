@@ -48,7 +48,7 @@ fn beside_its_baseline_a_cells_change_shows_through_any_drift() {
 #[test]
 fn a_cell_that_broke_or_began_to_fail_is_a_regression() {
     let mut broken = even();
-    broken.cells[1].ending = Some(EndStatus::failed("no"));
+    broken.cells[1].end_status = Some(EndStatus::failed("no"));
     assert_eq!(gate(even(), broken, 5.0), Gate::Regressed(1));
 
     let with_failures = |count| {

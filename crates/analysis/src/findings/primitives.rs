@@ -51,5 +51,5 @@ pub(super) fn times(results: &[PrimitiveResult]) -> impl Iterator<Item = (Operat
 
 fn name(PrimitiveResult { subject, .. }: &PrimitiveResult) -> String {
     let implementation = subject.implementation.as_deref().unwrap_or_default();
-    format!("{} on {implementation}", mark_if_broken(&subject.algorithm, subject.standing))
+    format!("{} on {implementation}", mark_if_broken(&subject.algorithm, subject.standardisation))
 }

@@ -14,7 +14,7 @@ const DISTORTING_MS: f64 = 0.5;
 /// The warnings about a cell that hold whatever was measured of it.
 pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
     let mut warnings = of_the_run(run);
-    warnings.extend(broken(run.header.plan.cells[index].cell.standing));
+    warnings.extend(broken(run.header.plan.cells[index].cell.standardisation));
     warnings.extend(run.cells[index].trial.iter().flat_map(|trial| &trial.warnings).cloned().map(Warning::Trial));
     warnings.extend(run.cells[index].peer.iter().flat_map(|peer| &peer.warnings).cloned().map(Warning::Trial));
     if run.cells[index].peer.as_ref().is_some_and(|peer| peer.client_certificate_unused) {

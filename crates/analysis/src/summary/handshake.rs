@@ -168,7 +168,8 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
     let trial = data.trial.as_deref();
     let failure_causes = samples::failure_causes(data);
     let samples = data.attempts().saturating_sub(failure_causes.iter().map(|failure| failure.count).sum());
-    let (status, reason) = status_and_reason(data.ending.clone().or_else(|| failed(data, samples, &failure_causes)));
+    let (status, reason) =
+        status_and_reason(data.end_status.clone().or_else(|| failed(data, samples, &failure_causes)));
     let distribution = |time: fn(&Sample) -> Option<u64>| describe(&timing(data, time));
     let response = |time| if cell.requests > 0 { distribution(time) } else { None };
 

@@ -50,7 +50,7 @@ pub(super) fn summarize(run: &Run) -> Vec<MemoryResult> {
         let (data, cell) = (&run.cells[index], &planned.cell);
         let (trial, samples) = (data.trial.as_deref(), data.footprints.len());
         let unsampled = || (samples == 0).then(|| EndStatus::failed(NOT_SAMPLED));
-        let (status, reason) = status_and_reason(data.ending.clone().or_else(unsampled));
+        let (status, reason) = status_and_reason(data.end_status.clone().or_else(unsampled));
         let ranked = |rank| Sides::each(|side| ranked(&data.footprints, side, rank));
         let implementations = trial.map(|trial| trial.implementations.clone()).unwrap_or_default();
         let mut warnings = diagnostics::of_the_cell(run, index);

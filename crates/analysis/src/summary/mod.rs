@@ -43,7 +43,7 @@ pub enum Summary {
 impl Summary {
     /// Derives the results from the run's records.
     pub fn of(run: &Run) -> Self {
-        match (run.header.plan.primitives.first(), &run.header.plan.aim) {
+        match (run.header.plan.primitives.first(), &run.header.plan.measurement) {
             (None, Measurement::Time) => Self::Handshakes(handshake::summarize(run)),
             (None, Measurement::Memory) => Self::Memory(memory::summarize(run)),
             (None, Measurement::Load(spec)) => Self::Load(load::summarize(run, spec)),

@@ -56,7 +56,7 @@ impl Outcome<'_> {
     /// the rows of a table can share them.
     pub fn notes(self) -> Vec<String> {
         let mut notes = Vec::from_iter(self.reason.map(|reason| format!("{}: {reason}", self.status.name())));
-        for Implementation { implementation, .. } in self.implementations.iter().filter(|code| code.borrowed) {
+        for Implementation { implementation, .. } in self.implementations.iter().filter(|code| code.is_external) {
             notes.push(format!("implementation from another library, not the stack's own: {implementation}"));
         }
         notes.extend(self.warnings.iter().map(Warning::without_figures));
@@ -66,6 +66,6 @@ impl Outcome<'_> {
 }
 
 /// The status and the reason of a result, which is `ok` unless something ended it.
-pub(super) fn status_and_reason(ending: Option<EndStatus>) -> (Status, Option<String>) {
-    ending.map_or((Status::Ok, None), |ending| (ending.status, Some(ending.reason)))
+pub(super) fn status_and_reason(end_status: Option<EndStatus>) -> (Status, Option<String>) {
+    end_status.map_or((Status::Ok, None), |end_status| (end_status.status, Some(end_status.reason)))
 }

@@ -20,7 +20,8 @@ pub struct TimedOperation {
     pub algorithm: String,
     /// The algorithm's standardisation status.
     #[schemars(with = "String")]
-    pub standing: Option<StandardisationStatus>,
+    #[serde(rename = "standing")]
+    pub standardisation: Option<StandardisationStatus>,
     /// The specification or the submission round that the algorithm follows.
     pub revision: Option<String>,
     /// The TLS library whose cryptography was asked for.
@@ -33,7 +34,8 @@ pub struct TimedOperation {
     /// Whether the implementation uses SIMD instructions or assembly.
     pub optimized: Option<bool>,
     /// Whether the implementation comes from another library than the stack.
-    pub borrowed: Option<bool>,
+    #[serde(rename = "borrowed")]
+    pub is_external: Option<bool>,
     /// The operation.
     pub operation: Operation,
     /// Whether the measurement worked.
@@ -87,7 +89,7 @@ impl TimedOperation {
         let about = run.header.plan.algorithms.algorithm_named(&primitive.algorithm).map(|algorithm| algorithm.about());
         let code = data.trial.as_ref().map(|trial| &trial.implementation);
         let unsampled = || (data.calls() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
-        let (status, reason) = status_and_reason(data.ending.clone().or_else(unsampled));
+        let (status, reason) = status_and_reason(data.end_status.clone().or_else(unsampled));
         let mut warnings = diagnostics::of_the_run(run);
         warnings.extend(about.and_then(|about| diagnostics::broken(about.status)));
         warnings.extend(
@@ -96,13 +98,13 @@ impl TimedOperation {
         warnings.extend(diagnostics::of_the_machine(run));
         Self {
             algorithm: primitive.algorithm.clone(),
-            standing: about.map(|about| about.status),
+            standardisation: about.map(|about| about.status),
             revision: about.map(|about| about.revision.clone()),
             stack: primitive.stack.clone(),
             asked: primitive.implementation.clone(),
             implementation: code.map(|code| code.implementation.clone()),
             optimized: code.and_then(|code| code.optimized),
-            borrowed: code.map(|code| code.borrowed),
+            is_external: code.map(|code| code.is_external),
             operation: primitive.operation,
             status,
             reason,

@@ -102,7 +102,7 @@ impl Endpoints {
             early_data: expected.early,
             expected: Some(expected.clone()),
             tickets: Arc::new(TicketCache::new(cell.resumed_share(), TicketOrder::OldestFirst)),
-            is_first_visit: false,
+            is_first_connection: false,
             is_remote: false,
         };
         let server = Server {
@@ -130,15 +130,15 @@ impl Endpoints {
         }
     }
 
-    /// A copy that makes only the handshake. A first visit makes a full one, and only collects a ticket and a token.
-    pub fn handshake_only(&self, is_first_visit: bool) -> Self {
+    /// A copy that makes only the handshake. A first connection makes a full one, and only collects a ticket and a token.
+    pub fn handshake_only(&self, is_first_connection: bool) -> Self {
         let mut expected = self.client.expected.clone().expect("a cell expects a certain handshake");
-        if is_first_visit {
+        if is_first_connection {
             let validation = Some(expected.validation).filter(|&how| how != Validation::Token).unwrap_or_default();
             expected = Expected { resumed: false, validation, ..expected };
         }
         let client =
-            Client { requests: None, expected: Some(expected.clone()), is_first_visit, ..(*self.client).clone() };
+            Client { requests: None, expected: Some(expected.clone()), is_first_connection, ..(*self.client).clone() };
         let server = Server { own_client: Some(OwnClient { expected, requests: 0 }), ..(*self.server).clone() };
         Self { client: Arc::new(client), server: Arc::new(server) }
     }
@@ -148,7 +148,7 @@ impl Endpoints {
         memory.connect(&self.client, &self.server, recording)
     }
 
-    /// Makes first visits until the client has the tickets and tokens for `count` connections, or one visit fails.
+    /// Makes first connections until the client has the tickets and tokens for `count` connections, or one fails.
     pub fn collect_credentials(&self, count: usize, memory: &mut MemoryLink) -> Result<(), Box<Attempt>> {
         while self.client.lacks_credentials_for(count) {
             let attempt = self.handshake_only(true).connect(memory, Recording::Counts);

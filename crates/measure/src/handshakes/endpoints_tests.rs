@@ -106,9 +106,9 @@ fn resumed_cell_fails_when_no_ticket_arrives() {
     let context = |side| fixture.context(side, None).unwrap();
     let client: Arc<dyn Context> = Arc::new(Ticketless(context(Side::Client)));
     let endpoints = Endpoints::with_contexts(Sides { client, server: context(Side::Server).into() }, &fixture).unwrap();
-    let first_visit =
+    let first_connection =
         endpoints.collect_credentials(1, &mut MemoryLink::default()).expect_err("there is nothing to resume with");
-    assert_eq!(sample(&first_visit, None).failure.unwrap().phase, Phase::Ticket);
+    assert_eq!(sample(&first_connection, None).failure.unwrap().phase, Phase::Ticket);
 }
 
 #[test]

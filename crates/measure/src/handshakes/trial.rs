@@ -71,7 +71,7 @@ pub(crate) fn collect_credentials(
     count: usize,
     memory: &mut MemoryLink,
 ) -> Result<(), EndStatus> {
-    endpoints.collect_credentials(count, memory).or_else(|first_visit| succeeded(*first_visit).map(drop))
+    endpoints.collect_credentials(count, memory).or_else(|first_connection| succeeded(*first_connection).map(drop))
 }
 
 /// An attempt in memory, if it succeeded. With nothing between the two sides, a protocol error is a limit of the stack.

@@ -115,11 +115,12 @@ impl Burst {
             let each = (self.length - self.ramp) / self.rounds.len() as u32;
             let steady =
                 self.rounds.clone().zip(1..).map(|(round, done)| (RampState::Steady, round, self.ramp + each * done));
-            for (portion, round, end) in std::iter::once((RampState::Ramp, self.rounds.start, self.ramp)).chain(steady)
+            for (ramp_state, round, end) in
+                std::iter::once((RampState::Ramp, self.rounds.start, self.ramp)).chain(steady)
             {
                 let goes_on = collector.wait(start + end, report)?;
                 slices.push(collector.end_slice(
-                    portion,
+                    ramp_state,
                     round,
                     server.processes.and_then(|processes| processes.cpu()),
                     report,
@@ -134,7 +135,7 @@ impl Burst {
         collector.gather();
         let round = slices.last().map_or(self.rounds.start, |last| last.round);
         slices.push(collector.end_slice(RampState::Drain, round, server.cpu_when_idle(), report)?);
-        let last = TimeSlices(slices.iter().rev().take(2).collect()).tally();
+        let last = TimeSlices(slices.iter().rev().take(2).collect()).counts();
         let min_failures = if let LoadModel::Connections(count) = self.model {
             MIN_FINAL_FAILURES.min(count.into())
         } else {
@@ -193,15 +194,16 @@ impl Collector<'_> {
     /// Ends the slice where the counters were last gathered, and has it recorded.
     fn end_slice(
         &mut self,
-        portion: RampState,
+        ramp_state: RampState,
         round: u32,
         server_cpu: Option<Duration>,
         report: Report,
     ) -> io::Result<TimeSlice> {
         let (Counters { connections, cpu }, server) = (std::mem::take(&mut self.sum), self.server);
         let ns = |time: Duration| time.as_nanos() as u64;
-        let is_fullest =
-            self.burst.phase == LoadPhase::Main && portion == RampState::Steady && round + 1 == self.burst.rounds.end;
+        let is_fullest = self.burst.phase == LoadPhase::Main
+            && ramp_state == RampState::Steady
+            && round + 1 == self.burst.rounds.end;
         let usage = std::mem::replace(&mut self.server_cpu, server_cpu).zip(server_cpu).map(|(before, now)| Usage {
             cpu_ns: ns(now.saturating_sub(before)),
             cores: server.cores.server,
@@ -212,11 +214,11 @@ impl Collector<'_> {
             round,
             // The sampler knows the run's time.
             elapsed_ms: 0,
-            stretch: self.burst.phase,
-            portion,
-            pace: self.burst.model,
+            phase: self.burst.phase,
+            ramp_state,
+            model: self.burst.model,
             wall_ns: ns(self.gathered_at - std::mem::replace(&mut self.began, self.gathered_at)),
-            tally: connections,
+            counts: connections,
             client: Usage { cpu_ns: ns(cpu), cores: self.counters.len().min(server.cores.client), memory_bytes: None },
             server: usage,
         };

@@ -81,12 +81,12 @@ struct LoadRunner<'a> {
 
 /// Somebody else's server gets no more than the load that was asked for.
 fn gets_only_the_asked_load(spec: &LoadSpec, cell: &Cell) -> bool {
-    cell.target().is_some() && spec.pace.is_some()
+    cell.target().is_some() && spec.model.is_some()
 }
 
 /// About how long all phases of one cell take.
 pub(crate) fn expected(spec: &LoadSpec, cell: &Cell) -> Duration {
-    let others = match spec.pace {
+    let others = match spec.model {
         _ if gets_only_the_asked_load(spec, cell) => 0.0,
         Some(LoadModel::Rate(_)) if spec.sustainable => UNLOADED + CAPACITY,
         Some(LoadModel::Rate(_)) => UNLOADED,
@@ -122,7 +122,7 @@ pub(crate) fn run(
                 failures_in_a_row: 0,
                 has_ended: false,
             }),
-            Err(ending) => report(LoadEvent::Record(Record::Ended { cell: job.index, ending }))?,
+            Err(end_status) => report(LoadEvent::Record(Record::Ended { cell: job.index, end_status }))?,
         }
     }
     let random = ChaCha8Rng::seed_from_u64(seed ^ u64::from(first_round));
@@ -132,7 +132,7 @@ pub(crate) fn run(
         .filter(|cell| !gets_only_the_asked_load(spec, &cell.job.cell) && cell.bursts(LoadPhase::Unloaded) == 0)
     {
         // One timeout outlasts the whole burst.
-        while !cell.has_ended && TimeSlices::of(&cell.slices, LoadPhase::Unloaded).tally().successes() == 0 {
+        while !cell.has_ended && TimeSlices::of(&cell.slices, LoadPhase::Unloaded).counts().successes() == 0 {
             runner.single_burst(cell, LoadPhase::Unloaded, LoadModel::Connections(1), UNLOADED)?;
         }
     }
@@ -144,10 +144,10 @@ pub(crate) fn run(
 impl LoadRunner<'_> {
     /// The load model of the main phase, if all cells share one.
     fn main_model(&mut self, cells: &mut [LoadedCell]) -> io::Result<Option<LoadModel>> {
-        let Some(LoadModel::Rate(asked)) = self.spec.pace.filter(|_| self.spec.sustainable) else {
-            return Ok(self.spec.pace);
+        let Some(LoadModel::Rate(asked)) = self.spec.model.filter(|_| self.spec.sustainable) else {
+            return Ok(self.spec.model);
         };
-        if let Some(begun) = cells.iter().find_map(|cell| TimeSlices::of(&cell.slices, LoadPhase::Main).pace()) {
+        if let Some(begun) = cells.iter().find_map(|cell| TimeSlices::of(&cell.slices, LoadPhase::Main).model()) {
             return Ok(Some(begun));
         }
         for cell in cells.iter_mut().filter(|cell| cell.bursts(LoadPhase::Capacity) == 0) {
@@ -234,27 +234,28 @@ impl LoadRunner<'_> {
         let BurstResult { slices: taken, ended_in_failures } =
             Burst { phase, model, ramp, length, rounds, seed }.run(&cell.server, self.report)?;
 
-        let (index, counts) = (cell.job.index, TimeSlices(taken.iter().collect()).tally());
+        let (index, counts) = (cell.job.index, TimeSlices(taken.iter().collect()).counts());
         cell.slices.extend(taken);
         let (so_far, too_large) = (
-            TimeSlices(cell.slices.iter().collect()).tally(),
+            TimeSlices(cell.slices.iter().collect()).counts(),
             counts.failures.iter().find(|failure| failure.cause == Cause::StackLimit),
         );
         let shown = match cell.job.cell.target() {
             Some(_) => cell.server.remote.peer(&cell.job.cell, self.algorithms),
             None => Some(Ok(Peer::default())),
         };
-        let mut ending = cell.server.started.as_mut().and_then(|started| started.exit_status());
-        ending = ending
+        let mut end_status = cell.server.started.as_mut().and_then(|started| started.exit_status());
+        end_status = end_status
             .or(too_large.filter(|_| so_far.successes() == 0).map(|failure| EndStatus::unsupported(&failure.detail)));
-        ending = ending.or(stopped_answering(phase, &counts).filter(|_| ended_in_failures && so_far.successes() > 0));
+        end_status =
+            end_status.or(stopped_answering(phase, &counts).filter(|_| ended_in_failures && so_far.successes() > 0));
         if let Some(warning) = cell.server.started.as_ref().and_then(ServerProcess::limit_reached)
             && !cell.peer.warnings.contains(&warning)
         {
             cell.peer.warnings.push(warning);
         }
         match shown {
-            Some(Err(wrong)) => ending = Some(wrong),
+            Some(Err(wrong)) => end_status = Some(wrong),
             Some(Ok(Peer { presented, client_certificate_unused, .. })) => {
                 let peer = Peer { presented, client_certificate_unused, ..cell.peer.clone() };
                 if cell.recorded_peer.replace(peer.clone()).as_ref() != Some(&peer) {
@@ -266,8 +267,9 @@ impl LoadRunner<'_> {
         cell.failures_in_a_row =
             if counts.successes() > 0 { 0 } else { cell.failures_in_a_row + counts.failed().max(1) };
         cell.has_ended =
-            ending.is_some() || so_far.mismatch().is_some() || cell.failures_in_a_row >= MAX_FAILURES_IN_A_ROW;
-        ending.map_or(Ok(()), |ending| (self.report)(LoadEvent::Record(Record::Ended { cell: index, ending })))
+            end_status.is_some() || so_far.mismatch().is_some() || cell.failures_in_a_row >= MAX_FAILURES_IN_A_ROW;
+        end_status
+            .map_or(Ok(()), |end_status| (self.report)(LoadEvent::Record(Record::Ended { cell: index, end_status })))
     }
 }
 
@@ -288,13 +290,13 @@ fn stopped_answering(phase: LoadPhase, counts: &ConnectionCounts) -> Option<EndS
 impl LoadedCell {
     /// How many bursts of a phase it has had.
     fn bursts(&self, phase: LoadPhase) -> usize {
-        TimeSlices::of(&self.slices, phase).0.iter().filter(|slice| slice.portion == RampState::Drain).count()
+        TimeSlices::of(&self.slices, phase).0.iter().filter(|slice| slice.ramp_state == RampState::Drain).count()
     }
 
     /// The length of a connection with no others about, and the server's CPU time for it.
     fn unloaded_ms(&self) -> (Option<f64>, Option<f64>) {
         let unloaded = TimeSlices::of(&self.slices, LoadPhase::Unloaded);
-        let counts = unloaded.tally();
+        let counts = unloaded.counts();
         let length = counts.last_byte_ns.percentile(0.5).or(counts.handshake_ns.percentile(0.5).map(|ms| 1.5 * ms));
         (length, unloaded.cpu_us(Side::Server).map(|us| us / 1e3).filter(|&ms| ms > 0.0))
     }

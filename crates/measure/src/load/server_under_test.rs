@@ -111,7 +111,7 @@ impl Testbed<'_> {
 
 /// About how many connections are open at a time at most. It is 0 for a load that saturates the server, which needs few.
 fn open_connections(spec: &LoadSpec, cell: &Cell) -> u32 {
-    match spec.pace {
+    match spec.model {
         Some(LoadModel::Connections(count)) => count,
         Some(LoadModel::Rate(rate)) => {
             let rtt_s = cell.network.path().map_or(0.0, |path| path.rtt_ms / 1e3);

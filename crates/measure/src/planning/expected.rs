@@ -34,7 +34,7 @@ pub fn expected(plan: &Plan) -> Expected {
         let total = plan.budget_s.map_or(MIN_BUDGET.max(each.sum()), Duration::from_secs_f64);
         return Expected { each: vec![total / plan.primitives.len() as u32; plan.primitives.len()], total };
     }
-    if let Measurement::Load(spec) = &plan.aim {
+    if let Measurement::Load(spec) = &plan.measurement {
         let cells: Vec<_> = plan.cells.iter().map(|planned| crate::load::expected(spec, &planned.cell)).collect();
         return Expected { total: cells.iter().sum(), each: cells };
     }
@@ -78,8 +78,8 @@ fn rough_cost(cell: &Cell, costs: &HashMap<&str, (u32, u32)>) -> ConnectionCost 
     let (mut cost_us, mut bytes) = of(&cell.kex);
     if !cell.handshake.resumes() {
         for chain in std::iter::once(&cell.chain).chain(&cell.client_chain) {
-            cost_us += chain.tiers.first().map_or(0, |leaf| of(leaf).0);
-            bytes += chain.tiers.iter().map(|name| of(name).1).sum::<u32>();
+            cost_us += chain.signatures.first().map_or(0, |leaf| of(leaf).0);
+            bytes += chain.signatures.iter().map(|name| of(name).1).sum::<u32>();
         }
     }
     let path = cell.network.path().cloned().unwrap_or_default();

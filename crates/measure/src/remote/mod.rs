@@ -46,7 +46,7 @@ pub(crate) fn basic_client(tls: &Arc<ClientContext>) -> Client {
         early_data: false,
         expected: None,
         tickets: ticket_cache(0.0),
-        is_first_visit: false,
+        is_first_connection: false,
         is_remote: true,
     }
 }

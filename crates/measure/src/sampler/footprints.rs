@@ -25,7 +25,7 @@ impl Sampler<'_> {
             in_flight.push_back((cell, 0));
             // The first handshake also fills the stack's caches, so it is not recorded.
             let mut is_warm = false;
-            while self.run.cells[cell].ending.is_none() && (self.run.cells[cell].footprints.len() as u64) < wanted {
+            while self.run.cells[cell].end_status.is_none() && (self.run.cells[cell].footprints.len() as u64) < wanted {
                 worker.send(&Order::MeasureMemory { cell })?;
                 let Reply::MemoryMeasured(measured) = worker.receive()? else {
                     unreachable!("nothing else is in flight")
@@ -34,7 +34,7 @@ impl Sampler<'_> {
                 match measured {
                     Ok(sides) if is_warm => self.record(Record::Footprint { cell, elapsed_ms, sides })?,
                     Ok(_) => is_warm = true,
-                    Err(ending) => self.record(Record::Ended { cell, ending })?,
+                    Err(end_status) => self.record(Record::Ended { cell, end_status })?,
                 }
             }
             in_flight.clear();

@@ -15,13 +15,13 @@ impl Sampler<'_> {
             // A baseline comes along each time, since only interleaved cells are compared.
             let baselines = chunk.iter().filter_map(|&cell| self.run.header.plan.cells[cell].baseline);
             let mut all: Vec<_> = baselines.chain(chunk.iter().copied()).collect();
-            all.retain(|&cell| self.run.cells[cell].ending.is_none());
+            all.retain(|&cell| self.run.cells[cell].end_status.is_none());
             all.sort_unstable();
             all.dedup();
             match self.load_with_one_worker(&all, clock) {
                 Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) => {
                     for &cell in chunk {
-                        self.record(Record::Ended { cell, ending: EndStatus::failed(&crash) })?;
+                        self.record(Record::Ended { cell, end_status: EndStatus::failed(&crash) })?;
                     }
                 }
                 other => other?,
@@ -36,7 +36,7 @@ impl Sampler<'_> {
             let plan = &self.run.header.plan;
             match Job::of(plan, cell, self.chains) {
                 Ok(job) => cells.push((job, plan.cells[cell].baseline, self.run.cells[cell].slices.clone())),
-                Err(ending) => self.record(Record::Ended { cell, ending })?,
+                Err(end_status) => self.record(Record::Ended { cell, end_status })?,
             }
         }
         let (mut worker, total) =

@@ -104,7 +104,7 @@ impl Sampler<'_> {
                 let share = weight(cells) / whole;
                 deadline += budget.unwrap_or(expected.total).mul_f64(share);
                 later = later.saturating_sub(expected.total.mul_f64(share));
-                if let Measurement::Load(_) = self.run.header.plan.aim {
+                if let Measurement::Load(_) = self.run.header.plan.measurement {
                     self.load(cells, clock)?;
                 } else if repeat >= first_repeat {
                     self.sample_stage(&Stage { cells: cells.clone(), repeat, clock, deadline, later })?;
@@ -157,11 +157,11 @@ fn has_time_left(elapsed: Duration, budget: Duration) -> bool {
 /// The cells that more time would bring nearer to their goal.
 fn short_cells(run: &Run) -> impl Iterator<Item = usize> {
     let plan = &run.header.plan;
-    let leads = if plan.aim == Measurement::Time { leading(run) } else { Vec::new() };
+    let leads = if plan.measurement == Measurement::Time { leading(run) } else { Vec::new() };
     (0..leads.len()).filter(move |&cell| {
         // Repeats that aim at a precision sample for equal times.
         let may_get_more = plan.repeat == 1 || quota(plan.cells[cell].goal, 0, 1).is_some();
-        may_get_more && run.cells[cell].ending.is_none() && shortfall(run, cell, leads[cell]).is_some()
+        may_get_more && run.cells[cell].end_status.is_none() && shortfall(run, cell, leads[cell]).is_some()
     })
 }
 

@@ -24,7 +24,7 @@ impl Sampler<'_> {
             let mut in_flight = None;
             match (self.call_with_one_worker(clock, &mut in_flight), in_flight) {
                 (Err(Stopped::Worker(crash @ WorkerError::Crashed(_))), Some(primitive)) => {
-                    self.record(Record::PrimitiveEnded { primitive, ending: EndStatus::failed(crash) })?;
+                    self.record(Record::PrimitiveEnded { primitive, end_status: EndStatus::failed(crash) })?;
                 }
                 (other, _) => return other,
             }
@@ -34,7 +34,7 @@ impl Sampler<'_> {
     fn call_with_one_worker(&mut self, clock: Clock, in_flight: &mut Option<usize>) -> Result<(), Stopped> {
         let plan = self.run.header.plan.clone();
         let open: Vec<_> =
-            (0..plan.primitives.len()).filter(|&index| self.run.primitives[index].ending.is_none()).collect();
+            (0..plan.primitives.len()).filter(|&index| self.run.primitives[index].end_status.is_none()).collect();
         if open.is_empty() {
             return Ok(());
         }
@@ -58,8 +58,8 @@ impl Sampler<'_> {
                 (Ok(trial), None) => self.record(Record::PrimitiveTrial { primitive, trial })?,
                 (Ok(trial), Some(earlier)) if trial.implementation == earlier.implementation => {}
                 (other, _) => {
-                    let ending = other.err().unwrap_or(EndStatus::failed(CHANGED_CODE));
-                    self.record(Record::PrimitiveEnded { primitive, ending })?;
+                    let end_status = other.err().unwrap_or(EndStatus::failed(CHANGED_CODE));
+                    self.record(Record::PrimitiveEnded { primitive, end_status })?;
                     continue;
                 }
             }
@@ -73,7 +73,7 @@ impl Sampler<'_> {
             let is_late = clock.elapsed() > budget;
             active.retain(|&(index, calls, _)| {
                 let data = &self.run.primitives[index];
-                data.ending.is_none()
+                data.end_status.is_none()
                     && calls < plan.primitives[index].samples
                     && !(is_late && data.rounds.len() >= min_rounds)
             });
@@ -96,7 +96,7 @@ impl Sampler<'_> {
                 let (primitive, elapsed_ms) = (*primitive, clock.elapsed().as_millis() as u64);
                 self.record(match timings {
                     Ok(timings) => Record::Calls(Calls { primitive, round, elapsed_ms, timings }),
-                    Err(ending) => Record::PrimitiveEnded { primitive, ending },
+                    Err(end_status) => Record::PrimitiveEnded { primitive, end_status },
                 })?;
             }
         }

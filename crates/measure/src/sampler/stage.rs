@@ -25,8 +25,8 @@ impl Sampler<'_> {
             match self.sample_with_one_worker(stage, &mut in_flight) {
                 Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) if !in_flight.is_empty() => {
                     for (cell, _) in in_flight {
-                        if self.run.cells[cell].ending.is_none() {
-                            self.record(Record::Ended { cell, ending: EndStatus::failed(&crash) })?;
+                        if self.run.cells[cell].end_status.is_none() {
+                            self.record(Record::Ended { cell, end_status: EndStatus::failed(&crash) })?;
                         }
                     }
                 }
@@ -36,7 +36,8 @@ impl Sampler<'_> {
     }
 
     fn sample_with_one_worker(&mut self, stage: &Stage, in_flight: &mut InFlight) -> Result<(), Stopped> {
-        let cells: Vec<_> = stage.cells.iter().copied().filter(|&cell| self.run.cells[cell].ending.is_none()).collect();
+        let cells: Vec<_> =
+            stage.cells.iter().copied().filter(|&cell| self.run.cells[cell].end_status.is_none()).collect();
         if cells.is_empty() {
             return Ok(());
         }
@@ -65,11 +66,11 @@ impl Sampler<'_> {
             }
             match cost {
                 Ok(cost) => drop(costs.insert(cell, cost)),
-                Err(ending) => self.record(Record::Ended { cell, ending })?,
+                Err(end_status) => self.record(Record::Ended { cell, end_status })?,
             }
         }
 
-        if self.run.header.plan.aim == Measurement::Memory {
+        if self.run.header.plan.measurement == Measurement::Memory {
             return self.measure_memory(&mut worker, &Vec::from_iter(costs.into_keys()), stage, in_flight);
         }
         self.trace(&mut worker, &costs, in_flight)?;

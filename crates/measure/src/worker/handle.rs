@@ -54,7 +54,8 @@ impl Worker {
     /// Starts a worker for these cells of the plan. They must all be on emulated paths, or none.
     pub fn start(plan: &Plan, cells: &[usize], interrupt: &Interrupt) -> Result<Self, WorkerError> {
         let mut command = Command::new(std::env::current_exe()?);
-        let _library = if plan.aim == Measurement::Memory { Some(footprint::preload(&mut command)?) } else { None };
+        let _library =
+            if plan.measurement == Measurement::Memory { Some(footprint::preload(&mut command)?) } else { None };
         // In a group of its own, it does not get the terminal's Ctrl-C, which would look like a crash.
         let mut process =
             command.arg(super::COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn()?;
@@ -69,7 +70,7 @@ impl Worker {
         let max_mtu = cells.iter().filter_map(|&index| Some(plan.cells[index].cell.network.path()?.mtu_bytes)).max();
         let (providers, algorithms) = (plan.providers.clone(), plan.algorithms.clone());
         let (measurement, starts_servers) =
-            (plan.aim.clone(), plan.cells.iter().any(|planned| planned.cell.target().is_none()));
+            (plan.measurement.clone(), plan.cells.iter().any(|planned| planned.cell.target().is_none()));
         let startup = Startup {
             measurement,
             starts_servers,

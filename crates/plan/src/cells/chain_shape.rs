@@ -14,7 +14,7 @@ use crate::system::{System, UserChain};
 /// A chain whose leaf's algorithm is still to be chosen.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct ChainShape {
-    /// Its `tiers` count only for the user's own chain.
+    /// Its `signatures` count only for the user's own chain.
     template: ChainSpec,
     root_sig: Option<SharedSig>,
     /// The algorithms of the intermediates, from the leaf up. The last one serves all further intermediates.
@@ -26,8 +26,9 @@ pub(super) struct ChainShape {
 impl ChainShape {
     fn given(origin: ChainOrigin, UserChain { intermediates, scts, keys, .. }: UserChain) -> Self {
         let mut template = ChainSpec::default();
-        let (tiers, given_sigs) = keys.into_iter().map(|(name, sig)| (name, SharedSig::from(sig))).unzip();
-        (template.origin, template.tiers, template.intermediates, template.scts) = (origin, tiers, intermediates, scts);
+        let (signatures, given_sigs) = keys.into_iter().map(|(name, sig)| (name, SharedSig::from(sig))).unzip();
+        (template.origin, template.signatures, template.intermediates, template.scts) =
+            (origin, signatures, intermediates, scts);
         Self { template, given_sigs, ..Self::default() }
     }
 
@@ -51,7 +52,7 @@ impl ChainShape {
             ChainOrigin::Generated => spec.intermediates + 2,
             ChainOrigin::Presented => usize::from(!pair.keeps_given_sigs),
         };
-        spec.tiers.clear();
+        spec.signatures.clear();
         for index in 0..depth {
             let chosen = match index {
                 0 => Some(&pair.sig),
@@ -61,7 +62,7 @@ impl ChainShape {
             let given = self.given_sigs.get(index).filter(|_| pair.keeps_given_sigs);
             let sig = chosen.or(given).unwrap_or(&pair.sig);
             used.add_sig(sig);
-            spec.tiers.push(sig.about.name.clone());
+            spec.signatures.push(sig.about.name.clone());
         }
         spec
     }
@@ -105,8 +106,8 @@ pub(super) fn sigs_from_the_leaf_up(text: &str, catalogue: &Catalogue) -> Result
 /// The chain that the client presents to a target. It is in `cert`, and `ca` is then not its root.
 pub(super) fn own_client_chain(table: &Layer, system: &mut dyn System) -> Result<Option<ChainSpec>, InputError> {
     let Some((origin, chain)) = own_chain(table, Vec::new(), system)? else { return Ok(None) };
-    let tiers = chain.signatures.clone();
-    Ok(Some(ChainSpec { tiers, ..ChainShape::given(origin, chain).template }))
+    let signatures = chain.signatures.clone();
+    Ok(Some(ChainSpec { signatures, ..ChainShape::given(origin, chain).template }))
 }
 
 fn own_chain(
@@ -149,7 +150,7 @@ mod tests {
     use crate::testing::{assert_refused, each, run};
 
     fn chains(words: &str) -> Vec<String> {
-        each(run(&format!("--kex X25519 {words}")), |cell| cell.chain.tiers.join("/"))
+        each(run(&format!("--kex X25519 {words}")), |cell| cell.chain.signatures.join("/"))
     }
 
     #[test]
@@ -174,7 +175,10 @@ mod tests {
     #[test]
     fn a_baseline_with_another_algorithm_than_the_users_key_gets_a_generated_chain_as_deep() {
         let chains = each(run("--kex X25519 --cert chain.pem --baseline X25519+Ed448"), |cell| cell.chain.clone());
-        assert_eq!(chains[0], ChainSpec { tiers: vec!["Ed448".into(); 4], intermediates: 2, ..ChainSpec::default() });
+        assert_eq!(
+            chains[0],
+            ChainSpec { signatures: vec!["Ed448".into(); 4], intermediates: 2, ..ChainSpec::default() }
+        );
         assert!(matches!(&chains[1].origin, ChainOrigin::Own { sha256, .. } if sha256 == "chain.pem"));
     }
 

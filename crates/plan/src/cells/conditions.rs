@@ -176,12 +176,12 @@ impl Connection {
     fn client_chain(&self, server: &ChainSpec, used: &mut Catalogue) -> ChainSpec {
         let Some(last) = self.client_sigs.last() else { return server.clone() };
         let depth = self.client_sigs.len().max(server.intermediates + 2);
-        let mut tiers = Vec::new();
+        let mut signatures = Vec::new();
         for sig in self.client_sigs.iter().chain(std::iter::repeat(last)).take(depth) {
             used.add_sig(sig);
-            tiers.push(sig.about.name.clone());
+            signatures.push(sig.about.name.clone());
         }
-        ChainSpec { tiers, intermediates: depth - 2, ..ChainSpec::default() }
+        ChainSpec { signatures, intermediates: depth - 2, ..ChainSpec::default() }
     }
 }
 
@@ -193,10 +193,10 @@ impl Conditions {
         if let Some(client) = cell.client_chain.as_mut().filter(|client| client.origin == ChainOrigin::Generated) {
             *client = self.connection.client_chain(&cell.chain, used);
         }
-        let sigs = cell.chain.tiers.iter().filter_map(|name| used.algorithm_named(name));
-        cell.standing = sigs.map(|sig| sig.about().status).fold(pair.kex.about.status, Ord::max);
+        let sigs = cell.chain.signatures.iter().filter_map(|name| used.algorithm_named(name));
+        cell.standardisation = sigs.map(|sig| sig.about().status).fold(pair.kex.about.status, Ord::max);
         cell.kex.clone_from(&pair.kex.about.name);
-        cell.sig = if cell.chain.tiers.is_empty() { String::new() } else { pair.sig.about.name.clone() };
+        cell.sig = if cell.chain.signatures.is_empty() { String::new() } else { pair.sig.about.name.clone() };
         cell
     }
 }
@@ -265,7 +265,8 @@ mod tests {
 
     #[test]
     fn the_client_has_the_servers_chain_unless_it_has_algorithms_of_its_own() {
-        let client = |words| each(run(words), |cell| cell.client_chain.as_ref().map(|chain| chain.tiers.join("/")));
+        let client =
+            |words| each(run(words), |cell| cell.client_chain.as_ref().map(|chain| chain.signatures.join("/")));
         assert_eq!(client("--sig Ed448 --mutual"), [Some("Ed448/Ed448/Ed448".into())]);
         assert_eq!(client("--sig Ed448 --client-sig Ed25519/RSA-2048"), [Some("Ed25519/RSA-2048/RSA-2048".into())]);
     }
@@ -284,7 +285,7 @@ mod tests {
 
     #[test]
     fn a_cell_has_the_worst_standardisation_status_of_its_algorithms() {
-        let statuses = each(run("--kex X25519 --root-sig Ed25519,Dilithium3"), |cell| cell.standing);
+        let statuses = each(run("--kex X25519 --root-sig Ed25519,Dilithium3"), |cell| cell.standardisation);
         assert_eq!(statuses, [StandardisationStatus::Standard, StandardisationStatus::Retired]);
     }
 }

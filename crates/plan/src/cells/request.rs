@@ -80,7 +80,7 @@ mod tests {
 
     #[test]
     fn a_chain_to_rebuild_leads_the_ladder_with_its_own_algorithms() {
-        let chains = each(run("--like chain.pem"), |cell| format!("{} {}", cell.kex, cell.chain.tiers[1]));
+        let chains = each(run("--like chain.pem"), |cell| format!("{} {}", cell.kex, cell.chain.signatures[1]));
         assert_eq!(chains[..3], ["X25519 RSA-2048", "X25519MLKEM768 RSA-2048", "X25519MLKEM768 ML-DSA-44"]);
     }
 

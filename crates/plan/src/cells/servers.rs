@@ -120,7 +120,7 @@ mod tests {
     fn with_a_target_the_users_chain_is_the_clients() {
         let plan = load("--target localhost --cert client.pem --ca roots.pem");
         assert_eq!(
-            each(plan, |cell| (cell.chain.tiers.len(), cell.client_chain.clone().unwrap().tiers.len())),
+            each(plan, |cell| (cell.chain.signatures.len(), cell.client_chain.clone().unwrap().signatures.len())),
             [(0, 4)]
         );
     }

@@ -19,7 +19,7 @@ pub fn under_way(folder: &Folder, words: &str, is_ready: fn(&Run) -> bool) -> Ch
 }
 
 pub fn is_steady(run: &Run) -> bool {
-    run.cells[0].slices.iter().any(|slice| slice.portion == RampState::Steady && slice.tally.successes() > 0)
+    run.cells[0].slices.iter().any(|slice| slice.ramp_state == RampState::Steady && slice.counts.successes() > 0)
 }
 
 #[test]

@@ -86,7 +86,7 @@ pub(super) fn predict(
         max_round_trips: None,
         flight_bytes: handshake.flight_bytes,
         flight_segments: last as u32 + 1,
-        margin_bytes: bytes_within(round_trips)? - handshake.flight_bytes,
+        spare_bytes: bytes_within(round_trips)? - handshake.flight_bytes,
         excess_bytes: bytes_within(round_trips - 1).map(|fits| handshake.flight_bytes - fits),
         // Past one burst, a wider window only trades its wait for pacing's.
         saving_initcwnd_segments: (path.initcwnd_segments + 1..=QuicSpec::BURST_DATAGRAMS).find(saves),
@@ -195,8 +195,8 @@ proptest::proptest! {
             predict(&handshake, Validation::ALL[validation], NOMINAL.compute, &path).unwrap().prediction
         };
         let predicted = with(hello + rest);
-        proptest::prop_assert_eq!(with(predicted.flight_bytes + predicted.margin_bytes).round_trips, predicted.round_trips);
-        proptest::prop_assert!(with(predicted.flight_bytes + predicted.margin_bytes + 1).round_trips > predicted.round_trips);
+        proptest::prop_assert_eq!(with(predicted.flight_bytes + predicted.spare_bytes).round_trips, predicted.round_trips);
+        proptest::prop_assert!(with(predicted.flight_bytes + predicted.spare_bytes + 1).round_trips > predicted.round_trips);
         if let Some(excess) = predicted.excess_bytes.filter(|&excess| excess < rest) {
             proptest::prop_assert!(with(predicted.flight_bytes - excess).round_trips < predicted.round_trips);
             proptest::prop_assert_eq!(with(predicted.flight_bytes - excess + 1).round_trips, predicted.round_trips);

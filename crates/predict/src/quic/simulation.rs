@@ -57,9 +57,9 @@ impl Simulator {
         server.validation_token.log(token.clone());
         let simulator = Self { validation, endpoint: Arc::new(endpoint_config()), server, token };
         if validation == Validation::Token
-            && let Some(mut first_visit) = simulator.start(&small, &PathSpec::default(), timing)
+            && let Some(mut first_connection) = simulator.start(&small, &PathSpec::default(), timing)
         {
-            while lock(&simulator.token.0).is_none() && first_visit.step().is_some() {}
+            while lock(&simulator.token.0).is_none() && first_connection.step().is_some() {}
         }
         simulator
     }

@@ -100,7 +100,7 @@ pub(super) fn predict(measured: &Writes, path: &PathSpec) -> Estimate {
         max_round_trips: None,
         flight_bytes,
         flight_segments: answer.segments as u32,
-        margin_bytes: largest_within(round_trips) - flight_bytes,
+        spare_bytes: largest_within(round_trips) - flight_bytes,
         excess_bytes: (answer.extra_round_trips > 0).then(|| flight_bytes - largest_within(round_trips - 1)),
         saving_initcwnd_segments: (path.initcwnd_segments + 1..=2 * longest as u32).find(saves),
         initcwnd_segments: path.initcwnd_segments,

@@ -35,7 +35,7 @@ fn a_large_client_hello_and_a_retry_each_add_a_round_trip() {
 #[test]
 fn no_congestion_window_gets_a_flight_past_the_first_receive_window() {
     let prediction = |bytes| predict(&answer(&[bytes]), &far(100)).prediction;
-    assert_eq!((prediction(60_000).round_trips, prediction(60_000).margin_bytes), (2, 4512));
+    assert_eq!((prediction(60_000).round_trips, prediction(60_000).spare_bytes), (2, 4512));
     let over = prediction(70_000);
     assert_eq!((over.round_trips, over.saving_initcwnd_segments, over.receive_window_bytes), (3, None, Some(64_512)));
 }
@@ -70,8 +70,8 @@ proptest! {
         let own = predict(&answer(&sizes), &path).prediction;
         let extra = own.round_trips - 2;
         let resized = |bytes| extra_round_trips(&answer(&sizes).with_answer_of(bytes).flights.server, &path);
-        prop_assert_eq!(resized(own.flight_bytes + own.margin_bytes), extra);
-        prop_assert_eq!(resized(own.flight_bytes + own.margin_bytes + 1), extra + 1);
+        prop_assert_eq!(resized(own.flight_bytes + own.spare_bytes), extra);
+        prop_assert_eq!(resized(own.flight_bytes + own.spare_bytes + 1), extra + 1);
         prop_assert_eq!(own.excess_bytes.is_some(), extra > 0);
         if let Some(excess) = own.excess_bytes {
             prop_assert_eq!([0, 1].map(|more| resized(own.flight_bytes - excess + more)), [extra - 1, extra]);

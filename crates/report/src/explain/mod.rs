@@ -60,7 +60,7 @@ fn summary(result: &ExplainedResult) -> Vec<String> {
         }
     });
     clauses.push(predicted.overflow(transport).unwrap_or_else(|| {
-        let (bytes, spare) = (count(predicted.flight_bytes), count(predicted.margin_bytes));
+        let (bytes, spare) = (count(predicted.flight_bytes), count(predicted.spare_bytes));
         format!("the server's first flight is {bytes} B, with {spare} B to spare within {}", predicted.limit())
     }));
     let (client, server, ticket) = (count(result.bytes.client), count(result.bytes.server), count(result.ticket_bytes));

@@ -30,7 +30,7 @@ pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
         [|(item, _)| item.result.subject.stack.clone(), |(item, _)| item.source.tag.clone()];
     let telling: Vec<_> = parts.into_iter().filter(|&part| differ(part)).collect();
     let group = |one: &Timed| {
-        let name = mark_if_broken(&one.0.result.subject.algorithm, one.0.result.subject.standing);
+        let name = mark_if_broken(&one.0.result.subject.algorithm, one.0.result.subject.standardisation);
         std::iter::once(name).chain(telling.iter().map(|part| part(one))).collect::<Vec<_>>().join(", ")
     };
     let by_group = grouped(&all, |one| &one.0.result.subject.algorithm).concat();

@@ -15,7 +15,8 @@ pub(super) fn are_one_study(a: &Source, b: &Source) -> bool {
 /// The command that repeats a run, and the facts of its environment.
 pub(super) fn describe(source: &Source) -> Markup {
     let (environment, plan) = (source.environment(), source.plan());
-    let lacks_seed = !environment.command.contains("--seed") && plan.aim != pqshake_results::Measurement::Memory;
+    let lacks_seed =
+        !environment.command.contains("--seed") && plan.measurement != pqshake_results::Measurement::Memory;
     let seed = if lacks_seed { format!(" --seed {}", plan.seed) } else { String::new() };
     html! {
         h3 { (plain(&source.label)) }

@@ -12,7 +12,7 @@ use crate::page::Column;
 /// The columns that name these rows in a table.
 fn labels(subjects: &[&TimedOperation]) -> Vec<Column> {
     vec![
-        Column::label("algorithm", subjects, |subject| mark_if_broken(&subject.algorithm, subject.standing)),
+        Column::label("algorithm", subjects, |subject| mark_if_broken(&subject.algorithm, subject.standardisation)),
         Column::label("implementation", subjects, |subject| subject.implementation.clone().unwrap_or_default()),
     ]
 }

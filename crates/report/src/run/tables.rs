@@ -113,7 +113,7 @@ fn path(rows: Rows) -> Vec<Column> {
         Column::figures("predicted\nround trips", rows, |row| {
             Some(row.predicted.as_ref().filter(|_| row.status == Status::Unsupported)?.round_trips_text())
         }),
-        Column::figures("predicted\nbytes\nto spare", rows, |row| Some(count(row.predicted.as_ref()?.margin_bytes))),
+        Column::figures("predicted\nbytes\nto spare", rows, |row| Some(count(row.predicted.as_ref()?.spare_bytes))),
         Column::figures("retrans-\nmitted", rows, |row| {
             row.path.retransmitted_percent.filter(|_| any_retransmitted).map(|percent| format!("{percent:.1}%"))
         }),

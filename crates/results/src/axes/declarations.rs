@@ -68,7 +68,8 @@ declare_axes! {
 
     /// The worst standardisation status among the cell's algorithms.
     #[schemars(with = "String")]
-    standing: StandardisationStatus = |cell| cell.standing;
+    #[serde(rename = "standing")]
+    standardisation: StandardisationStatus = |cell| cell.standardisation;
 
     /// The implementation of the algorithms that was asked for.
     #[serde(rename = "impl")]

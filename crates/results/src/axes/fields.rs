@@ -11,15 +11,16 @@ pub struct ChainAxes {
     #[serde(flatten)]
     pub origin: ChainOrigin,
     /// The key algorithm of each certificate, from the leaf to the root.
-    pub tiers: Vec<String>,
+    #[serde(rename = "tiers")]
+    pub signatures: Vec<String>,
     pub intermediates: usize,
     pub scts: usize,
 }
 
 impl ChainAxes {
     pub(super) fn of(chain: &ChainSpec) -> Self {
-        let ChainSpec { origin, tiers, intermediates, scts, .. } = chain.clone();
-        Self { origin, tiers, intermediates, scts }
+        let ChainSpec { origin, signatures, intermediates, scts, .. } = chain.clone();
+        Self { origin, signatures, intermediates, scts }
     }
 }
 

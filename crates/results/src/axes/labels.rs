@@ -128,8 +128,8 @@ mod tests {
 
     #[test]
     fn a_clients_chain_is_named_as_its_flag_would_give_it() {
-        let tiers = ["Ed25519", "ML-DSA-44", "ML-DSA-44"].map(String::from).into();
-        let cell = Cell { client_chain: Some(ChainSpec { tiers, ..ChainSpec::default() }), ..Cell::default() };
+        let signatures = ["Ed25519", "ML-DSA-44", "ML-DSA-44"].map(String::from).into();
+        let cell = Cell { client_chain: Some(ChainSpec { signatures, ..ChainSpec::default() }), ..Cell::default() };
         assert_eq!(Labels::of(&[&cell]).common, "memory, mTLS, client's Ed25519/ML-DSA-44");
     }
 

@@ -15,7 +15,7 @@ pub fn mark_if_broken(name: &str, status: Option<StandardisationStatus>) -> Stri
 
 /// The name of a cell's key exchange, marked if it is broken. No signature algorithm in the catalogue is.
 pub fn kex_label(cell: &Cell) -> String {
-    mark_if_broken(&cell.kex, Some(cell.standing))
+    mark_if_broken(&cell.kex, Some(cell.standardisation))
 }
 
 /// A cell's key exchange and signature algorithm, as in "X25519 + ECDSA-P256".
@@ -79,7 +79,7 @@ pub(super) fn authentication(cell: &Cell) -> Label {
         return Label::new(false, "mTLS");
     }
     // As in `--client-sig`, the last algorithm stands for all certificates above it.
-    let mut sigs = &client.tiers[..];
+    let mut sigs = &client.signatures[..];
     while let [.., below, top] = sigs
         && below == top
     {
@@ -113,7 +113,7 @@ pub(super) fn chain_origin(chain: &ChainSpec) -> Label {
 
 /// The algorithms of the intermediates and the root, if any differs from the leaf's.
 pub(super) fn issuers(chain: &ChainSpec) -> Label {
-    match &chain.tiers[..] {
+    match &chain.signatures[..] {
         [leaf, issuers @ ..] if issuers.iter().any(|issuer| issuer != leaf) => {
             Label::new(false, format!("under {}", issuers.join("/")))
         }

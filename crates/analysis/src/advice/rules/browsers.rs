@@ -12,7 +12,7 @@ impl Judge<'_> {
     /// Chrome must offer each signature of the chain. Firefox offers the same classical ones, and no ML-DSA.
     pub fn browser_signatures(&self) -> Check {
         let names: Vec<&str> = match self.config.cell {
-            Some(cell) => cell.chain.tiers.iter().map(String::as_str).collect(),
+            Some(cell) => cell.chain.signatures.iter().map(String::as_str).collect(),
             None => self.config.sigs.clone(),
         };
         let is_quic = self.config.cell.is_some_and(|cell| cell.transport == Transport::Quic);

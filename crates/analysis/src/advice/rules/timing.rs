@@ -12,7 +12,8 @@ impl Judge<'_> {
     /// The worst outcome among the timing tests of the key exchange and of each leaf's signature algorithm.
     pub fn timing(&self) -> Check {
         let config = self.config;
-        let client_leaf = config.cell.and_then(|cell| cell.client_chain.as_ref()?.tiers.first()).map(String::as_str);
+        let client_leaf =
+            config.cell.and_then(|cell| cell.client_chain.as_ref()?.signatures.first()).map(String::as_str);
         let secrets = [
             (config.kex, Side::Client),
             (config.kex, Side::Server),

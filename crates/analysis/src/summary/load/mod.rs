@@ -134,8 +134,8 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     let (data, cell, baseline) = (&run.cells[index], run.cell(index), run.header.plan.cells[index].baseline);
     let phase = |phase| TimeSlices::of(&data.slices, phase);
     let (main, seventy) = (phase(LoadPhase::Main), phase(LoadPhase::SeventyPercent));
-    let (all, of_main) = (TimeSlices(data.slices.iter().collect()).tally(), main.tally());
-    let (status, reason) = status_and_reason(data.ending.clone().or_else(|| failed(&all, &main)));
+    let (all, of_main) = (TimeSlices(data.slices.iter().collect()).counts(), main.counts());
+    let (status, reason) = status_and_reason(data.end_status.clone().or_else(|| failed(&all, &main)));
     let mut curve = spec.objective.map(|objective| Point::all(&data.slices, objective)).unwrap_or_default();
     curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
     let peer = data.peer.as_deref().cloned().unwrap_or_default();
@@ -145,7 +145,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         status,
         reason,
         server_software: peer.software,
-        connections: if let Some(LoadModel::Connections(count)) = main.pace() { Some(count) } else { None },
+        connections: if let Some(LoadModel::Connections(count)) = main.model() { Some(count) } else { None },
         offered_per_s: main.offered(),
         handshakes: all.successes(),
         resumed_handshakes: all.resumed,
@@ -156,7 +156,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         handshakes_per_s: main.rate(),
         handshakes_per_s_ci: main.rate_interval(),
         handshake_ms: main.handshake_ms(),
-        last_byte_ms: main.times(|tally| &tally.last_byte_ns),
+        last_byte_ms: main.times(|counts| &counts.last_byte_ns),
         unloaded_ms: phase(LoadPhase::Unloaded).handshake_ms(),
         at_70_percent_ms: seventy.handshake_ms(),
         at_70_percent_per_s: seventy.offered(),
@@ -185,15 +185,15 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
 /// its failure rate.
 fn failed(all: &ConnectionCounts, main: &TimeSlices) -> Option<EndStatus> {
     let sentence =
-        |tally: &ConnectionCounts, failure: &FailureCount| failure.sentence(tally.successes() + tally.failed());
+        |counts: &ConnectionCounts, failure: &FailureCount| failure.sentence(counts.successes() + counts.failed());
     if let Some(worst) = all.mismatch().or(all.failures.first().filter(|_| main.0.is_empty())) {
         return Some(EndStatus::failed(sentence(all, worst)));
     }
-    let tally = main.tally();
-    let Some(worst) = tally.failures.first() else {
-        return (tally.successes() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
+    let counts = main.counts();
+    let Some(worst) = counts.failures.first() else {
+        return (counts.successes() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
     };
-    (tally.failed() >= tally.successes()).then(|| EndStatus::failed(sentence(&tally, worst)))
+    (counts.failed() >= counts.successes()).then(|| EndStatus::failed(sentence(&counts, worst)))
 }
 
 fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Option<LoadVsBaseline> {
@@ -202,7 +202,7 @@ fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Opt
     let round = ours.0.first()?.round;
     base.0.retain(|slice| run.is_of_one_shard(slice.round, round));
     let rate = compare(&ours.rates(), &base.rates())?;
-    let cost = |slice: &TimeSlice| Some(slice.server?.cpu_ns as f64 / slice.tally.successes() as f64);
+    let cost = |slice: &TimeSlice| Some(slice.server?.cpu_ns as f64 / slice.counts.successes() as f64);
     let cpu = compare(&ours.by_round(cost), &base.by_round(cost));
     let extra_us = ours.cpu_us(Side::Server).zip(base.cpu_us(Side::Server)).map(|(ours, base)| ours - base);
     Some(LoadVsBaseline {

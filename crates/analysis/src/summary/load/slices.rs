@@ -72,8 +72,8 @@ impl Point {
         let light = errors_at_light_load(slices);
         let point = |step| {
             let mut slices_of_step = TimeSlices::of(slices, LoadPhase::Search(step)).0;
-            slices_of_step.drain(..slices_of_step.iter().rposition(|slice| slice.portion == RampState::Ramp)?);
-            slices_of_step.last().filter(|last| last.portion == RampState::Drain)?;
+            slices_of_step.drain(..slices_of_step.iter().rposition(|slice| slice.ramp_state == RampState::Ramp)?);
+            slices_of_step.last().filter(|last| last.ramp_state == RampState::Drain)?;
             TimeSlices(slices_of_step).point(objective, light)
         };
         (0..).map_while(point).collect()
@@ -83,29 +83,29 @@ impl Point {
 impl<'a> TimeSlices<'a> {
     /// Picks the slices of one phase from those of a cell.
     pub fn of(all: &'a [TimeSlice], phase: LoadPhase) -> Self {
-        Self(all.iter().filter(|slice| slice.stretch == phase).collect())
+        Self(all.iter().filter(|slice| slice.phase == phase).collect())
     }
 
     /// How the load was generated: by a number of open connections, or at a rate.
-    pub fn pace(&self) -> Option<LoadModel> {
-        Some(self.0.first()?.pace)
+    pub fn model(&self) -> Option<LoadModel> {
+        Some(self.0.first()?.model)
     }
 
     /// The connections offered per second; `None` for a closed-loop load.
     pub fn offered(&self) -> Option<f64> {
-        if let LoadModel::Rate(rate) = self.pace()? { Some(rate) } else { None }
+        if let LoadModel::Rate(rate) = self.model()? { Some(rate) } else { None }
     }
 
     /// The slices between the ramp and the drain.
     pub fn steady(&self) -> impl DoubleEndedIterator<Item = &'a TimeSlice> {
-        self.0.iter().copied().filter(|slice| slice.portion == RampState::Steady)
+        self.0.iter().copied().filter(|slice| slice.ramp_state == RampState::Steady)
     }
 
     /// The sum of the slices' counts, with the commonest failure first.
-    pub fn tally(&self) -> ConnectionCounts {
+    pub fn counts(&self) -> ConnectionCounts {
         let mut sum = ConnectionCounts::default();
         for slice in &self.0 {
-            sum.merge(&slice.tally);
+            sum.merge(&slice.counts);
         }
         sum.failures.sort_by_key(|failure| Reverse(failure.count));
         sum
@@ -117,7 +117,7 @@ impl<'a> TimeSlices<'a> {
 
     /// The successful handshakes per second of wall time, in the steady slices.
     pub fn rate(&self) -> Option<f64> {
-        let successes: u64 = self.steady().map(|slice| slice.tally.successes()).sum();
+        let successes: u64 = self.steady().map(|slice| slice.counts.successes()).sum();
         (successes > 0).then(|| successes as f64 / self.steady_s())
     }
 
@@ -129,7 +129,7 @@ impl<'a> TimeSlices<'a> {
 
     /// The rate of each steady slice, as a round.
     pub fn rates(&self) -> Vec<Round> {
-        self.by_round(|slice| Some(slice.tally.successes() as f64 * 1e9 / slice.wall_ns as f64))
+        self.by_round(|slice| Some(slice.counts.successes() as f64 * 1e9 / slice.wall_ns as f64))
     }
 
     /// One value of each steady slice, as a round.
@@ -141,7 +141,7 @@ impl<'a> TimeSlices<'a> {
     /// A side's CPU time for each success. It counts from idle to idle, so that no connection is counted in part.
     pub fn cpu_us(&self, side: Side) -> Option<f64> {
         let ns: u64 = self.0.iter().map(|slice| Some(usage(slice, side)?.cpu_ns)).sum::<Option<_>>()?;
-        let successes: u64 = self.0.iter().map(|slice| slice.tally.successes()).sum();
+        let successes: u64 = self.0.iter().map(|slice| slice.counts.successes()).sum();
         (successes > 0).then(|| ns as f64 / 1e3 / successes as f64)
     }
 
@@ -160,9 +160,9 @@ impl<'a> TimeSlices<'a> {
     /// The distribution of one time in ms, with failures as slowest. A ramp to a number of connections is left out,
     /// being less loaded.
     pub fn times(&self, of: fn(&ConnectionCounts) -> &Histogram) -> Option<Distribution> {
-        let counted = |slice: &&&TimeSlice| slice.portion != RampState::Ramp || self.offered().is_some();
+        let counted = |slice: &&&TimeSlice| slice.ramp_state != RampState::Ramp || self.offered().is_some();
         let slices = || self.0.iter().filter(counted);
-        let attempts: u64 = slices().map(|slice| of(&slice.tally).count() + slice.tally.failed()).sum();
+        let attempts: u64 = slices().map(|slice| of(&slice.counts).count() + slice.counts.failed()).sum();
         let (step, mut seen) = (attempts.div_ceil(MAX_VALUES).max(1), 0);
         let mut rounds: Vec<Round> = Vec::new();
         for slice in slices() {
@@ -170,14 +170,14 @@ impl<'a> TimeSlices<'a> {
                 rounds.push(Round { number: slice.round, repeat: 0, values: Vec::new() });
             }
             let values = &mut rounds.last_mut()?.values;
-            for (ms, count) in of(&slice.tally).counts().chain([(f64::INFINITY, slice.tally.failed())]) {
+            for (ms, count) in of(&slice.counts).counts().chain([(f64::INFINITY, slice.counts.failed())]) {
                 values.extend(std::iter::repeat_n(ms, ((seen + count) / step - seen / step) as usize));
                 seen += count;
             }
         }
         rounds.retain(|round| !round.values.is_empty());
         let thinned = describe(&rounds)?;
-        let all = || slices().flat_map(|slice| of(&slice.tally).counts()).map(|(ms, _)| ms);
+        let all = || slices().flat_map(|slice| of(&slice.counts).counts()).map(|(ms, _)| ms);
         Some(Distribution {
             min: all().fold(thinned.min, f64::min),
             max: all().fold(thinned.max, f64::max),
@@ -188,7 +188,7 @@ impl<'a> TimeSlices<'a> {
 
     /// The distribution of the handshake time.
     pub fn handshake_ms(&self) -> Option<Distribution> {
-        self.times(|tally| &tally.handshake_ns)
+        self.times(|counts| &counts.handshake_ns)
     }
 
     /// Whether the server completes what it is offered at a fixed rate, apart from the fraction that it fails at any
@@ -210,14 +210,14 @@ impl<'a> TimeSlices<'a> {
     }
 
     fn failures_except(&self, causes: &[Cause]) -> Proportion {
-        let tally = self.tally();
-        let counted = tally.failures.iter().filter(|failure| !causes.contains(&failure.cause));
-        Proportion { count: counted.map(|failure| failure.count).sum(), total: tally.successes() + tally.failed() }
+        let counts = self.counts();
+        let counted = counts.failures.iter().filter(|failure| !causes.contains(&failure.cause));
+        Proportion { count: counted.map(|failure| failure.count).sum(), total: counts.successes() + counts.failed() }
     }
 
     /// Judges one step of the search. `light` are the cell's errors at light load.
     fn point(&self, objective: Objective, light: Proportion) -> Option<Point> {
-        let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.tally().failed());
+        let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.counts().failed());
         let reached = handshake_ms.as_ref().and_then(|ms| {
             let percentile = match objective.percentile {
                 50 => ms.median,
@@ -256,7 +256,7 @@ fn usage(slice: &TimeSlice, side: Side) -> Option<Usage> {
 /// The errors with one connection at a time, and in the light steps of the search. `all` are the slices of one cell.
 pub(super) fn errors_at_light_load(all: &[TimeSlice]) -> Proportion {
     let limit = LIGHT_LOAD * TimeSlices::of(all, LoadPhase::Main).rate().unwrap_or(0.0);
-    let is_light = |slice: &&TimeSlice| match (slice.stretch, slice.pace) {
+    let is_light = |slice: &&TimeSlice| match (slice.phase, slice.model) {
         (LoadPhase::Search(_), LoadModel::Rate(rate)) => rate <= limit,
         (phase, _) => phase == LoadPhase::Unloaded,
     };

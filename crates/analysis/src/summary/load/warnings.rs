@@ -38,8 +38,8 @@ pub(super) fn of(run: &Run, index: usize, result: &LoadResult) -> Vec<Warning> {
         warnings.push(Warning::Load(LoadWarning::NoRateMeetsObjective));
     }
 
-    let tally = |phase| TimeSlices::of(&run.cells[index].slices, phase).tally();
-    let (main, seventy) = (tally(LoadPhase::Main), tally(LoadPhase::SeventyPercent));
+    let counts = |phase| TimeSlices::of(&run.cells[index].slices, phase).counts();
+    let (main, seventy) = (counts(LoadPhase::Main), counts(LoadPhase::SeventyPercent));
     let distortion = |delays: &Histogram, times, distorts: fn(f64, f64) -> bool| {
         distortion(times, ["median", "tail"], |p| delays.percentile(p), distorts)
     };

@@ -64,8 +64,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
 
     let environment = console::environment(plan.seed, variables.notices());
     let explained = explain(&plan, &mut chains, pcap.is_some()).map_err(Failure::failed)?;
-    let explained =
-        explained.map_err(|ending| Failure::failed(format!("{}: {}", ending.status.name(), ending.reason)))?;
+    let explained = explained
+        .map_err(|end_status| Failure::failed(format!("{}: {}", end_status.status.name(), end_status.reason)))?;
     let explanation = &explained.explanation;
     let results = [ExplainedResult::of(explanation)];
     if format.is_for_scripts() {

@@ -104,8 +104,8 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
     let cells = || plan.cells.iter().map(|planned| &planned.cell);
     let (cell, on_quic) = (&plan.cells[0].cell, cells().find(|cell| cell.transport == Transport::Quic));
     let is_another_server = |other: &Cell| {
-        let Cell { kex, standing, transport, http, validation, handshake, .. } = cell.clone();
-        *cell != Cell { kex, standing, transport, http, validation, handshake, ..other.clone() }
+        let Cell { kex, standardisation, transport, http, validation, handshake, .. } = cell.clone();
+        *cell != Cell { kex, standardisation, transport, http, validation, handshake, ..other.clone() }
     };
     if cells().any(is_another_server) || flags.values("validation").len() > 1 {
         return Err(Failure::input("serve is one server; give every flag but --kex, --transport and --http one value"));
