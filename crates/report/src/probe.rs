@@ -17,10 +17,11 @@ pub fn page(probes: &[Probe]) -> Page {
 fn draw(page: &mut Page, probe: &Probe) {
     let place = if probe.address == probe.server { String::new() } else { format!(" at {}", probe.address) };
     page.heading(format!(
-        "{}{place} on {}, in {}",
+        "{}{place} on {}, in {} from {}",
         probe.server,
         probe.transport.name(),
-        plural(probe.connections.into(), "connection")
+        plural(probe.connections.into(), "connection"),
+        probe.stack
     ));
     let yes_or_no = |answer| if answer { "yes" } else { "no" }.to_owned();
     let mut rows = vec![

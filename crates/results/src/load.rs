@@ -17,11 +17,13 @@ pub struct LoadSpec {
     /// How load is offered; `None` is as many connections as saturate the server.
     #[serde(rename = "pace")]
     pub model: Option<LoadModel>,
+    /// The limit on latency for which to find the highest rate.
     pub objective: Option<Objective>,
     /// The length of each cell's main phase.
     pub duration_s: f64,
     /// The client's threads; `None` is one for each of its cores.
     pub threads: Option<usize>,
+    /// The cores to give a server that pqshake starts.
     pub server_cores: Option<usize>,
     /// The first process of a server that the user started.
     pub server_pid: Option<i32>,
@@ -83,8 +85,11 @@ pub enum LoadPhase {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RampState {
+    /// The load is still building up.
     Ramp,
+    /// The load is at its full level.
     Steady,
+    /// No more connections start, and the open ones finish.
     Drain,
 }
 
@@ -98,6 +103,7 @@ pub struct TimeSlice {
     /// The phase of the load test.
     #[serde(rename = "stretch")]
     pub phase: LoadPhase,
+    /// Where in its burst of load the slice lies.
     #[serde(rename = "portion")]
     pub ramp_state: RampState,
     /// How load was offered during the slice.

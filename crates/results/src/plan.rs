@@ -47,8 +47,11 @@ impl Plan {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Measurement {
+    /// The latency, CPU time, bytes and round trips of connections, as `run` measures them.
     Time,
+    /// The call stack and the heap of a handshake.
     Memory,
+    /// The capacity of a server, and its latency under load.
     Load(LoadSpec),
 }
 

@@ -10,6 +10,7 @@ use crate::{QuicSpec, Transport};
 /// path is modelled with the default MTU and initial congestion window (initcwnd).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Prediction {
+    /// The round trips until the client has the server's Finished.
     pub round_trips: u32,
     /// The low end of a range, where timing decides the count as well as sizes. `round_trips` is then one count in it.
     #[serde(default)]
@@ -19,6 +20,7 @@ pub struct Prediction {
     pub max_round_trips: Option<u32>,
     /// The size of the server's flight that ends in Finished.
     pub flight_bytes: u64,
+    /// The TCP segments or QUIC datagrams of that flight.
     pub flight_segments: u32,
     /// The bytes to spare: how much the server's flight can grow before it takes another round trip.
     #[serde(rename = "margin_bytes")]

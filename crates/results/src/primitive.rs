@@ -103,6 +103,7 @@ pub struct Timings {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PrimitiveData {
     pub trial: Option<Box<PrimitiveTrial>>,
+    /// Why the primitive is not timed any further, if it was ended.
     pub end_status: Option<EndStatus>,
     pub rounds: Vec<Calls>,
 }

@@ -8,11 +8,14 @@ use crate::{Http, Sides, Transport};
 /// What a server supports on one transport.
 #[derive(Clone, Debug, Serialize)]
 pub struct Probe {
+    /// The host and port that were asked for.
     pub server: String,
+    /// The IP address and port that they resolved to.
     pub address: String,
     pub transport: Transport,
     /// The key exchanges that the server accepts, in the order in which it picked them.
     pub groups: Vec<String>,
+    /// The key algorithm of each leaf certificate that the server has.
     pub signatures: Vec<String>,
     /// The chain that the server presents with each of the `signatures`.
     pub chains: Vec<PresentedChain>,

@@ -14,21 +14,14 @@ pub enum Record {
     /// The header, which is the first line and no other.
     Run(Box<Header>),
     /// What a cell's untimed handshake showed.
-    Trial {
-        cell: usize,
-        trial: Box<Trial>,
-    },
+    Trial { cell: usize, trial: Box<Trial> },
     /// What became known of a cell's server when it ran.
-    Peer {
-        cell: usize,
-        peer: Box<Peer>,
-    },
+    Peer { cell: usize, peer: Box<Peer> },
     /// The packets of one untimed connection.
-    Timeline {
-        cell: usize,
-        flights: Vec<Flight>,
-    },
+    Timeline { cell: usize, flights: Vec<Flight> },
+    /// The samples of one cell in one round.
     Samples(Batch),
+    /// The connections of one cell during one time slice of a load test.
     #[serde(rename = "slice")]
     TimeSlice(Box<TimeSlice>),
     /// The memory that each side took for one handshake.
@@ -44,10 +37,9 @@ pub enum Record {
         #[serde(rename = "ending")]
         end_status: EndStatus,
     },
-    PrimitiveTrial {
-        primitive: usize,
-        trial: Box<PrimitiveTrial>,
-    },
+    /// What the untimed first calls of a primitive showed.
+    PrimitiveTrial { primitive: usize, trial: Box<PrimitiveTrial> },
+    /// The timed calls of one primitive in one round.
     Calls(Calls),
     /// A primitive cannot be timed, or not any further.
     PrimitiveEnded {
@@ -56,13 +48,9 @@ pub enum Record {
         end_status: EndStatus,
     },
     /// `--resume` took the run up again.
-    Resumed {
-        environment: Box<Environment>,
-    },
+    Resumed { environment: Box<Environment> },
     /// Sampling has reached its goal or its budget.
-    Complete {
-        elapsed_ms: u64,
-    },
+    Complete { elapsed_ms: u64 },
 }
 
 /// What a run is to measure, and on what.

@@ -28,14 +28,19 @@ pub struct Run {
 /// The records of one cell in a run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CellData {
+    /// What the cell's untimed handshake showed.
     pub trial: Option<Box<Trial>>,
+    /// What became known of its server, if that is another process.
     pub peer: Option<Box<Peer>>,
     /// Why the cell is not sampled any further, if it was ended.
     pub end_status: Option<EndStatus>,
     /// One batch for each of the cell's rounds, in their order.
     pub batches: Vec<Batch>,
+    /// The memory of each handshake, in a run of `memory`.
     pub footprints: Vec<Sides<Footprint>>,
+    /// The time slices of a load test.
     pub slices: Vec<TimeSlice>,
+    /// The packets of one untimed connection on an emulated path.
     pub timeline: Vec<Flight>,
 }
 

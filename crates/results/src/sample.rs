@@ -15,8 +15,10 @@ pub struct Sample {
     /// The time until the server had verified the client's Finished and written its session ticket.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub server_ns: Option<u64>,
+    /// The time until the first byte of the first response.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_byte_ns: Option<u64>,
+    /// The time until the last byte of the last response.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_byte_ns: Option<u64>,
     /// The CPU time of each side until it completed its handshake.
@@ -27,6 +29,7 @@ pub struct Sample {
     pub bytes: Sides<u64>,
     /// TLS bytes over the whole connection.
     pub connection_bytes: Sides<u64>,
+    /// What the link saw, if the path was emulated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<Box<PathSample>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,6 +74,7 @@ pub struct Failure {
     pub side: Side,
     pub phase: Phase,
     pub cause: Cause,
+    /// The message of the TLS library or the system.
     pub detail: String,
     /// The time until the failure.
     pub after_ns: u64,

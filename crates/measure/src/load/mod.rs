@@ -9,7 +9,7 @@ mod search;
 mod server_under_test;
 
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "system/elsewhere.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "system/unsupported.rs")]
 mod system;
 
 pub(crate) use burst::LoadEvent;
