@@ -63,7 +63,8 @@ fn a_response_of_another_size_fails_on_every_http_version() {
 #[test]
 fn a_remote_client_makes_a_full_handshake_first_and_then_resumes() {
     for pair in pairs() {
-        for early_data in [false, true] {
+        // This build of wolfSSL cannot accept 0-RTT as a server.
+        for early_data in [false, pair.stack != "wolfssl"] {
             let (client, server) = remote(Pair { resumes: true, early_data, ..pair });
             for resumes in [false, true, true] {
                 let attempt = connect(&client, &server);

@@ -15,7 +15,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("link", ""),
     ("crypto", "catalogue"),
     ("provider", "catalogue crypto"),
-    ("wolf", "catalogue crypto"),
+    ("wolf", ""),
     ("tls", "catalogue crypto provider wolf"),
     ("net", "catalogue protocol tls"),
     ("results", "catalogue protocol"),
@@ -44,8 +44,8 @@ fn each_crate_uses_only_those_before_it() {
         let (_, allowed) = MAY_USE.iter().find(|(known, _)| *known == name).expect("every crate is in MAY_USE");
         let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
         let manifest = DeTable::parse(&manifest).unwrap().into_inner();
-        let dependencies = manifest["dependencies"].get_ref().as_table().unwrap();
-        for other in dependencies.keys().filter_map(|key| key.get_ref().strip_prefix("pqshake-")) {
+        let dependencies = manifest.get("dependencies").map(|table| table.get_ref().as_table().unwrap().keys());
+        for other in dependencies.into_iter().flatten().filter_map(|key| key.get_ref().strip_prefix("pqshake-")) {
             assert!(allowed.split(' ').any(|allowed| allowed == other), "{name} may not use {other}");
         }
     }

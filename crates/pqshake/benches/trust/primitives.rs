@@ -19,16 +19,16 @@ const TURNS: u32 = 21;
 const CALLS: usize = 400;
 
 pub fn simd_against_portable() {
-    println!("Portable time over vector time, of each operation's median and of their sum (target: 2)");
+    println!("Portable time over SIMD time, of each operation's median and of their sum (target: 2)");
     for name in ["Kyber-768", "Kyber-90s-768", "NTRU-HRSS-701", "NTRU-HPS-2048-677", "Dilithium3", "Dilithium3-AES"] {
         let results = results(&format!("primitives {name} --impl portable,optimized --budget 5s"));
-        let Some((portable, vector)) = results.split_at_checked(3).filter(|_| results.len() == 6) else {
-            println!("  {name}: no vector code for this CPU");
+        let Some((portable, simd)) = results.split_at_checked(3).filter(|_| results.len() == 6) else {
+            println!("  {name}: no SIMD code for this CPU");
             continue;
         };
         let sum = |operations: &[_]| operations.iter().map(|result| number(result, "time_us/median")).sum::<f64>();
-        let each: Vec<_> = vector.iter().map(|result| number(result, "speedup/ratio")).collect();
-        println!("  {name}: {each:.1?}, together {:.1}", sum(portable) / sum(vector));
+        let each: Vec<_> = simd.iter().map(|result| number(result, "speedup/ratio")).collect();
+        println!("  {name}: {each:.1?}, together {:.1}", sum(portable) / sum(simd));
     }
 }
 

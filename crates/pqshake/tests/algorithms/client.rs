@@ -149,7 +149,7 @@ fn the_client_hello_lists_the_ciphers_and_schemes_in_order_and_a_name_but_no_add
         let config =
             ClientConfig { schemes: schemes.to_vec(), ciphers, name, identity, ..client_config(Trust::Insecure) };
         let client = stack.client(&config).unwrap();
-        let hello = client_hello(&*client);
+        let hello = client_hello(&client);
         assert!(contains(&hello, &listed) && contains(&hello, &[0x13, 0x03, 0x13, 0x01]), "{}", stack.name());
         assert_eq!([contains(&hello, name.as_bytes()), client.sends_sni()], [name == "localhost"; 2]);
     }
@@ -195,7 +195,7 @@ fn no_key_share_forces_a_retry_or_is_refused_with_the_remedy() {
         for &far in stacks() {
             let (pair, wire) = (pair([stack, far], &config, &server_config(&CHAIN)), Wire::default());
             let [up, down] = &mut wire.ends();
-            up.write_all(&client_hello(&*pair.client)).unwrap();
+            up.write_all(&client_hello(&pair.client)).unwrap();
             assert!(pair.server.endpoint(None).unwrap().handshake(down).unwrap().is_pending());
             assert!(dissect::is_hello_retry_request(&up.take_all()), "{}", pair.label);
             pair.connect();
@@ -232,7 +232,7 @@ fn a_scheme_that_a_stack_cannot_verify_is_not_silently_left_out() {
     config.schemes.push(Scheme { code_point: 0xfefe, name: "unheard_of".into() });
     for &stack in stacks() {
         match stack.client(&config) {
-            Ok(client) => assert!(contains(&client_hello(&*client), &[0x06, 0x01, 0xfe, 0xfe]), "{}", stack.name()),
+            Ok(client) => assert!(contains(&client_hello(&client), &[0x06, 0x01, 0xfe, 0xfe]), "{}", stack.name()),
             Err(error) => assert!(error.to_string().ends_with("unheard_of; use --stack rustls"), "{error}"),
         }
     }

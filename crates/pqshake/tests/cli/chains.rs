@@ -17,7 +17,7 @@ struct PublicChain {
 impl PublicChain {
     fn new() -> Option<Self> {
         let chain = Self { folder: Folder::new(), openssl: outside::openssl()? };
-        // Two stamps: version, log, time, no extensions, and 71 B of ECDSA.
+        // Two SCTs: version, log, time, no extensions, and 71 B of ECDSA.
         let stamp = format!("007600{}{}000004030047{}", "ab".repeat(32), "00".repeat(8), "cd".repeat(71));
         let links = "authorityInfoAccess=caIssuers;URI:http://ca.example/ca.der certificatePolicies=2.23.140.1.2.1 \
                      crlDistributionPoints=URI:http://ca.example/1.crl";
@@ -70,14 +70,14 @@ fn the_users_chain_gives_the_same_bytes_however_it_was_saved() {
 }
 
 #[test]
-fn like_keeps_the_names_and_extensions_and_grows_the_stamps() {
+fn like_keeps_the_names_and_extensions_and_grows_the_scts() {
     let Some(chain) = PublicChain::new() else { return };
     let own = chain.measure("--cert leaf.pem ca.pem --key leaf.key");
     assert_eq!(chain.measure("--like leaf.pem ca.pem")["bytes"], own["bytes"]);
 
     let rebuilt = chain.measure("--like leaf.pem ca.pem --sig ML-DSA-44");
-    assert_says(&rebuilt["assumptions"], "stamps (2 in the leaf) are sized as if their logs signed with");
-    // Two keys, three signatures and two stamps grow; identifiers and length fields differ by a little.
+    assert_says(&rebuilt["assumptions"], "SCTs (2 in the leaf) are sized as if their logs signed with");
+    // Two keys, three signatures and two SCTs grow; identifiers and length fields differ by a little.
     let growth = 2.0 * (1312.0 - 270.0) + 3.0 * (2420.0 - 256.0) + 2.0 * (2420.0 - 71.0);
     assert!((number(&rebuilt, "bytes/server") - number(&own, "bytes/server") - growth).abs() < 20.0);
 

@@ -197,8 +197,12 @@ impl Examples {
         };
         let folder = &self.server.folder;
         folder.write(saved_as, folder.pqshake(&format!("{words} {shorter}")).exits(0).out);
+        // pqshake overwrites neither results nor a capture, and several examples write under the same name.
         if folder.path("measured").exists() {
             fs::remove_dir_all(folder.path("measured")).unwrap();
+        }
+        if words.contains("--pcap") {
+            fs::remove_file(folder.path("handshake.pcapng")).unwrap();
         }
     }
 
@@ -248,7 +252,7 @@ fn the_study_files_of_the_usage_page_are_planned() {
         folder.write("study.toml", study.replace("\"nginx\"", "\"builtin\""));
         folder.results("run study.toml --dry-run").len()
     });
-    assert_eq!(Vec::from_iter(sizes), [10, 8]);
+    assert_eq!(Vec::from_iter(sizes), [10, 1]);
 }
 
 /// The whole numbers in some text, such as 16,852.

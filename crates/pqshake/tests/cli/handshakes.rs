@@ -160,7 +160,7 @@ fn a_chain_past_openssls_limit_is_measured_and_the_limit_is_named() {
 fn a_cell_that_cannot_exist_is_unsupported_and_the_others_go_on() {
     let results = results("run --kex X25519,P-256 --offer browser --handshake retry --samples 2");
     assert_eq!([&results[0]["status"], &results[1]["status"]], ["unsupported", "ok"]);
-    assert_says(&results[0]["reason"], "no server retries");
+    assert_says(&results[0]["reason"], "no server sends a HelloRetryRequest");
 }
 
 #[test]

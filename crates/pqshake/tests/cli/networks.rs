@@ -36,7 +36,7 @@ fn the_prediction_agrees_with_the_measurement_over_a_sweep_of_chain_sizes() {
 }
 
 #[test]
-fn the_margin_is_exact_to_the_byte() {
+fn the_bytes_to_spare_are_exact_to_the_byte() {
     // Each byte of the MTU adds one to each of the window's segments.
     let folder = Folder::new();
     let cell = "run --sig ML-DSA-65 --rtt 200ms --samples 3";
@@ -155,7 +155,7 @@ fn explain_names_the_wait_and_the_window_that_removes_it() {
     let folder = Folder::new();
     let page = folder.pqshake("explain --sig ML-DSA-65").exits(0).out;
     assert_says(&page, "leaf: key (ML-DSA-65)");
-    assert_says(&page, "over the initial window of 10; `--initcwnd 12` removes a round trip");
+    assert_says(&page, "over the initial congestion window of 10; `--initcwnd 12` removes a round trip");
     let round_trips =
         |window| number(&folder.results(&format!("explain --rtt 400ms --initcwnd {window}"))[0], "round_trips");
     assert_eq!([11, 12].map(round_trips), [3.0, 2.0]);

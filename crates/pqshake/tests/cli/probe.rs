@@ -39,9 +39,11 @@ fn every_stack_finds_the_same_in_a_server_whose_algorithms_it_has() {
     let Some(web) = outside::web() else { return };
     let nginx = Server::nginx(&web, "ssl_ecdh_curve X25519MLKEM768:secp384r1;");
     for stack in every_stack().split(',') {
-        let found = &nginx.folder.results(&format!("probe {} --stack {stack}", nginx.trusted()))[0];
+        let mut found = nginx.folder.results(&format!("probe {} --stack {stack}", nginx.trusted())).remove(0);
+        // The order in which a server picks depends on the key shares that it is sent.
+        found["groups"].as_array_mut().unwrap().sort_by_key(ToString::to_string);
         let fields = ["stack", "groups", "signatures", "resumes", "trusted"].map(|field| &found[field]);
-        assert_eq!(json!(fields), json!([stack, ["X25519MLKEM768", "P-384"], ["ECDSA-P256"], true, true]));
+        assert_eq!(json!(fields), json!([stack, ["P-384", "X25519MLKEM768"], ["ECDSA-P256"], true, true]));
     }
 }
 

@@ -28,7 +28,9 @@ fn quic_saves_a_round_trip_and_a_large_chain_costs_one_in_the_same_table() {
     let own = json!({"datagram_bytes": 1200, "initial_window_bytes": 12_000, "cc": "cubic", "initial_rtt_ms": 333});
     assert_eq!([&all[0]["quic"], &all[2]["quic"]], [&Value::Null, &own]);
     let page = folder.pqshake("report run").out;
-    for words in ["Protocols side by side", "cubic, with an initial window of 12,000 B", "QUIC's amplification limit"] {
+    for words in
+        ["Protocols side by side", "cubic, with an initial congestion window of 12,000 B", "QUIC's amplification limit"]
+    {
         assert_says(&page, words);
     }
 }
@@ -63,7 +65,7 @@ fn each_kind_of_handshake_takes_its_round_trips_and_0_rtt_answers_with_the_first
 }
 
 #[test]
-fn algorithms_that_rustls_borrows_run_too_and_bytes_differ_by_their_key_shares() {
+fn algorithms_from_other_libraries_run_too_and_bytes_differ_by_their_key_shares() {
     let words = "run --transport quic --kex X25519,X25519MLKEM768,HQC-128,FrodoKEM-1344-AES --sig Ed25519,Falcon-512";
     let all = results(&format!("{words} --network memory,loopback --samples 2"));
     assert!(all.iter().all(|cell| cell["samples"] == 2), "{all:#?}");
@@ -170,7 +172,7 @@ fn what_quic_cannot_do_is_unsupported_with_the_reason() {
     for (words, reason) in [
         ("--stack openssl", "runs on rustls alone"),
         ("--mtu 1200", "MTU of at least 1228"),
-        ("--handshake early --offer browser --kex P-256", "the retry rules out 0-RTT"),
+        ("--handshake early --offer browser --kex P-256", "the HelloRetryRequest rules out 0-RTT"),
         ("--cc vegas", "it has cubic, reno and bbr"),
         ("--sig SLH-DSA-SHA2-192f", "at most 65,535 B of handshake; this flight is"),
     ] {

@@ -80,7 +80,7 @@ pub fn compare(cell: &str, samples: u32) -> Agreement {
     }
     let counted = result["round_trips"].as_u64().unwrap_or_else(|| panic!("{cell}: {result:#}"));
     let predicted = |field: &str| result["predicted"][field].as_u64();
-    let is_warned = result["warnings"].to_string().contains("predicted round trips and margin are not exact");
+    let is_warned = result["warnings"].to_string().contains("predicted round trips and bytes to spare are not exact");
     match (predicted("min_round_trips"), predicted("max_round_trips")) {
         (None, _) if predicted("round_trips") == Some(counted) => Agreement::Equal,
         (Some(min), max) if is_warned && (min..=max.unwrap_or(u64::MAX)).contains(&counted) => Agreement::InStatedRange,

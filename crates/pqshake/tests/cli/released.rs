@@ -77,7 +77,8 @@ impl Promise<'_> {
                 }
             }
             _ if self.keeps(column) => {
-                assert!(is_same(&released.to_string(), &now.to_string()), "{place} was {released}, and is {now}");
+                let is_kept = is_same(column, &released.to_string(), &now.to_string());
+                assert!(is_kept, "{place} was {released}, and is {now}");
             }
             _ => {
                 let is_of_its_type = std::mem::discriminant(released) == std::mem::discriminant(now);
@@ -95,7 +96,7 @@ impl Promise<'_> {
         assert!(now[0].starts_with(&released[0]) && now.len() == released.len(), "{}: {:?}", self.name, now[0]);
         for (row, found) in released.iter().zip(&now) {
             for ((column, value), found) in released[0].iter().zip(row).zip(found) {
-                let is_kept = is_same(value, found) || (is_a_list_of_notes(column) && found.contains(value));
+                let is_kept = is_same(column, value, found) || (is_a_list_of_notes(column) && found.contains(value));
                 assert!(is_kept || !self.keeps(column), "{}: {column} was {value}, and is {found}", self.name);
             }
         }
@@ -107,8 +108,13 @@ fn is_a_list_of_notes(column: &str) -> bool {
     ["warnings", "assumptions"].contains(&column)
 }
 
-/// The last digits of a logarithm differ between machines.
-fn is_same(a: &str, b: &str) -> bool {
+/// A reason is a sentence for people, which may be reworded as long as it keeps its figures.
+fn is_same(column: &str, a: &str, b: &str) -> bool {
+    if column.ends_with("reason") || column.ends_with("reasons") {
+        let figures = |text: &str| Vec::from_iter(text.matches(|c: char| c.is_ascii_digit()).map(String::from));
+        return figures(a) == figures(b) && a.is_empty() == b.is_empty() && (a == "null") == (b == "null");
+    }
+    // The last digits of a logarithm differ between machines.
     let is_close = |(a, b): (f64, f64)| (a - b).abs() <= 1e-9 * a.abs();
     let items = |text: &str| Vec::from_iter(text.split("; ").map(String::from));
     let is_alike = |(a, b): (&String, &String)| a == b || a.parse().ok().zip(b.parse().ok()).is_some_and(is_close);

@@ -66,11 +66,14 @@ fn every_stack_takes_the_users_chain_without_its_root() {
 }
 
 #[test]
-fn code_that_rustls_borrows_is_labelled() {
+fn an_implementation_from_another_library_is_labelled() {
     let ran = results("run --stack rustls --kex Kyber-768 --sig ML-DSA-44 --samples 1");
     let borrowed: Vec<_> = ran[0]["implementations"].as_array().unwrap().iter().map(|code| &code["borrowed"]).collect();
     assert_eq!(borrowed, [true, false]);
-    assert_says(Folder::new().pqshake("run --stack rustls --kex Kyber-768 --samples 1").exits(0).out, "borrowed code");
+    assert_says(
+        Folder::new().pqshake("run --stack rustls --kex Kyber-768 --samples 1").exits(0).out,
+        "from another library",
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Predicts the round trips of a handshake on TCP from the sizes of the stacks' writes.
 
+mod case;
 mod receive_window;
 mod sender;
 #[cfg(test)]
@@ -10,7 +11,8 @@ use std::time::Duration;
 use pqshake_results::{PathSpec, Prediction, Sides, Transport};
 
 use crate::estimate::{COMPUTE_SCALES, Estimate, notable};
-use sender::{Case, Flight, Sender, Write};
+use case::Case;
+use sender::{Flight, Sender, Write};
 
 /// The congestion controls whose slow start the model follows.
 const MODELLED: [&str; 3] = ["cubic", "reno", "bbr"];

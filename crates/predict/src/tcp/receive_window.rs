@@ -2,7 +2,7 @@
 
 use pqshake_results::PathSpec;
 
-use super::sender::Case;
+use super::case::Case;
 
 /// The default of `net.ipv4.tcp_rmem`. It holds packets with their overhead, so it gives a smaller window.
 const BUFFER_BYTES: u64 = 131_072;

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use pqshake_results::PathSpec;
 
+use super::case::Case;
 use super::receive_window;
 
 /// A receiver acknowledges each of up to this many first segments at once, and later ones in pairs.
@@ -24,14 +25,6 @@ const BBR_MIN_SEGMENTS: u64 = 4;
 const UNPACED_SEGMENTS: u64 = 10;
 /// About what the link forwards when no bandwidth is asked for.
 const LINK_BIT_PER_S: u64 = 1_000_000_000;
-
-/// How the kernel's choices fall where they depend on timing.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Case {
-    Best,
-    Typical,
-    Worst,
-}
 
 /// One write of the TLS stack.
 #[derive(Clone, Copy)]

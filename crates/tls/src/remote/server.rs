@@ -165,6 +165,7 @@ mod tests {
         for number in 0..=u8::MAX {
             server.accept(&[[number]]);
         }
-        assert_eq!((server.accepted().len(), server.first_chain()), (MAX_CHAINS, Some(vec![vec![0]])));
+        assert_eq!(server.accepted().len(), MAX_CHAINS);
+        assert_eq!(server.first_chain(), Some(vec![vec![0]]));
     }
 }

@@ -11,6 +11,9 @@ use crate::Error;
 use crate::pki::Certificate;
 use crate::remote::{RemoteServer, causes};
 
+const UNSUPPORTED_ALGORITHM: &str = "a certificate in it is signed with an algorithm that the client does not take, \
+    such as SHA-1, DSA, a curve that is not NIST's, or RSA-PSS with a salt that is not as long as its hash; reissue it";
+
 /// The error for a handshake message that is too large for rustls.
 pub(super) fn buffer_limit() -> Error {
     Error::Limit("rustls buffers at most 65,535 B of handshake".into())
@@ -128,10 +131,10 @@ fn explain_refusal(reason: &CertificateError) -> Error {
             causes::wrong_name(reason)
         }
         CertificateError::Other(OtherError(cause)) if cause.is::<Explained>() => causes::refused_chain(cause),
-        CertificateError::UnsupportedSignatureAlgorithmContext { .. }
-        | CertificateError::UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => causes::refused_chain(
-            "a certificate in it is signed with an algorithm that the client does not take, such as SHA-1, DSA, a \
-             curve that is not NIST's, or RSA-PSS with a salt that is not as long as its hash; reissue it",
+        CertificateError::UnsupportedSignatureAlgorithmContext { .. } => causes::refused_chain(UNSUPPORTED_ALGORITHM),
+        // rustls also says this if the root of the issuer's name has another kind of key.
+        CertificateError::UnsupportedSignatureAlgorithmForPublicKeyContext { .. } => causes::refused_chain(
+            format_args!("{UNSUPPORTED_ALGORITHM}, or check that --ca names the root that issued it"),
         ),
         _ => causes::invalid_chain(reason),
     }
