@@ -4,7 +4,7 @@
 
 use crate::support::{results, rows};
 
-const ALGORITHMS: &str = "--kex X25519MLKEM768 --sig Ed25519,ML-DSA-65 --rtt 40ms --samples 3";
+const ALGORITHMS: &str = "--kex X25519MLKEM768 --sig Ed25519,ML-DSA-65 --rtt 200ms --samples 3";
 const FIELDS: [&str; 9] =
     ["sig", "http", "handshake", "mutual", "validation", "status", "bytes/client", "bytes/server", "round_trips"];
 
@@ -23,15 +23,19 @@ fn assert_traffic(name: &str, fields: &[&str], runs: &[String]) {
 #[test]
 fn each_stack_sends_what_it_always_has_on_tcp() {
     for stack in pqshake_tls::stacks().iter().map(|stack| stack.name()) {
+        // This build of wolfSSL accepts no 0-RTT as a server.
+        let early = format!("--handshake early --server-stack {}", stack.replace("wolfssl", "openssl"));
         let runs = [
-            "--handshake full,resumed,retry,early",
+            "--handshake full,resumed,retry",
+            &early,
             "--mutual --requests 0",
             "--requests 2 --upload 20kB --response 50kB",
         ];
         let whole_connection = ["connection_bytes/client", "connection_bytes/server"];
         assert_traffic(stack, &whole_connection, &runs.map(|words| format!("--stack {stack} {words}")));
         // The acknowledgement of HTTP/2's settings may or may not be sent before the response is complete.
-        assert_traffic(&format!("{stack}-http2"), &[], &[format!("--stack {stack} --http 2 --handshake full,early")]);
+        let runs = ["--handshake full", &early].map(|words| format!("--stack {stack} --http 2 {words}"));
+        assert_traffic(&format!("{stack}-http2"), &[], &runs);
     }
 }
 
