@@ -8,7 +8,9 @@ use std::sync::Arc;
 use pqshake_catalogue::Catalogue;
 use pqshake_plan::settings::InputError;
 use pqshake_results::{ChainOrigin, ChainSpec};
-use pqshake_tls::pki::{self, CertPath, Chain, ChainBuilder, ChainTemplate, LoadedChain, Passphrases, PkiError};
+use pqshake_tls::pki::{
+    self, CertPath, Certificate, Chain, ChainBuilder, ChainTemplate, LoadedChain, Passphrases, PkiError,
+};
 
 /// A cache of chains and roots. Each of the user's files is read once, so it may be a pipe.
 pub struct Chains {
@@ -99,10 +101,28 @@ impl Chains {
     /// Makes or loads the chain of a spec, or finds it in the cache. `algorithms` describes those that the spec names.
     pub fn get(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Arc<Chain>, PkiError> {
         if !self.made.contains_key(spec) {
-            let chain = self.make(spec, algorithms)?;
+            let chain = if spec.send_root { self.with_root(spec, algorithms)? } else { self.make(spec, algorithms)? };
             self.made.insert(spec.clone(), Arc::new(chain));
         }
         Ok(self.made[spec].clone())
+    }
+
+    /// The chain that the spec has without `--send-root`, with its root added to what is sent.
+    fn with_root(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
+        let mut chain = Chain::clone(&*self.get(&ChainSpec { send_root: false, ..spec.clone() }, algorithms)?);
+        if !Certificate::from_der(&chain.anchor).is_ok_and(|anchor| anchor.is_self_signed()) {
+            return Err(PkiError::Library("--send-root needs the chain's root; give it with --ca".into()));
+        }
+        // A self-signed leaf is its own root.
+        if !chain.sent.contains(&chain.anchor) {
+            chain.sent.push(chain.anchor.clone());
+            if let ChainOrigin::Like { .. } = spec.origin {
+                chain
+                    .assumptions
+                    .push("the root that is sent has your root's name, but only minimal extensions".into());
+            }
+        }
+        Ok(chain)
     }
 
     fn make(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {

@@ -221,12 +221,15 @@ pub struct ChainSpec {
     pub intermediates: usize,
     /// The number of signed certificate timestamps (SCTs) in the leaf.
     pub scts: usize,
+    /// Whether the root is sent too, after the intermediates.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub send_root: bool,
 }
 
 /// A generated chain with one intermediate, whose algorithms are still to be chosen.
 impl Default for ChainSpec {
     fn default() -> Self {
-        Self { origin: ChainOrigin::Generated, signatures: Vec::new(), intermediates: 1, scts: 0 }
+        Self { origin: ChainOrigin::Generated, signatures: Vec::new(), intermediates: 1, scts: 0, send_root: false }
     }
 }
 

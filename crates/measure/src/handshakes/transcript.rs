@@ -140,8 +140,12 @@ fn parts(message: &dissect::Message, sender: Side, fixture: &Fixture) -> Vec<Par
                 );
             }
             Content::Certificate { der } => {
-                let certificate_name = if index == 0 { "leaf".into() } else { format!("intermediate {index}") };
                 if let Ok(info) = Certificate::from_der(der).map(|certificate| certificate.info(catalogue)) {
+                    let certificate_name = match index {
+                        0 => "leaf".into(),
+                        _ if info.self_signed => "root".into(),
+                        _ => format!("intermediate {index}"),
+                    };
                     add(format!("{certificate_name}: key ({})", info.key_algorithm), info.key_bytes);
                     add(format!("{certificate_name}: signature ({})", info.signature_algorithm), info.signature_bytes);
                     add(format!("{certificate_name}: SCTs"), info.sct_bytes);

@@ -172,9 +172,9 @@ impl Connection {
         Self { template, client_sigs: self.client_sigs.clone() }
     }
 
-    /// The server's chain, or with algorithms of its own a generated chain that is at least as deep.
+    /// The server's chain without its root, or with algorithms of its own a generated chain that is at least as deep.
     fn client_chain(&self, server: &ChainSpec, used: &mut Catalogue) -> ChainSpec {
-        let Some(last) = self.client_sigs.last() else { return server.clone() };
+        let Some(last) = self.client_sigs.last() else { return ChainSpec { send_root: false, ..server.clone() } };
         let depth = self.client_sigs.len().max(server.intermediates + 2);
         let mut signatures = Vec::new();
         for sig in self.client_sigs.iter().chain(std::iter::repeat(last)).take(depth) {

@@ -2,11 +2,13 @@
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::outside;
-use crate::support::{Folder, Ran, assert_says, number};
+use crate::servers::Server;
+use crate::support::{Folder, Ran, assert_says, every_stack, number, rows};
 
 /// An RSA chain with the extensions that public CAs use: `root.pem`, `ca.pem`, `leaf.pem` and their keys.
 struct PublicChain {
@@ -18,14 +20,14 @@ impl PublicChain {
     fn new() -> Option<Self> {
         let chain = Self { folder: Folder::new(), openssl: outside::openssl()? };
         // Two SCTs: version, log, time, no extensions, and 71 B of ECDSA.
-        let stamp = format!("007600{}{}000004030047{}", "ab".repeat(32), "00".repeat(8), "cd".repeat(71));
+        let sct = format!("007600{}{}000004030047{}", "ab".repeat(32), "00".repeat(8), "cd".repeat(71));
         let links = "authorityInfoAccess=caIssuers;URI:http://ca.example/ca.der certificatePolicies=2.23.140.1.2.1 \
                      crlDistributionPoints=URI:http://ca.example/1.crl";
         let authority = "basicConstraints=critical,CA:TRUE keyUsage=critical,keyCertSign,cRLSign";
         let leaf = format!(
             "basicConstraints=critical,CA:FALSE keyUsage=critical,digitalSignature,keyEncipherment \
              extendedKeyUsage=serverAuth subjectAltName=DNS:shop.example,DNS:*.shop.example \
-             ct_precert_scts=DER:0481f200f0{stamp}{stamp}"
+             ct_precert_scts=DER:0481f200f0{sct}{sct}"
         );
         for (name, issuer, extensions) in [
             ("root", "", authority.into()),
@@ -152,4 +154,50 @@ fn certs_new_gives_each_tier_its_algorithm_and_keeps_the_key_private() {
     let key = folder.read("c/key.pem");
     assert_says(folder.refusal("certs new --out c"), "never overwritten");
     assert_eq!(folder.read("c/key.pem"), key);
+}
+
+/// The size of the Certificate message that a side sent, without its record framing.
+fn certificate_message_bytes(result: &Value, sender: &str) -> f64 {
+    let is_wanted = |message: &&Value| message["name"] == "Certificate" && message["sender"] == sender;
+    let parts = result["messages"].as_array().unwrap().iter().find(is_wanted).unwrap()["parts"].as_array().unwrap();
+    parts.iter().filter(|part| part["name"] != "record framing").map(|part| number(part, "bytes")).sum()
+}
+
+#[test]
+fn send_root_adds_the_users_root_to_the_servers_certificate_message_on_every_stack() {
+    let Some(chain) = PublicChain::new() else { return };
+    chain.openssl("x509 -in root.pem -outform DER -out root.der");
+    // A CertificateEntry has 3 B for its length and 2 B for that of its extensions.
+    let entry_bytes = std::fs::metadata(chain.folder.path("root.der")).unwrap().len() as f64 + 5.0;
+    let own = "run --kex X25519 --samples 1 --cert leaf.pem ca.pem --key leaf.key";
+    let stacks = every_stack();
+    for words in stacks.split(',').map(|stack| format!("--stack {stack}")).chain(["--transport quic".into()]) {
+        let all = chain.folder.results(&format!("{own} --ca root.pem --mutual --send-root=false,true {words}"));
+        assert_eq!(rows(&all, &["send_root", "status"]), ["false ok", "true ok"], "{words}");
+        let added = |side| certificate_message_bytes(&all[1], side) - certificate_message_bytes(&all[0], side);
+        assert_eq!([added("server"), added("client")], [entry_bytes, 0.0], "{words}");
+    }
+    assert_says(chain.folder.pqshake(&format!("{own} --send-root")).exits(1).err, "--send-root needs the chain's root");
+}
+
+#[test]
+fn a_root_that_is_sent_is_labelled_explained_and_kept_in_a_suggested_command() {
+    let folder = Folder::new();
+    let page = folder.pqshake("run --sig ML-DSA-44 --send-root=false,true --samples 1 --out o").exits(0).out;
+    assert_says(&page, "root sent");
+    assert_says(&page, "root not sent");
+    assert_says(folder.pqshake("advise o").exits(0).out, "--send-root");
+    assert_says(folder.pqshake("explain --sig ML-DSA-44 --send-root").exits(0).out, "root: key (ML-DSA-44)");
+}
+
+#[test]
+fn s_client_gets_the_root_from_a_server_that_sends_it() {
+    let Some(openssl) = outside::openssl() else { return };
+    for (words, certificates) in [("", 2), ("--send-root", 3)] {
+        let server = Server::builtin(words);
+        let words =
+            format!("s_client -connect localhost:{} -CAfile ca.pem -verify_return_error -showcerts", server.port);
+        let shown = Ran::of(server.folder.command(&openssl, &words).stdin(Stdio::null())).exits(0).out;
+        assert_eq!(shown.matches("BEGIN CERTIFICATE").count(), certificates, "{shown}");
+    }
 }

@@ -290,6 +290,14 @@ declare_axes! {
     Key::new(Section::LoadAxes, "resumed", List("PERCENTS"),
         "The percentage of connections that resume a session, such as 60% [default: 0%]")
         .sets_cell(|cell, text| percent(text).map(|resumed| cell.resumed_percent = Some(resumed)));
+
+    /// Whether the server sends its root certificate too.
+    send_root: bool = |cell| cell.chain.send_root,
+    Key::new(Section::Chain, "send-root", Switch,
+        "The server sends its root certificate too, as many real ones do; --send-root=false,true measures both")
+        .sets_chain(|chain, text| switch(text).map(|is_on| chain.send_root = is_on))
+        .label(|cell| of_chain(cell, |chain| Label::switch(chain.send_root, "root sent", "root not sent")))
+        .argument(|cell| cell.chain.send_root.to_string());
 }
 
 impl Axes {

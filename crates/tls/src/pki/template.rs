@@ -73,7 +73,7 @@ impl ChainTemplate {
     pub fn from_chain(path: &CertPath, catalogue: &Catalogue) -> Result<Self, PkiError> {
         let mut certificates: Vec<_> = path.sent.iter().map(CertificateTemplate::copy).collect();
         let top = path.top();
-        // The root is not sent, so only its name and identifiers matter.
+        // Only the root's name and identifiers can be known from the chain, and a server need not send it.
         if !top.is_self_signed() {
             let wanted = top.authority().unwrap_or_default();
             let mut root = CertificateTemplate::ca(top.fields().issuer().clone(), wanted.key_identifier, None)?;
@@ -81,7 +81,7 @@ impl ChainTemplate {
             certificates.push(root);
         }
         let assumption = format!(
-            "the chain copies the names and extensions of {:?} and its {} intermediate(s), with new keys and dates; the root is not sent",
+            "the chain copies the names and extensions of {:?} and its {} intermediate(s), with new keys and dates",
             path.leaf().subject(),
             path.sent.len() - 1
         );
