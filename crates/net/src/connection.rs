@@ -35,6 +35,9 @@ pub struct Connection {
     /// Made in the first call to [`Self::advance`], so that making it is timed.
     channel: Option<Box<dyn Channel>>,
     state: State,
+    /// The TLS state of a connection with another process, once it has ended. Freeing it can wait, so that it delays
+    /// neither the last response nor the reading of the CPU time.
+    pub(crate) ended_channel: Option<Box<dyn Channel>>,
     /// Where to add the bytes that this end reads.
     pub progress: Option<Progress>,
     /// What this end has observed so far.
@@ -76,7 +79,7 @@ impl Connection {
 
     fn new(role: Role, recording: Recording) -> Self {
         let outcome = Outcome { meter: Meter { recording, ..Meter::default() }, ..Outcome::default() };
-        Self { role, channel: None, state: State::Handshake, progress: None, outcome }
+        Self { role, channel: None, state: State::Handshake, ended_channel: None, progress: None, outcome }
     }
 
     /// Uses a channel that exists already, such as one that a listener's QUIC endpoint has accepted.
@@ -139,24 +142,33 @@ impl Connection {
         }
     }
 
-    /// Ends the connection and frees its TLS state. A fault that it already has is kept.
+    /// Ends the connection. A fault that it already has is kept. With a peer in this process, its TLS state is freed.
     pub fn end(&mut self, fault: Option<Fault>, transport: &mut dyn Transport) {
-        self.state = State::Ended;
+        let was_in_handshake = std::mem::replace(&mut self.state, State::Ended) == State::Handshake;
         self.outcome.fault = self.outcome.fault.take().or(fault);
+        // A connection that could not even be opened leaves its ticket to the next.
+        if let Role::Client(client, ticket) = &mut self.role
+            && let Some(unused) = ticket.take()
+        {
+            client.tickets.insert(unused);
+        }
         let Some(mut channel) = self.channel.take() else { return };
         channel.finish(&mut self.outcome);
-        let Role::Client(client, _) = &self.role else { return };
-        if client.expected.is_none() && self.outcome.handshake_at.is_some() {
-            self.outcome.negotiation = Some(Box::new(channel.observed(&self.outcome).into()));
-        }
-        if self.outcome.fault.is_some()
-            && let Some(ticket) = channel.take_ticket()
-        {
-            client.tickets.insert(ticket);
-        }
-        // The kernel tells the server that a TCP connection is gone, but nobody tells it of a QUIC one.
-        if client.is_remote && client.quic.is_some() {
-            channel.close(&mut Io { transport, scratch: &mut [], outcome: &mut Outcome::default() });
+        let is_remote = match &self.role {
+            Role::Client(client, _) => {
+                end_client(client, &mut *channel, &mut self.outcome, transport);
+                client.is_remote
+            }
+            Role::Server(server, _) => {
+                // A QUIC client's Finished and its close may be read together.
+                if was_in_handshake && self.outcome.handshake_at.is_some() && server.own_client.is_none() {
+                    server.handshakes.fetch_add(1, Ordering::Relaxed);
+                }
+                server.own_client.is_none()
+            }
+        };
+        if is_remote {
+            self.ended_channel = Some(channel);
         }
     }
 
@@ -255,6 +267,22 @@ impl Role {
             }
             _ => State::Closing,
         }
+    }
+}
+
+/// Takes from a client's channel what is still needed of it, and closes it if nothing else would.
+fn end_client(client: &Client, channel: &mut dyn Channel, outcome: &mut Outcome, transport: &mut dyn Transport) {
+    if client.expected.is_none() && outcome.handshake_at.is_some() {
+        outcome.negotiation = Some(Box::new(channel.observed(outcome).into()));
+    }
+    if outcome.fault.is_some()
+        && let Some(ticket) = channel.take_ticket()
+    {
+        client.tickets.insert(ticket);
+    }
+    // The kernel tells the server that a TCP connection is gone, but nobody tells it of a QUIC one.
+    if client.is_remote && client.quic.is_some() {
+        channel.close(&mut Io { transport, scratch: &mut [], outcome: &mut Outcome::default() });
     }
 }
 

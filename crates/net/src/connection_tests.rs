@@ -115,3 +115,22 @@ fn a_server_sends_close_notify_after_a_request_that_asks_to_close() {
     assert!(has_ended_cleanly(&Client { requests: Some(Arc::new(requests)), ..client.clone() }));
     assert!(!has_ended_cleanly(&client), "it must go on waiting for another request");
 }
+
+#[test]
+fn a_connection_that_cannot_be_opened_leaves_its_ticket_to_the_next() {
+    let (client, server) = remote(Pair { resumes: true, ..Pair::default() });
+    assert_eq!(client_fault(&connect(&client, &server)), None);
+    let mut connection = Connection::client(Arc::new(client.clone()), Recording::Counts);
+    assert!(client.lacks_credentials_for(1));
+    connection.end(Some(Fault::timeout(Phase::Connect, Duration::ZERO)), &mut std::io::empty());
+    assert!(connect(&client, &server).outcomes.client.offered_a_ticket);
+}
+
+#[test]
+fn tls_state_is_freed_at_the_end_only_if_the_peer_is_in_this_process() {
+    for ((client, _), is_kept) in [(Pair::default().build(), false), (remote(Pair::default()), true)] {
+        let mut connection = Connection::client(Arc::new(client), Recording::Counts);
+        connection.advance(&mut std::io::empty(), &mut [0; 100]);
+        assert_eq!((connection.has_ended(), connection.ended_channel.is_some()), (true, is_kept));
+    }
+}

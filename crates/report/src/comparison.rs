@@ -84,7 +84,7 @@ fn page(comparison: &Comparison) -> Page {
         }),
     ]);
     page.text(
-            "Figures are medians, and less is better. \"Best\" is the fastest 2%, which other work disturbs least; CPU is \
+            "Figures are medians, and less is better. \"Best\" is the 2nd percentile, which other work disturbs least; CPU is \
              that of both sides. For a load, a median is of its time slices' own figures, so it can differ from that of \
              all its connections. The confidence intervals (CI) allow for drift between runs.",
         );
@@ -97,7 +97,7 @@ fn page(comparison: &Comparison) -> Page {
     }
     let gate = comparison.limit_percent.map(|limit| {
         let cells = plural(comparison.results.len() as u64, "result");
-        format!("The evidence supports a regression of over {limit}% in {} of the {cells}", comparison.regressions())
+        format!("Significantly more than {limit}% worse: {} of {cells}", comparison.regressions())
     });
     page.conclude(
         gate.into_iter()

@@ -75,7 +75,7 @@ fn role(highlight: Highlight, cost: &Cost) -> &'static str {
         (Highlight::Certificates, true) => "The fastest configuration with post-quantum certificates",
         (Highlight::Alternative, false) => "The alternative to the baseline",
         (Highlight::Alternative, true) => "The fastest alternative to the baseline",
-        (Highlight::Slowest, _) => "The slowest",
+        (Highlight::Slowest, _) => "The slowest against the baseline",
     }
 }
 
@@ -92,7 +92,7 @@ fn added(cost: &Cost) -> String {
                 let verb = if cost.ratio > 1.0 { "adds" } else { "saves" };
                 format!("{verb} {} ms {details}", figure(cost.added_ms.abs()))
             } else {
-                format!("differs in time only inside the noise {details}")
+                format!("shows no significant difference in time {details}")
             }
         }
         None => format!("differs by {} ms in too few rounds to tell that from noise", figure(cost.added_ms)),
@@ -140,7 +140,7 @@ fn extra_round_trips(extra: &ExtraRoundTrips, all: &str) -> Option<String> {
         FlightLimit::Quic => "QUIC's limit on a first flight",
     };
     let (cells, name, overflow) = (extra.cells, &extra.name, extra.prediction.overflow(extra.transport)?);
-    Some(format!("{basis}{limit} costs {cells} of the {all} an extra round trip or more; with {name}, {overflow}."))
+    Some(format!("{basis}{limit} adds at least one round trip in {cells} of {all}; with {name}, {overflow}."))
 }
 
 fn cores_vs_baseline(versus: &CoresVsBaseline) -> String {
@@ -158,7 +158,7 @@ fn speedup(greatest: &GreatestSpeedup) -> String {
     let (ratio, what) = (figure(greatest.ratio), format!("{} of {}", greatest.operation.name(), greatest.name));
     match greatest.significant_ci {
         Some(ci) => format!(
-            "Another implementation speeds up {what} most: {ratio}× (95% CI {}{}).",
+            "The greatest speed-up by another implementation is for {what}: {ratio}× (95% CI {}{}).",
             ci.map(figure).join(" to "),
             paired(greatest.is_paired)
         ),

@@ -32,7 +32,7 @@ pub(crate) fn draw(page: &mut Page, results: &[MemoryResult]) {
             column("frees", |footprint| footprint.frees),
             Column::figures("notes", results, |result| Some(notes.marks([result]))),
         ]);
-        page.heading(format!("The {}, in {}", side.name(), labels.common));
+        page.heading(format!("The {}: {}", side.name(), labels.common));
         page.table(columns);
     }
     notes.draw(page);

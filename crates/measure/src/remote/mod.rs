@@ -97,7 +97,7 @@ impl RemoteServer {
             early_data: expected.early,
         });
         let tls: Arc<ClientContext> = tls.map_err(refusal)?.into();
-        warm_up(&*tls).map_err(refusal)?;
+        warm_up(&tls).map_err(refusal)?;
         // A server that closed after a 0-RTT request would never issue the next ticket.
         let asks_to_close = cell.http == Http::One && !expected.early;
         let requests = Requests { asks_to_close, ..Requests::get(host, path, cell.requests) };
@@ -128,13 +128,14 @@ impl RemoteServer {
     /// Rewrites the fault of an outcome, if it has one, to name the likely cause and the remedy.
     pub fn diagnose(&self, outcome: &mut Outcome) {
         if let Some(fault) = outcome.fault.take() {
-            outcome.fault = Some(diagnosis::diagnose(fault, outcome, &*self.tls, self.client.transport()));
+            outcome.fault = Some(diagnosis::diagnose(fault, outcome, &self.tls, self.client.transport()));
         }
     }
 
-    /// Makes one connection and waits for it. All CPU time of the calling thread meanwhile counts as the client's.
+    /// Makes one connection and waits for it. The calling thread's CPU time counts as the client's, until the socket
+    /// is to be closed and the TLS state freed.
     pub fn connect_once(&self) -> Attempt {
-        let driver = Driver::new(Options { batches_io: true, ..Options::default() });
+        let driver = Driver::new(Options { batches_io: true, keeps_sockets: true, has_precise_timers: false });
         let (cpu_began, start) = (thread_cpu(), Instant::now());
         let run = || {
             let failed = |error| Fault::of(Phase::Connect, error);

@@ -7,10 +7,11 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use mio::Token;
-use pqshake_protocol::{Phase, Side};
+use pqshake_protocol::{Phase, Side, Transport};
 
 use super::poller::{Poller, Ready};
 use super::socket::Socket;
+use crate::channel::Channel;
 use crate::connection::Connection;
 use crate::error::Fault;
 use crate::http::RECORD_BYTES;
@@ -57,6 +58,8 @@ pub struct Ended {
     pub outcome: Outcome,
     /// Its socket, still open, if [`Options::keeps_sockets`] is set.
     pub socket: Option<Socket>,
+    /// Its TLS state, if that has yet to be freed.
+    _channel: Option<Box<dyn Channel>>,
 }
 
 pub(super) struct Connections {
@@ -219,7 +222,14 @@ impl Connections {
                 socket.detach(self.poller.registry());
             }
             let socket = self.options.keeps_sockets.then_some(socket);
-            self.ended.push(Ended { id, peer, start, outcome: connection.outcome, socket });
+            self.ended.push(Ended {
+                id,
+                peer,
+                start,
+                outcome: connection.outcome,
+                socket,
+                _channel: connection.ended_channel,
+            });
         }
     }
 
@@ -235,11 +245,10 @@ impl Connections {
         }
     }
 
-    /// Closes the TCP connection that has been idle for longest, and returns whether there was one.
-    pub fn evict_idlest(&mut self) -> bool {
-        let on_tcp =
-            self.open.iter().filter(|(_, open)| open.connection.transport() == pqshake_protocol::Transport::Tcp);
-        let Some((&id, _)) = on_tcp.min_by_key(|(_, open)| open.last_event) else { return false };
+    /// Closes the connection on these transports that has been idle for longest, and returns whether there was one.
+    pub fn evict_idlest(&mut self, transports: &[Transport]) -> bool {
+        let candidates = self.open.iter().filter(|(_, open)| transports.contains(&open.connection.transport()));
+        let Some((&id, _)) = candidates.min_by_key(|(_, open)| open.last_event) else { return false };
         self.end(id, None);
         true
     }

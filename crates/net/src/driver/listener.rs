@@ -137,6 +137,10 @@ impl Listener {
         if state.accept_again_at.take_if(|at| *at <= Instant::now()).is_some() {
             self.accept(state, connections);
         }
+        // The entry of a connection that has ended still holds that connection's allocation.
+        if state.by_handle.len() > 2 * connections.count() {
+            state.by_handle.retain(|_, (id, _)| connections.outcome(*id).is_some());
+        }
     }
 
     /// Accepts all clients that wait on TCP. When there are too many, the one that has been idle longest makes room.
@@ -155,7 +159,7 @@ impl Listener {
                         connections.start(id, !is_batched, cpu_began);
                     }
                     if connections.count() > MAX_CONNECTIONS {
-                        connections.evict_idlest();
+                        connections.evict_idlest(&[Transport::Tcp, Transport::Quic]);
                     }
                 }
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return,
@@ -163,7 +167,7 @@ impl Listener {
                 Err(error) => {
                     let lacks_descriptors = matches!(error.raw_os_error(), Some(EMFILE | ENFILE));
                     state.accept_errors.push(error);
-                    if !(serves_anyone && lacks_descriptors && connections.evict_idlest()) {
+                    if !(serves_anyone && lacks_descriptors && connections.evict_idlest(&[Transport::Tcp])) {
                         state.accept_again_at = serves_anyone.then(|| Instant::now() + ACCEPT_RETRY);
                         return;
                     }

@@ -68,7 +68,7 @@ impl Quic {
         Ok(quic)
     }
 
-    /// The server's end, with an endpoint of its connection. Without pages it makes only the handshake.
+    /// The server's end, with an endpoint of its own. Without pages it makes only the handshake.
     pub fn server(settings: Arc<Settings>, pages: Option<Pages>) -> Self {
         let endpoint = Rc::new(settings.endpoint().into());
         Self::new(settings, endpoint, pages.map(Http3::Server))
@@ -146,7 +146,11 @@ impl Quic {
         let Some(connection) = &mut self.connection else { return Ok(()) };
         let is_logged = io.outcome.meter.recording >= Recording::Writes;
         while connection.next_datagram(&mut self.datagram) {
-            send(io, &self.datagram)?;
+            let sent = send(io, &self.datagram);
+            // An error of a listener's socket may concern any of its clients, so there it only loses the datagram.
+            if !self.shares_endpoint {
+                sent?;
+            }
             if is_logged {
                 io.outcome.datagrams.push(self.log.describe(connection));
             }

@@ -24,7 +24,8 @@ static OTHER_KEYS: &[Key] = &[
         "Search for the highest rate at which the p99 of handshake time is under this, such as 50ms; or p50:10ms, \
          p95:20ms"),
     Key::new(Section::Load, "duration", One("TIME"),
-        "The length of the main phase of load on each configuration [default: 10s over all, at least 3s each]")
+        "The length of the main phase of load on each configuration; the other phases add to it [default: 10s divided \
+         among the configurations, at least 3s each]")
         .also_in(&[Serve]),
     Key::new(Section::Load, "threads", One("N"), "The client's threads [default: one for each of its cores]")
         .also_in(&[Serve]),
@@ -51,7 +52,7 @@ static OTHER_KEYS: &[Key] = &[
         .also_in(&[Load, Explain, Probe]),
 
     Key::new(Section::Run, "budget", One("TIME"),
-        "Limit on the whole run, such as 60s [default: about 2.5s for each configuration]")
+        "Limit on the time spent sampling, such as 60s [default: about 2.5s for each configuration, at least 10s in all]")
         .also_in(&[Primitives, Timing]),
     Key::new(Section::Run, "repeat", One("N"),
         "Sample in N fresh processes, and widen confidence intervals by their differences [default: 1]"),

@@ -99,10 +99,11 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
     );
     let sooner = match quic {
         Some(_) => "on a first connection so does one of more than three times the client's datagrams",
-        None => "short segments can make it do so a little sooner",
+        None => "partly filled segments lower that limit a little",
     };
     let caption = &format!(
-        "The hellos carry the key shares. A flight that passes the initial congestion window (initcwnd) waits a round trip, and {sooner}."
+        "ClientHello and ServerHello carry the key shares. A flight that exceeds the initial congestion window \
+         (initcwnd) costs another round trip, and {sooner}."
     );
     let title = titled(&format!("What the {} sends", side.name()), &names.common);
     Figure::new(&format!("bytes-of-{}", side.name()), title, caption, chart, data)

@@ -36,7 +36,7 @@ pub(crate) fn draw(page: &mut Page, results: &[PrimitiveResult], details: bool) 
     notes.draw(page);
     let counter = results.iter().find_map(|result| result.cycle_counter.as_ref()).filter(|_| details);
     page.text(format!(
-        "Times are medians, and rates go by means. Each operation starts from the bytes that a peer would send, so it \
+        "Times are medians; rates use mean times. Each operation starts from the bytes that a peer would send, so it \
          includes parsing the public key. Diffie-Hellman counts as a KEM: encapsulating makes a key and derives. \
          {CI_LEGEND} {}",
         match counter {

@@ -60,8 +60,8 @@ declare_axes! {
         .also_in(&[Primitives, Timing, CertsNew])
         .refused_with_own_chain(),
     Key::new(Section::Algorithms, "level", List("1,3,5"),
-        "Pair only algorithms of the same NIST security level, with 2 counted as 1; alone, all standard ones of \
-         these levels")
+        "Pair only algorithms of the same NIST security level, where 2 counts as 1. Without --kex and --sig, \
+         take all standard algorithms of these levels")
         .also_in(&[Primitives, Timing])
         .not_in(&[Explain, Serve])
         .refused_with_target();

@@ -20,7 +20,7 @@ Examples:
 /// The command's arguments and help.
 pub fn describe() -> Command {
     let run = |name, help| Arg::new(name).required(true).value_parser(value_parser!(PathBuf)).help(help);
-    let limit = Arg::new("fail-above").long("fail-above").value_name("SHARE").allow_hyphen_values(true);
+    let limit = Arg::new("fail-above").long("fail-above").value_name("PERCENT").allow_hyphen_values(true);
     Command::new("compare")
         .about("Show the change in each configuration that two runs share")
         .args([run("A", "The output folder of the earlier run"), run("B", "The output folder of the later run")])

@@ -8,7 +8,7 @@ use crate::failure::Failure;
 use crate::flags;
 
 const EXAMPLES: &str = "\
-Load only servers that are yours, or that you may test. With a URL, --cert and --key are the client's
+Load only servers that are yours, or that you may test. With a URL, --cert and --key are the client's \
 certificate, and --ca holds the roots to trust.
 
 Examples:
@@ -27,7 +27,7 @@ pub fn describe() -> Command {
         .args(flags::args_before_an_argument(|key| Kind::Load.takes(key)))
         .mut_arg("target", flags::as_the_argument)
         .mut_arg("kex", |arg| {
-            arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768; with --server alone, the ladder]")
+            arg.help("Key exchanges [default: $KEM_ALG, or X25519MLKEM768; with --server alone, the migration ladder]")
         })
         .mut_arg("stack", |arg| {
             arg.help(
@@ -42,6 +42,7 @@ pub fn describe() -> Command {
         .mut_arg("requests", |arg| {
             arg.help("GETs on each connection; 0 is a handshake alone [default: 1, and 0 for HOST:PORT]")
         })
+        .mut_arg("network", |arg| arg.help("loopback, or an emulated network from \"pqshake list networks\""))
         .mut_arg("response", |arg| arg.help("The size of a started server's page [default: 1KiB]"))
         .mut_arg("timeout", |arg| arg.help("Limit on a whole connection [default: 10s, more on slow paths]"))
         .after_help(EXAMPLES)

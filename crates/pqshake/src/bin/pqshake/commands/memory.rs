@@ -8,6 +8,8 @@ use crate::failure::Failure;
 use crate::flags;
 
 const EXAMPLES: &str = "\
+With no algorithm, it measures the pairs of algorithms that `pqshake run` does, on every TLS library.
+
 Examples:
   pqshake memory
   pqshake memory --kex X25519,X25519MLKEM768 --sig ECDSA-P256,ML-DSA-65 --stack rustls
@@ -16,8 +18,11 @@ Examples:
 /// The arguments and the help of `memory`.
 pub fn describe() -> Command {
     Command::new("memory")
-        .about("Measure the call stack and the heap of a handshake; with no algorithm, the ladder on every TLS library")
+        .about("Measure the call stack and the heap of a handshake")
         .args(flags::of(Kind::Memory))
+        .mut_arg("stack", |arg| {
+            arg.help("TLS libraries: openssl, rustls or wolfssl [default: openssl, or all if no algorithm is named]")
+        })
         .mut_arg("samples", |arg| {
             arg.help("Handshakes for each configuration, of which the median counts [default: 9]")
         })

@@ -32,7 +32,7 @@ use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
-  pqshake run                           The migration ladder, on loopback and 4g
+  pqshake run                           From classical to post-quantum, on loopback and 4g
   pqshake run --like chain.pem          What will my chain cost?
   pqshake run quantum-safe-web          A published study; `list studies` has the others
   pqshake explain --sig ML-DSA-65       Why the extra round trip?
@@ -43,8 +43,8 @@ Examples:
   pqshake advise pqshake-results        Which should I deploy?
   pqshake list                          What the flags can name
 
-Exit status: 0 done, 1 a configuration or a gate failed or nothing could be measured, 2 bad usage
-or input, 130 interrupted.";
+Exit status: 0 done, 1 a configuration failed, `compare --fail-above` did not pass, or nothing could be \
+measured, 2 bad usage or input, 130 interrupted.";
 
 /// The whole command line: every command with its arguments and help.
 pub fn describe() -> Command {

@@ -33,7 +33,7 @@ pub fn describe() -> Command {
     let full = Arg::new("full").long("full").action(ArgAction::SetTrue);
     let load_flags = flags::args(|key| key.section.is_only_for_load());
     Command::new("run")
-        .about("Measure handshakes; with no arguments, the migration ladder")
+        .about("Measure handshakes; with no arguments, eight pairs of algorithms from classical to post-quantum (the migration ladder)")
         .arg(
             Arg::new("STUDY").value_parser(value_parser!(PathBuf)).help("A TOML file, or the name of a built-in study"),
         )

@@ -19,7 +19,7 @@ use crate::failure::Failure;
 use crate::{console, flags};
 
 const EXAMPLES: &str = "\
-It prints its URL, and serves until Ctrl-C. A path such as /100KiB gives a page of that size. It is for
+It prints its URL, and serves until Ctrl-C. A path such as /100KiB gives a page of that size. It is for \
 measurement only.
 
 Examples:
