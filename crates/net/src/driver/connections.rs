@@ -1,6 +1,6 @@
 //! The open connections of a driver: gives each its turn, and keeps its timers and its time limit.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::atomic::Ordering;
@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use mio::Token;
 use pqshake_protocol::{Phase, Side, Transport};
+use rustc_hash::FxHashMap;
 
 use super::poller::{Poller, Ready};
 use super::socket::Socket;
@@ -15,6 +16,7 @@ use crate::channel::Channel;
 use crate::connection::Connection;
 use crate::error::Fault;
 use crate::http::RECORD_BYTES;
+use crate::meter::Recording;
 use crate::outcome::Outcome;
 
 /// How a driver uses its sockets. The default is the most faithful, and each option is a saving.
@@ -58,7 +60,7 @@ pub struct Ended {
     pub outcome: Outcome,
     /// Its socket, still open, if [`Options::keeps_sockets`] is set.
     pub socket: Option<Socket>,
-    /// Its TLS state, if that has yet to be freed.
+    /// Its TLS state, if that is kept with the socket.
     _channel: Option<Box<dyn Channel>>,
 }
 
@@ -67,7 +69,7 @@ pub(super) struct Connections {
     pub poller: Poller,
     pub ended: Vec<Ended>,
     pub scratch: Vec<u8>,
-    open: HashMap<ConnectionId, Box<Open>>,
+    open: FxHashMap<ConnectionId, Box<Open>>,
     /// The next time at which each connection needs a turn without an event.
     timers: BTreeSet<(Instant, ConnectionId)>,
     next_id: usize,
@@ -171,7 +173,7 @@ impl Connections {
             // Once a server's flight is out, a wait here no longer delays the client's handshake.
             Side::Server => open.connection.outcome.meter.sent == 0,
         };
-        if delays_the_handshake {
+        if delays_the_handshake && open.connection.outcome.meter.recording >= Recording::CpuTime {
             open.connection.outcome.queued += since.elapsed();
         }
         self.advance(id);
@@ -221,14 +223,15 @@ impl Connections {
             if self.options.keeps_sockets && connection.side() == Side::Server {
                 socket.detach(self.poller.registry());
             }
-            let socket = self.options.keeps_sockets.then_some(socket);
+            // Freeing them at once lets the next connection use their memory while it is in the CPU's cache.
+            let (socket, _channel) = self.options.keeps_sockets.then_some((socket, connection.ended_channel)).unzip();
             self.ended.push(Ended {
                 id,
                 peer,
                 start,
                 outcome: connection.outcome,
                 socket,
-                _channel: connection.ended_channel,
+                _channel: _channel.flatten(),
             });
         }
     }

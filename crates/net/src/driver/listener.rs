@@ -70,7 +70,8 @@ pub(super) struct State {
     /// The QUIC endpoint that all unannounced clients share.
     endpoint: Option<Rc<RefCell<Endpoint>>>,
     by_handle: HashMap<ConnectionHandle, (ConnectionId, Weak<RefCell<quinn_proto::Connection>>)>,
-    accept_again_at: Option<Instant>,
+    /// When `accept` is next to be called without an event.
+    accept_at: Option<Instant>,
     /// Since when there have been datagrams to read.
     datagrams_since: Option<Instant>,
 }
@@ -82,7 +83,7 @@ impl State {
 
     /// When the listener has something to do without an event.
     pub fn due_at(&self) -> Option<Instant> {
-        self.datagrams_since.or(self.accept_again_at)
+        self.datagrams_since.or(self.accept_at)
     }
 }
 
@@ -134,7 +135,7 @@ impl Listener {
         if let Some(since) = state.datagrams_since.take() {
             self.receive(state, connections, since);
         }
-        if state.accept_again_at.take_if(|at| *at <= Instant::now()).is_some() {
+        if state.accept_at.take_if(|at| *at <= Instant::now()).is_some() {
             self.accept(state, connections);
         }
         // The entry of a connection that has ended still holds that connection's allocation.
@@ -143,8 +144,17 @@ impl Listener {
         }
     }
 
+    /// Accepts an announced client at once, since its handshake is being timed. Any other waits until the open
+    /// connections have had their turn, so that all who arrive meanwhile are accepted together.
+    pub(super) fn note_clients(&self, state: &mut State, connections: &mut Connections) {
+        match self.admission {
+            Admission::Announced(_) => self.accept(state, connections),
+            Admission::Anyone(_) => state.accept_at = Some(connections.poller.woke),
+        }
+    }
+
     /// Accepts all clients that wait on TCP. When there are too many, the one that has been idle longest makes room.
-    pub(super) fn accept(&self, state: &mut State, connections: &mut Connections) {
+    fn accept(&self, state: &mut State, connections: &mut Connections) {
         let (Some(listener), serves_anyone) = (&self.tcp, matches!(self.admission, Admission::Anyone(_))) else {
             return;
         };
@@ -168,7 +178,7 @@ impl Listener {
                     let lacks_descriptors = matches!(error.raw_os_error(), Some(EMFILE | ENFILE));
                     state.accept_errors.push(error);
                     if !(serves_anyone && lacks_descriptors && connections.evict_idlest(&[Transport::Tcp])) {
-                        state.accept_again_at = serves_anyone.then(|| Instant::now() + ACCEPT_RETRY);
+                        state.accept_at = serves_anyone.then(|| Instant::now() + ACCEPT_RETRY);
                         return;
                     }
                 }

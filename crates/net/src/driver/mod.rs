@@ -87,7 +87,7 @@ impl Driver {
         for ready in connections.wait(until.into_iter().chain(listener_due).min())? {
             match (ready.token, &mut self.listener) {
                 (WAKER, _) => {}
-                (TCP_LISTENER, Some((listener, state))) => listener.accept(state, connections),
+                (TCP_LISTENER, Some((listener, state))) => listener.note_clients(state, connections),
                 (UDP_LISTENER, Some((_, state))) => state.note_datagrams(ready.since),
                 _ => connections.serve(&ready),
             }
