@@ -201,8 +201,8 @@ impl Examples {
         if folder.path("measured").exists() {
             fs::remove_dir_all(folder.path("measured")).unwrap();
         }
-        if words.contains("--pcap") {
-            fs::remove_file(folder.path("handshake.pcapng")).unwrap();
+        if let Some(capture) = words.split(' ').skip_while(|&word| word != "--pcap").nth(1) {
+            fs::remove_file(folder.path(capture)).unwrap();
         }
     }
 
