@@ -4,6 +4,7 @@
 
 pub mod chains;
 mod cost;
+mod driver_thread;
 pub mod environment;
 pub mod explain;
 mod footprint;

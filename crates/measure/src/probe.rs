@@ -106,13 +106,14 @@ pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> 
             bytes: handshake.chain.iter().map(|der| der.len() as u64).sum(),
         }
     };
+    let chains: Vec<_> = signatures.iter().map(describe).collect();
     let probe = Probe {
         server: settings.target.authority(&settings.target.host),
         address: prober.address.to_string(),
         transport: settings.transport,
         groups: groups.iter().map(|kex| kex.about.name.clone()).collect(),
-        signatures: signatures.iter().map(|handshake| describe(handshake).sig).collect(),
-        chains: signatures.iter().map(describe).collect(),
+        signatures: chains.iter().map(|chain| chain.sig.clone()).collect(),
+        chains,
         browser: browser.map(|handshake| Browser {
             kex: handshake.kex.about.name.clone(),
             quantum_safe: handshake.kex.about.is_quantum_safe(),

@@ -5,7 +5,7 @@ use std::io;
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 
 use pqshake_catalogue::{Cipher, Kex};
 use pqshake_net::http::Pages;
@@ -14,6 +14,8 @@ use pqshake_results::{Http, QuicSpec, Side, Transport, Validation, quantities};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{Config, Context, Error, Role};
 use serde::{Deserialize, Serialize};
+
+use crate::driver_thread;
 
 /// How a warning about a failed `accept` begins.
 pub(crate) const CANNOT_ACCEPT: &str = "cannot accept a connection";
@@ -110,18 +112,13 @@ impl Service {
         let (server, warnings) = (Arc::new(server), Arc::new(Mutex::new(HashSet::new())));
         for _ in 0..settings.threads {
             let listener = Listener::bind(address, &transports, Admission::Anyone(server.clone()))?;
-            let ((started, startup), warnings) = (mpsc::channel(), warnings.clone());
-            std::thread::Builder::new().name("serve".into()).spawn(move || {
-                let driver = Driver::new(Options { batches_io: true, ..Options::default() });
-                match driver.and_then(|mut driver| driver.listen(listener).map(|()| driver)) {
-                    Ok(driver) => {
-                        let _ = started.send(Ok(()));
-                        serve(driver, &warnings, warn);
-                    }
-                    Err(error) => drop(started.send(Err(error))),
-                }
-            })?;
-            startup.recv().map_err(io::Error::other)??;
+            let set_up = move || {
+                let mut driver = Driver::new(Options { batches_io: true, ..Options::default() })?;
+                driver.listen(listener)?;
+                Ok((driver, ()))
+            };
+            let warnings = warnings.clone();
+            driver_thread::spawn("serve", set_up, move |driver| serve(driver, &warnings, warn))?;
         }
         Ok(Self { address, server })
     }

@@ -144,7 +144,7 @@ impl Connection {
 
     /// Ends the connection. A fault that it already has is kept. With a peer in this process, its TLS state is freed.
     pub fn end(&mut self, fault: Option<Fault>, transport: &mut dyn Transport) {
-        let was_in_handshake = std::mem::replace(&mut self.state, State::Ended) == State::Handshake;
+        self.state = State::Ended;
         self.outcome.fault = self.outcome.fault.take().or(fault);
         // A connection that could not even be opened leaves its ticket to the next.
         if let Role::Client(client, ticket) = &mut self.role
@@ -159,13 +159,7 @@ impl Connection {
                 end_client(client, &mut *channel, &mut self.outcome, transport);
                 client.is_remote
             }
-            Role::Server(server, _) => {
-                // A QUIC client's Finished and its close may be read together.
-                if was_in_handshake && self.outcome.handshake_at.is_some() && server.own_client.is_none() {
-                    server.handshakes.fetch_add(1, Ordering::Relaxed);
-                }
-                server.own_client.is_none()
-            }
+            Role::Server(server, _) => server.own_client.is_none(),
         };
         if is_remote {
             self.ended_channel = Some(channel);
@@ -196,7 +190,15 @@ impl Connection {
         let io = &mut Io { transport, scratch, outcome: &mut self.outcome };
         self.state = match self.state {
             State::Handshake => {
-                if channel.handshake(io).map_err(|error| Fault::of(Phase::Handshake, error))?.is_pending() {
+                let polled = channel.handshake(io);
+                // A handshake that is complete counts even with an error, since QUIC may read the client's Finished
+                // and its close together.
+                if let Role::Server(server, _) = &self.role
+                    && io.outcome.handshake_at.is_some()
+                {
+                    server.handshakes.fetch_add(1, Ordering::Relaxed);
+                }
+                if polled.map_err(|error| Fault::of(Phase::Handshake, error))?.is_pending() {
                     return Ok(Poll::Pending);
                 }
                 if io.outcome.meter.recording >= Recording::CpuTime {
@@ -244,7 +246,6 @@ impl Role {
                 None => Ok(()),
             },
             Self::Server(server, _) => {
-                server.handshakes.fetch_add(1, Ordering::Relaxed);
                 let Some(client) = &server.own_client else { return Ok(()) };
                 client.expected.check(Side::Server, &channel.observed(outcome))
             }

@@ -178,7 +178,7 @@ impl CellRunner {
 
     /// Makes a batch's connections one after another. It stops at a timeout, so that those cannot add up unseen.
     pub fn sample_sequentially(&mut self, batch: Batch) -> io::Result<Vec<Sample>> {
-        // A target gets no warm-up. It may treat every nth connection alike, as a cost balancer does, and warm-ups would
+        // A target gets no warm-up. It may treat every nth connection alike, as a load balancer does, and warm-ups would
         // hide those or meet only them.
         if self.cells.get(&batch.cell).is_some_and(|cell| cell.cost.connection <= WARM_UP_UP_TO) {
             self.sample_once(batch.cell)?;

@@ -10,6 +10,8 @@ use pqshake_link::{End, Link};
 use pqshake_net::{Admission, Announcement, Announcements, Driver, Fault, Listener, Options, Outcome, Socket, lock};
 use pqshake_results::{Phase, Transport};
 
+use crate::driver_thread;
+
 /// In its own namespace the server takes the port that lets Wireshark recognise TLS.
 const HTTPS_PORT: u16 = 443;
 
@@ -35,19 +37,14 @@ pub(super) struct ServerThread {
 impl ServerThread {
     /// Starts the thread, which runs until the process ends. It wakes `client` whenever a connection has ended.
     pub fn start(link: Option<Arc<Link>>, client: Arc<Waker>) -> io::Result<Self> {
-        let ((report, ended), (aborts, aborted), (started, startup)) = (channel(), channel(), channel());
+        let ((report, ended), (aborts, aborted)) = (channel(), channel());
         let announced = Announcements::default();
-        let announcements = announced.clone();
-        std::thread::Builder::new().name("server".into()).spawn(move || {
-            match listen(link.as_deref(), &announcements) {
-                Ok((driver, ports, waker)) => {
-                    let _ = started.send(Ok((ports, waker)));
-                    serve(driver, &announcements, &aborted, &report, &client);
-                }
-                Err(error) => drop(started.send(Err(error))),
-            }
-        })?;
-        let ([tcp_port, udp_port], waker) = startup.recv().map_err(io::Error::other)??;
+        let (admission, announcements) = (Admission::Announced(announced.clone()), announced.clone());
+        let ([tcp_port, udp_port], waker) = driver_thread::spawn(
+            "server",
+            move || listen(link.as_deref(), admission),
+            move |driver| serve(driver, &announcements, &aborted, &report, &client),
+        )?;
         Ok(Self { ended, tcp_port, udp_port, announced, aborts, waker })
     }
 
@@ -74,19 +71,18 @@ impl ServerThread {
 }
 
 /// With a link, the calling thread moves to its server end.
-fn listen(link: Option<&Link>, announcements: &Announcements) -> io::Result<(Driver, [u16; 2], Waker)> {
+fn listen(link: Option<&Link>, admission: Admission) -> io::Result<(Driver, ([u16; 2], Waker))> {
     let mut address = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
     if let Some(link) = link {
         link.join(End::Server).map_err(io::Error::other)?;
         address = (Ipv4Addr::UNSPECIFIED, HTTPS_PORT).into();
     }
-    let admission = Admission::Announced(announcements.clone());
     let listener = Listener::bind(address, &[Transport::Tcp, Transport::Quic], admission)?;
     let ports = [listener.port(Transport::Tcp)?, listener.port(Transport::Quic)?];
     let mut driver = Driver::new(Options { keeps_sockets: true, ..Options::default() })?;
     driver.listen(listener)?;
     let waker = driver.waker()?;
-    Ok((driver, ports, waker))
+    Ok((driver, (ports, waker)))
 }
 
 fn serve(

@@ -224,15 +224,9 @@ impl Connections {
                 socket.detach(self.poller.registry());
             }
             // Freeing them at once lets the next connection use their memory while it is in the CPU's cache.
-            let (socket, _channel) = self.options.keeps_sockets.then_some((socket, connection.ended_channel)).unzip();
-            self.ended.push(Ended {
-                id,
-                peer,
-                start,
-                outcome: connection.outcome,
-                socket,
-                _channel: _channel.flatten(),
-            });
+            let socket = self.options.keeps_sockets.then_some(socket);
+            let _channel = connection.ended_channel.filter(|_| self.options.keeps_sockets);
+            self.ended.push(Ended { id, peer, start, outcome: connection.outcome, socket, _channel });
         }
     }
 

@@ -41,6 +41,17 @@ pub enum Admission {
     Announced(Announcements),
 }
 
+impl Admission {
+    fn serves_anyone(&self) -> bool {
+        matches!(self, Self::Anyone(_))
+    }
+
+    /// The thread's CPU time, or zero where connections do not record it. Reading it is a system call.
+    fn cpu_clock(&self) -> Duration {
+        if self.serves_anyone() { Duration::ZERO } else { thread_cpu() }
+    }
+}
+
 /// The connections that are about to be made, by the client's port. The listener removes each as it accepts it.
 pub type Announcements = Arc<Mutex<HashMap<u16, Announcement>>>;
 
@@ -90,7 +101,7 @@ impl State {
 impl Listener {
     /// Listens at `address` on each of the transports. With port 0, each gets a free port of its own.
     pub fn bind(address: SocketAddr, transports: &[Transport], admission: Admission) -> io::Result<Self> {
-        let shares_port = matches!(admission, Admission::Anyone(_));
+        let shares_port = admission.serves_anyone();
         let mut listener = Self { admission, tcp: None, udp: None };
         if transports.contains(&Transport::Tcp) {
             let socket = socket2::Socket::new(Domain::for_address(address), Type::STREAM, None)?;
@@ -155,11 +166,10 @@ impl Listener {
 
     /// Accepts all clients that wait on TCP. When there are too many, the one that has been idle longest makes room.
     fn accept(&self, state: &mut State, connections: &mut Connections) {
-        let (Some(listener), serves_anyone) = (&self.tcp, matches!(self.admission, Admission::Anyone(_))) else {
-            return;
-        };
+        let Some(listener) = &self.tcp else { return };
+        let serves_anyone = self.admission.serves_anyone();
         loop {
-            let cpu_began = if serves_anyone { Duration::ZERO } else { thread_cpu() };
+            let cpu_began = self.admission.cpu_clock();
             match listener.accept() {
                 Ok((stream, client)) => {
                     let is_batched = connections.options.batches_io;
@@ -216,7 +226,7 @@ impl Listener {
         let Some(socket) = &self.udp else { return };
         let (mut buffer, mut receivers) = (std::mem::take(&mut connections.scratch), Vec::new());
         for count in 1.. {
-            let cpu_began = if let Admission::Announced(_) = self.admission { thread_cpu() } else { Duration::ZERO };
+            let cpu_began = self.admission.cpu_clock();
             let Ok((length, client)) = socket.recv_from(&mut buffer) else { break };
             let arrival = Arrival { socket, client, datagram: &buffer[..length] };
             let receiver = match &self.admission {
@@ -224,7 +234,7 @@ impl Listener {
                 Admission::Announced(_) => self.route_by_port(state, connections, arrival, cpu_began),
             };
             receivers.extend(receiver.filter(|id| !receivers.contains(id)));
-            if count == MAX_READS_IN_A_ROW && matches!(self.admission, Admission::Anyone(_)) {
+            if count == MAX_READS_IN_A_ROW && self.admission.serves_anyone() {
                 state.note_datagrams(since);
                 break;
             }

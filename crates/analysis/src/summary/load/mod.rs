@@ -135,7 +135,7 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
     let phase = |phase| TimeSlices::of(&data.slices, phase);
     let (main, seventy) = (phase(LoadPhase::Main), phase(LoadPhase::SeventyPercent));
     let (all, of_main) = (TimeSlices(data.slices.iter().collect()).counts(), main.counts());
-    let (status, reason) = status_and_reason(data.end_status.clone().or_else(|| failed(&all, &main)));
+    let (status, reason) = status_and_reason(data.end_status.clone().or_else(|| failed(&all, &main, &of_main)));
     let mut curve = spec.objective.map(|objective| Point::all(&data.slices, objective)).unwrap_or_default();
     curve.sort_by(|a, b| a.offered_per_s.total_cmp(&b.offered_per_s));
     let peer = data.peer.as_deref().cloned().unwrap_or_default();
@@ -183,17 +183,16 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
 
 /// Why the cell failed, if it did. Steps past the server's limit are meant to fail, so only the main phase is judged by
 /// its failure rate.
-fn failed(all: &ConnectionCounts, main: &TimeSlices) -> Option<EndStatus> {
+fn failed(all: &ConnectionCounts, main: &TimeSlices, of_main: &ConnectionCounts) -> Option<EndStatus> {
     let sentence =
         |counts: &ConnectionCounts, failure: &FailureCount| failure.sentence(counts.successes() + counts.failed());
     if let Some(worst) = all.mismatch().or(all.failures.first().filter(|_| main.0.is_empty())) {
         return Some(EndStatus::failed(sentence(all, worst)));
     }
-    let counts = main.counts();
-    let Some(worst) = counts.failures.first() else {
-        return (counts.successes() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
+    let Some(worst) = of_main.failures.first() else {
+        return (of_main.successes() == 0).then(|| EndStatus::failed(NOT_SAMPLED));
     };
-    (counts.failed() >= counts.successes()).then(|| EndStatus::failed(sentence(&counts, worst)))
+    (of_main.failed() >= of_main.successes()).then(|| EndStatus::failed(sentence(of_main, worst)))
 }
 
 fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Option<LoadVsBaseline> {
