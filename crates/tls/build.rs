@@ -4,7 +4,7 @@ use std::{env, fs, path::Path};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(vendored_openssl, generic_nist_curves)");
+    println!("cargo::rustc-check-cfg=cfg(vendored_openssl, generic_nist_curves, openssl_compression, openssl_ech)");
 
     let version = env::var("DEP_OPENSSL_VERSION_NUMBER").ok().and_then(|hex| u64::from_str_radix(&hex, 16).ok());
     if version < Some(0x3050_0000) {
@@ -24,7 +24,14 @@ fn main() {
     let header = ["", &arch]
         .into_iter()
         .find_map(|folder| fs::read_to_string(Path::new(&include).join(folder).join("openssl/configuration.h")).ok());
-    if header.is_some_and(|header| header.contains("OPENSSL_NO_EC_NISTP_64_GCC_128")) {
+    let lacks = |feature: &str| header.iter().flat_map(|text| text.split_whitespace()).any(|word| word == feature);
+    if lacks("OPENSSL_NO_EC_NISTP_64_GCC_128") {
         println!("cargo::rustc-cfg=generic_nist_curves");
+    }
+    if !lacks("OPENSSL_NO_COMP") {
+        println!("cargo::rustc-cfg=openssl_compression");
+    }
+    if version >= Some(0x4000_0000) && !lacks("OPENSSL_NO_ECH") {
+        println!("cargo::rustc-cfg=openssl_ech");
     }
 }

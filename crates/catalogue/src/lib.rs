@@ -1,4 +1,5 @@
-//! Data about algorithms: names, aliases, code points, OIDs, sizes, security levels and standardisation status.
+//! Data about algorithms: names, aliases, code points, OIDs, sizes, security levels and standardisation status. Also
+//! what real clients offer of them.
 //!
 //! Internal to pqshake: this API changes without notice.
 
@@ -6,6 +7,8 @@
 
 mod algorithm;
 mod cipher;
+mod client_profiles;
+mod extensions;
 mod hybrids;
 mod kem_candidates;
 mod key_exchanges;
@@ -19,6 +22,8 @@ use serde::{Deserialize, Serialize};
 
 pub use algorithm::{Algorithm, AlgorithmInfo, Hash, Kex, KeyType, Kind, Sig, Source, StandardisationStatus};
 pub use cipher::Cipher;
+pub use client_profiles::{CHROME, CURL, ClientProfile, FIREFOX, Hello};
+pub use extensions::{Compression, Ech, extension_name, is_grease};
 pub use names::{UnknownName, choose, normalize};
 pub use schemes::Scheme;
 

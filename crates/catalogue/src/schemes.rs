@@ -1,20 +1,37 @@
 //! The signature schemes of TLS 1.3. An RSA key can sign with three of them, and any other key with one.
 
-use crate::{Hash, KeyType, Sig};
+use crate::{CHROME, Hash, KeyType, Sig};
 
-/// What Chrome 156 lists in its ClientHello, in its order. On QUIC it leaves ML-DSA out.
-const CHROME: [(u16, &str); 11] = [
+/// The names of the schemes that the client profiles list. Those for SHA-224 and DSA are OpenSSL's.
+const NAMES: &[(u16, &str)] = &[
+    (0x0201, "rsa_pkcs1_sha1"),
+    (0x0203, "ecdsa_sha1"),
+    (0x0301, "rsa_pkcs1_sha224"),
+    (0x0302, "dsa_sha224"),
+    (0x0303, "ecdsa_sha224"),
+    (0x0401, "rsa_pkcs1_sha256"),
+    (0x0402, "dsa_sha256"),
+    (0x0403, "ecdsa_secp256r1_sha256"),
+    (0x0501, "rsa_pkcs1_sha384"),
+    (0x0502, "dsa_sha384"),
+    (0x0503, "ecdsa_secp384r1_sha384"),
+    (0x0601, "rsa_pkcs1_sha512"),
+    (0x0602, "dsa_sha512"),
+    (0x0603, "ecdsa_secp521r1_sha512"),
+    (0x0804, "rsa_pss_rsae_sha256"),
+    (0x0805, "rsa_pss_rsae_sha384"),
+    (0x0806, "rsa_pss_rsae_sha512"),
+    (0x0807, "ed25519"),
+    (0x0808, "ed448"),
+    (0x0809, "rsa_pss_pss_sha256"),
+    (0x080a, "rsa_pss_pss_sha384"),
+    (0x080b, "rsa_pss_pss_sha512"),
+    (0x081a, "ecdsa_brainpoolP256r1tls13_sha256"),
+    (0x081b, "ecdsa_brainpoolP384r1tls13_sha384"),
+    (0x081c, "ecdsa_brainpoolP512r1tls13_sha512"),
     (0x0904, "mldsa44"),
     (0x0905, "mldsa65"),
     (0x0906, "mldsa87"),
-    (0x0403, "ecdsa_secp256r1_sha256"),
-    (0x0804, "rsa_pss_rsae_sha256"),
-    (0x0401, "rsa_pkcs1_sha256"),
-    (0x0503, "ecdsa_secp384r1_sha384"),
-    (0x0805, "rsa_pss_rsae_sha384"),
-    (0x0501, "rsa_pkcs1_sha384"),
-    (0x0806, "rsa_pss_rsae_sha512"),
-    (0x0601, "rsa_pkcs1_sha512"),
 ];
 
 /// A `SignatureScheme` of RFC 8446.
@@ -45,13 +62,18 @@ impl Scheme {
 
     /// The `rsa_pkcs1_*` schemes, which TLS 1.3 allows in certificates alone.
     pub fn rsa_pkcs1() -> Vec<Self> {
-        Self::offered_by_chrome(false).into_iter().filter(|scheme| scheme.name.starts_with("rsa_pkcs1_")).collect()
+        [0x0401, 0x0501, 0x0601].map(Self::registered).into()
     }
 
-    /// The schemes that Chrome offers over TCP or over QUIC, in its order.
+    /// The scheme with this number, which is also its name unless a client profile lists it.
+    pub(crate) fn registered(code_point: u16) -> Self {
+        let name = NAMES.iter().find(|(known, _)| *known == code_point);
+        Self { code_point, name: name.map_or_else(|| format!("0x{code_point:04x}"), |&(_, name)| name.into()) }
+    }
+
+    /// The schemes of TLS 1.3 that Chrome offers over TCP or over QUIC, in its order.
     pub fn offered_by_chrome(on_quic: bool) -> Vec<Self> {
-        let offered = CHROME.into_iter().filter(|(_, name)| !(on_quic && name.starts_with("mldsa")));
-        offered.map(|(code_point, name)| Self { code_point, name: name.into() }).collect()
+        CHROME.hello(on_quic).schemes().into_iter().filter(|scheme| !scheme.name.ends_with("_sha1")).collect()
     }
 
     /// Chrome's schemes, followed by those of RSA-PSS keys and of `sigs`. Chrome's come first so that a server with

@@ -1,18 +1,17 @@
 //! Makes or loads the chain of each cell, once for the whole run.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pqshake_catalogue::Catalogue;
+use pqshake_catalogue::{Catalogue, Sig};
 use pqshake_plan::settings::InputError;
 use pqshake_results::{ChainOrigin, ChainSpec};
-use pqshake_tls::pki::{
-    self, CertPath, Certificate, Chain, ChainBuilder, ChainTemplate, LoadedChain, Passphrases, PkiError,
-};
+use pqshake_tls::pki::{self, CertPath, Chain, ChainBuilder, ChainTemplate, LoadedChain, Passphrases, PkiError, Scts};
+use pqshake_tls::text_file;
 
-/// A cache of chains and roots. Each of the user's files is read once, so it may be a pipe.
+/// A cache of chains, roots and bodies. Each of the user's files is read once, so it may be a pipe.
 pub struct Chains {
     catalogue: Catalogue,
     passphrases: Passphrases,
@@ -21,6 +20,7 @@ pub struct Chains {
     own: HashMap<[Vec<PathBuf>; 3], Rc<LoadedChain>>,
     roots: HashMap<Vec<PathBuf>, Vec<Vec<u8>>>,
     made: HashMap<ChainSpec, Arc<Chain>>,
+    bodies: HashMap<PathBuf, Vec<u8>>,
 }
 
 impl Chains {
@@ -34,6 +34,7 @@ impl Chains {
             own: HashMap::new(),
             roots: HashMap::new(),
             made: HashMap::new(),
+            bodies: HashMap::new(),
         }
     }
 
@@ -55,7 +56,8 @@ impl Chains {
     /// The chain that `--like` names.
     pub fn template(&mut self, files: &[PathBuf]) -> Result<Rc<CertPath>, PkiError> {
         if !self.templates.contains_key(files) {
-            let path = CertPath::build(&pki::read(files, &mut self.passphrases)?.certificates, &[], |_| false)?;
+            let contents = pki::read(files, &mut self.passphrases)?;
+            let path = CertPath { staple: contents.staple, ..CertPath::build(&contents.certificates, &[], |_| false)? };
             self.templates.insert(files.into(), Rc::new(path));
         }
         Ok(self.templates[files].clone())
@@ -81,10 +83,18 @@ impl Chains {
         Ok(self.roots[files].clone())
     }
 
+    /// The contents of the file that `--upload` names.
+    pub fn body(&mut self, file: &Path) -> Result<&[u8], text_file::ReadError> {
+        if !self.bodies.contains_key(file) {
+            self.bodies.insert(file.into(), text_file::read(file)?);
+        }
+        Ok(&self.bodies[file])
+    }
+
     /// Checks that the user's files still hold the certificates that a stored plan was made with.
     pub fn check_unchanged(&mut self, spec: &ChainSpec) -> Result<(), InputError> {
         let (files, planned_sha256, sha256_now) = match &spec.origin {
-            ChainOrigin::Generated | ChainOrigin::Presented => return Ok(()),
+            ChainOrigin::Generated | ChainOrigin::Web | ChainOrigin::Presented => return Ok(()),
             ChainOrigin::Like { files, sha256 } => (files, sha256, self.template(files).map(|path| path.sha256())),
             ChainOrigin::Own { cert, key, ca, sha256 } => {
                 (cert, sha256, self.own(cert, key, ca).map(|loaded| loaded.path.sha256()))
@@ -101,38 +111,85 @@ impl Chains {
     /// Makes or loads the chain of a spec, or finds it in the cache. `algorithms` describes those that the spec names.
     pub fn get(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Arc<Chain>, PkiError> {
         if !self.made.contains_key(spec) {
-            let chain = if spec.send_root { self.with_root(spec, algorithms)? } else { self.make(spec, algorithms)? };
+            let chain = if *spec == spec.plainly_sent() {
+                self.make(spec, algorithms)?
+            } else {
+                self.as_sent(spec, algorithms)?
+            };
             self.made.insert(spec.clone(), Arc::new(chain));
         }
         Ok(self.made[spec].clone())
     }
 
-    /// The chain that the spec has without `--send-root`, with its root added to what is sent.
-    fn with_root(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
-        let mut chain = Chain::clone(&*self.get(&ChainSpec { send_root: false, ..spec.clone() }, algorithms)?);
-        if !Certificate::from_der(&chain.anchor).is_ok_and(|anchor| anchor.is_self_signed()) {
-            return Err(PkiError::Library("--send-root needs the chain's root; give it with --ca".into()));
+    /// The certificates of the spec when it is plainly sent, with what the spec adds to them or leaves out.
+    fn as_sent(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
+        let mut chain = Chain::clone(&*self.get(&spec.plainly_sent(), algorithms)?);
+        if spec.ocsp {
+            chain.staple = Some(self.staple(&chain, spec, algorithms)?);
+            chain.assumptions.push("the client receives the OCSP response, but does not verify it".into());
         }
-        // A self-signed leaf is its own root.
-        if !chain.sent.contains(&chain.anchor) {
-            chain.sent.push(chain.anchor.clone());
-            if let ChainOrigin::Like { .. } = spec.origin {
-                chain
-                    .assumptions
-                    .push("the root that is sent has your root's name, but only minimal extensions".into());
+        if spec.suppress_intermediates {
+            chain.held = chain.sent.split_off(1);
+            if chain.held.is_empty() {
+                return Err(PkiError::Library(
+                    "it has no intermediate for --suppress-intermediates to leave out".into(),
+                ));
             }
+            chain.assumptions.push("the client already holds the intermediates, and the server knows that".into());
+        }
+        if spec.send_root {
+            add_root(&mut chain, spec)?;
+        }
+        if !spec.compression.is_none() {
+            let cost = "the server compresses its certificates once, and the client expands them in each handshake";
+            chain.assumptions.push(cost.into());
         }
         Ok(chain)
     }
 
-    fn make(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
-        let template = match &spec.origin {
-            ChainOrigin::Own { cert, key, ca, .. } => return Ok(self.own(cert, key, ca)?.chain.clone()),
-            ChainOrigin::Like { files, .. } => ChainTemplate::from_chain(&*self.template(files)?, &self.catalogue)?,
-            ChainOrigin::Generated => ChainTemplate::minimal(spec.intermediates)?,
-            ChainOrigin::Presented => unreachable!("a target brings its own chain"),
+    fn staple(&mut self, chain: &Chain, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Vec<u8>, PkiError> {
+        let ChainOrigin::Own { cert, key, ca, .. } = &spec.origin else {
+            let template = self.template_of(spec)?;
+            return self.builder.staple(chain, &template, &sigs(&spec.signatures, algorithms)?);
         };
-        let sigs: Result<Vec<_>, _> = spec.signatures.iter().map(|name| algorithms.sig(name)).collect();
-        self.builder.build(&template, &sigs.map_err(|error| PkiError::Library(error.to_string()))?, spec.scts)
+        let remedy = "only its issuer can sign an OCSP response; add the file of one to --cert, or use --like";
+        let given = self.own(cert, key, ca)?.path.staple.clone();
+        given.map(|staple| staple.der).ok_or_else(|| PkiError::Library(remedy.into()))
     }
+
+    fn make(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Chain, PkiError> {
+        if let ChainOrigin::Own { cert, key, ca, .. } = &spec.origin {
+            return Ok(self.own(cert, key, ca)?.chain.clone());
+        }
+        let scts = Scts { count: spec.scts, sig: sigs(spec.sct_sig.as_slice(), algorithms)?.pop() };
+        let template = self.template_of(spec)?;
+        self.builder.build(&template, &sigs(&spec.signatures, algorithms)?, scts)
+    }
+
+    fn template_of(&mut self, spec: &ChainSpec) -> Result<ChainTemplate, PkiError> {
+        match &spec.origin {
+            ChainOrigin::Like { files, .. } => ChainTemplate::from_chain(&*self.template(files)?, &self.catalogue),
+            ChainOrigin::Generated => ChainTemplate::minimal(spec.intermediates),
+            ChainOrigin::Web => ChainTemplate::web(spec.intermediates),
+            ChainOrigin::Own { .. } | ChainOrigin::Presented => unreachable!("pqshake does not issue such a chain"),
+        }
+    }
+}
+
+fn sigs<'a>(names: &[String], algorithms: &'a Catalogue) -> Result<Vec<&'a Sig>, PkiError> {
+    names.iter().map(|name| algorithms.sig(name).map_err(|error| PkiError::Library(error.to_string()))).collect()
+}
+
+fn add_root(chain: &mut Chain, spec: &ChainSpec) -> Result<(), PkiError> {
+    if !chain.has_root() {
+        return Err(PkiError::Library("--send-root needs the chain's root; give it with --ca".into()));
+    }
+    // A self-signed leaf is its own root.
+    if !chain.sent.contains(&chain.anchor) {
+        chain.sent.push(chain.anchor.clone());
+        if let ChainOrigin::Like { .. } = spec.origin {
+            chain.assumptions.push("the root that is sent has your root's name, but only minimal extensions".into());
+        }
+    }
+    Ok(())
 }

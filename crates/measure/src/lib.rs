@@ -3,6 +3,7 @@
 //! Internal to pqshake: this API changes without notice.
 
 pub mod chains;
+mod client_hello;
 mod cost;
 mod driver_thread;
 pub mod environment;

@@ -7,15 +7,16 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use pqshake_catalogue::{Cipher, Kex};
+use pqshake_catalogue::{Cipher, Compression, Kex};
 use pqshake_net::http::Pages;
 use pqshake_net::{Admission, Driver, Listener, Options, Server, lock, quic, with_remedy};
 use pqshake_results::{Http, QuicSpec, Side, Transport, Validation, quantities};
 use pqshake_tls::pki::Chain;
-use pqshake_tls::{Config, Context, Error, Role};
+use pqshake_tls::{Config, Context, EchKey, Error, Role};
 use serde::{Deserialize, Serialize};
 
 use crate::driver_thread;
+use crate::tls_settings::server_extensions;
 
 /// How a warning about a failed `accept` begins.
 pub(crate) const CANNOT_ACCEPT: &str = "cannot accept a connection";
@@ -51,6 +52,10 @@ pub struct Settings {
     pub quic: Option<QuicSpec>,
     /// How to validate the address of a QUIC client.
     pub validation: Validation,
+    /// How to compress the chain for the clients that offer that.
+    pub compression: Compression,
+    /// The key with which to accept Encrypted Client Hello.
+    pub ech_key: Option<EchKey>,
 }
 
 impl Settings {
@@ -84,6 +89,7 @@ impl Settings {
             key_log: None,
             alpn: if self.http_versions == [Http::One] { Vec::new() } else { alpn.collect() },
             early_data: self.early_data,
+            extensions: server_extensions(self.compression, self.ech_key.as_ref()),
         })
     }
 }

@@ -17,9 +17,13 @@ pub fn seeded() -> Config {
 pub fn fixture(cell: Cell) -> Fixture {
     let catalogue = Catalogue::builtin();
     let sigs = [catalogue.sig(&cell.sig).unwrap(); 3];
-    let chain = Arc::new(ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &sigs, 0).unwrap());
+    let chain = Arc::new(
+        ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &sigs, Default::default()).unwrap(),
+    );
     let client_chain = cell.client_chain.as_ref().map(|_| chain.clone());
     Fixture {
+        ech_key: None,
+        request: Default::default(),
         kex: catalogue.kex(&cell.kex).unwrap().clone(),
         chain,
         client_chain,

@@ -2,62 +2,26 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{AlgorithmInfo, Catalogue, Kex};
+use pqshake_catalogue::{AlgorithmInfo, Compression, Kex, Scheme, Sig};
 use pqshake_crypto::ImplementationInfo;
 use pqshake_net::{Expected, quic};
-use pqshake_results::{Cell, EndStatus, Handshake, Implementation, Offer, Side, Sides};
-use pqshake_tls::{Context, Error};
+use pqshake_results::{Cell, EndStatus, Handshake, Implementation, Side, Sides};
+use pqshake_tls::pki::Chain;
+use pqshake_tls::{Context, EchKey, EchSetting, Error, Extensions};
 
-/// The groups that browsers list in their ClientHello.
-const BROWSER_GROUPS: [&str; 4] = ["X25519MLKEM768", "X25519", "P-256", "P-384"];
-
-/// The supported_groups and key_share extensions of a ClientHello.
-pub(crate) struct GroupOffer<'a> {
-    pub groups: Vec<&'a Kex>,
-    /// The client sends a key share for this many of the first groups.
-    pub key_shares: usize,
-}
-
-impl<'a> GroupOffer<'a> {
-    /// What browsers offer: four groups, with key shares for the first two.
-    pub fn of_browsers(algorithms: &'a Catalogue) -> Self {
-        let groups = BROWSER_GROUPS.map(|name| algorithms.kex(name).expect("it is a standard group"));
-        Self { groups: groups.into(), key_shares: 2 }
-    }
-
-    /// What the client of a cell offers. That always includes the cell's group, `kex`.
-    pub fn of(cell: &Cell, kex: &'a Kex, algorithms: &'a Catalogue) -> Self {
-        let mut offer = match (cell.offer, cell.handshake) {
-            (Offer::Browser, _) => Self::of_browsers(algorithms),
-            // A target may accept any other key share, so only an offer with none is sure to get a HelloRetryRequest.
-            (Offer::Single, Handshake::Retry) if cell.target().is_some() => Self { groups: Vec::new(), key_shares: 0 },
-            (Offer::Single, Handshake::Retry) => {
-                let other = algorithms.kex(if cell.kex == "X25519" { "P-256" } else { "X25519" });
-                Self { groups: vec![other.expect("it is a standard group")], key_shares: 1 }
-            }
-            (Offer::Single, _) => Self { groups: Vec::new(), key_shares: 1 },
-        };
-        if !offer.groups.iter().any(|group| group.about.name == cell.kex) {
-            offer.groups.push(kex);
-        }
-        offer
-    }
-
-    /// Whether a server that picks `kex` has to send a HelloRetryRequest.
-    pub fn lacks_key_share_for(&self, kex: &Kex) -> bool {
-        !self.groups[..self.key_shares].iter().any(|group| group.about.name == kex.about.name)
-    }
-}
+use crate::client_hello::{ClientOffer, not_offered};
 
 /// What each handshake of a cell must negotiate. The error is for a kind of handshake that the offer rules out.
 pub(crate) fn expected_handshake(
     cell: &Cell,
     kex: &Kex,
-    offer: &GroupOffer,
+    offer: &ClientOffer,
     signatures: Sides<Vec<String>>,
 ) -> Result<Expected, Error> {
     let retried = offer.lacks_key_share_for(kex);
-    let impossible = |why| Err(Error::Unsupported(format!("a browser's offer {why}")));
+    let client =
+        cell.hello().map_or("a browser's offer".into(), |hello| format!("the ClientHello of {}", hello.client));
+    let impossible = |why| Err(Error::Unsupported(format!("{client} {why}")));
     match (cell.handshake, retried) {
         (Handshake::Retry, false) => {
             impossible(format!("holds a key share for {}, so no server sends a HelloRetryRequest", cell.kex))
@@ -74,7 +38,52 @@ pub(crate) fn expected_handshake(
             early: cell.handshake == Handshake::Early,
             http: cell.http,
             validation: cell.validation,
+            compression: cell.chain.compression,
+            stapled: cell.chain.ocsp,
+            ech: offer.extensions.ech.mode(),
         }),
+    }
+}
+
+/// The signature schemes with which a server may sign for this chain. Only a real client offers an RSA key a choice.
+pub(crate) fn server_schemes(cell: &Cell, chain: &Chain) -> Vec<Scheme> {
+    if cell.hello().is_some() { chain.sig.schemes() } else { vec![chain.sig.scheme()] }
+}
+
+/// The optional extensions of a server that pqshake runs.
+pub(crate) fn server_extensions(compression: Compression, ech_key: Option<&EchKey>) -> Extensions<'_> {
+    Extensions {
+        compression: if compression.is_none() { Vec::new() } else { vec![compression] },
+        ech: ech_key.map_or(EchSetting::Off, EchSetting::Accept),
+        ..Extensions::default()
+    }
+}
+
+/// What results must say of a cell's client.
+#[derive(Default)]
+pub(crate) struct ClientNotes {
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl ClientNotes {
+    /// `sigs` are the algorithms of the server's chain, as far as they are known.
+    pub fn of<'a>(cell: &Cell, kex: &Kex, offer: &ClientOffer, sigs: impl Iterator<Item = &'a Sig>) -> Self {
+        let mut warnings = not_offered(cell, sigs);
+        if offer.lacks_key_share_for(kex) && cell.handshake != Handshake::Retry {
+            let sender = cell.hello().map_or("browsers send".into(), |hello| format!("{} sends", hello.client));
+            warnings.push(format!(
+                "{sender} no key share for this key exchange, so each handshake includes a HelloRetryRequest"
+            ));
+        }
+        let stack = pqshake_tls::stack(&cell.stacks.client);
+        if cell.chain.suppress_intermediates && stack.is_ok_and(|stack| !stack.verifies_held_intermediates()) {
+            warnings.push(format!(
+                "{} verifies a held intermediate once, when it loads it, so its handshakes check fewer signatures",
+                cell.stacks.client
+            ));
+        }
+        Self { assumptions: offer.assumptions.clone(), warnings }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Checks that a completed handshake is the one that was asked for.
 
-use pqshake_catalogue::Cipher;
+use pqshake_catalogue::{Cipher, Compression, Ech};
 use pqshake_protocol::{Cause, Http, Phase, Side, Sides, Validation};
+use pqshake_tls::Negotiated;
 
 use crate::channel::Observed;
 use crate::error::Fault;
@@ -26,6 +27,12 @@ pub struct Expected {
     pub http: Http,
     /// How a QUIC server must validate the client's address.
     pub validation: Validation,
+    /// How the server must compress its certificates. With none, a remote server may use any that was offered.
+    pub compression: Compression,
+    /// Whether the server must staple an OCSP response.
+    pub stapled: bool,
+    /// What the ClientHello must have of ECH.
+    pub ech: Ech,
 }
 
 impl Expected {
@@ -82,7 +89,23 @@ impl Expected {
             return Err(format!("the server does not offer {name} (ALPN {alpn}); turn it on there, or change --http"));
         }
         let retry = |retried: bool| retried.then_some("HelloRetryRequest");
-        if side == Side::Client { same("retry", retry(self.retried), retry(observed.retried)) } else { Ok(()) }
+        if side == Side::Server {
+            return Ok(());
+        }
+        same("retry", retry(self.retried), retry(observed.retried))?;
+        same("ECH", Some(self.ech.name()), Some(got.ech.name()))?;
+        if resumed { Ok(()) } else { self.check_certificate_message(got) }
+    }
+
+    fn check_certificate_message(&self, got: &Negotiated) -> Result<(), String> {
+        if !self.compression.is_none() {
+            same("certificate compression", Some(self.compression.name()), Some(got.compression.name()))
+                .map_err(|why| format!("{why}; turn it on in the server, or change --compress"))?;
+        }
+        if self.stapled && !got.stapled {
+            return Err("the server stapled no OCSP response; turn that on there, or leave out --ocsp".into());
+        }
+        Ok(())
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod channel;
 mod client;
+mod client_hello;
 mod connection;
 mod driver;
 mod error;
@@ -27,6 +28,7 @@ mod tls_stream;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use client::Client;
+pub use client_hello::first_client_hello;
 pub use connection::{Connection, Progress, thread_cpu};
 pub use driver::{
     Admission, Announcement, Announcements, ConnectionId, Driver, Ended, Listener, Options, Socket, Timeout,

@@ -41,7 +41,8 @@ impl Pair {
     pub fn build(self) -> (Client, Server) {
         let catalogue = Catalogue::builtin();
         let (kex, sig) = (catalogue.kex("X25519").unwrap(), catalogue.sig(self.sig).unwrap());
-        let chain = ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &[sig; 3], 0).unwrap();
+        let chain =
+            ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &[sig; 3], Default::default()).unwrap();
         let contexts: Sides<Arc<dyn Context>> = Sides::each(|side| {
             let is_client = side == Side::Client;
             let config = Config {
@@ -55,6 +56,7 @@ impl Pair {
                 key_log: None,
                 alpn: self.http.alpn_list(),
                 early_data: self.early_data,
+                extensions: Default::default(),
             };
             pqshake_tls::stack(self.stack).unwrap().configure(&config).unwrap().into()
         });
@@ -64,6 +66,9 @@ impl Pair {
                 .then(|| quic::Settings::new(&*contexts[side], side, &spec, Validation::None).unwrap())
         };
         let expected = Expected {
+            compression: Default::default(),
+            stapled: false,
+            ech: Default::default(),
             group: kex.about.tls_name.clone(),
             cipher: Cipher::default(),
             signatures: Sides { client: Vec::new(), server: vec![sig.scheme().name] },
@@ -129,7 +134,7 @@ impl Endpoint for PlainText {
     fn close(&mut self, _: &mut dyn Transport) {}
 
     fn negotiated(&self) -> Negotiated<'_> {
-        Negotiated { group: None, cipher: None, peer_signature: None, resumed: false, alpn: None, early: false }
+        Negotiated::default()
     }
 
     fn take_ticket(&mut self) -> Option<Ticket> {

@@ -32,6 +32,12 @@ pub trait System {
     /// Reads a text file of limited size.
     fn read_text(&self, file: &Path) -> Result<String, String>;
 
+    /// Reads the file of a request's body, and gives its size.
+    fn body_bytes(&mut self, file: &Path) -> Result<u64, String>;
+
+    /// Reads an ECHConfigList from a file, or if there is no such file from `text` itself.
+    fn read_ech_config(&self, file: &Path, text: &str) -> Result<Vec<u8>, String>;
+
     /// Checks that a client can ask for this host name or address.
     fn check_server_name(&self, name: &str) -> Result<(), String>;
 
@@ -54,6 +60,8 @@ pub struct UserChain {
     pub intermediates: usize,
     /// The number of SCTs in the leaf.
     pub scts: usize,
+    /// Whether an OCSP response is among the files.
+    pub has_staple: bool,
     /// The name of each key's algorithm from the leaf to the root, with that algorithm or, where pqshake lacks it,
     /// the one that stands in for it.
     pub keys: Vec<(String, Sig)>,

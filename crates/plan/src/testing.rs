@@ -19,7 +19,14 @@ impl FakeSystem {
         let (catalogue, names) = (Catalogue::builtin(), ["ECDSA-P256", "RSA-2048", "RSA-2048", "RSA-3072"]);
         let keys = names.map(|name| (name.into(), catalogue.sig(name).unwrap().clone())).into();
         let signatures = names.map(String::from).into();
-        Ok(UserChain { sha256: self.read_text(&files[0])?, intermediates: 2, scts: 2, keys, signatures })
+        Ok(UserChain {
+            sha256: self.read_text(&files[0])?,
+            intermediates: 2,
+            scts: 2,
+            has_staple: files[0].ends_with("stapled.pem"),
+            keys,
+            signatures,
+        })
     }
 }
 
@@ -61,6 +68,14 @@ impl System for FakeSystem {
     fn read_text(&self, file: &Path) -> Result<String, String> {
         let name = file.file_name().unwrap().to_string_lossy();
         if name.starts_with("absent") { Err(format!("cannot read {name}")) } else { Ok(name.into()) }
+    }
+
+    fn body_bytes(&mut self, file: &Path) -> Result<u64, String> {
+        self.read_text(file).map(|text| text.len() as u64)
+    }
+
+    fn read_ech_config(&self, file: &Path, _: &str) -> Result<Vec<u8>, String> {
+        self.read_text(file).map(String::into_bytes)
     }
 
     fn check_server_name(&self, name: &str) -> Result<(), String> {

@@ -18,12 +18,28 @@ constants! {
     // ssl.h
     SSL_OP_NO_TX_CERTIFICATE_COMPRESSION: u64 = 1 << 32;
     SSL_OP_NO_RX_CERTIFICATE_COMPRESSION: u64 = 1 << 33;
+    SSL_OP_NO_ENCRYPT_THEN_MAC: u64 = 1 << 19;
+    SSL_OP_ECH_GREASE: u64 = 1 << 37;
+    SSL_OP_GREASE: u64 = 1 << 41;
+    SSL3_RT_HANDSHAKE: c_int = 22;
+    SSL3_MT_COMPRESSED_CERTIFICATE: u8 = 25;
     SSL_CTRL_SET_MAX_CERT_LIST: c_int = 51;
     SSL_CTRL_SET_CLIENT_SIGALGS_LIST: c_int = 102;
     SSL_CTRL_GET_PEER_SIGNATURE_NAME: c_int = 141;
     SSL_EARLY_DATA_ACCEPTED: c_int = 2;
     SSL_MAX_CERT_LIST_DEFAULT: u64 = 102_400;
     TLS1_3_VERSION: c_int = 0x0304;
+
+    // ech.h and hpke.h
+    OSSL_ECH_FOR_RETRY: c_int = 1;
+    SSL_ECH_STATUS_SUCCESS: c_int = 1;
+    SSL_ECH_STATUS_GREASE: c_int = 2;
+    SSL_ECH_STATUS_GREASE_ECH: c_int = 3;
+    SSL_ECH_STATUS_BAD_NAME: c_int = -102;
+    OSSL_HPKE_KEM_ID_X25519: u16 = 0x20;
+    OSSL_HPKE_KDF_ID_HKDF_SHA256: u16 = 1;
+    OSSL_HPKE_AEAD_ID_AES_GCM_128: u16 = 1;
+    BIO_C_SET_BUF_MEM_EOF_RETURN: c_int = 130;
 
     // crypto.h and evp.h
     OPENSSL_INIT_NO_LOAD_CONFIG: u64 = 0x80;
@@ -33,7 +49,9 @@ constants! {
 
     // err.h, sslerr.h and pkcs12err.h
     ERR_LIB_SSL: c_int = 20;
+    SSL_R_BAD_DECOMPRESSION: c_int = 107;
     SSL_R_BAD_SIGNATURE: c_int = 123;
+    SSL_R_EXCESSIVE_MESSAGE_SIZE: c_int = 152;
     SSL_R_PACKET_LENGTH_TOO_LONG: c_int = 198;
     SSL_R_CALLBACK_FAILED: c_int = 234;
     SSL_R_UNSUPPORTED_PROTOCOL: c_int = 258;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pqshake_analysis::advice::{Advice, Conclusion, Verdict};
+use pqshake_analysis::advice::{Advice, Conclusion, Remedy, Verdict};
 use pqshake_analysis::group::distinct;
 use pqshake_analysis::policy::Policy;
 use pqshake_analysis::source::Source;
@@ -55,6 +55,11 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         Column::figures("rank", &rows, |advice| Some(advice.rank?.to_string())),
         Column::words("configuration", &rows, |advice| advice.name.clone()),
         Column::figures("verdict", &rows, |advice| Some(advice.verdict.to_string())),
+        Column::words("signature\naccepted by", &rows, |advice| match advice.accepted_by.as_deref() {
+            None => String::new(),
+            Some([]) => "no browser".into(),
+            Some(browsers) => browsers.join(", "),
+        }),
         Column::words("why", &rows, |advice| {
             let reasons =
                 advice.checks.iter().filter(|check| check.verdict == advice.verdict).map(|check| check.reason.clone());
@@ -72,26 +77,36 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
     }
     let remedies =
         rows.iter().flat_map(|advice| advice.remedies.iter().map(|remedy| format!("{}: {remedy}.", advice.name)));
-    let remedies: Vec<_> = remedies.take(MAX_REMEDIES).collect();
+    let remedies: Vec<_> = remedies.collect();
     if !remedies.is_empty() {
         page.heading("Remedies");
-        page.blocks.push(Block::Bullets(remedies));
+        page.blocks.push(at_most(MAX_REMEDIES, remedies));
+    }
+    let routes = distinct(rows.iter().flat_map(|advice| &advice.remedies).filter_map(Remedy::command));
+    if !routes.is_empty() {
+        page.heading("To raise TCP's initial congestion window on a Linux server, run as root");
+        page.blocks.push(Block::Lines(routes));
     }
     let break_evens = rows
         .iter()
         .flat_map(|advice| advice.break_even.iter().map(|one| format!("{}: {}.", advice.name, one.sentence)));
-    let mut break_evens: Vec<_> = break_evens.collect();
+    let break_evens: Vec<_> = break_evens.collect();
     if !break_evens.is_empty() {
-        let left_out = break_evens.split_off(break_evens.len().min(MAX_BREAK_EVENS)).len();
-        if left_out > 0 {
-            break_evens.push(format!("--format json has {left_out} more."));
-        }
         page.heading("Where reuse pays off the time added to a classical connection");
-        page.blocks.push(Block::Bullets(break_evens));
+        page.blocks.push(at_most(MAX_BREAK_EVENS, break_evens));
     }
     draw_deployment(&mut page, &rows);
     page.conclude(vec![conclusion(&Conclusion::of(all))]);
     page
+}
+
+/// The first sentences as bullets, and one more that says how many were left out.
+fn at_most(limit: usize, mut sentences: Vec<String>) -> Block {
+    let left_out = sentences.split_off(sentences.len().min(limit)).len();
+    if left_out > 0 {
+        sentences.push(format!("--format json has {left_out} more."));
+    }
+    Block::Bullets(sentences)
 }
 
 /// Adds the lines of the first configuration that has any, after the reason why the fastest has none.

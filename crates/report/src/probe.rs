@@ -1,11 +1,11 @@
 //! The page of `probe`.
 
 use pqshake_results::units::{count, plural};
-use pqshake_results::{Browser, Probe};
+use pqshake_results::{Browser, Probe, ProbedClient, Transport};
 
 use crate::page::{Block, Column, Page, sentence};
 
-/// What each server accepts, and what a browser would get from it.
+/// What each server accepts, and what real clients would get from it.
 pub fn page(probes: &[Probe]) -> Page {
     let mut page = Page::default();
     for probe in probes {
@@ -27,7 +27,15 @@ fn draw(page: &mut Page, probe: &Probe) {
     let mut rows = vec![
         ("key exchanges", probe.groups.join(", ")),
         ("signatures", probe.signatures.join(", ")),
-        ("a browser gets", probe.browser.as_ref().map_or("no connection".into(), browser)),
+        (
+            if probe.transport == Transport::Tcp {
+                "takes a ClientHello of 2 segments"
+            } else {
+                "takes a ClientHello of 2 datagrams"
+            },
+            probe.two_segment_hello.map_or("not known".into(), yes_or_no),
+        ),
+        ("staples OCSP", probe.ocsp_bytes.map_or("no".into(), |bytes| format!("yes, {} B", count(bytes)))),
         ("resumes", yes_or_no(probe.resumes)),
         ("accepts 0-RTT", yes_or_no(probe.early_data)),
         ("chain verifies", yes_or_no(probe.trusted)),
@@ -36,6 +44,10 @@ fn draw(page: &mut Page, probe: &Probe) {
     page.table(vec![
         Column::label("question", &rows, |row| row.0.into()),
         Column::words("answer", &rows, |row| row.1.clone()),
+    ]);
+    page.table(vec![
+        Column::label("client", &probe.clients, |client| client.client.into()),
+        Column::words("gets", &probe.clients, outcome),
     ]);
     page.table(vec![
         Column::words("keys in the chain, from the leaf up", &probe.chains, |chain| chain.signatures.join(", ")),
@@ -47,15 +59,25 @@ fn draw(page: &mut Page, probe: &Probe) {
     }
 }
 
-fn browser(got: &Browser) -> String {
-    format!(
-        "{} ({}) with {} and {}, {}; it sends {} B and receives {} B",
-        got.kex,
-        if got.quantum_safe { "quantum-safe" } else { "not quantum-safe" },
-        got.chain.sig,
-        got.http.name(),
-        if got.retried { "after a HelloRetryRequest that costs a round trip" } else { "with no retry" },
-        count(got.bytes.client),
-        count(got.bytes.server)
-    )
+fn outcome(client: &ProbedClient) -> String {
+    let failure = || format!("no connection: {}", client.failure.as_deref().unwrap_or_default());
+    client.got.as_ref().map_or_else(failure, choices)
+}
+
+fn choices(got: &Browser) -> String {
+    let mut parts = vec![
+        format!("{} ({})", got.kex, if got.quantum_safe { "quantum-safe" } else { "not quantum-safe" }),
+        got.chain.sig.clone(),
+        got.http.name().into(),
+    ];
+    if !got.compress.is_none() {
+        parts.push(format!("certificates compressed with {}", got.compress.name()));
+    }
+    if got.ocsp {
+        parts.push("an OCSP staple".into());
+    }
+    if got.retried {
+        parts.push("after a HelloRetryRequest that costs a round trip".into());
+    }
+    format!("{}; it sends {} B and receives {} B", parts.join(", "), count(got.bytes.client), count(got.bytes.server))
 }

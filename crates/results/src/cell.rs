@@ -3,13 +3,13 @@
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
-use pqshake_catalogue::{Cipher, StandardisationStatus};
+use pqshake_catalogue::{CHROME, CURL, Cipher, ClientProfile, Compression, Ech, FIREFOX, Hello, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::units::float_key;
-use crate::{Http, Network, QuicSpec, Server, Sides, Target, Transport, Validation};
+use crate::{Http, Network, QuicSpec, RequestSpec, Server, Sides, Target, Transport, Validation};
 
 /// One configuration to measure. Algorithms appear by their standard names, and the plan that holds the cell describes
 /// them. A cell is `Eq` and `Hash`, so a copy with some fields reset serves as the key of a map.
@@ -54,6 +54,12 @@ pub struct Cell {
     pub insecure: bool,
     /// Under load, the percentage of connections that resume in a cell of full handshakes.
     pub resumed_percent: Option<f64>,
+    /// Encrypted Client Hello. `None` leaves it as the client of `offer` has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ech: Option<Ech>,
+    /// The method, the headers and the body's file of each request.
+    #[serde(default, skip_serializing_if = "RequestSpec::is_plain")]
+    pub request: RequestSpec,
 }
 
 /// A full handshake with X25519 and ECDSA-P256 on OpenSSL, in memory, followed by one request.
@@ -81,6 +87,8 @@ impl Default for Cell {
             server: None,
             insecure: false,
             resumed_percent: None,
+            ech: None,
+            request: RequestSpec::default(),
         }
     }
 }
@@ -115,9 +123,10 @@ impl Cell {
             match &mut chain.origin {
                 ChainOrigin::Like { files, .. } => files.clear(),
                 ChainOrigin::Own { cert, key, ca, .. } => (*cert, *key, *ca) = Default::default(),
-                ChainOrigin::Generated | ChainOrigin::Presented => {}
+                ChainOrigin::Generated | ChainOrigin::Web | ChainOrigin::Presented => {}
             }
         }
+        cell.request.body_file.iter_mut().for_each(PathBuf::clear);
         cell
     }
 
@@ -132,13 +141,30 @@ impl Cell {
             server: None,
             insecure: false,
             resumed_percent: None,
+            request: RequestSpec::default(),
             ..self.clone()
         }
     }
 
     /// The size of the bodies of all requests and responses on one connection.
     pub fn body_bytes(&self) -> u64 {
-        u64::from(self.requests) * (self.response_bytes + self.upload_bytes)
+        let response_bytes = if self.method() == "HEAD" { 0 } else { self.response_bytes };
+        u64::from(self.requests) * (response_bytes + self.upload_bytes)
+    }
+
+    /// The method of its requests: the user's, or else POST with a body and GET without.
+    pub fn method(&self) -> &str {
+        self.request.method.as_deref().unwrap_or(if self.upload_bytes > 0 { "POST" } else { "GET" })
+    }
+
+    /// The real ClientHello that its client imitates, if any.
+    pub fn hello(&self) -> Option<&'static Hello> {
+        Some(self.offer.profile()?.hello(self.transport == Transport::Quic))
+    }
+
+    /// What its ClientHello has of ECH: what was asked for, or else what the imitated client sends.
+    pub fn ech_mode(&self) -> Ech {
+        self.ech.or(self.hello().map(Hello::ech)).unwrap_or_default()
     }
 
     /// Whether a connection carries more than one empty response, so that the time to its last byte matters.
@@ -198,7 +224,7 @@ impl Handshake {
     }
 }
 
-/// The key shares in the first ClientHello.
+/// What the first ClientHello holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -207,6 +233,29 @@ pub enum Offer {
     Single,
     /// Key shares for X25519MLKEM768 and X25519, whatever the server picks.
     Browser,
+    /// The whole ClientHello of Chrome.
+    Chrome,
+    /// The whole ClientHello of Firefox.
+    Firefox,
+    /// The whole ClientHello of curl.
+    Curl,
+}
+
+impl Offer {
+    /// Its name in flags and results.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The real client that it imitates, if any.
+    pub fn profile(self) -> Option<&'static ClientProfile> {
+        match self {
+            Self::Single | Self::Browser => None,
+            Self::Chrome => Some(&CHROME),
+            Self::Firefox => Some(&FIREFOX),
+            Self::Curl => Some(&CURL),
+        }
+    }
 }
 
 /// A description of a certificate chain, which is enough to make or load it again.
@@ -217,19 +266,58 @@ pub struct ChainSpec {
     /// The key algorithm of each certificate, from the leaf to the root.
     #[serde(rename = "tiers")]
     pub signatures: Vec<String>,
-    /// The number of intermediate certificates sent after the leaf.
+    /// The number of intermediate certificates.
     pub intermediates: usize,
     /// The number of signed certificate timestamps (SCTs) in the leaf.
     pub scts: usize,
     /// Whether the root is sent too, after the intermediates.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub send_root: bool,
+    /// The algorithm with which the logs sign the SCTs. `None` is that of a quantum-safe leaf, and otherwise ECDSA-P256.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sct_sig: Option<String>,
+    /// Whether an OCSP response is stapled to the leaf.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ocsp: bool,
+    /// Whether the client already holds the intermediates, so that they are not sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub suppress_intermediates: bool,
+    /// How the Certificate message is compressed.
+    #[serde(default, skip_serializing_if = "Compression::is_none")]
+    #[schemars(with = "String")]
+    pub compression: Compression,
+}
+
+impl ChainSpec {
+    /// Browsers accept no public certificate with fewer SCTs.
+    pub const PUBLIC_SCTS: usize = 2;
+
+    /// The same certificates, sent as a client sends its own: the leaf and the intermediates, and nothing else.
+    pub fn plainly_sent(&self) -> Self {
+        let compression = Compression::None;
+        Self { send_root: false, ocsp: false, suppress_intermediates: false, compression, ..self.clone() }
+    }
+
+    /// The name of every algorithm that it was given: each certificate's from the leaf up, and then the SCTs'.
+    pub fn algorithms(&self) -> impl Iterator<Item = &str> {
+        self.signatures.iter().chain(&self.sct_sig).map(String::as_str)
+    }
 }
 
 /// A generated chain with one intermediate, whose algorithms are still to be chosen.
 impl Default for ChainSpec {
     fn default() -> Self {
-        Self { origin: ChainOrigin::Generated, signatures: Vec::new(), intermediates: 1, scts: 0, send_root: false }
+        Self {
+            origin: ChainOrigin::Generated,
+            signatures: Vec::new(),
+            intermediates: 1,
+            scts: 0,
+            send_root: false,
+            sct_sig: None,
+            ocsp: false,
+            suppress_intermediates: false,
+            compression: Compression::None,
+        }
     }
 }
 
@@ -239,6 +327,8 @@ impl Default for ChainSpec {
 pub enum ChainOrigin {
     /// pqshake issues a minimal chain.
     Generated,
+    /// pqshake issues a chain with the names and extensions of a typical public one.
+    Web,
     /// A target presents the chain, and its `signatures` then lack the root.
     Presented,
     /// pqshake rebuilds the chain in these files with the cell's algorithms.

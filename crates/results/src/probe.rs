@@ -1,6 +1,6 @@
 //! What `probe` found. These types are the JSON that scripts read.
 
-use pqshake_catalogue::Cipher;
+use pqshake_catalogue::{Cipher, Compression};
 use serde::Serialize;
 
 use crate::{Http, Sides, Transport};
@@ -19,8 +19,14 @@ pub struct Probe {
     pub signatures: Vec<String>,
     /// The chain that the server presents with each of the `signatures`.
     pub chains: Vec<PresentedChain>,
-    /// What a browser gets; `None` if a browser's offer fails.
+    /// What Chrome gets; `None` if its ClientHello fails.
     pub browser: Option<Browser>,
+    /// What the ClientHello of each real client gets.
+    pub clients: Vec<ProbedClient>,
+    /// Whether a ClientHello of two TCP segments or QUIC datagrams is answered; `None` if that could not be told.
+    pub two_segment_hello: Option<bool>,
+    /// The size of the OCSP response that the server staples, if it does.
+    pub ocsp_bytes: Option<u64>,
     /// Whether the server resumes a session from its ticket.
     pub resumes: bool,
     /// Whether the server accepts 0-RTT data.
@@ -48,7 +54,20 @@ pub struct PresentedChain {
     pub bytes: u64,
 }
 
-/// What a server picks from Chrome's groups, key shares and signature schemes, offered in Chrome's order.
+/// One real client, and what came of its ClientHello.
+#[derive(Clone, Debug, Serialize)]
+pub struct ProbedClient {
+    /// Its name in `--offer`.
+    pub offer: &'static str,
+    /// The program and version whose ClientHello was sent.
+    pub client: &'static str,
+    /// Why the handshake failed, if it did.
+    pub failure: Option<String>,
+    #[serde(flatten)]
+    pub got: Option<Browser>,
+}
+
+/// What a server picks from a real client's ClientHello.
 #[derive(Clone, Debug, Serialize)]
 pub struct Browser {
     pub kex: String,
@@ -60,4 +79,8 @@ pub struct Browser {
     pub http: Http,
     pub bytes: Sides<u64>,
     pub chain: PresentedChain,
+    /// How the server compressed its certificates.
+    pub compress: Compression,
+    /// Whether the server stapled an OCSP response.
+    pub ocsp: bool,
 }

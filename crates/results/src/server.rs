@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use pqshake_catalogue::Compression;
 use serde::{Deserialize, Serialize};
 
 use crate::Implementation;
@@ -65,6 +66,9 @@ pub struct Target {
     pub path: String,
     /// The files of the roots to trust; with none, the system's.
     pub ca: Vec<PathBuf>,
+    /// Its ECHConfigList, which is public.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ech_config: Vec<u8>,
 }
 
 impl Target {
@@ -89,6 +93,9 @@ pub struct Peer {
     /// Whether the client had a certificate, and the server sent no CertificateRequest.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub client_certificate_unused: bool,
+    /// How the server compressed its certificates.
+    #[serde(default, skip_serializing_if = "Compression::is_none")]
+    pub compression: Compression,
     /// The server's implementation of each algorithm, where pqshake supplied it.
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,

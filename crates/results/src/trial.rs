@@ -43,6 +43,9 @@ pub struct Message {
     pub bytes: u64,
     /// What fills the message. The parts sum to `bytes`.
     pub parts: Vec<Part>,
+    /// For a CompressedCertificate, how many bytes smaller it is than the Certificate message that it holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved_bytes: Option<i64>,
 }
 
 /// A part of a message, such as a key share or a signature.

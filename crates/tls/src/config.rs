@@ -3,11 +3,11 @@
 use pqshake_catalogue::{Cipher, Kex, Scheme, Sig};
 
 use crate::pki::Chain;
-use crate::{KeyLog, Role};
+use crate::{Extensions, KeyLog, Role};
 
 /// The settings of a client or a server that knows its peer's chain.
 ///
-/// Every stack also speaks TLS 1.3 alone, issues one ticket, and compresses nothing.
+/// Every stack also speaks TLS 1.3 alone, and issues one ticket.
 #[derive(Clone)]
 pub struct Config<'a> {
     /// Whether the endpoints are clients or servers.
@@ -32,6 +32,8 @@ pub struct Config<'a> {
     /// A client with a ticket offers 0-RTT. A server accepts it, and caches its sessions to make each ticket
     /// single-use.
     pub early_data: bool,
+    /// Certificate compression, stapling, ECH, and the client to imitate.
+    pub extensions: Extensions<'a>,
 }
 
 /// The settings of a client of a server in another process, whose chain may not be known beforehand.
@@ -65,6 +67,8 @@ pub struct ClientConfig<'a> {
     pub alpn: Vec<&'static str>,
     /// A connection with a ticket offers 0-RTT, if the ticket allows it.
     pub early_data: bool,
+    /// Certificate compression, stapling, ECH, and the client to imitate.
+    pub extensions: Extensions<'a>,
 }
 
 /// Which chains an endpoint accepts from its peer.

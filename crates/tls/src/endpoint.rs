@@ -4,6 +4,8 @@ use std::any::Any;
 use std::io::{Read, Write};
 use std::task::Poll;
 
+use pqshake_catalogue::{Compression, Ech};
+
 use crate::Error;
 
 /// One end of one connection. `Pending` means that the transport would block.
@@ -45,7 +47,7 @@ pub enum Role {
 }
 
 /// What a completed handshake agreed on, by the names that TLS uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Negotiated<'a> {
     /// The key exchange group.
     pub group: Option<&'a str>,
@@ -59,6 +61,12 @@ pub struct Negotiated<'a> {
     pub alpn: Option<&'a str>,
     /// The server accepted 0-RTT.
     pub early: bool,
+    /// How the server compressed its certificates. Only a client can tell this and the next two.
+    pub compression: Compression,
+    /// The server stapled an OCSP response.
+    pub stapled: bool,
+    /// What the ClientHello had of ECH.
+    pub ech: Ech,
 }
 
 /// A session ticket. It is good for one connection, and opaque to all but the stack that received it.

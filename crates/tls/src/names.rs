@@ -1,9 +1,27 @@
 //! Names the groups, signature schemes and protocols that a stack reports by code point.
 
-use pqshake_catalogue::Cipher;
+use pqshake_catalogue::{Cipher, Compression};
 
 use crate::Negotiated;
 use crate::settings::Settings;
+
+/// What a stack's hooks have seen of the peer's certificates and signature, where the stack itself does not report it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Seen {
+    /// The code point of the scheme that the peer signed the handshake with.
+    pub scheme: Option<u16>,
+    pub compression: Option<Compression>,
+    pub stapled: bool,
+}
+
+impl Seen {
+    /// Adds what was seen in a later call into the stack.
+    pub fn add(&mut self, later: Self) {
+        self.scheme = later.scheme.or(self.scheme);
+        self.compression = later.compression.or(self.compression);
+        self.stapled |= later.stapled;
+    }
+}
 
 /// The names of all that one context offers.
 pub(crate) struct Names {
@@ -27,24 +45,19 @@ impl Names {
         self.alpn.iter().copied().find(|name| Some(name.as_bytes()) == chosen)
     }
 
-    /// Names a handshake's algorithms. The caller fills in `alpn` and `early`.
-    pub fn negotiated(
-        &self,
-        group: Option<u16>,
-        cipher: Option<u16>,
-        scheme: Option<u16>,
-        resumed: bool,
-    ) -> Negotiated<'_> {
+    /// Names a handshake's algorithms. The caller fills in the other fields.
+    pub fn negotiated(&self, group: Option<u16>, cipher: Option<u16>, seen: Seen, resumed: bool) -> Negotiated<'_> {
         fn name(known: &[(u16, String)], code_point: u16) -> &str {
             known.iter().find(|(known, _)| *known == code_point).map_or("one that was not offered", |(_, name)| name)
         }
         Negotiated {
             group: group.map(|group| name(&self.groups, group)),
             cipher: Cipher::ALL.into_iter().find(|known| Some(known.code_point()) == cipher).map(Cipher::name),
-            peer_signature: scheme.map(|scheme| name(&self.peer_signatures, scheme)),
+            peer_signature: seen.scheme.map(|scheme| name(&self.peer_signatures, scheme)),
             resumed,
-            alpn: None,
-            early: false,
+            compression: seen.compression.unwrap_or_default(),
+            stapled: seen.stapled,
+            ..Negotiated::default()
         }
     }
 }

@@ -9,6 +9,7 @@ use quinn_proto::ConnectionError;
 use quinn_proto::crypto::{ClientConfig, ServerConfig};
 use rustls::client::Tls13ClientSessionValue;
 
+use crate::names::Seen;
 use crate::{Error, Negotiated, Ticket};
 
 /// One side's TLS settings for QUIC.
@@ -48,7 +49,7 @@ pub struct HandshakeLog {
     pub(crate) handshake_start: u64,
     pub(crate) alpn: Option<Vec<u8>>,
     pub(crate) early: bool,
-    pub(crate) peer_scheme: Option<u16>,
+    pub(crate) seen: Seen,
     pub(crate) ticket: Option<Tls13ClientSessionValue>,
 }
 

@@ -4,11 +4,11 @@ use std::net::IpAddr;
 use std::slice;
 use std::sync::Arc;
 
-use pqshake_catalogue::{Cipher, Kex, Scheme, Sig};
+use pqshake_catalogue::{Cipher, Hello, Kex, Scheme, Sig};
 
 use crate::pki::Chain;
 use crate::remote::RemoteServer;
-use crate::{ClientConfig, Config, KeyLog, Role, Trust};
+use crate::{ClientConfig, Config, Extensions, KeyLog, Role, Trust};
 
 /// All that an adapter needs to make a context. Its fields mean what those of [`Config`] and [`ClientConfig`] do.
 pub struct Settings<'a> {
@@ -29,6 +29,7 @@ pub struct Settings<'a> {
     pub(crate) key_log: Option<KeyLog>,
     pub(crate) alpn: &'a [&'static str],
     pub(crate) early_data: bool,
+    pub(crate) extensions: &'a Extensions<'a>,
     /// Present for a client of a server in another process.
     pub(crate) remote: Option<Arc<RemoteServer>>,
 }
@@ -36,12 +37,15 @@ pub struct Settings<'a> {
 impl<'a> Settings<'a> {
     /// The settings of an endpoint that knows its peer's chain.
     pub(crate) fn local(config: &'a Config) -> Self {
+        // A real client lets an RSA key sign with any hash.
+        let is_imitation = config.extensions.imitates.is_some();
+        let schemes = |chain: &Chain| if is_imitation { chain.sig.schemes() } else { vec![chain.sig.scheme()] };
         Self {
             role: config.role,
             groups: &config.groups,
             key_shares: config.key_shares,
             ciphers: slice::from_ref(&config.cipher),
-            peer_schemes: config.peer.iter().map(|chain| chain.sig.scheme()).collect(),
+            peer_schemes: config.peer.into_iter().flat_map(schemes).collect(),
             peer_sigs: config.peer.into_iter().flat_map(Chain::signatures).collect(),
             identity: config.identity,
             name: config.peer.and_then(|chain| chain.host.as_deref()).filter(|_| config.role == Role::Client),
@@ -50,6 +54,7 @@ impl<'a> Settings<'a> {
             key_log: config.key_log.clone(),
             alpn: &config.alpn,
             early_data: config.early_data,
+            extensions: &config.extensions,
             remote: None,
         }
     }
@@ -70,6 +75,7 @@ impl<'a> Settings<'a> {
             key_log: None,
             alpn: &config.alpn,
             early_data: config.early_data,
+            extensions: &config.extensions,
             remote: Some(server),
         }
     }
@@ -89,14 +95,16 @@ impl<'a> Settings<'a> {
         self.peer_chain().is_some_and(|chain| chain.lenient)
     }
 
-    /// The stack's list of signature schemes: the peer's, and then those that only this side or a certificate needs.
+    /// The stack's list of signature schemes: an imitated client's, the peer's, and then those that only this side or
+    /// a certificate needs.
     pub(crate) fn listed_schemes(&self) -> Vec<Scheme> {
         // Strict servers send no chain that is signed with PKCS#1 unless the client lists it.
         let further = match self.remote {
             Some(_) => Scheme::rsa_pkcs1(),
             None => self.identity.iter().map(|chain| chain.sig.scheme()).collect(),
         };
-        Scheme::distinct(self.peer_schemes.iter().cloned().chain(further))
+        let imitated = self.extensions.imitates.into_iter().flat_map(Hello::schemes);
+        Scheme::distinct(imitated.chain(self.peer_schemes.iter().cloned()).chain(further))
     }
 
     /// The cipher suites as OpenSSL and wolfSSL take them.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Compression, Kex, Sig};
 use pqshake_crypto::{Implementation, ImplementationInfo, Kem, Signature};
 
 use crate::quic::Quic;
@@ -43,6 +43,21 @@ pub trait Stack: Sync {
 
     /// Whether a client can send a ClientHello with no key share.
     fn can_omit_key_shares(&self) -> bool {
+        true
+    }
+
+    /// Whether a client has certificate compression, OCSP stapling and ECH.
+    fn has_optional_extensions(&self) -> bool {
+        true
+    }
+
+    /// The usual length of the data of its GREASE ECH extension, if it picks one of several for each connection.
+    fn usual_ech_grease_bytes(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether a client verifies an intermediate that it holds in each handshake, and not only when it loads it.
+    fn verifies_held_intermediates(&self) -> bool {
         true
     }
 
@@ -118,6 +133,16 @@ impl ClientContext {
     /// The first chain that the client accepted, as DER and as sent.
     pub fn server_chain(&self) -> Option<Vec<Vec<u8>>> {
         self.server.first_chain()
+    }
+
+    /// How the server first compressed its certificates, if it has.
+    pub fn server_compression(&self) -> Compression {
+        self.server.compression.get().copied().unwrap_or_default()
+    }
+
+    /// The first OCSP response that the server stapled, as DER.
+    pub fn server_staple(&self) -> Option<&[u8]> {
+        self.server.staple.get().map(Vec::as_slice)
     }
 
     /// Whether the server has sent a CertificateRequest, whether or not the client has a certificate. A resumed

@@ -7,7 +7,7 @@ use pqshake_provider::constants::ALL;
 
 /// What the C compiler says against these values, if anything.
 fn objections(constants: &[(&str, i64)]) -> Option<String> {
-    let headers = ["ssl", "crypto", "evp", "err", "pkcs12", "core_dispatch", "core_object"];
+    let headers = ["ssl", "ech", "crypto", "evp", "err", "pkcs12", "core_dispatch", "core_object"];
     let mut source = headers.map(|name| format!("#include <openssl/{name}.h>\n")).concat();
     for (name, value) in constants {
         source += &format!("_Static_assert({name} == {value}LL, \"{name} is not {value}\");\n");

@@ -12,7 +12,11 @@ use proptest::test_runner::{Config, RngSeed};
 static CHAIN: LazyLock<Chain> = LazyLock::new(|| {
     let catalogue = Catalogue::builtin();
     ChainBuilder::default()
-        .build(&ChainTemplate::minimal(3).unwrap(), &[catalogue.sig("Ed25519").unwrap(); 5], 2)
+        .build(
+            &ChainTemplate::minimal(3).unwrap(),
+            &[catalogue.sig("Ed25519").unwrap(); 5],
+            pqshake_tls::pki::Scts { count: 2, sig: None },
+        )
         .unwrap()
 });
 
@@ -24,8 +28,9 @@ fn certificates() -> Vec<Vec<u8>> {
 fn a_key_is_made_once_for_all_chains() {
     let (catalogue, mut builder) = (Catalogue::builtin(), ChainBuilder::default());
     let sig = catalogue.sig("ML-DSA-44").unwrap();
-    let [short, long] =
-        [0, 2].map(|count| builder.build(&ChainTemplate::minimal(count).unwrap(), &vec![sig; count + 2], 0).unwrap());
+    let [short, long] = [0, 2].map(|count| {
+        builder.build(&ChainTemplate::minimal(count).unwrap(), &vec![sig; count + 2], Default::default()).unwrap()
+    });
     assert_eq!(short.key, long.key);
 }
 

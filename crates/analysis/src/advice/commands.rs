@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pqshake_results::axes::arguments;
-use pqshake_results::{Cell, ChainOrigin, Network, PathSpec, Server, Transport};
+use pqshake_results::{Cell, ChainOrigin, ChainSpec, Network, PathSpec, Server, Transport};
 
 use super::configuration::Configuration;
 
@@ -71,13 +71,16 @@ impl CommandLine {
     fn add_chains(&mut self, Cell { chain, client_chain, .. }: &Cell) {
         match &chain.origin {
             ChainOrigin::Like { files, .. } => self.add_files("like", files),
-            ChainOrigin::Generated if chain.intermediates != 1 => {
-                self.add("intermediates", &chain.intermediates.to_string());
-            }
+            ChainOrigin::Web => self.add("like", "web"),
             _ => {}
         }
-        if let (ChainOrigin::Generated | ChainOrigin::Like { .. }, [leaf, intermediates @ .., root]) =
-            (&chain.origin, &chain.signatures[..])
+        if matches!(chain.origin, ChainOrigin::Generated | ChainOrigin::Web) && chain.intermediates != 1 {
+            self.add("intermediates", &chain.intermediates.to_string());
+        }
+        if let (
+            ChainOrigin::Generated | ChainOrigin::Web | ChainOrigin::Like { .. },
+            [leaf, intermediates @ .., root],
+        ) = (&chain.origin, &chain.signatures[..])
         {
             if intermediates.iter().any(|intermediate| intermediate != leaf) {
                 self.add("intermediate-sig", &intermediates.join("/"));
@@ -85,7 +88,7 @@ impl CommandLine {
             if root != leaf {
                 self.add("root-sig", root);
             }
-            if chain.scts > 0 {
+            if chain.scts != if chain.origin == ChainOrigin::Web { ChainSpec::PUBLIC_SCTS } else { 0 } {
                 self.add("scts", &chain.scts.to_string());
             }
         }

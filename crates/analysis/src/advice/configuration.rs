@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use pqshake_catalogue::Ech;
 use pqshake_results::axes::{Labels, pair_label};
-use pqshake_results::{Cell, Handshake, Network, Offer, PathSpec, Run, Status, Validation};
+use pqshake_results::{Cell, ChainSpec, Handshake, Network, Offer, PathSpec, Run, Status, Validation};
 
 use crate::policy::Role;
 use crate::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult, Summary};
@@ -28,7 +29,7 @@ pub(super) struct Configuration<'a> {
     /// The first of its cells; `None` for an algorithm that was timed only outside TLS.
     pub cell: Option<&'a Cell>,
     pub kex: Option<&'a str>,
-    /// The key algorithms of the server's chain from the leaf to the root, and then those of the client's.
+    /// The key algorithms of the server's chain from the leaf to the root, that of its SCTs, and then the client's.
     pub sigs: Vec<&'a str>,
     pub cells: Found<'a, CellResult>,
     pub memory: Found<'a, MemoryResult>,
@@ -43,7 +44,8 @@ fn choices(cell: &Cell) -> Cell {
     let mut cell = Cell { insecure: false, resumed_percent: None, ..cell.clone() };
     (cell.step, cell.network, cell.handshake, cell.offer) = (None, Network::Real, Handshake::Full, Offer::Single);
     (cell.http, cell.validation) = (cell.transport.default_http(), Validation::None);
-    (cell.requests, cell.response_bytes, cell.upload_bytes) = (1, 0, 0);
+    (cell.requests, cell.response_bytes, cell.upload_bytes, cell.request) = (1, 0, 0, Default::default());
+    cell.ech = cell.ech.filter(|&ech| ech == Ech::On);
     cell
 }
 
@@ -53,7 +55,7 @@ pub(super) fn all<'a>(runs: &[Evidence<'a>]) -> Vec<Configuration<'a>> {
     let mut place = |all: &mut Vec<Configuration<'a>>, cell: &'a Cell| {
         *places.entry(choices(cell)).or_insert_with(|| {
             let chains = std::iter::once(&cell.chain).chain(&cell.client_chain);
-            let sigs = chains.flat_map(|chain| &chain.signatures).map(String::as_str).collect();
+            let sigs = chains.flat_map(ChainSpec::algorithms).collect();
             all.push(Configuration { cell: Some(cell), kex: Some(&cell.kex), sigs, ..Configuration::default() });
             all.len() - 1
         })

@@ -1,6 +1,6 @@
 //! The lines that set a server to a configuration, and what to know before pasting them.
 
-use pqshake_catalogue::{AlgorithmInfo, Cipher, Kind, Source};
+use pqshake_catalogue::{AlgorithmInfo, Cipher, Ech, Kind, Source};
 use pqshake_results::{Cell, ChainOrigin, Sides};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::check::{Check, Verdict};
 use super::configuration::Configuration;
 use super::judge::Judge;
+use super::remedies::initcwnd_command;
 use crate::policy::{Role, Rule};
 use crate::summary::Warning;
 
@@ -59,8 +60,11 @@ impl Judge<'_> {
             }
         }
         // These say where a chain that was measured is not quite the user's own.
-        let of_user_chains =
-            self.config.cells.iter().filter(|(_, result)| result.cell.chain.origin != ChainOrigin::Generated);
+        let of_user_chains = self
+            .config
+            .cells
+            .iter()
+            .filter(|(_, result)| !matches!(result.cell.chain.origin, ChainOrigin::Generated | ChainOrigin::Web));
         for warning in of_user_chains
             .flat_map(|(_, result)| &result.warnings)
             .filter(|warning| matches!(warning, Warning::Trial(_)))
@@ -69,6 +73,11 @@ impl Judge<'_> {
             if !notes.contains(&note) {
                 notes.push(note);
             }
+        }
+        if let Some(segments) =
+            self.config.raised_initcwnd().filter(|_| self.config.cell.is_some_and(|cell| cell.quic().is_none()))
+        {
+            notes.push(format!("On Linux, `{}` raises the initial congestion window.", initcwnd_command(segments)));
         }
         let Some(lines) = self.lines(fallback, &mut notes) else { return Deployment::default() };
         Deployment { lines: Some(lines), notes }
@@ -125,6 +134,11 @@ impl Judge<'_> {
             openssl: with(format!("Groups = {groups}"), |name, value| format!("{name} = {value}")),
             needs: needs(config, kex, sig),
         };
+        if let Some(chain) = config.cell.map(|cell| &cell.chain) {
+            lines.nginx.extend((!chain.compression.is_none()).then(|| "ssl_certificate_compression on;".into()));
+            lines.nginx.extend(chain.ocsp.then(|| "ssl_stapling on;".into()));
+            lines.apache.extend(chain.ocsp.then(|| "SSLUseStapling on".into()));
+        }
         if config.cell.is_some_and(|cell| cell.quic().is_some()) {
             // Browsers first come on TCP, and learn of HTTP/3 from that header.
             let listens = ["listen 443 quic reuseport;", r#"add_header Alt-Svc 'h3=":443"';"#];
@@ -156,6 +170,21 @@ fn needs(config: &Configuration, kex: &AlgorithmInfo, sig: Option<&AlgorithmInfo
     keys.dedup();
     if !keys.is_empty() {
         needs += &format!(", and a chain of {} keys", keys.join(" under "));
+    }
+    if let Some(Cell { chain, ech, .. }) = config.cell {
+        if let Some(sig) = &chain.sct_sig {
+            needs += &format!(" with SCTs that are signed with {sig}");
+        }
+        if chain.suppress_intermediates {
+            needs += ", with only the leaf in its certificate file";
+        }
+        if !chain.compression.is_none() {
+            needs +=
+                &format!(", and nginx 1.29.1 or later on an OpenSSL that was built with {}", chain.compression.name());
+        }
+        if *ech == Some(Ech::On) {
+            needs += ", and a key for ECH, which needs OpenSSL 4.0";
+        }
     }
     if config.cell.is_some_and(|cell| cell.quic().is_some()) {
         needs += ", and HTTP/3, which Apache lacks";

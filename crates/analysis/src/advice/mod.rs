@@ -9,6 +9,7 @@ mod judge;
 mod ranking;
 mod remedies;
 mod rules;
+mod smaller_chain;
 
 use std::collections::HashMap;
 
@@ -22,6 +23,7 @@ pub use configuration::Evidence;
 pub use directives::Directives;
 pub use ranking::Cost;
 pub use remedies::{Gain, Remedy};
+pub use smaller_chain::{ChainChange, Saving};
 
 use crate::policy::Policy;
 use crate::reuse::{ReuseAxis, curves};
@@ -58,6 +60,8 @@ pub struct Advice {
     pub config: Option<Directives>,
     /// Why one that passes has no `config`, or what to know before pasting it.
     pub config_notes: Vec<String>,
+    /// The browsers that accept every signature in its chain today; `None` unless the policy asks about browsers.
+    pub accepted_by: Option<Vec<&'static str>>,
 }
 
 /// Judges every configuration, in the order in which the runs first name them.
@@ -98,10 +102,11 @@ pub fn advise(runs: &[Evidence], policy: &Policy) -> Vec<Advice> {
             cost: None,
             reasons: checks.iter().filter(|check| check.verdict == verdict).map(Check::sentence).collect(),
             checks,
-            remedies: remedies::of(config, judge.variants),
+            remedies: remedies::of(config, judge.variants, &built_in),
             break_even: policy.overhead_limit().map(|limit| judge.break_evens(&curves, limit)).unwrap_or_default(),
             config: deployment.lines,
             config_notes: deployment.notes,
+            accepted_by: judge.accepting_browsers(),
         }
     };
     let mut advice: Vec<_> = all.iter().map(judge).collect();

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use pqshake_catalogue::Catalogue;
 use pqshake_results::axes::{Labels, path_label};
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Validation};
+use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Transport, Validation};
 use serde::{Serialize, Serializer};
 
 use super::configuration::Configuration;
+use super::smaller_chain::{ChainChange, Saving};
 use crate::summary::CellResult;
 
 /// A change that makes a configuration's slowest handshake faster. The JSON holds its text.
@@ -17,17 +19,39 @@ pub enum Remedy {
     Resumption(Gain),
     /// A QUIC token from an earlier connection, which lifts the amplification limit.
     AddressToken(Gain),
-    /// An initial congestion window of so many segments.
-    Initcwnd(u32, Gain),
+    /// An initial congestion window of so many segments, on this transport.
+    Initcwnd(u32, Transport, Gain),
     /// An initial congestion window of so many segments, which the model says saves a round trip for a flight of so
     /// many bytes.
-    PredictedInitcwnd(u32, u64),
+    PredictedInitcwnd(u32, Transport, u64),
     /// A chain whose issuers have other algorithms.
     MixedChain(ChainSpec, Gain),
     /// A chain with fewer intermediates or SCTs.
     ShorterChain(ChainSpec, Gain),
     /// A chain that differs in another of its axes, which the words name.
     OtherChain(String, Gain),
+    /// A change to what is sent of a chain that costs a round trip, with the bytes that it saved. It may have left the
+    /// round trips as they were.
+    SmallerFlight(ChainChange, u64, Gain),
+    /// Such a change that was not measured, for a flight that is so many bytes too large.
+    PredictedSmallerFlight(ChainChange, Saving, u64),
+}
+
+impl Remedy {
+    /// The command that applies it on a Linux server, if there is one. A QUIC library has an initial window of its own.
+    pub fn command(&self) -> Option<String> {
+        match self {
+            Self::Initcwnd(segments, Transport::Tcp, _) | Self::PredictedInitcwnd(segments, Transport::Tcp, _) => {
+                Some(initcwnd_command(*segments))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The command that gives the default route of a Linux machine this initial congestion window, until it restarts.
+pub(super) fn initcwnd_command(segments: u32) -> String {
+    format!("ip route change $(ip route show default | head -n 1) initcwnd {segments}")
 }
 
 /// What a handshake took with a remedy, against what it took without.
@@ -46,13 +70,22 @@ impl fmt::Display for Remedy {
         match self {
             Self::Resumption(gain) => write!(f, "a resumed handshake {gain}"),
             Self::AddressToken(gain) => write!(f, "with an address token from an earlier connection, it {gain}"),
-            Self::Initcwnd(segments, gain) => write!(f, "an initial congestion window (initcwnd) of {segments} {gain}"),
-            Self::PredictedInitcwnd(segments, flight_bytes) => write!(
+            Self::Initcwnd(segments, _, gain) => {
+                write!(f, "an initial congestion window (initcwnd) of {segments} {gain}")
+            }
+            Self::PredictedInitcwnd(segments, _, flight_bytes) => write!(
                 f,
                 "predicted, not measured: an initial congestion window (initcwnd) of {segments} saves a round trip \
                  for its flight of {} B",
                 count(*flight_bytes)
             ),
+            Self::SmallerFlight(change, bytes, gain) => {
+                let effect = if gain.round_trips.is_some() { "wins" } else { "does not win" };
+                write!(f, "{change} saves {} B and {effect} the round trip back: it {gain}", count(*bytes))
+            }
+            Self::PredictedSmallerFlight(change, saving, excess_bytes) => {
+                write!(f, "predicted, not measured: {change} {}", saving.against(*excess_bytes))
+            }
             Self::OtherChain(words, gain) => write!(f, "another chain ({words}) {gain}"),
             Self::MixedChain(chain, gain) => {
                 write!(f, "a mixed chain with {}, under {}, {gain}", depth(chain), issuers(chain).join("/"))
@@ -74,18 +107,19 @@ impl fmt::Display for Gain {
 
 impl Serialize for Remedy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        let command = self.command().map(|command| format!("; on a Linux server, `{command}` sets it"));
+        serializer.collect_str(&format_args!("{self}{}", command.unwrap_or_default()))
     }
 }
 
 /// `variants` are the configurations with the same key exchange and leaf algorithm, `config` among them.
-pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Remedy> {
+pub(super) fn of(config: &Configuration, variants: &[&Configuration], catalogue: &Catalogue) -> Vec<Remedy> {
     let weight = |cell: &CellResult| (cell.is_emulated(), cell.round_trips, median(cell).map(f64::to_bits));
     let Some((run, worst)) = config.judged().into_iter().max_by_key(|(_, cell)| weight(cell)) else {
         return Vec::new();
     };
-    // Cells of the same run that differ only in what `undo` puts back, and are the better for it.
-    let better = |undo: &dyn Fn(&mut Cell)| {
+    // Cells of the same run that differ only in what `undo` puts back.
+    let twins = |undo: &dyn Fn(&mut Cell)| -> Vec<&CellResult> {
         let all = variants
             .iter()
             .flat_map(|other| &other.cells)
@@ -97,10 +131,13 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
                 ..other.cell.clone()
             };
             undo(&mut cell);
-            cell == worst.cell && is_better(other, worst)
+            cell == worst.cell
         };
         let is_sound = |other: &&CellResult| other.cell.standardisation <= worst.cell.standardisation;
-        all.map(|(_, cell)| *cell).filter(is_twin).filter(is_sound).min_by_key(|cell| weight(cell))
+        all.map(|(_, cell)| *cell).filter(is_twin).filter(is_sound).collect()
+    };
+    let better = |undo: &dyn Fn(&mut Cell)| {
+        twins(undo).into_iter().filter(|other| is_better(other, worst)).min_by_key(|cell| weight(cell))
     };
     let gain = |other: &CellResult| Gain {
         round_trips: other.round_trips.filter(|_| other.round_trips < worst.round_trips),
@@ -115,7 +152,26 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
         }
     };
 
-    let mut remedies = Vec::new();
+    let (mut remedies, mut named) = (Vec::new(), Vec::new());
+    if let Some(excess_bytes) = worst.predicted.as_ref().and_then(|model| model.excess_bytes) {
+        let chain = &worst.cell.chain;
+        let twins_by = |change: &ChainChange| twins(&|cell| change.undo(&mut cell.chain, chain));
+        // A configuration that is itself one of these remedies needs no guesses at the others.
+        let is_a_remedy = ChainChange::usual().iter().any(|change| {
+            change.found_in(chain).is_some() && twins_by(change).iter().any(|other| saved_bytes(other, worst) > 0)
+        });
+        for change in ChainChange::usual() {
+            let smaller = twins_by(&change).into_iter().filter(|other| saved_bytes(worst, other) > 0);
+            let best = smaller.max_by_key(|other| saved_bytes(worst, other));
+            if let Some((other, change)) = best.and_then(|other| Some((other, change.found_in(&other.cell.chain)?))) {
+                remedies.push(Remedy::SmallerFlight(change, saved_bytes(worst, other), gain(other)));
+                named.push(&other.cell.chain);
+            } else if let Some(saving) = change.predicted_saving(worst, catalogue).filter(|_| !is_a_remedy) {
+                remedies.push(Remedy::PredictedSmallerFlight(change, saving, excess_bytes));
+            }
+        }
+    }
+    let transport = worst.cell.transport;
     let resumed = better(&|cell| {
         cell.handshake = if cell.handshake == Handshake::Resumed { Handshake::Full } else { cell.handshake }
     });
@@ -123,15 +179,16 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
     let with_a_token = better(&|cell| cell.validation = worst.cell.validation)
         .filter(|other| other.cell.validation == Validation::Token);
     remedies.extend(with_a_token.map(|other| Remedy::AddressToken(gain(other))));
-    let predicted = worst.predicted.as_ref().filter(|model| model.round_trips > worst.cell.transport.min_round_trips());
+    let predicted = worst.predicted.as_ref().filter(|model| model.round_trips > transport.min_round_trips());
     if let Some(other) = better(&same_initcwnd).filter(|other| other.round_trips < worst.round_trips) {
-        remedies.push(Remedy::Initcwnd(initcwnd(&other.cell).unwrap_or_default(), gain(other)));
+        remedies.push(Remedy::Initcwnd(initcwnd(&other.cell).unwrap_or_default(), transport, gain(other)));
     } else if let Some(predicted) = predicted
         && let Some(segments) = predicted.saving_initcwnd_segments
     {
-        remedies.push(Remedy::PredictedInitcwnd(segments, predicted.flight_bytes));
+        remedies.push(Remedy::PredictedInitcwnd(segments, transport, predicted.flight_bytes));
     }
-    if let Some(other) = better(&|cell| cell.chain = worst.cell.chain.clone()) {
+    let other_chain = better(&|cell| cell.chain = worst.cell.chain.clone());
+    if let Some(other) = other_chain.filter(|other| !named.contains(&&other.cell.chain)) {
         let (chain, was) = (other.cell.chain.clone(), &worst.cell.chain);
         remedies.push(if issuers(&chain).iter().any(|issuer| !was.signatures.contains(issuer)) {
             Remedy::MixedChain(chain, gain(other))
@@ -142,6 +199,11 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration]) -> Vec<Rem
         });
     }
     remedies
+}
+
+/// How many bytes fewer the server sends in `after` than in `before`.
+fn saved_bytes(before: &CellResult, after: &CellResult) -> u64 {
+    before.bytes.zip(after.bytes).map_or(0, |(before, after)| before.server.saturating_sub(after.server))
 }
 
 fn median(cell: &CellResult) -> Option<f64> {

@@ -75,18 +75,20 @@ fn web_fails_a_signature_that_browsers_do_not_offer_anywhere_in_the_chain() {
     cells.push(mixed);
     for advice in judged(WEB, &[&measured(&cells)]) {
         assert_eq!(advice.verdict, Fail);
-        assert_says(advice.reasons.concat(), "Chrome does not accept");
+        assert!(!advice.accepted_by.unwrap().contains(&"Chrome 156"));
     }
     let on_quic = Cell { transport: Transport::Quic, ..public("ML-DSA-44") };
     let advice = judged(WEB, &[&measured(&[public("ML-DSA-44"), on_quic])]);
     assert_eq!(advice[0].verdict, Pass);
-    assert_says(advice[1].reasons.concat(), "browsers do not accept ML-DSA-44 on QUIC");
+    assert_says(advice[1].reasons.concat(), "Chrome 156 and Firefox 153 do not accept ML-DSA-44 on QUIC");
+    assert_says(advice[0].reasons.concat(), "Chrome 156 accepts ML-DSA-44, and Firefox 153 does not");
+    assert_eq!([&advice[0].accepted_by, &advice[1].accepted_by], [&Some(vec!["Chrome 156"]), &Some(Vec::new())]);
 }
 
 #[test]
 fn a_chain_without_scts_gets_one_command_and_gives_way_to_the_chain_that_it_measures() {
     let without = measured(&[hybrid()]);
-    let command = "pqshake run --kex X25519MLKEM768 --sig ECDSA-P256 --scts 2 --network 4g";
+    let command = "pqshake run --kex X25519MLKEM768 --sig ECDSA-P256 --like web --offer chrome --network 4g";
     assert_eq!(commands(&judged(WEB, &[&without])[0]), [command]);
     let conclusion = Conclusion::of(&judged(WEB, &[&without, &measured(&[public("ECDSA-P256")])]));
     assert_eq!([conclusion.configurations, conclusion.passing, conclusion.unknown], [1, 1, 0]);
@@ -150,10 +152,10 @@ fn an_extra_round_trip_fails_and_a_measured_remedy_replaces_the_predicted_one() 
         assert_eq!(advice.reasons, ["it takes 3 round trips on 4g, not 2"]);
         advice.remedies
     };
-    assert!(matches!(remedies(&[(large.clone(), 150.0)])[..], [Remedy::PredictedInitcwnd(12, _)]));
+    assert!(matches!(remedies(&[(large.clone(), 150.0)])[..], [Remedy::PredictedInitcwnd(12, ..)]));
     let resumed = Cell { handshake: Handshake::Resumed, ..large.clone() };
     let all = remedies(&[(large, 150.0), (raised, 100.0), (resumed, 100.0)]);
-    assert!(matches!(all[..], [Remedy::Resumption(_), Remedy::Initcwnd(20, _)]), "{all:?}");
+    assert!(matches!(all[..], [Remedy::Resumption(_), Remedy::Initcwnd(20, ..)]), "{all:?}");
     assert_says(&all[1], "takes 2 round trips and 100 ms in place of 150 ms on 4g");
 }
 

@@ -7,9 +7,11 @@ use pqshake_net::http::{Method, Pages, Requests, authority};
 use pqshake_net::{Attempt, Client, Expected, MemoryLink, OwnClient, Recording, Server, TicketCache, TicketOrder};
 use pqshake_results::{Cell, Handshake, Side, Sides, Validation};
 use pqshake_tls::pki::Chain;
-use pqshake_tls::{Config, Context, Error, KeyLog, Role};
+use pqshake_tls::{Config, Context, EchKey, Error, KeyLog, Role};
 
-use crate::tls_settings::{GroupOffer, expected_handshake, quic_settings};
+use crate::client_hello::ClientOffer;
+use crate::job::RequestContents;
+use crate::tls_settings::{ClientNotes, expected_handshake, quic_settings, server_extensions, server_schemes};
 
 /// A cell with its algorithm and its chains.
 #[derive(Clone)]
@@ -20,6 +22,8 @@ pub(crate) struct Fixture {
     pub client_chain: Option<Arc<Chain>>,
     /// Describes every algorithm that the handshake may hold.
     pub algorithms: Arc<Catalogue>,
+    pub ech_key: Option<EchKey>,
+    pub request: RequestContents,
 }
 
 /// The client and the server of a cell. Copies share their TLS contexts and their tickets.
@@ -27,6 +31,7 @@ pub(crate) struct Fixture {
 pub(crate) struct Endpoints {
     pub client: Arc<Client>,
     pub server: Arc<Server>,
+    pub notes: Arc<ClientNotes>,
 }
 
 impl Fixture {
@@ -38,15 +43,29 @@ impl Fixture {
         }
     }
 
-    /// The groups and key shares of the client's first ClientHello.
-    pub fn offer(&self) -> GroupOffer<'_> {
-        GroupOffer::of(&self.cell, &self.kex, &self.algorithms)
+    /// What the client puts in its first ClientHello.
+    pub fn offer(&self) -> Result<ClientOffer<'_>, Error> {
+        let ech_config = self.ech_key.as_ref().map_or(&[][..], |key| &key.config_list);
+        ClientOffer::of(&self.cell, &self.kex, &self.algorithms, ech_config)
     }
 
-    fn context(&self, side: Side, key_log: Option<&KeyLog>) -> Result<Box<dyn Context>, Error> {
-        let (role, GroupOffer { groups, key_shares }) = match side {
-            Side::Client => (Role::Client, self.offer()),
-            Side::Server => (Role::Server, GroupOffer { groups: vec![&self.kex], key_shares: 0 }),
+    fn context(&self, side: Side, offer: &ClientOffer, key_log: Option<&KeyLog>) -> Result<Box<dyn Context>, Error> {
+        let cell = &self.cell;
+        let (role, groups, key_shares, alpn, extensions) = match side {
+            Side::Client => {
+                (Role::Client, offer.groups.clone(), offer.key_shares, offer.alpn.clone(), offer.extensions.clone())
+            }
+            Side::Server => {
+                // A real client lists even HTTP/1.1, and a real server answers that.
+                let alpn = if offer.alpn.is_empty() { Vec::new() } else { vec![cell.http.alpn()] };
+                (
+                    Role::Server,
+                    vec![&self.kex],
+                    0,
+                    alpn,
+                    server_extensions(cell.chain.compression, self.ech_key.as_ref()),
+                )
+            }
         };
         let stack = pqshake_tls::stack(&self.cell.stacks[side]).map_err(Error::Unsupported)?;
         stack.configure(&Config {
@@ -58,42 +77,50 @@ impl Fixture {
             peer: self.chain_of(side.peer()),
             implementation: self.cell.implementation.as_deref(),
             key_log: key_log.filter(|_| side == Side::Client).cloned(),
-            alpn: self.cell.http.alpn_list(),
+            alpn,
+            extensions,
             early_data: self.cell.handshake == Handshake::Early,
         })
     }
 
-    /// The smallest requests that HTTP allows.
+    /// The smallest requests that HTTP allows, with what the user adds to them.
     fn requests(&self) -> Option<Requests> {
-        let (cell, host) = (&self.cell, self.chain.host.as_deref().unwrap_or("localhost"));
-        (cell.requests > 0).then(|| Requests {
-            method: if cell.upload_bytes > 0 { Method::POST } else { Method::GET },
-            upload_bytes: cell.upload_bytes,
-            response_bytes: Some(cell.response_bytes),
-            has_user_agent: false,
-            ..Requests::get(authority(host), "/", cell.requests)
-        })
+        let host = authority(self.chain.host.as_deref().unwrap_or("localhost"));
+        let requests = self.request.requests(&self.cell, host, "/")?;
+        let response_bytes = (requests.method != Method::HEAD).then_some(self.cell.response_bytes);
+        Some(Requests { response_bytes, has_user_agent: false, ..requests })
     }
 }
 
 impl Endpoints {
     /// Configures both stacks. The client's secrets go to `key_log`.
     pub fn new(fixture: &Fixture, key_log: Option<&KeyLog>) -> Result<Self, Error> {
-        let server = fixture.context(Side::Server, key_log)?.into();
-        Self::with_contexts(Sides { client: fixture.context(Side::Client, key_log)?.into(), server }, fixture)
+        let (cell, kex, offer) = (&fixture.cell, &fixture.kex, fixture.offer()?);
+        let server = fixture.context(Side::Server, &offer, key_log)?.into();
+        let contexts = Sides { client: fixture.context(Side::Client, &offer, key_log)?.into(), server };
+        let schemes = Sides {
+            client: Vec::from_iter(fixture.client_chain.as_ref().map(|chain| chain.sig.scheme().name)),
+            server: server_schemes(cell, &fixture.chain).into_iter().map(|scheme| scheme.name).collect(),
+        };
+        let notes = Arc::new(ClientNotes::of(cell, kex, &offer, fixture.chain.signatures()));
+        Self::with_contexts(contexts, expected_handshake(cell, kex, &offer, schemes)?, notes, fixture)
     }
 
     /// The endpoints of another cell that has the same TLS settings, and so can use the same contexts.
     pub fn for_cell(&self, fixture: &Fixture) -> Result<Self, Error> {
-        Self::with_contexts(Sides::each(|side| self.context(side).clone()), fixture)
+        let contexts = Sides::each(|side| self.context(side).clone());
+        Self::with_contexts(contexts, self.expected().clone(), self.notes.clone(), fixture)
     }
 
-    fn with_contexts(contexts: Sides<Arc<dyn Context>>, fixture: &Fixture) -> Result<Self, Error> {
+    fn with_contexts(
+        contexts: Sides<Arc<dyn Context>>,
+        expected: Expected,
+        notes: Arc<ClientNotes>,
+        fixture: &Fixture,
+    ) -> Result<Self, Error> {
         let (cell, response_bytes) = (&fixture.cell, fixture.cell.response_bytes);
         let quic = |side| quic_settings(&*contexts[side], side, cell);
         let (client_quic, server_quic) = (quic(Side::Client)?, quic(Side::Server)?);
-        let schemes = Sides::each(|side| Vec::from_iter(fixture.chain_of(side).map(|chain| chain.sig.scheme().name)));
-        let expected = expected_handshake(cell, &fixture.kex, &fixture.offer(), schemes)?;
         let client = Client {
             context: contexts.client,
             quic: client_quic,
@@ -113,7 +140,12 @@ impl Endpoints {
             own_client: Some(OwnClient { expected, requests: cell.requests }),
             handshakes: Arc::default(),
         };
-        Ok(Self { client: Arc::new(client), server: Arc::new(server) })
+        Ok(Self { client: Arc::new(client), server: Arc::new(server), notes })
+    }
+
+    /// What each handshake must negotiate.
+    pub fn expected(&self) -> &Expected {
+        self.client.expected.as_ref().expect("a cell expects a certain handshake")
     }
 
     /// The TLS context of one side.
@@ -127,12 +159,13 @@ impl Endpoints {
         Self {
             client: Arc::new(Client { context: context(Side::Client), ..(*self.client).clone() }),
             server: Arc::new(Server { context: context(Side::Server), ..(*self.server).clone() }),
+            notes: self.notes.clone(),
         }
     }
 
     /// A copy that makes only the handshake. A first connection makes a full one, and only collects a ticket and a token.
     pub fn handshake_only(&self, is_first_connection: bool) -> Self {
-        let mut expected = self.client.expected.clone().expect("a cell expects a certain handshake");
+        let mut expected = self.expected().clone();
         if is_first_connection {
             let validation = Some(expected.validation).filter(|&how| how != Validation::Token).unwrap_or_default();
             expected = Expected { resumed: false, validation, ..expected };
@@ -140,7 +173,7 @@ impl Endpoints {
         let client =
             Client { requests: None, expected: Some(expected.clone()), is_first_connection, ..(*self.client).clone() };
         let server = Server { own_client: Some(OwnClient { expected, requests: 0 }), ..(*self.server).clone() };
-        Self { client: Arc::new(client), server: Arc::new(server) }
+        Self { client: Arc::new(client), server: Arc::new(server), notes: self.notes.clone() }
     }
 
     /// Makes one connection in memory.

@@ -2,9 +2,9 @@
 
 use std::task::Poll;
 
-use pqshake_catalogue::{AlgorithmInfo, Cipher};
+use pqshake_catalogue::{AlgorithmInfo, Cipher, Compression, Ech};
 use pqshake_crypto::ImplementationInfo;
-use pqshake_results::{Cause, Failure, Offer, Phase, Sample};
+use pqshake_results::{Cause, ChainSpec, Failure, Offer, Phase, Sample};
 use pqshake_tls::{Endpoint, Negotiated, Ticket, Transport};
 
 use super::*;
@@ -17,8 +17,10 @@ fn connect(endpoints: &Endpoints) -> Sample {
 
 /// The failure when a cell's checks meet the endpoints of another cell.
 fn failure(asked: Cell, actual: Cell) -> Failure {
-    let endpoints = Endpoints::new(&fixture(actual), None).unwrap().for_cell(&fixture(asked)).unwrap();
-    let sample = connect(&endpoints);
+    let (asked, actual) = (fixture(asked), Endpoints::new(&fixture(actual), None).unwrap());
+    let expected = Endpoints::new(&asked, None).unwrap().expected().clone();
+    let contexts = Sides::each(|side| actual.context(side).clone());
+    let sample = connect(&Endpoints::with_contexts(contexts, expected, actual.notes, &asked).unwrap());
     assert_eq!(sample.handshake_ns, None);
     *sample.failure.unwrap()
 }
@@ -32,8 +34,12 @@ fn a_server_that_quietly_picks_x25519_fails_the_sample_and_both_groups_are_named
 }
 
 #[test]
-fn another_signature_cipher_or_kind_of_handshake_fails_the_sample() {
+fn another_signature_cipher_extension_or_kind_of_handshake_fails_the_sample() {
+    let with_chain = |chain| Cell { chain, ..Cell::default() };
     let cases = [
+        (with_chain(ChainSpec { compression: Compression::Zstd, ..ChainSpec::default() }), "was none, and zstd"),
+        (with_chain(ChainSpec { ocsp: true, ..ChainSpec::default() }), "stapled no OCSP response"),
+        (Cell { ech: Some(Ech::Grease), ..Cell::default() }, "ECH was off, and grease"),
         (Cell { sig: "Ed25519".into(), ..Cell::default() }, "signature scheme was ecdsa_secp256r1_sha256, and ed25519"),
         (Cell { cipher: Cipher::Aes128Gcm, ..Cell::default() }, "cipher suite was TLS_AES_256_GCM_SHA384"),
         (Cell { handshake: Handshake::Resumed, ..Cell::default() }, "handshake was full, and resumed"),
@@ -103,9 +109,16 @@ impl Endpoint for Ticketless<Box<dyn Endpoint>> {
 #[test]
 fn resumed_cell_fails_when_no_ticket_arrives() {
     let fixture = fixture(Cell { handshake: Handshake::Resumed, ..Cell::default() });
-    let context = |side| fixture.context(side, None).unwrap();
+    let honest = Endpoints::new(&fixture, None).unwrap();
+    let context = |side| fixture.context(side, &fixture.offer().unwrap(), None).unwrap();
     let client: Arc<dyn Context> = Arc::new(Ticketless(context(Side::Client)));
-    let endpoints = Endpoints::with_contexts(Sides { client, server: context(Side::Server).into() }, &fixture).unwrap();
+    let endpoints = Endpoints::with_contexts(
+        Sides { client, server: context(Side::Server).into() },
+        honest.expected().clone(),
+        honest.notes,
+        &fixture,
+    )
+    .unwrap();
     let first_connection =
         endpoints.collect_credentials(1, &mut MemoryLink::default()).expect_err("there is nothing to resume with");
     assert_eq!(sample(&first_connection, None).failure.unwrap().phase, Phase::Ticket);

@@ -97,7 +97,7 @@ impl Sockets {
     }
 
     fn try_dial(&mut self, dial: &Dial) -> io::Result<()> {
-        let &Dial { number, endpoints: Endpoints { client, server }, path, timeout, recording } = dial;
+        let &Dial { number, endpoints: Endpoints { client, server, .. }, path, timeout, recording } = dial;
         let (local, server_ip) = match path {
             Some((path, _)) => {
                 let port = self.emulated_ports.find(|port| !self.open.contains_key(port)).expect("the ports cycle");

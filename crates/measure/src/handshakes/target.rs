@@ -10,7 +10,6 @@ use super::sample::sample;
 use crate::cost::ConnectionCost;
 use crate::job::Job;
 use crate::remote::{RemoteServer, resolve};
-use crate::tls_settings::quic_assumption;
 
 /// A warm-up gives up after this many failed attempts, or sooner after this many timeouts.
 const MAX_WARM_UP_ATTEMPTS: u32 = 12;
@@ -36,8 +35,7 @@ impl PreparedTarget {
                 fault.detail
             )));
         }
-        let mut peer = server.peer(&job.cell, algorithms).expect("a full handshake shows a chain")?;
-        peer.assumptions.extend(quic_assumption(&job.cell));
+        let peer = server.peer(&Peer::default(), &job.cell, algorithms).expect("a full handshake shows a chain")?;
         let handshake = Duration::from_nanos(sample(&first, None).handshake_ns.unwrap_or_default());
         Ok((Self { server, cost: ConnectionCost { cpu: first.outcomes.client.cpu, handshake, connection } }, peer))
     }

@@ -3,14 +3,18 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use pqshake_catalogue::Ech;
 use pqshake_net::{Attempt, SendBlock, Write};
 use pqshake_predict::Flights;
+use pqshake_results::units::count;
 use pqshake_results::{Message, Part, Side, Sides, Transport};
 use pqshake_tls::Role;
 use pqshake_tls::dissect::{self, Content, DissectError};
 use pqshake_tls::pki::Certificate;
 
 use super::endpoints::Fixture;
+
+const MESSAGE_HEADER_BYTES: u64 = 4;
 
 /// What the two sides sent in one handshake.
 pub(crate) struct Transcript {
@@ -22,6 +26,8 @@ pub(crate) struct Transcript {
     pub amplification_wait: bool,
     /// The size of the signature in each side's CertificateVerify.
     pub signature_bytes: Sides<Option<u64>>,
+    /// The size of the ClientHello's ECH extension.
+    pub ech_bytes: Option<u64>,
 }
 
 impl Transcript {
@@ -61,6 +67,7 @@ impl Transcript {
                         name: message.name.into(),
                         bytes: end - start,
                         parts: parts(message, side, fixture),
+                        saved_bytes: saved_bytes(message),
                     },
                 ));
             }
@@ -70,6 +77,7 @@ impl Transcript {
 
         let signature =
             |content: &Content| if let Content::Signature { bytes } = content { Some(*bytes) } else { None };
+        let ech = |content: &Content| if let Content::Ech { bytes } = content { Some(*bytes) } else { None };
         let flights = Flights {
             messages: timed.into_iter().map(|(_, message)| message).collect(),
             writes: Sides::each(|side| write_sizes(attempt, side, &places[side])),
@@ -89,6 +97,7 @@ impl Transcript {
             signature_bytes: Sides::each(|side| {
                 sent[side].iter().flat_map(|message| &message.contents).find_map(signature)
             }),
+            ech_bytes: sent.client.iter().flat_map(|message| &message.contents).find_map(ech),
         })
     }
 }
@@ -117,12 +126,19 @@ fn server_pauses(attempt: &Attempt, flight: &Range<u64>) -> Vec<Duration> {
     writes_within(attempt, Side::Server, flight).into_iter().map(pause).collect()
 }
 
+/// How much smaller a CompressedCertificate is than the Certificate message that it holds.
+fn saved_bytes(message: &dissect::Message) -> Option<i64> {
+    let [Content::Compressed { uncompressed_bytes, .. }] = message.contents[..] else { return None };
+    Some((MESSAGE_HEADER_BYTES + uncompressed_bytes) as i64 - message.bytes as i64)
+}
+
 /// What fills a message: its key shares, keys, signatures and so on.
 fn parts(message: &dissect::Message, sender: Side, fixture: &Fixture) -> Vec<Part> {
     let catalogue = &*fixture.algorithms;
     let mut parts = Vec::new();
     let mut add = |name: String, bytes| parts.push(Part { name, bytes });
-    for (index, content) in message.contents.iter().enumerate() {
+    let mut positions = 0..;
+    for content in &message.contents {
         match content {
             Content::KeyShare { group, bytes } => {
                 let mut known = std::iter::once(&fixture.kex).chain(&catalogue.key_exchanges).map(|kex| &kex.about);
@@ -130,6 +146,15 @@ fn parts(message: &dissect::Message, sender: Side, fixture: &Fixture) -> Vec<Par
                 add(format!("key share ({name})"), *bytes);
             }
             Content::Ticket { bytes } => add("ticket and binder".into(), *bytes),
+            Content::Ech { bytes } if fixture.cell.ech == Some(Ech::On) => add("ECH: inner ClientHello".into(), *bytes),
+            Content::Ech { bytes } => add("ECH: GREASE".into(), *bytes),
+            Content::Staple { bytes } => add("OCSP response".into(), *bytes),
+            Content::Compressed { algorithm, bytes, uncompressed_bytes } => {
+                add(
+                    format!("certificates: {} B compressed with {}", count(*uncompressed_bytes), algorithm.name()),
+                    *bytes,
+                );
+            }
             Content::Signature { bytes } => {
                 add(
                     format!(
@@ -140,6 +165,7 @@ fn parts(message: &dissect::Message, sender: Side, fixture: &Fixture) -> Vec<Par
                 );
             }
             Content::Certificate { der } => {
+                let index = positions.next().unwrap_or_default();
                 if let Ok(info) = Certificate::from_der(der).map(|certificate| certificate.info(catalogue)) {
                     let certificate_name = match index {
                         0 => "leaf".into(),

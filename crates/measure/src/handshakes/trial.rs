@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use pqshake_catalogue::Ech;
 use pqshake_net::{Attempt, MemoryLink, Recording};
 use pqshake_predict::predict;
 use pqshake_results::units::count;
-use pqshake_results::{Cause, EndStatus, Handshake, Implementation, Message, Side, Sides, Trial};
+use pqshake_results::{Cause, EndStatus, Implementation, Message, Side, Sides, Trial};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{KeyLog, Stack};
 
@@ -91,8 +92,13 @@ fn handshake_cpu(attempt: &Attempt) -> Duration {
     Sides::each(|side| attempt.outcomes[side].handshake_cpu).total()
 }
 
-/// ECDSA's and Falcon's signatures vary in length. Taking the commonest makes byte counts repeat from run to run.
+/// ECDSA's and Falcon's signatures vary in length, and so may GREASE ECH. Taking the commonest makes byte counts repeat from run to run.
 fn is_typical(transcript: &Transcript, fixture: &Fixture) -> bool {
+    let stack = pqshake_tls::stack(&fixture.cell.stacks.client).expect("the handshake ran on it");
+    let usual_ech = stack.usual_ech_grease_bytes().filter(|_| fixture.cell.ech_mode() == Ech::Grease);
+    if usual_ech.zip(transcript.ech_bytes).is_some_and(|(usual, sent)| usual != sent) {
+        return false;
+    }
     Side::BOTH.into_iter().all(|side| match fixture.chain_of(side).zip(transcript.signature_bytes[side]) {
         Some((chain, bytes)) if chain.sig.length_varies => bytes == u64::from(chain.sig.signature_bytes),
         _ => true,
@@ -103,34 +109,35 @@ fn is_typical(transcript: &Transcript, fixture: &Fixture) -> bool {
 pub(crate) fn describe(transcript: &Transcript, fixture: &Fixture, endpoints: &Endpoints) -> Trial {
     let cell = &fixture.cell;
     let stack = |side| pqshake_tls::stack(&cell.stacks[side]).expect("the handshake ran on it");
-    let retried = fixture.offer().lacks_key_share_for(&fixture.kex);
     let mut warnings = fixture.chain.warnings.clone();
     warnings.extend(
         transcript.flights.messages.iter().filter_map(|message| lifted_limit(message, stack(message.sender.peer()))),
     );
-    if retried && cell.handshake != Handshake::Retry {
-        warnings.push(
-            "browsers send no key share for this key exchange, so each handshake includes a HelloRetryRequest".into(),
-        );
-    }
+    warnings.extend(endpoints.notes.warnings.iter().cloned());
     warnings.dedup();
     let estimate = predict(cell, &transcript.flights);
     warnings.extend(estimate.warning());
     Trial {
         messages: transcript.flights.messages.clone(),
         ticket_bytes: transcript.ticket_bytes,
-        retried,
+        retried: endpoints.expected().retried,
         amplification_wait: transcript.amplification_wait,
         predicted: estimate.prediction,
         implementations: implementations(fixture, endpoints),
-        assumptions: fixture.chain.assumptions.iter().cloned().chain(quic_assumption(cell)).collect(),
+        assumptions: (fixture.chain.assumptions.iter().chain(&endpoints.notes.assumptions))
+            .cloned()
+            .chain(quic_assumption(cell))
+            .collect(),
         warnings,
     }
 }
 
 fn lifted_limit(message: &Message, receiver: &dyn Stack) -> Option<String> {
-    let limit = receiver.lifted_limit(&message.name, message.bytes)?;
-    Some(format!("the {} message of {} B passes {limit}", message.name, count(message.bytes)))
+    // A limit holds for a message once it is expanded.
+    let name = message.name.trim_start_matches("Compressed");
+    let bytes = message.bytes.saturating_add_signed(message.saved_bytes.unwrap_or(0));
+    let limit = receiver.lifted_limit(name, bytes)?;
+    Some(format!("the {name} message of {} B passes {limit}", count(bytes)))
 }
 
 fn implementations(fixture: &Fixture, endpoints: &Endpoints) -> Vec<Implementation> {

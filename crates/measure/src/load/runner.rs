@@ -240,10 +240,6 @@ impl LoadRunner<'_> {
             TimeSlices(cell.slices.iter().collect()).counts(),
             counts.failures.iter().find(|failure| failure.cause == Cause::StackLimit),
         );
-        let shown = match cell.job.cell.target() {
-            Some(_) => cell.server.remote.peer(&cell.job.cell, self.algorithms),
-            None => Some(Ok(Peer::default())),
-        };
         let mut end_status = cell.server.started.as_mut().and_then(|started| started.exit_status());
         end_status = end_status
             .or(too_large.filter(|_| so_far.successes() == 0).map(|failure| EndStatus::unsupported(&failure.detail)));
@@ -254,10 +250,9 @@ impl LoadRunner<'_> {
         {
             cell.peer.warnings.push(warning);
         }
-        match shown {
+        match cell.server.remote.peer(&cell.peer, &cell.job.cell, self.algorithms) {
             Some(Err(wrong)) => end_status = Some(wrong),
-            Some(Ok(Peer { presented, client_certificate_unused, .. })) => {
-                let peer = Peer { presented, client_certificate_unused, ..cell.peer.clone() };
+            Some(Ok(peer)) => {
                 if cell.recorded_peer.replace(peer.clone()).as_ref() != Some(&peer) {
                     (self.report)(LoadEvent::Record(Record::Peer { cell: index, peer: Box::new(peer) }))?;
                 }

@@ -17,7 +17,6 @@ use crate::job::Job;
 use crate::path::Path;
 use crate::remote::{RemoteServer, resolve};
 use crate::servers::{ServerProcess, ServerSpec};
-use crate::tls_settings::quic_assumption;
 
 /// A server is idle once it uses the CPU for less than a tenth of this time. One that others use too never is.
 const IDLE_CHECK: Duration = Duration::from_millis(10);
@@ -71,7 +70,6 @@ impl Testbed<'_> {
             None => self.start(job, emulation.as_ref()).map(|started| (started.address, Some(started)))?,
         };
         let mut peer = started.as_ref().map(|started| started.peer.clone()).unwrap_or_default();
-        peer.assumptions.extend(quic_assumption(&job.cell));
         if self.cores.are_shared {
             peer.warnings.push(SHARED_CORES.into());
         }

@@ -65,6 +65,15 @@ impl System for Chains {
         read_text(file)
     }
 
+    fn body_bytes(&mut self, file: &Path) -> Result<u64, String> {
+        self.body(file).map(|body| body.len() as u64).map_err(|error| error.to_string())
+    }
+
+    fn read_ech_config(&self, file: &Path, text: &str) -> Result<Vec<u8>, String> {
+        let text = if file.exists() { read_text(file)? } else { text.into() };
+        pqshake_tls::read_ech_config_list(text.as_bytes())
+    }
+
     fn check_server_name(&self, name: &str) -> Result<(), String> {
         pqshake_tls::check_name(name).map_err(|error| error.to_string())
     }
@@ -89,6 +98,7 @@ fn describe(path: &pki::CertPath, catalogue: &Catalogue) -> UserChain {
         sha256: path.sha256(),
         intermediates: path.sent.len() - 1,
         scts: path.leaf().scts(),
+        has_staple: path.staple.is_some(),
         keys: keys.map(|key| (key.unknown.unwrap_or_else(|| key.sig.about.name.clone()), key.sig)).collect(),
         signatures: Vec::new(),
     }

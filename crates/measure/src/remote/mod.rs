@@ -13,14 +13,16 @@ use pqshake_net::{
     Attempt, Client, Connection, ConnectionId, Driver, Fault, Options, Outcome, Recording, TicketCache, TicketOrder,
     Timeout, open_socket, thread_cpu,
 };
+use pqshake_results::units::count;
 use pqshake_results::{Cell, EndStatus, Http, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
 use pqshake_tls::{ClientConfig, ClientContext, Context, Trust};
 
 pub(crate) use lookup::resolve;
 
+use crate::client_hello::ClientOffer;
 use crate::job::Job;
-use crate::tls_settings::{GroupOffer, expected_handshake, quic_settings, refusal};
+use crate::tls_settings::{ClientNotes, expected_handshake, quic_assumption, quic_settings, refusal, server_schemes};
 
 /// Each further request adds twice this to the default time limit, or twice a known round trip.
 const REQUEST_TIME: Duration = Duration::from_millis(100);
@@ -34,6 +36,7 @@ pub(crate) struct RemoteServer {
     pub tls: Arc<ClientContext>,
     /// The limit on a whole connection.
     pub timeout: Duration,
+    pub notes: ClientNotes,
 }
 
 /// A client for a remote server on TCP that makes only a full handshake, and accepts whatever that negotiates.
@@ -67,13 +70,21 @@ impl RemoteServer {
         };
         // A target's RSA key may sign with any hash, and a server that pqshake starts signs as in `run`.
         let schemes = match chain {
-            Some(chain) => vec![chain.sig.scheme()],
+            Some(chain) => server_schemes(cell, chain),
             None => algorithms.sig(&cell.sig).map(|sig| sig.schemes()).unwrap_or_default(),
         };
-        let offer = GroupOffer::of(cell, &job.kex, algorithms);
+        let offer = ClientOffer::of(cell, &job.kex, algorithms, job.ech_config()).map_err(refusal)?;
+        let known_sigs =
+            chain.map_or_else(|| Vec::from_iter(algorithms.sig(&cell.sig)), |chain| chain.signatures().collect());
+        let mut notes = ClientNotes::of(cell, &job.kex, &offer, known_sigs.into_iter());
+        notes.assumptions.extend(quic_assumption(cell));
         let names = Sides { client: Vec::new(), server: schemes.iter().map(|scheme| scheme.name.clone()).collect() };
         let expected = expected_handshake(cell, &job.kex, &offer, names).map_err(refusal)?;
-        let any_scheme = || Scheme::chrome_extended_with(sigs.iter().copied(), cell.quic().is_some());
+        let any_scheme = || {
+            let mut all = Scheme::chrome_extended_with(sigs.iter().copied(), cell.quic().is_some());
+            all.retain(|scheme| cell.hello().is_none_or(|hello| hello.offers_scheme(scheme.code_point)));
+            all
+        };
         let (name, host, path) = match cell.target() {
             Some(target) => (target.name.as_str(), target.host_header(), target.path.as_str()),
             None => {
@@ -93,25 +104,26 @@ impl RemoteServer {
             validates_once,
             // `--impl` chooses the code of the built-in server alone.
             implementation: None,
-            alpn: cell.http.alpn_list(),
+            alpn: offer.alpn,
+            extensions: offer.extensions,
             early_data: expected.early,
         });
         let tls: Arc<ClientContext> = tls.map_err(refusal)?.into();
         warm_up(&tls).map_err(refusal)?;
         // A server that closed after a 0-RTT request would never issue the next ticket.
         let asks_to_close = cell.http == Http::One && !expected.early;
-        let requests = Requests { asks_to_close, ..Requests::get(host, path, cell.requests) };
+        let requests = job.request.requests(cell, host, path).map(|requests| Requests { asks_to_close, ..requests });
         let client = Client {
             quic: quic_settings(&*tls, Side::Client, cell).map_err(refusal)?,
             http: cell.http,
-            requests: (cell.requests > 0).then(|| Arc::new(requests)),
+            requests: requests.map(Arc::new),
             early_data: expected.early,
             expected: Some(expected),
             tickets: ticket_cache(cell.resumed_share()),
             ..basic_client(&tls)
         };
         let timeout = job.timeout_s.map_or(default_timeout(cell), Duration::from_secs_f64);
-        Ok(Self { address, client: Arc::new(client), tls, timeout })
+        Ok(Self { address, client: Arc::new(client), tls, timeout, notes })
     }
 
     /// Starts a connection on a driver, from the address `local` if one is given.
@@ -162,15 +174,26 @@ impl RemoteServer {
         Attempt { start, outcomes: Sides { client, server } }
     }
 
-    /// What a target has shown of itself; `None` until it has presented a chain. One RSA key signs under the same
-    /// scheme as another, so only its chain can tell that it is not the cell's `sig`.
-    pub fn peer(&self, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, EndStatus>> {
-        let (sig, presented) = (&cell.sig, key_algorithms(&self.tls.server_chain()?, algorithms));
-        let client_certificate_unused = cell.client_chain.is_some() && !self.tls.client_certificate_requested();
-        Some(if sig.is_empty() || presented[0] == *sig {
-            Ok(Peer { presented, client_certificate_unused, ..Peer::default() })
-        } else {
-            Err(EndStatus::failed(format!("the server's key is {}, and {sig} was asked for", presented[0])))
+    /// What is `known` of the server, with the notes on its client and what its connections have shown. `None` until
+    /// a target has presented a chain. One RSA key signs under the same scheme as another, so only its chain can tell
+    /// that it is not the cell's `sig`.
+    pub fn peer(&self, known: &Peer, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, EndStatus>> {
+        let mut peer = Peer { compression: self.tls.server_compression(), ..known.clone() };
+        peer.assumptions.extend_from_slice(&self.notes.assumptions);
+        peer.warnings.extend_from_slice(&self.notes.warnings);
+        if let Some(staple) = self.tls.server_staple().filter(|_| !cell.chain.ocsp) {
+            let bytes = count(staple.len() as u64);
+            peer.assumptions.push(format!("the server's bytes include the OCSP response of {bytes} B that it stapled"));
+        }
+        if cell.target().is_some() {
+            peer.presented = key_algorithms(&self.tls.server_chain()?, algorithms);
+            peer.client_certificate_unused = cell.client_chain.is_some() && !self.tls.client_certificate_requested();
+        }
+        Some(match (&cell.sig, peer.presented.first()) {
+            (sig, Some(key)) if !sig.is_empty() && key != sig => {
+                Err(EndStatus::failed(format!("the server's key is {key}, and {sig} was asked for")))
+            }
+            _ => Ok(peer),
         })
     }
 }

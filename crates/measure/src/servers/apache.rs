@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
+use pqshake_catalogue::Ech;
 use pqshake_results::{Handshake, Http, Peer, Program};
 
 use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, unsupported, with_libraries};
@@ -22,6 +23,9 @@ pub(super) fn command(instance: &Instance, program: &Program, _: &mut Peer) -> i
     let cell = &instance.spec.job.cell;
     if cell.http != Http::One || cell.handshake == Handshake::Early {
         return unsupported("Apache with prefork has HTTP/1.1 alone, and no 0-RTT; use nginx or the built-in server");
+    }
+    if cell.chain.ocsp || !cell.chain.compression.is_none() || cell.ech == Some(Ech::On) {
+        return unsupported("pqshake cannot give Apache a staple, compression or ECH; use the built-in server");
     }
     let binary = program.binary.canonicalize()?;
     let folders = MODULE_FOLDERS.map(|folder| binary.with_file_name(folder));

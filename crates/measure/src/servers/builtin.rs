@@ -34,6 +34,8 @@ pub(super) fn settings(instance: &Instance, stack: &str) -> Settings {
         early_data: job.cell.handshake == Handshake::Early,
         quic: job.cell.quic(),
         validation: job.cell.validation,
+        compression: job.cell.chain.compression,
+        ech_key: job.ech_key.clone(),
     }
 }
 

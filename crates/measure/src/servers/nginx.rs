@@ -4,7 +4,9 @@ use std::process::Command;
 use std::{fs, io};
 
 use nix::unistd::Uid;
+use pqshake_catalogue::Ech;
 use pqshake_results::{Handshake, Http, Peer, Program, Validation};
+use pqshake_tls::pki::STAPLE_FILE;
 
 use super::{CLIENT_ROOT_FILE, Instance, LOG_FILE, PID_FILE, unsupported, with_libraries};
 
@@ -17,7 +19,15 @@ const MIN_WORKER_CONNECTIONS: u32 = 8192;
 pub(super) fn command(instance: &Instance, program: &Program, peer: &mut Peer) -> io::Result<Command> {
     let build = String::from_utf8_lossy(&with_libraries(program)?.arg("-V").output()?.stderr).into_owned();
     peer.software = software(&build);
-    let http = instance.spec.job.cell.http;
+    let (cell, http) = (&instance.spec.job.cell, instance.spec.job.cell.http);
+    if cell.ech == Some(Ech::On) {
+        return unsupported(
+            "pqshake cannot give nginx a key for ECH; use the built-in server, or load nginx by its URL",
+        );
+    }
+    if !cell.chain.compression.is_none() && version(&build).is_none_or(|version| version < vec![1, 29, 1]) {
+        return unsupported("certificate compression needs nginx 1.29.1 or later; name one with --server-binary");
+    }
     let module = format!("--with-http_v{}_module", http.version());
     if http != Http::One && !build.contains(&module) {
         return unsupported(format!("this nginx has no {}; name one built {module} with --server-binary", http.name()));
@@ -76,6 +86,11 @@ fn config(instance: &Instance, program: &Program, build: &str) -> String {
         only_if(cell.http == Http::Two && has_directive, "http2 on;"),
         only_if(cell.handshake == Handshake::Early, "ssl_early_data on;"),
         only_if(cell.validation != Validation::None, "quic_retry on;"),
+        only_if(!cell.chain.compression.is_none(), "ssl_certificate_compression on;"),
+        only_if(cell.chain.ocsp, &format!("ssl_stapling on; ssl_stapling_file {STAPLE_FILE};")),
+        // nginx serves a file only to GET and HEAD. With this it answers any method, and discards the body.
+        only_if(!["GET", "HEAD"].contains(&cell.method()), "error_page 405 =200 $uri;"),
+        only_if(cell.upload_bytes > 0, "client_max_body_size 0;"),
         only_if(cell.requests >= DEFAULT_MAX_REQUESTS, &format!("keepalive_requests {};", cell.requests + 1)),
     ]
     .concat();

@@ -1,6 +1,8 @@
 //! What the HTTP/1.1 client and server share: writing a message, and finding its headers.
 
-use super::messages::{FILLER, RECORD_BYTES};
+use bytes::Buf;
+
+use super::messages::{Body, RECORD_BYTES};
 use super::session::{Step, TlsIo};
 use crate::error::Error;
 
@@ -22,25 +24,25 @@ pub(super) fn content_length(headers: &[httparse::Header]) -> Option<u64> {
 /// Writes one request or response. Its head shares a TLS record with the start of its body, as in web servers.
 pub(super) struct MessageWriter {
     first_record: Vec<u8>,
-    filler_left: u64,
+    body: Body,
 }
 
 impl MessageWriter {
-    pub fn new(head: String, body_bytes: u64) -> Self {
-        let shared = body_bytes.min(RECORD_BYTES.saturating_sub(head.len()) as u64);
+    pub fn new(head: String, mut body: Body) -> Self {
+        let shared = body.remaining().min(RECORD_BYTES.saturating_sub(head.len()));
         let mut first_record = head.into_bytes();
-        first_record.extend(&FILLER[..shared as usize]);
-        Self { first_record, filler_left: body_bytes - shared }
+        first_record.extend(&body.chunk()[..shared]);
+        body.advance(shared);
+        Self { first_record, body }
     }
 
     /// Writes one record. It is done when the whole message has been written.
     pub fn step(&mut self, tls: &mut TlsIo) -> Result<Step, Error> {
         let written = if self.first_record.is_empty() {
-            let record = &FILLER[..self.filler_left.min(RECORD_BYTES as u64) as usize];
-            tls.write(record)?.map(|length| self.filler_left -= length as u64)
+            tls.write(self.body.chunk())?.map(|length| self.body.advance(length))
         } else {
             tls.write(&self.first_record)?.map(|length| drop(self.first_record.drain(..length)))
         };
-        Ok(if self.first_record.is_empty() && self.filler_left == 0 { Step::Done } else { written.into() })
+        Ok(if self.first_record.is_empty() && !self.body.has_remaining() { Step::Done } else { written.into() })
     }
 }

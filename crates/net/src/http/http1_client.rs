@@ -32,12 +32,14 @@ impl Http1Client {
     }
 
     fn next_request(&self) -> MessageWriter {
-        let Requests { method, host, path, count, upload_bytes, has_user_agent, asks_to_close, .. } = &*self.requests;
-        let agent = if *has_user_agent { "User-Agent: pqshake\r\n" } else { "" };
-        let length = if *upload_bytes > 0 { format!("Content-Length: {upload_bytes}\r\n") } else { String::new() };
+        let requests = &*self.requests;
+        let Requests { method, host, path, count, has_user_agent, asks_to_close, .. } = requests;
+        let agent = if *has_user_agent && !requests.has_own_user_agent() { "User-Agent: pqshake\r\n" } else { "" };
+        let users: String = requests.headers.iter().flat_map(|(name, value)| [name, ": ", value, "\r\n"]).collect();
+        let length = requests.content_length().map(|bytes| format!("Content-Length: {bytes}\r\n")).unwrap_or_default();
         let close = if *asks_to_close && self.times.count + 1 == *count { "Connection: close\r\n" } else { "" };
-        let head = format!("{method} {path} HTTP/1.1\r\nHost: {host}\r\n{agent}{length}{close}\r\n");
-        MessageWriter::new(head, *upload_bytes)
+        let head = format!("{method} {path} HTTP/1.1\r\nHost: {host}\r\n{agent}{users}{length}{close}\r\n");
+        MessageWriter::new(head, requests.body())
     }
 }
 

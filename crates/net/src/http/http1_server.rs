@@ -5,7 +5,7 @@ use std::task::Poll;
 use pqshake_protocol::{Cause, Phase};
 
 use super::http1::{MAX_HEAD_BYTES, MessageWriter, content_length, room_for_headers};
-use super::messages::Pages;
+use super::messages::{Body, Pages};
 use super::session::{Session, Step, TlsIo};
 use crate::error::Error;
 
@@ -47,7 +47,7 @@ impl Http1Server {
         let bytes = self.pages.size(request.path.unwrap_or_default());
         let close = if asks_to_close { "Connection: close\r\n" } else { "" };
         let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {bytes}\r\n{close}\r\n");
-        let response = MessageWriter::new(head, if request.method == Some("HEAD") { 0 } else { bytes });
+        let response = MessageWriter::new(head, Body::Filler(if request.method == Some("HEAD") { 0 } else { bytes }));
 
         let body_bytes = content_length(request.headers).unwrap_or(0);
         let body_read = body_bytes.min((self.unparsed.len() - head_bytes) as u64);

@@ -8,11 +8,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use bytes::Buf;
 use h2::{Reason, RecvStream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::messages::{
-    CONNECTION_WINDOW_BYTES, Filler, Pages, RECORD_BYTES, Requests, STREAM_WINDOW_BYTES, check_status,
+    Body, CONNECTION_WINDOW_BYTES, Pages, RECORD_BYTES, Requests, STREAM_WINDOW_BYTES, check_status,
 };
 use super::session::{ResponseTimes, Session, Step, TlsIo, goaway_error, library_error};
 use super::tasks::{Handle, Tasks};
@@ -89,13 +90,13 @@ impl Session for Http2 {
 async fn run_client(pipe: Pipe, requests: Arc<Requests>, handle: Rc<Handle>) -> Result<(), Error> {
     let mut builder = h2::client::Builder::new();
     builder.initial_window_size(STREAM_WINDOW_BYTES).initial_connection_window_size(CONNECTION_WINDOW_BYTES);
-    let (mut client, connection) = builder.enable_push(false).handshake::<_, Filler>(pipe).await?;
+    let (mut client, connection) = builder.enable_push(false).handshake::<_, Body>(pipe).await?;
     handle.spawn(async { Ok(connection.await?) });
     for _ in 0..requests.count {
         client = client.ready().await?;
         let (response, mut upload) = client.send_request(requests.headers(), requests.upload_bytes == 0)?;
         if requests.upload_bytes > 0 {
-            upload.send_data(Filler(requests.upload_bytes), true)?;
+            upload.send_data(requests.body(), true)?;
         }
         let mut response = response.await?;
         handle.note_headers();
@@ -110,14 +111,14 @@ async fn run_client(pipe: Pipe, requests: Arc<Requests>, handle: Rc<Handle>) -> 
 async fn run_server(pipe: Pipe, pages: Pages, handle: Rc<Handle>) -> Result<(), Error> {
     let mut builder = h2::server::Builder::new();
     builder.initial_window_size(STREAM_WINDOW_BYTES).initial_connection_window_size(CONNECTION_WINDOW_BYTES);
-    let mut connection = builder.max_concurrent_streams(MAX_STREAMS).handshake::<_, Filler>(pipe).await?;
+    let mut connection = builder.max_concurrent_streams(MAX_STREAMS).handshake::<_, Body>(pipe).await?;
     while let Some((mut request, mut respond)) = connection.accept().await.transpose()? {
         let pages = pages.clone();
         let reply = async move {
             drain(request.body_mut()).await?;
             let (head, body) = pages.respond(&request);
-            let mut stream = respond.send_response(head, body.0 == 0)?;
-            if body.0 == 0 { Ok(()) } else { stream.send_data(body, true) }
+            let mut stream = respond.send_response(head, !body.has_remaining())?;
+            if body.has_remaining() { stream.send_data(body, true) } else { Ok(()) }
         };
         // A client may give up one request and keep its connection.
         handle.spawn(async { reply.await.or(Ok(())) });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytes::Buf;
 use h3::error::{ConnectionError, StreamError};
 
-use super::messages::{Filler, Pages, Requests, check_status};
+use super::messages::{Body, Pages, Requests, check_status};
 use super::quic_streams::Streams;
 use super::session::{goaway_error, library_error};
 use super::tasks::{Handle, Tasks};
@@ -35,12 +35,12 @@ impl From<StreamError> for Error {
 }
 
 async fn run_client(streams: Streams, requests: Arc<Requests>, handle: Rc<Handle>) -> Result<(), Error> {
-    let (mut connection, mut client) = h3::client::builder().send_grease(false).build::<_, _, Filler>(streams).await?;
+    let (mut connection, mut client) = h3::client::builder().send_grease(false).build::<_, _, Body>(streams).await?;
     handle.spawn(async move { Err(connection.wait_idle().await.into()) });
     for _ in 0..requests.count {
         let mut stream = client.send_request(requests.headers()).await?;
         if requests.upload_bytes > 0 {
-            stream.send_data(Filler(requests.upload_bytes)).await?;
+            stream.send_data(requests.body()).await?;
         }
         stream.finish().await?;
         let mut status = stream.recv_response().await?.status();
@@ -60,7 +60,7 @@ async fn run_client(streams: Streams, requests: Arc<Requests>, handle: Rc<Handle
 }
 
 async fn run_server(streams: Streams, pages: Pages, handle: Rc<Handle>) -> Result<(), Error> {
-    let mut connection = h3::server::builder().send_grease(false).build::<_, Filler>(streams).await?;
+    let mut connection = h3::server::builder().send_grease(false).build::<_, Body>(streams).await?;
     while let Some(arriving) = connection.accept().await? {
         let pages = pages.clone();
         let reply = async move {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bytes::Buf;
+use bytes::{Buf, Bytes};
 pub use http::Method;
 use http::{Request, Response, header};
 use pqshake_protocol::Cause;
@@ -17,7 +17,7 @@ pub const STREAM_WINDOW_BYTES: u32 = 6 << 20;
 /// The flow control window of a whole HTTP/2 or QUIC connection, as wide as a browser's.
 pub const CONNECTION_WINDOW_BYTES: u32 = 15 << 20;
 
-pub(super) static FILLER: [u8; RECORD_BYTES] = [b'.'; RECORD_BYTES];
+static FILLER: [u8; RECORD_BYTES] = [b'.'; RECORD_BYTES];
 
 /// The requests that a client makes on each connection. They are all alike.
 #[derive(Clone)]
@@ -32,6 +32,10 @@ pub struct Requests {
     pub count: u32,
     /// The size of each request's body.
     pub upload_bytes: u64,
+    /// The contents of that body; `None` sends filler.
+    pub body: Option<Bytes>,
+    /// The user's headers, which are valid. One for User-Agent replaces pqshake's own.
+    pub headers: Vec<(String, String)>,
     /// The size that each response's body must have; `None` accepts any.
     pub response_bytes: Option<u64>,
     /// Whether an HTTP/1.1 request has a User-Agent header. Those of later versions always do.
@@ -43,17 +47,49 @@ pub struct Requests {
 impl Requests {
     /// `count` GET requests for `path`, as any web server accepts them.
     pub fn get(host: String, path: &str, count: u32) -> Self {
-        let (method, path, upload_bytes, response_bytes) = (Method::GET, path.into(), 0, None);
-        Self { method, host, path, count, upload_bytes, response_bytes, has_user_agent: true, asks_to_close: false }
+        Self {
+            method: Method::GET,
+            host,
+            path: path.into(),
+            count,
+            upload_bytes: 0,
+            body: None,
+            headers: Vec::new(),
+            response_bytes: None,
+            has_user_agent: true,
+            asks_to_close: false,
+        }
+    }
+
+    /// The value of Content-Length. Servers want one with these methods, even where there is no body.
+    pub(super) fn content_length(&self) -> Option<u64> {
+        let expects_a_body = [Method::POST, Method::PUT, Method::PATCH].contains(&self.method);
+        (expects_a_body || self.upload_bytes > 0).then_some(self.upload_bytes)
+    }
+
+    /// Whether the user's headers name a User-Agent.
+    pub(super) fn has_own_user_agent(&self) -> bool {
+        self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("user-agent"))
+    }
+
+    /// The body of one request.
+    pub(super) fn body(&self) -> Body {
+        self.body.clone().map_or(Body::Filler(self.upload_bytes), Body::Given)
     }
 
     /// The headers of one request on HTTP/2 or HTTP/3.
     pub(super) fn headers(&self) -> Request<()> {
         let mut head = Request::builder().method(&self.method).uri(format!("https://{}{}", self.host, self.path));
-        if self.upload_bytes > 0 {
-            head = head.header(header::CONTENT_LENGTH, self.upload_bytes);
+        if let Some(length) = self.content_length() {
+            head = head.header(header::CONTENT_LENGTH, length);
         }
-        head.header(header::USER_AGENT, "pqshake").body(()).expect("the host and the path were checked")
+        if !self.has_own_user_agent() {
+            head = head.header(header::USER_AGENT, "pqshake");
+        }
+        for (name, value) in &self.headers {
+            head = head.header(name, value);
+        }
+        head.body(()).expect("the host, the path and the headers were checked")
     }
 
     /// Fails a response whose body has another size than it must.
@@ -96,27 +132,39 @@ impl Pages {
     }
 
     /// The headers and the body of the response on HTTP/2 or HTTP/3.
-    pub(super) fn respond<T>(&self, request: &Request<T>) -> (Response<()>, Filler) {
+    pub(super) fn respond<T>(&self, request: &Request<T>) -> (Response<()>, Body) {
         let bytes = self.size(request.uri().path());
         let head = Response::builder().header(header::CONTENT_LENGTH, bytes).body(()).expect("a number is a value");
-        (head, Filler(if request.method() == Method::HEAD { 0 } else { bytes }))
+        (head, Body::Filler(if request.method() == Method::HEAD { 0 } else { bytes }))
     }
 }
 
-/// A body of this many bytes, which takes no memory.
-pub(crate) struct Filler(pub(super) u64);
+/// What is left to send of a message's body.
+pub(crate) enum Body {
+    /// This many bytes, which take no memory.
+    Filler(u64),
+    Given(Bytes),
+}
 
-impl Buf for Filler {
+impl Buf for Body {
     fn remaining(&self) -> usize {
-        self.0 as usize
+        match self {
+            Self::Filler(bytes) => *bytes as usize,
+            Self::Given(bytes) => bytes.len(),
+        }
     }
 
+    /// At most what one TLS record holds.
     fn chunk(&self) -> &[u8] {
-        &FILLER[..self.remaining().min(RECORD_BYTES)]
+        let source: &[u8] = if let Self::Given(bytes) = self { bytes } else { &FILLER };
+        &source[..self.remaining().min(RECORD_BYTES)]
     }
 
     fn advance(&mut self, length: usize) {
-        self.0 -= length as u64;
+        match self {
+            Self::Filler(bytes) => *bytes -= length as u64,
+            Self::Given(bytes) => bytes.advance(length),
+        }
     }
 }
 

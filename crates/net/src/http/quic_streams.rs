@@ -11,7 +11,7 @@ use bytes::{Buf, Bytes};
 use h3::quic::{self, ConnectionErrorIncoming, StreamErrorIncoming, WriteBuf};
 use quinn_proto::{Connection, Dir, ReadError, StreamId, VarInt, WriteError};
 
-use super::messages::Filler;
+use super::messages::Body;
 
 /// Opens and accepts the streams of one connection.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub(crate) struct Streams(pub Rc<RefCell<Connection>>);
 pub(crate) struct Stream {
     connection: Streams,
     id: StreamId,
-    unsent: Option<WriteBuf<Filler>>,
+    unsent: Option<WriteBuf<Body>>,
     /// Whether the peer can still send on it.
     is_receiving: bool,
 }
@@ -44,7 +44,7 @@ impl Streams {
     }
 }
 
-impl quic::Connection<Filler> for Streams {
+impl quic::Connection<Body> for Streams {
     type RecvStream = Stream;
     type OpenStreams = Self;
 
@@ -61,7 +61,7 @@ impl quic::Connection<Filler> for Streams {
     }
 }
 
-impl quic::OpenStreams<Filler> for Streams {
+impl quic::OpenStreams<Body> for Streams {
     type BidiStream = Stream;
     type SendStream = Stream;
 
@@ -84,7 +84,7 @@ impl Stream {
     }
 }
 
-impl quic::SendStream<Filler> for Stream {
+impl quic::SendStream<Body> for Stream {
     fn poll_ready(&mut self, _: &mut Context) -> Outcome<()> {
         while let Some(unsent) = self.unsent.as_mut().filter(|unsent| unsent.has_remaining()) {
             match self.connection.0.borrow_mut().send_stream(self.id).write(unsent.chunk()) {
@@ -96,7 +96,7 @@ impl quic::SendStream<Filler> for Stream {
         Poll::Ready(Ok(()))
     }
 
-    fn send_data<T: Into<WriteBuf<Filler>>>(&mut self, data: T) -> Result<(), StreamErrorIncoming> {
+    fn send_data<T: Into<WriteBuf<Body>>>(&mut self, data: T) -> Result<(), StreamErrorIncoming> {
         self.unsent = Some(data.into());
         Ok(())
     }

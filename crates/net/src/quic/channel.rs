@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::task::Poll;
@@ -15,16 +14,12 @@ use quinn_proto::{DatagramEvent, Endpoint, EndpointEvent};
 use super::blocked::{Unvalidated, send_block};
 use super::connection::{Answer, QuicConnection, answer};
 use super::packet_log::PacketLog;
-use super::settings::Settings;
+use super::settings::{PEER, Settings};
 use crate::channel::{Channel, Io, Observed, Polled};
 use crate::error::Error;
 use crate::http::{Pages, Requests, http3};
 use crate::meter::{Recording, Write};
 use crate::outcome::Outcome;
-
-/// The peer's address as quinn is told it; the transport knows the real one. With one address for all connections, a
-/// token that was issued in memory is valid on any path.
-pub const PEER: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 443));
 
 /// After reading this many datagrams, a connection sends before it reads on.
 const MAX_READS_IN_A_ROW: usize = 32;

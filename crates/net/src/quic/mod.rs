@@ -10,8 +10,7 @@ mod settings;
 mod tokens;
 
 pub use blocked::{Unvalidated, send_block};
-pub use channel::PEER;
 pub(crate) use channel::Quic;
 pub use congestion::WindowChecks;
 pub(crate) use connection::{Answer, answer};
-pub use settings::{HEADER_BYTES, Settings, changed_defaults, endpoint_config, transport_config};
+pub use settings::{HEADER_BYTES, PEER, Settings, changed_defaults, endpoint_config, transport_config};

@@ -2,16 +2,22 @@
 //!
 //! A change of a default belongs in [`changed_defaults`] too, which results state.
 
+use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pqshake_protocol::{QuicSpec, Side, Validation};
+use pqshake_tls::quic::SharedHandshakeLog;
 use pqshake_tls::{Context, Error, Ticket};
 use quinn_proto::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig};
 
 use super::congestion::controller;
 use super::tokens::{ConnectionTokens, LIFETIME, TokenCache, used_tokens};
 use crate::http::{CONNECTION_WINDOW_BYTES, STREAM_WINDOW_BYTES};
+
+/// The peer's address as quinn is told it; the transport knows the real one. With one address for all connections, a
+/// token that was issued in memory is valid on any path.
+pub const PEER: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::LOCALHOST, 443));
 
 /// The size of the IPv4 and UDP headers of a datagram.
 pub const HEADER_BYTES: u64 = 28;
@@ -94,6 +100,14 @@ impl Settings {
     pub(crate) fn endpoint(&self) -> Endpoint {
         let server = if let Role::Server(config) = &self.role { Some(config.clone()) } else { None };
         Endpoint::new(self.endpoint.clone(), server, false, None)
+    }
+
+    /// What a new connection of a client writes first, which is its ClientHello.
+    pub(crate) fn first_messages(&self) -> Result<Vec<u8>, Error> {
+        let (config, name, _) = self.client(None, false);
+        let opened = self.endpoint().connect(Instant::now(), config, PEER, name);
+        let (_, connection) = opened.map_err(|error| Error::Protocol(error.to_string()))?;
+        Ok(SharedHandshakeLog::of(&connection).lock().sent.clone())
     }
 
     /// The configuration of this thread's next connection, the server's name, and whether the connection has a token.

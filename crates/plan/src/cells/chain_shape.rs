@@ -1,5 +1,6 @@
 //! The server's chain in a cell, apart from the cell's own signature algorithm.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use pqshake_catalogue::{Catalogue, Sig, UnknownName};
@@ -11,15 +12,22 @@ use super::pairs::{Pair, SharedSig};
 use crate::settings::{InputError, Layer, Section};
 use crate::system::{System, UserChain};
 
+/// The value of `like` that stands for a typical public chain.
+const WEB: &str = "web";
+/// The algorithms of that chain's leaf, intermediates and root, unless others are asked for.
+const WEB_SIGS: [&str; 3] = ["RSA-2048", "RSA-3072", "RSA-4096"];
+
 /// A chain whose leaf's algorithm is still to be chosen.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct ChainShape {
     /// Its `signatures` count only for the user's own chain.
     template: ChainSpec,
     root_sig: Option<SharedSig>,
+    sct_sig: Option<SharedSig>,
     /// The algorithms of the intermediates, from the leaf up. The last one serves all further intermediates.
     intermediate_sigs: Vec<SharedSig>,
-    /// The algorithm of each key in the user's chain, from the leaf to the root.
+    /// The algorithm of each key in the user's chain, from the leaf to the root. In the typical public chain, the
+    /// second serves every intermediate.
     given_sigs: Vec<SharedSig>,
 }
 
@@ -30,6 +38,12 @@ impl ChainShape {
         (template.origin, template.signatures, template.intermediates, template.scts) =
             (origin, signatures, intermediates, scts);
         Self { template, given_sigs, ..Self::default() }
+    }
+
+    fn web(catalogue: &Catalogue) -> Self {
+        let sig = |name| catalogue.sig_for_a_chain(name).expect("it is built in").into();
+        let template = ChainSpec { origin: ChainOrigin::Web, scts: ChainSpec::PUBLIC_SCTS, ..ChainSpec::default() };
+        Self { template, given_sigs: WEB_SIGS.map(sig).into(), ..Self::default() }
     }
 
     /// The algorithm of the leaf that the user gave, or the one that stands in for it.
@@ -49,7 +63,7 @@ impl ChainShape {
                 spec.intermediates + 2
             }
             ChainOrigin::Like { .. } => self.given_sigs.len(),
-            ChainOrigin::Generated => spec.intermediates + 2,
+            ChainOrigin::Generated | ChainOrigin::Web => spec.intermediates + 2,
             ChainOrigin::Presented => usize::from(!pair.keeps_given_sigs),
         };
         spec.signatures.clear();
@@ -59,10 +73,19 @@ impl ChainShape {
                 _ if index == depth - 1 => self.root_sig.as_ref(),
                 _ => self.intermediate_sigs.get(index - 1).or(self.intermediate_sigs.last()),
             };
-            let given = self.given_sigs.get(index).filter(|_| pair.keeps_given_sigs);
+            let given = match spec.origin {
+                ChainOrigin::Web if index == depth - 1 => self.given_sigs.last(),
+                ChainOrigin::Web => self.given_sigs.get(index.min(1)),
+                _ => self.given_sigs.get(index),
+            };
+            let given = given.filter(|_| pair.keeps_given_sigs);
             let sig = chosen.or(given).unwrap_or(&pair.sig);
             used.add_sig(sig);
             spec.signatures.push(sig.about.name.clone());
+        }
+        if let Some(sig) = &self.sct_sig {
+            used.add_sig(sig);
+            spec.sct_sig = Some(sig.about.name.clone());
         }
         spec
     }
@@ -74,12 +97,7 @@ pub(super) fn shapes(
     catalogue: &Catalogue,
     system: &mut dyn System,
 ) -> Result<Vec<ChainShape>, InputError> {
-    if table.has("target") {
-        let template = ChainSpec { origin: ChainOrigin::Presented, intermediates: 0, ..ChainSpec::default() };
-        return Ok(vec![ChainShape { template, ..ChainShape::default() }]);
-    }
-    refuse_conflicts(table)?;
-    let mut shapes = vec![first_shape(table, system)?];
+    let mut shapes = vec![first_shape(table, catalogue, system)?];
     for (key, setter) in declared(Section::Chain) {
         if let Some(Setter::Chain(set)) = setter {
             multiply(&mut shapes, table, key, |shape, text| set(&mut shape.template, text))?;
@@ -90,12 +108,30 @@ pub(super) fn shapes(
     })?;
     multiply(&mut shapes, table, "intermediate-sig", |shape, text| {
         shape.intermediate_sigs = sigs_from_the_leaf_up(text, catalogue)?;
-        if shape.template.origin == ChainOrigin::Generated && !table.has("intermediates") {
+        if matches!(shape.template.origin, ChainOrigin::Generated | ChainOrigin::Web) && !table.has("intermediates") {
             shape.template.intermediates = shape.intermediate_sigs.len();
         }
         Ok::<_, UnknownName>(())
     })?;
+    if table.has("sct-sig") {
+        vary_sct_sigs(&mut shapes, table, catalogue)?;
+    }
     Ok(shapes)
+}
+
+fn vary_sct_sigs(shapes: &mut Vec<ChainShape>, table: &Layer, catalogue: &Catalogue) -> Result<(), InputError> {
+    multiply(shapes, table, "sct-sig", |shape, name| {
+        if shape.template.scts == 0 && !table.has("scts") {
+            shape.template.scts = ChainSpec::PUBLIC_SCTS;
+        }
+        let sig = catalogue.sig_for_a_chain(name)?;
+        shape.sct_sig = (shape.template.scts > 0).then(|| sig.into());
+        Ok::<_, UnknownName>(())
+    })?;
+    // Without SCTs, one shape stands for all of their algorithms.
+    let mut seen = HashSet::new();
+    shapes.retain(|shape| seen.insert(shape.clone()));
+    Ok(())
 }
 
 /// Parses `A/B`, which gives successive certificates their algorithms.
@@ -121,12 +157,29 @@ fn own_chain(
     Ok(Some((ChainOrigin::Own { cert, key, ca, sha256: chain.sha256.clone() }, chain)))
 }
 
-/// The chain that the other keys vary: that of `like` or of `cert`, or else a generated one.
-fn first_shape(table: &Layer, system: &mut dyn System) -> Result<ChainShape, InputError> {
+/// Whether `like` names the typical public chain, and not a file. A folder of that name, as of results, does not count.
+fn is_like_web(table: &Layer) -> bool {
+    let is_a_file = |path: PathBuf| path.exists() && !path.is_dir();
+    matches!(table.values("like"), [only] if only.text.eq_ignore_ascii_case(WEB) && !is_a_file(only.path()))
+}
+
+/// The chain that the other keys vary: a target's, that of `like` or of `cert`, or else a generated one.
+fn first_shape(table: &Layer, catalogue: &Catalogue, system: &mut dyn System) -> Result<ChainShape, InputError> {
+    if table.has("target") {
+        let template = ChainSpec { origin: ChainOrigin::Presented, intermediates: 0, ..ChainSpec::default() };
+        return Ok(ChainShape { template, ..ChainShape::default() });
+    }
+    refuse_conflicts(table)?;
+    if is_like_web(table) {
+        return Ok(ChainShape::web(catalogue));
+    }
     if let Some(value) = table.first("like") {
         let files = table.paths("like");
         let chain = system.read_template(&files).map_err(|error| value.origin.error(error))?;
-        return Ok(ChainShape::given(ChainOrigin::Like { files, sha256: chain.sha256.clone() }, chain));
+        let ocsp = chain.has_staple;
+        let mut shape = ChainShape::given(ChainOrigin::Like { files, sha256: chain.sha256.clone() }, chain);
+        shape.template.ocsp = ocsp;
+        return Ok(shape);
     }
     let own = own_chain(table, table.paths("ca"), system)?;
     Ok(own.map(|(origin, chain)| ChainShape::given(origin, chain)).unwrap_or_default())
@@ -138,7 +191,7 @@ fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
         return table.refuse_all(|key| key.is_refused_with_own_chain, why);
     }
     table.refuse(["key", "ca"], "belongs to a chain of your own; add --cert, or leave it out")?;
-    if let Some(value) = table.first("intermediates").filter(|_| table.has("like")) {
+    if let Some(value) = table.first("intermediates").filter(|_| table.has("like") && !is_like_web(table)) {
         return Err(value.origin.error("the depth comes from the chain in --like; leave out one of the two"));
     }
     Ok(())
@@ -170,6 +223,36 @@ mod tests {
         assert_eq!(chains("--like chain.pem"), ["ECDSA-P256/RSA-2048/RSA-2048/RSA-3072"]);
         assert_eq!(chains("--like chain.pem --sig Ed448"), ["Ed448/Ed448/Ed448/Ed448"]);
         assert_eq!(each(run("--kex X25519 --like chain.pem"), |cell| cell.chain.scts), [2]);
+    }
+
+    #[test]
+    fn the_typical_public_chain_has_two_scts_and_rsa_keys_at_any_depth() {
+        assert_eq!(
+            chains("--like web --intermediates 1,2"),
+            ["RSA-2048/RSA-3072/RSA-4096", "RSA-2048/RSA-3072/RSA-3072/RSA-4096"]
+        );
+        assert_eq!(chains("--like WEB --sig Ed448"), ["Ed448/Ed448/Ed448"]);
+        assert_eq!(each(run("--kex X25519 --like web"), |cell| cell.chain.scts), [2]);
+    }
+
+    #[test]
+    fn an_algorithm_for_the_scts_implies_two_and_makes_no_second_cell_without_any() {
+        let scts = |words| {
+            each(run(&format!("--kex X25519 {words}")), |cell| format!("{} {:?}", cell.chain.scts, cell.chain.sct_sig))
+        };
+        assert_eq!(scts("--sct-sig mldsa44"), [r#"2 Some("ML-DSA-44")"#]);
+        assert_eq!(
+            scts("--scts 0,3 --sct-sig Ed448,Ed25519"),
+            ["0 None", r#"3 Some("Ed448")"#, r#"3 Some("Ed25519")"#]
+        );
+    }
+
+    #[test]
+    fn a_rebuilt_chain_keeps_its_staple_and_the_clients_copy_of_a_chain_is_plainly_sent() {
+        let stapled = |words| each(run(&format!("--kex X25519 --like {words}")), |cell| cell.chain.ocsp)[0];
+        assert_eq!(["chain.pem", "stapled.pem", "stapled.pem --ocsp false"].map(stapled), [false, true, false]);
+        let client = |words| each(run(&format!("--kex X25519 --mutual {words}")), |cell| cell.client_chain.clone());
+        assert_eq!(client("--ocsp --compress zstd --suppress-intermediates --send-root"), client(""));
     }
 
     #[test]

@@ -7,11 +7,12 @@ use pqshake_results::axes::Setter;
 use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Server, Sides};
 
 use super::chain_shape::{ChainShape, shapes, sigs_from_the_leaf_up};
-use super::multiply::{declared, multiply};
+use super::http_request;
+use super::multiply::{declared, multiply, multiply_by_values};
 use super::networks::Networks;
 use super::pairs::{Pair, SharedSig, pairs};
 use super::protocols::{Protocol, protocols};
-use super::servers::servers;
+use super::servers::{asks_for_ech, servers};
 use crate::settings::{InputError, Layer, Section};
 use crate::system::{System, implementation_named};
 
@@ -63,7 +64,7 @@ impl Expander<'_> {
     }
 
     /// The axes multiply in this order, so the networks vary slowest in a plan.
-    fn connections(&self, table: &Layer, servers: &[Cell]) -> Result<Vec<Connection>, InputError> {
+    fn connections(&mut self, table: &Layer, servers: &[Cell]) -> Result<Vec<Connection>, InputError> {
         let protocols = protocols(table)?;
         let has_quic = protocols.iter().any(|protocol| protocol.http == Http::Three);
         let mut all = Vec::new();
@@ -89,12 +90,25 @@ impl Expander<'_> {
     }
 
     /// Multiplies by the axes that are declared in a section.
-    fn vary(&self, all: &mut Vec<Connection>, table: &Layer, section: Section) -> Result<(), InputError> {
+    fn vary(&mut self, all: &mut Vec<Connection>, table: &Layer, section: Section) -> Result<(), InputError> {
         for (key, setter) in declared(section) {
-            if let Some(Setter::Cell(set)) = setter {
-                multiply(all, table, key, |connection, text| set(&mut connection.template, text))?;
-            } else if key == "client-sig" && table.has(key) {
-                self.vary_client_sigs(all, table)?;
+            match (key, setter) {
+                _ if !table.has(key) => {}
+                (_, Some(Setter::Cell(set))) => {
+                    multiply(all, table, key, |connection, text| set(&mut connection.template, text))?;
+                }
+                ("client-sig", _) => self.vary_client_sigs(all, table)?,
+                ("upload", _) => multiply_by_values(all, table, key, |connection, value| {
+                    http_request::set_upload(&mut connection.template, value, self.system)
+                })?,
+                ("method", _) => multiply(all, table, key, |connection, text| {
+                    http_request::method(text).map(|method| connection.template.request.method = Some(method))
+                })?,
+                ("header", _) => {
+                    let headers = http_request::headers(table)?;
+                    all.iter_mut().for_each(|connection| connection.template.request.headers.clone_from(&headers));
+                }
+                _ => {}
             }
         }
         Ok(())
@@ -152,6 +166,8 @@ fn with_defaults(mut cell: Cell, table: &Layer, has_quic: bool) -> Cell {
     // Cells on TCP that stand beside cells on QUIC get the same library and cipher suite, so that they compare.
     let [client, server] = match cell.server {
         None if !has_quic => [Cell::DEFAULT_STACK; 2],
+        // rustls has ECH only as a client.
+        Some(Server::Builtin) if !has_quic && asks_for_ech(table) => [Cell::RUSTLS, Cell::DEFAULT_STACK],
         None | Some(Server::Builtin) => [Cell::RUSTLS; 2],
         Some(_) => [Cell::RUSTLS, Cell::EXTERNAL],
     };
@@ -172,9 +188,9 @@ impl Connection {
         Self { template, client_sigs: self.client_sigs.clone() }
     }
 
-    /// The server's chain without its root, or with algorithms of its own a generated chain that is at least as deep.
+    /// The server's chain, plainly sent, or with algorithms of its own a generated chain that is at least as deep.
     fn client_chain(&self, server: &ChainSpec, used: &mut Catalogue) -> ChainSpec {
-        let Some(last) = self.client_sigs.last() else { return ChainSpec { send_root: false, ..server.clone() } };
+        let Some(last) = self.client_sigs.last() else { return server.plainly_sent() };
         let depth = self.client_sigs.len().max(server.intermediates + 2);
         let mut signatures = Vec::new();
         for sig in self.client_sigs.iter().chain(std::iter::repeat(last)).take(depth) {
@@ -193,7 +209,7 @@ impl Conditions {
         if let Some(client) = cell.client_chain.as_mut().filter(|client| client.origin == ChainOrigin::Generated) {
             *client = self.connection.client_chain(&cell.chain, used);
         }
-        let sigs = cell.chain.signatures.iter().filter_map(|name| used.algorithm_named(name));
+        let sigs = cell.chain.algorithms().filter_map(|name| used.algorithm_named(name));
         cell.standardisation = sigs.map(|sig| sig.about().status).fold(pair.kex.about.status, Ord::max);
         cell.kex.clone_from(&pair.kex.about.name);
         cell.sig = if cell.chain.signatures.is_empty() { String::new() } else { pair.sig.about.name.clone() };
@@ -247,6 +263,20 @@ mod tests {
         assert_eq!(stacks(load("--target localhost --client-stack openssl")), ["openssl/external"]);
         let both = ["openssl/external", "rustls/external"];
         assert_eq!(stacks(run("--kex X25519 --target localhost --stack openssl,rustls")), both);
+    }
+
+    #[test]
+    fn the_builtin_server_is_on_openssl_where_a_cell_needs_it_to_accept_ech() {
+        assert_eq!(stacks(load("--kex X25519 --server builtin --ech off,on")), ["rustls/openssl"; 2]);
+        assert_eq!(stacks(load("--kex X25519 --server builtin --ech grease")), ["rustls"]);
+    }
+
+    #[test]
+    fn ech_is_as_the_imitated_client_has_it_unless_it_is_given() {
+        let modes = |words| each(run(&format!("--kex X25519 {words}")), |cell| cell.ech_mode().name());
+        assert_eq!(modes("--offer single,chrome,firefox,curl"), ["off", "grease", "grease", "off"]);
+        assert_eq!(modes("--offer chrome --ech off,on"), ["off", "on"]);
+        assert_eq!(run("--kex X25519 --ech off").unwrap(), run("--kex X25519").unwrap());
     }
 
     #[test]

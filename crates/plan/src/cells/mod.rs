@@ -6,6 +6,7 @@
 mod baselines;
 mod chain_shape;
 mod conditions;
+mod http_request;
 mod multiply;
 mod networks;
 mod pairs;
@@ -22,6 +23,7 @@ pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
 pub use protocols::transports;
 pub use request::Request;
+pub use servers::asks_for_ech;
 pub use target::target;
 
 use crate::sampling::empty_plan;

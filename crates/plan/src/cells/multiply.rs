@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use pqshake_results::axes::{AXIS_KEYS, Setter};
 
-use crate::settings::{InputError, Layer, Section};
+use crate::settings::{InputError, Layer, Section, Value};
 
 /// Replaces each item by one copy for each value of the key, if the table sets it. `set` parses and stores a value.
 pub(super) fn multiply<I: Clone, E: Display>(
@@ -13,6 +13,16 @@ pub(super) fn multiply<I: Clone, E: Display>(
     key: &str,
     set: impl Fn(&mut I, &str) -> Result<(), E>,
 ) -> Result<(), InputError> {
+    multiply_by_values(items, table, key, |item, value| value.parse(|text| set(item, text)))
+}
+
+/// Like [`multiply`], where `set` needs to know where a value was written.
+pub(super) fn multiply_by_values<I: Clone>(
+    items: &mut Vec<I>,
+    table: &Layer,
+    key: &str,
+    mut set: impl FnMut(&mut I, &Value) -> Result<(), InputError>,
+) -> Result<(), InputError> {
     let values = table.values(key);
     if values.is_empty() {
         return Ok(());
@@ -20,7 +30,7 @@ pub(super) fn multiply<I: Clone, E: Display>(
     for item in std::mem::take(items) {
         for value in values {
             let mut item = item.clone();
-            value.parse(|text| set(&mut item, text))?;
+            set(&mut item, value)?;
             items.push(item);
         }
     }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use pqshake_catalogue::{choose, normalize};
+use pqshake_catalogue::{Ech, choose, normalize};
+use pqshake_results::quantities::one_of;
 use pqshake_results::{Cell, Program, Server};
 
 use super::chain_shape::own_client_chain;
+use super::http_request;
 use super::target::{is_url, target};
 use crate::settings::{InputError, Layer, Value};
 use crate::system::System;
@@ -19,7 +21,8 @@ pub(super) fn servers(table: &Layer, system: &mut dyn System) -> Result<Vec<Cell
     let mut all = Vec::new();
     for value in table.values("target") {
         let server = Some(Server::Target(target(value, table, system)?));
-        let (client_chain, requests) = (own_client_chain(table, system)?, is_url(&value.text).into());
+        let has_a_request = is_url(&value.text) || http_request::KEYS.iter().any(|key| table.has(key));
+        let (client_chain, requests) = (own_client_chain(table, system)?, has_a_request.into());
         all.push(Cell { server, client_chain, requests, ..Cell::default() });
     }
     for value in table.values("server") {
@@ -31,6 +34,11 @@ pub(super) fn servers(table: &Layer, system: &mut dyn System) -> Result<Vec<Cell
     Ok(all)
 }
 
+/// Whether any cell of a table has real ECH, and not only GREASE.
+pub fn asks_for_ech(table: &Layer) -> bool {
+    table.values("ech").iter().any(|value| one_of("mode of ECH", &value.text) == Ok(Ech::On))
+}
+
 fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
     if table.has("resumed") {
         table.refuse(["handshake"], "and --resumed both say how many resume; leave out one of the two")?;
@@ -39,9 +47,15 @@ fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
         let why = "cannot be set for a server that is already running; leave it out";
         table.refuse_all(|key| key.is_refused_with_target, why)?;
         table.refuse(["mutual", "client-sig"], "makes a chain that the target cannot trust; give --cert and --key")?;
+        if !asks_for_ech(table) {
+            table.refuse(["ech-config"], "is used only with --ech on; add that, or leave it out")?;
+        } else if !table.has("ech-config") {
+            table.refuse(["ech"], "on needs the target's ECHConfigList; give it with --ech-config")?;
+        }
         return table.refuse(["key"].into_iter().filter(|_| !table.has("cert")), "needs its certificate; add --cert");
     }
-    table.refuse(["server-name"], "is for a server that is already running; name one, or leave it out")?;
+    table
+        .refuse(["server-name", "ech-config"], "is for a server that is already running; name one, or leave it out")?;
     if !table.has("server") {
         return table.refuse(["insecure"], "is for a server that is already running; add --target, or leave it out");
     }
@@ -136,13 +150,23 @@ mod tests {
 
     #[test]
     fn what_a_running_server_decides_is_refused_with_a_target() {
-        let chain = ["like chain.pem", "level 1", "intermediates 2", "root-sig Ed448", "scts 2"];
-        let others = ["server-stack rustls", "impl portable", "network 4g", "rtt 1ms", "response 1B", "upload 1B"];
+        let chain =
+            ["like chain.pem", "level 1", "intermediates 2", "root-sig Ed448", "scts 2", "suppress-intermediates"];
+        let others = ["server-stack rustls", "impl portable", "network 4g", "rtt 1ms", "response 1B"];
         for flag in chain.into_iter().chain(others) {
             assert_refused(run(&format!("--target localhost --{flag}")), "for a server that is already running");
         }
         assert_refused(run("--target localhost --mutual"), "give --cert and --key");
         assert_refused(run("--target localhost --key key.pem"), "needs its certificate");
+    }
+
+    #[test]
+    fn ech_with_a_target_needs_its_configuration_and_that_needs_ech() {
+        let plan = load("--target localhost --ech off,on --ech-config ech.pem");
+        assert_eq!(each(plan, |cell| cell.target().unwrap().ech_config.clone()), [b"ech.pem"; 2]);
+        assert_refused(load("--target localhost --ech on"), "give it with --ech-config");
+        assert_refused(load("--target localhost --ech grease --ech-config ech.pem"), "only with --ech on");
+        assert_refused(load("--server builtin --ech on --ech-config ech.pem"), "already running");
     }
 
     #[test]

@@ -8,7 +8,7 @@ use crate::system::System;
 
 const HTTPS_PORT: u16 = 443;
 
-/// The server that `value` names, with the table's `server-name` and `ca`.
+/// The server that `value` names, with the table's `server-name`, `ca` and `ech-config`.
 pub fn target(value: &Value, table: &Layer, system: &mut dyn System) -> Result<Target, InputError> {
     let mut target = value.parse(|text| parse(text, system))?;
     if let Some(name) = table.values("server-name").last() {
@@ -20,6 +20,9 @@ pub fn target(value: &Value, table: &Layer, system: &mut dyn System) -> Result<T
         && system.count_roots(&target.ca).map_err(|error| ca.origin.error(error))? == 0
     {
         return Err(ca.origin.error("there is no certificate in it; give the root of the server's chain"));
+    }
+    if let Some(value) = table.values("ech-config").last() {
+        target.ech_config = value.parse(|text| system.read_ech_config(&value.path(), text))?;
     }
     Ok(target)
 }
@@ -44,7 +47,7 @@ fn parse(text: &str, system: &dyn System) -> Result<Target, String> {
     let host = authority.host().trim_matches(['[', ']']).to_ascii_lowercase();
     system.check_server_name(&host).map_err(|_| malformed())?;
     let path = url.path().to_owned() + &url.query().map(|query| format!("?{query}")).unwrap_or_default();
-    Ok(Target { name: host.clone(), host, port, path, ca: Vec::new() })
+    Ok(Target { name: host.clone(), host, port, path, ..Target::default() })
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ use super::study::{Step, Study};
 /// The name and the text of each built-in study.
 pub const BUILT_IN_STUDIES: &[(&str, &str)] = &[
     ("ladder", include_str!("../../studies/ladder.toml")),
+    ("real-web", include_str!("../../studies/real-web.toml")),
     ("quantum-safe-web", include_str!("../../studies/quantum-safe-web.toml")),
     ("kem-suitability", include_str!("../../studies/kem-suitability.toml")),
     ("frodo-apache", include_str!("../../studies/frodo-apache.toml")),

@@ -117,7 +117,8 @@ fn a_damaged_key_file_is_refused_or_read_without_a_crash() {
     let [cert, key] = ["cert.der", "key.der"].map(|name| [folder.path().join(name)]);
     for name in ["Falcon-512", "Dilithium2", "p256_mldsa44"] {
         let sig = catalogue.sig(name).unwrap();
-        let chain = ChainBuilder::default().build(&ChainTemplate::minimal(0).unwrap(), &[sig; 2], 0).unwrap();
+        let chain =
+            ChainBuilder::default().build(&ChainTemplate::minimal(0).unwrap(), &[sig; 2], Default::default()).unwrap();
         std::fs::write(&cert[0], &chain.sent[0]).unwrap();
         let load = |der: &[u8]| {
             std::fs::write(&key[0], der)

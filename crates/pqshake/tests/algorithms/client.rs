@@ -36,6 +36,7 @@ fn client_config(trust: Trust) -> ClientConfig {
         implementation: None,
         alpn: Vec::new(),
         early_data: false,
+        extensions: Default::default(),
     }
 }
 
@@ -51,6 +52,7 @@ fn server_config(chain: &Chain) -> Config<'_> {
         key_log: None,
         alpn: Vec::new(),
         early_data: false,
+        extensions: Default::default(),
     }
 }
 

@@ -22,6 +22,7 @@ fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
             key_log: None,
             alpn: Vec::new(),
             early_data: false,
+            extensions: Default::default(),
         };
         openssl().configure(&config)?.endpoint(None)
     };
@@ -42,7 +43,7 @@ fn shake_hands(kex: &Kex, chain: &Chain) -> Result<(), Error> {
 fn every_key_exchange_completes() {
     let catalogue = Catalogue::builtin();
     let sigs = [catalogue.sig("Ed25519").unwrap(); 2];
-    let chain = ChainBuilder::default().build(&ChainTemplate::minimal(0).unwrap(), &sigs, 0).unwrap();
+    let chain = ChainBuilder::default().build(&ChainTemplate::minimal(0).unwrap(), &sigs, Default::default()).unwrap();
     for kex in &catalogue.key_exchanges {
         shake_hands(kex, &chain).unwrap_or_else(|error| panic!("{}: {error}", kex.about.name));
     }
@@ -54,7 +55,7 @@ fn check_signatures(sigs: impl Iterator<Item = Sig>) {
     let (kex, other) = (catalogue.kex("X25519").unwrap(), catalogue.sig("Ed25519").unwrap());
     for sig in sigs {
         let [as_leaf, mut as_root] =
-            [[&sig, other], [other, &sig]].map(|sigs| builder.build(&template, &sigs, 0).unwrap());
+            [[&sig, other], [other, &sig]].map(|sigs| builder.build(&template, &sigs, Default::default()).unwrap());
         for chain in [&as_leaf, &as_root] {
             shake_hands(kex, chain).unwrap_or_else(|error| panic!("{}: {error}", sig.about.name));
         }

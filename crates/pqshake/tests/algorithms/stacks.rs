@@ -27,7 +27,7 @@ type Ends = [Box<dyn Endpoint>; 2];
 pub fn chain(sigs: [&str; 3]) -> Chain {
     let catalogue = Catalogue::builtin();
     let sigs = sigs.map(|sig| catalogue.sig_for_a_chain(sig).unwrap());
-    ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &sigs.each_ref(), 0).unwrap()
+    ChainBuilder::default().build(&ChainTemplate::minimal(1).unwrap(), &sigs.each_ref(), Default::default()).unwrap()
 }
 
 impl Case {
@@ -50,6 +50,7 @@ impl Case {
                 key_log: self.key_log.clone(),
                 alpn: Vec::new(),
                 early_data: false,
+                extensions: Default::default(),
             })
         };
         Ok([context(0)?, context(1)?])

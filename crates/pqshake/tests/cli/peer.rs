@@ -46,6 +46,7 @@ impl Settings<'_> {
             key_log: self.key_log,
             alpn: Vec::new(),
             early_data: false,
+            extensions: Default::default(),
         };
         pqshake_tls::stack(self.stack).unwrap().configure(&config).unwrap()
     }

@@ -63,6 +63,14 @@ fn summary(result: &ExplainedResult) -> Vec<String> {
         let (bytes, spare) = (count(predicted.flight_bytes), count(predicted.spare_bytes));
         format!("the server's first flight is {bytes} B, with {spare} B to spare within {}", predicted.limit())
     }));
+    clauses.extend(result.messages.iter().find_map(|message| message.saved_bytes).map(|saved| {
+        let change = if saved < 0 { "larger" } else { "smaller" };
+        format!(
+            "{} compression makes the Certificate message {} B {change}",
+            result.axes.compress.name(),
+            count(saved.unsigned_abs())
+        )
+    }));
     let (client, server, ticket) = (count(result.bytes.client), count(result.bytes.server), count(result.ticket_bytes));
     clauses.push(format!(
         "up to Finished, the client sends {client} B and the server {server} B; a ticket adds {ticket} B"

@@ -19,6 +19,7 @@ const KINDS: [(&str, Colour); 4] = [
 ];
 
 fn kind(message: &str) -> usize {
+    let message = message.trim_start_matches("Compressed");
     KINDS.iter().position(|(name, _)| *name == message).unwrap_or(if message.contains("Hello") { 0 } else { 3 })
 }
 

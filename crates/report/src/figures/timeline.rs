@@ -35,7 +35,7 @@ fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
         };
         // A packet goes by the largest kind of message that it may hold.
         let main = |carries: &[String]| {
-            let large = carries.iter().find(|name| name.contains("Hello") || name.starts_with("Certificate"));
+            let large = carries.iter().find(|name| name.contains("Hello") || name.contains("Certificate"));
             large.or(carries.last()).cloned().unwrap_or_default()
         };
         let runs = flight.packets.chunk_by(|a, b| main(&a.carries) == main(&b.carries) && a.lost == b.lost);

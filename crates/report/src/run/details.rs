@@ -34,14 +34,14 @@ pub(super) fn draw(page: &mut Page, section: &Section) {
         Column::figures(title, rows, |row| Some(bytes_of(row, side, names)).filter(|&bytes| bytes > 0).map(count))
     };
     let (client, server) = (Some(Side::Client), Some(Side::Server));
-    let chain = ["Certificate", "CertificateVerify"];
+    let chain = ["Certificate", "CompressedCertificate", "CertificateVerify"];
     page.table(labelled(
         section,
         vec![
             message("Client\nHello B", client, &["ClientHello"]),
             message("Server\nHello B", server, &["ServerHello", "HelloRetryRequest"]),
-            message("Certi-\nficate B", server, &chain[..1]),
-            message("Cert.\nVerify B", server, &chain[1..]),
+            message("Certi-\nficate B", server, &chain[..2]),
+            message("Cert.\nVerify B", server, &chain[2..]),
             message("client's\nauth. B", client, &chain),
             message(
                 "other B",

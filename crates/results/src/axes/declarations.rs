@@ -1,11 +1,11 @@
 //! The one declaration of each axis. A new axis is a field in `cell.rs` and an entry at the end of the table here.
 
-use pqshake_catalogue::{Cipher, StandardisationStatus};
+use pqshake_catalogue::{Cipher, Compression, Ech, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fields::{ChainAxes, NetworkAxes};
-use super::key::Command::{CertsNew, Explain, Load, Memory, Primitives, Probe, Serve, Timing};
+use super::key::Command::{CertsNew, Explain, Memory, Primitives, Probe, Serve, Timing};
 use super::key::Takes::{Files, List, One, Switch};
 use super::key::{Key, Label, Section};
 use super::wording::{self, of_chain, of_path};
@@ -142,13 +142,15 @@ declare_axes! {
          Implies --mutual")
         .not_in(&[Serve]);
 
-    /// The key shares in the first ClientHello.
+    /// What the first ClientHello holds.
     offer: Offer = |cell| cell.offer,
     Key::new(Section::Handshake, "offer", List("KINDS"),
-        "The ClientHello's key shares: single, or browser (X25519MLKEM768 and X25519) [default: single]")
+        "The ClientHello: the whole of that of chrome, firefox or curl; or a minimal one with a single key share, or \
+         with a browser's two [default: single]")
         .not_in(&[Serve])
         .sets_cell(|cell, text| one_of("offer", text).map(|offer| cell.offer = offer))
-        .label(|cell| Label::switch(cell.offer == Offer::Browser, "browser's offer", "one key share"));
+        .label(wording::offer)
+        .argument(|cell| cell.offer.name().into());
 
     /// The cipher suite.
     #[schemars(with = "String")]
@@ -162,7 +164,8 @@ declare_axes! {
     /// The server's chain.
     chain: ChainAxes = |cell| ChainAxes::of(&cell.chain),
     Key::new(Section::Chain, "like", Files,
-        "Rebuild this chain's depth, names and extensions with each algorithm; needs no key")
+        "Rebuild this chain's depth, names and extensions with each algorithm; needs no key. Give web for a typical \
+         public chain")
         .refused_with_own_chain()
         .label(|cell| of_chain(cell, wording::chain_origin)),
     Key::new(Section::Chain, "intermediates", List("N"), "Certificates sent between the leaf and the root [default: 1]")
@@ -252,11 +255,10 @@ declare_axes! {
 
     /// The size of each request's body.
     upload_bytes: u64 = |cell| cell.upload_bytes,
-    Key::new(Section::Handshake, "upload", List("SIZES"), "The body of each request, up to 100MiB [default: 0B]")
-        .not_in(&[Memory, Serve, Load])
-        .refused_with_target()
-        .sets_cell(|cell, text| size(text).map(|bytes| cell.upload_bytes = bytes))
-        .label(|cell| Label::new(cell.upload_bytes == 0, format!("{} upload", units::size(cell.upload_bytes))));
+    Key::new(Section::Handshake, "upload", List("SIZES"),
+        "The body of each request: this much filler, up to 100MiB, or @FILE for a file's contents [default: 0B]")
+        .not_in(&[Memory, Serve])
+        .label(wording::upload);
 
     /// `builtin`, `nginx`, `apache`, or the host and port of a target; `None` for a server inside the worker.
     server: Option<String> = |cell| cell.server.as_ref().map(ToString::to_string),
@@ -298,6 +300,74 @@ declare_axes! {
         .sets_chain(|chain, text| switch(text).map(|is_on| chain.send_root = is_on))
         .label(|cell| of_chain(cell, |chain| Label::switch(chain.send_root, "root sent", "root not sent")))
         .argument(|cell| cell.chain.send_root.to_string());
+
+    /// The algorithm that was asked for of the SCTs' signatures.
+    sct_sig: Option<String> = |cell| cell.chain.sct_sig.clone(),
+    Key::new(Section::Chain, "sct-sig", List("NAMES"),
+        "The algorithm with which logs sign the SCTs; implies 2 SCTs [default: that of a post-quantum leaf, else \
+         ECDSA-P256]")
+        .refused_with_own_chain()
+        .label(|cell| cell.chain.sct_sig.as_ref().map_or(Label::NONE, |sig| Label::new(false, format!("{sig} SCTs"))))
+        .argument(|cell| cell.chain.sct_sig.clone().unwrap_or_default());
+
+    /// Whether the server staples an OCSP response.
+    ocsp: bool = |cell| cell.chain.ocsp,
+    Key::new(Section::Chain, "ocsp", Switch,
+        "The server staples an OCSP response; --ocsp=false,true measures both [default: only if --like holds one]")
+        .allowed_with_target()
+        .sets_chain(|chain, text| switch(text).map(|is_on| chain.ocsp = is_on))
+        .label(|cell| Label::switch(cell.chain.ocsp, "OCSP staple", "no OCSP staple"))
+        .argument(|cell| cell.chain.ocsp.to_string());
+
+    /// Whether the server leaves out the intermediates, which the client then holds.
+    suppress_intermediates: bool = |cell| cell.chain.suppress_intermediates,
+    Key::new(Section::Chain, "suppress-intermediates", Switch,
+        "The client already holds the intermediates, and the server leaves them out")
+        .sets_chain(|chain, text| switch(text).map(|is_on| chain.suppress_intermediates = is_on))
+        .label(|cell| {
+            of_chain(cell, |chain| Label::switch(chain.suppress_intermediates, "intermediates suppressed", "intermediates sent"))
+        })
+        .argument(|cell| cell.chain.suppress_intermediates.to_string());
+
+    /// How the server compresses its certificates.
+    #[schemars(with = "String")]
+    compress: Compression = |cell| cell.chain.compression,
+    Key::new(Section::Chain, "compress", List("NAMES"),
+        "Certificate compression (RFC 8879): none, zlib, brotli or zstd [default: none]")
+        .not_in(&[CertsNew])
+        .allowed_with_target()
+        .sets_chain(|chain, text| one_of("compression", text).map(|algorithm| chain.compression = algorithm))
+        .label(|cell| Label::switch(!cell.chain.compression.is_none(), cell.chain.compression.name(), "uncompressed"))
+        .argument(|cell| cell.chain.compression.name().into());
+
+    /// What the ClientHello has of Encrypted Client Hello.
+    #[schemars(with = "String")]
+    ech: Ech = Cell::ech_mode,
+    Key::new(Section::Handshake, "ech", List("MODES"),
+        "Encrypted Client Hello: off, grease (a dummy extension), or on [default: off, and grease with --offer chrome \
+         or firefox]")
+        // Turning off what is off already makes no other cell.
+        .sets_cell(|cell, text| {
+            let mode = one_of("mode of ECH", text)?;
+            cell.ech = Some(mode).filter(|_| mode != Ech::Off || cell.ech_mode() != Ech::Off);
+            Ok(())
+        })
+        .label(wording::ech)
+        .argument(|cell| cell.ech.map(Ech::name).unwrap_or_default().into()),
+    Key::new(Section::Target, "ech-config", One("BASE64|FILE"),
+        "The target's ECHConfigList for --ech on: the value of ech= in its DNS HTTPS record, or a PEM file");
+
+    /// The method of the requests; `None` if there are none.
+    method: Option<String> = |cell| (cell.requests > 0).then(|| cell.method().into()),
+    Key::new(Section::Handshake, "method", List("NAMES"), "The method of each request [default: GET, and POST with --upload]")
+        .not_in(&[Memory, Serve])
+        .label(|cell| cell.request.method.as_ref().map_or(Label::NONE, |method| Label::new(false, method)));
+
+    /// The names of the headers that the user added to each request. Their values are not kept.
+    header: Vec<String> = |cell| cell.request.headers.iter().map(|header| header.name.clone()).collect(),
+    Key::new(Section::Handshake, "header", One("'NAME: VALUE'"),
+        "Add a header to each request; repeat it for several. The values are not stored with the results")
+        .not_in(&[Memory, Serve]);
 }
 
 impl Axes {

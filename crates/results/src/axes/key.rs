@@ -242,6 +242,10 @@ impl Key {
         Self { is_refused_with_target: true, ..self }
     }
 
+    pub(super) const fn allowed_with_target(self) -> Self {
+        Self { is_refused_with_target: false, ..self }
+    }
+
     pub(super) const fn refused_with_own_chain(self) -> Self {
         Self { is_refused_with_own_chain: true, ..self }
     }

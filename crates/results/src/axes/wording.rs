@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use pqshake_catalogue::StandardisationStatus;
+use pqshake_catalogue::{Ech, StandardisationStatus};
 
 use super::key::Label;
-use crate::units::{bit_rate, plural};
-use crate::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, PathSpec, Server, Validation};
+use crate::units::{bit_rate, plural, size};
+use crate::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, Offer, PathSpec, Server, Validation};
 
 /// The name of an algorithm, followed by "(broken)" if that is its standardisation status.
 pub fn mark_if_broken(name: &str, status: Option<StandardisationStatus>) -> String {
@@ -73,9 +73,35 @@ pub(super) fn handshake(cell: &Cell) -> Label {
     }
 }
 
+pub(super) fn offer(cell: &Cell) -> Label {
+    match cell.offer {
+        Offer::Single => Label::new(true, "one key share"),
+        Offer::Browser => Label::new(false, "browser's offer"),
+        Offer::Chrome => Label::new(false, "Chrome's ClientHello"),
+        Offer::Firefox => Label::new(false, "Firefox's ClientHello"),
+        Offer::Curl => Label::new(false, "curl's ClientHello"),
+    }
+}
+
+pub(super) fn ech(cell: &Cell) -> Label {
+    let words = match cell.ech_mode() {
+        Ech::Off => "no ECH",
+        Ech::Grease => "ECH GREASE",
+        Ech::On => "ECH",
+    };
+    Label::new(cell.ech.is_none(), words)
+}
+
+pub(super) fn upload(cell: &Cell) -> Label {
+    match cell.request.body_file.as_ref().and_then(|file| file.file_name()) {
+        Some(name) => Label::new(false, format!("upload of {}", name.to_string_lossy())),
+        None => Label::new(cell.upload_bytes == 0, format!("{} upload", size(cell.upload_bytes))),
+    }
+}
+
 pub(super) fn authentication(cell: &Cell) -> Label {
     let Some(client) = &cell.client_chain else { return Label::new(true, "server-only") };
-    if *client == cell.chain {
+    if *client == cell.chain.plainly_sent() {
         return Label::new(false, "mTLS");
     }
     // As in `--client-sig`, the last algorithm stands for all certificates above it.
@@ -106,6 +132,7 @@ pub(super) fn chain_origin(chain: &ChainSpec) -> Label {
     };
     match &chain.origin {
         ChainOrigin::Generated | ChainOrigin::Presented => Label::new(true, "generated chain"),
+        ChainOrigin::Web => Label::new(false, "typical public chain"),
         ChainOrigin::Like { files, .. } => Label::new(false, format!("chain like {}", name(files))),
         ChainOrigin::Own { cert, .. } => Label::new(false, format!("chain in {}", name(cert))),
     }

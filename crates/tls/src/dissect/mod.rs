@@ -3,6 +3,7 @@
 
 mod contents;
 mod decrypt;
+mod hello;
 mod quic;
 
 use pqshake_catalogue::Cipher;
@@ -11,6 +12,7 @@ use tls_parser::{TlsHandshakeType, TlsRecordType, parse_tls_raw_record};
 pub use contents::Content;
 #[cfg(feature = "wolfssl")]
 pub(crate) use contents::certificates;
+pub use hello::{ClientHello, client_hello};
 pub(crate) use quic::server_hello;
 pub use quic::{bytes_to_finished, quic_messages};
 
@@ -18,6 +20,7 @@ use crate::Role;
 use decrypt::Decrypter;
 
 const MESSAGE_HEADER_BYTES: usize = 4;
+const COMPRESSED_CERTIFICATE: TlsHandshakeType = TlsHandshakeType(25);
 
 /// How many of the server's first bytes [`is_hello_retry_request`] needs: the record and message headers, the version
 /// and the random value.
@@ -113,6 +116,7 @@ fn name(kind: TlsHandshakeType, body: &[u8]) -> &'static str {
         TlsHandshakeType::EncryptedExtensions => "EncryptedExtensions",
         TlsHandshakeType::CertificateRequest => "CertificateRequest",
         TlsHandshakeType::Certificate => "Certificate",
+        COMPRESSED_CERTIFICATE => "CompressedCertificate",
         TlsHandshakeType::CertificateVerify => "CertificateVerify",
         TlsHandshakeType::EndOfEarlyData => "EndOfEarlyData",
         TlsHandshakeType::Finished => "Finished",

@@ -93,6 +93,12 @@ impl Library {
         Ok(Self { providers, libcrypto, context })
     }
 
+    /// The `OSSL_LIB_CTX` itself, for calls that have no wrapper here.
+    #[cfg(openssl_ech)]
+    pub fn as_ptr(&'static self) -> *mut sys::OSSL_LIB_CTX {
+        self.context.as_ptr()
+    }
+
     /// Adds pqshake's own provider, with these algorithms.
     pub fn add_builtin_provider(&mut self, provided: &'static [ProvidedAlgorithm]) -> Result<(), ErrorStack> {
         // SAFETY: the name is static, and the function is a provider's entry point.

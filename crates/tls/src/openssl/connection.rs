@@ -3,25 +3,54 @@
 use std::task::Poll;
 
 use foreign_types::{ForeignType, ForeignTypeRef};
-use openssl::ssl::{self, ErrorCode, ShutdownState, Ssl, SslSession, SslStream};
+use openssl::error::ErrorStack;
+use openssl::ssl::{self, ErrorCode, ShutdownState, Ssl, SslSession, SslStream, SslVersion};
 use openssl::x509::X509VerifyResult;
+use pqshake_catalogue::Ech;
 
 use super::transport::{TransportSlot, with_transport};
-use super::{ffi, remote};
+use super::{compression, ech, ffi, remote};
 use crate::early_data::EarlyDataIo;
 use crate::libcrypto::reasons;
-use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
+use crate::remote::causes;
+use crate::settings::Settings;
+use crate::{Endpoint, Error, Negotiated, Role, Ticket, Transport};
+
+/// The optional extensions in a client's hello. Asking OpenSSL about one takes time, so only these are asked about.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Offered {
+    pub staple: bool,
+    compression: bool,
+    ech: Ech,
+    tls_1_2: bool,
+}
+
+impl Offered {
+    pub fn by(settings: &Settings) -> Self {
+        let extensions = settings.extensions;
+        match settings.role {
+            Role::Server => Self::default(),
+            Role::Client => Self {
+                staple: extensions.requests_staple,
+                compression: !extensions.compression.is_empty(),
+                ech: extensions.ech.mode(),
+                tls_1_2: extensions.imitates.is_some(),
+            },
+        }
+    }
+}
 
 /// An OpenSSL client or server.
 pub(super) struct Connection {
     stream: SslStream<TransportSlot>,
     /// The session that was offered, or whose ticket was taken.
     used_session: Option<SslSession>,
+    offered: Offered,
 }
 
 impl Connection {
-    pub fn new(ssl: Ssl, offered: Option<SslSession>) -> Result<Self, Error> {
-        Ok(Self { stream: SslStream::new(ssl, TransportSlot::default())?, used_session: offered })
+    pub fn new(ssl: Ssl, used_session: Option<SslSession>, offered: Offered) -> Result<Self, Error> {
+        Ok(Self { stream: SslStream::new(ssl, TransportSlot::default())?, used_session, offered })
     }
 
     fn call<T>(
@@ -36,7 +65,7 @@ impl Connection {
             }
             Err(error) => error,
         };
-        if let Some(explained) = error.ssl_error().and_then(|errors| remote::explain(self.stream.ssl(), errors)) {
+        if let Some(explained) = error.ssl_error().and_then(|errors| self.explain(errors)) {
             return Err(explained);
         }
         let verdict = self.stream.ssl().verify_result();
@@ -48,11 +77,29 @@ impl Connection {
             None => error.into_io_error().map_or_else(|_| Error::closed(), Error::Io),
         })
     }
+
+    fn explain(&self, errors: &ErrorStack) -> Option<Error> {
+        let ssl = self.stream.ssl();
+        // After a rejection, the client holds the certificate to the public name, and that would seem to be the cause.
+        let has_an_answer = ssl.current_cipher().is_some() || ssl.verify_result() != X509VerifyResult::OK;
+        if self.offered.ech == Ech::On && has_an_answer && ech::status(ssl) != Ech::On {
+            return Some(Error::Protocol(causes::ECH_REJECTED.into()));
+        }
+        compression::explain(ssl, errors).or_else(|| remote::explain(ssl, errors))
+    }
 }
 
 impl Endpoint for Connection {
     fn handshake(&mut self, transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
-        self.call(transport, SslStream::do_handshake)
+        let progress = self.call(transport, SslStream::do_handshake)?;
+        let ssl = self.stream.ssl();
+        if progress.is_ready() && self.offered.tls_1_2 && ssl.version2() != Some(SslVersion::TLS1_3) {
+            return Err(Error::Protocol(causes::NO_TLS_1_3.into()));
+        }
+        if progress.is_ready() && (self.offered.staple || self.offered.compression) {
+            remote::note_delivery(ssl);
+        }
+        Ok(progress)
     }
 
     fn read(&mut self, transport: &mut dyn Transport, buffer: &mut [u8]) -> Result<Poll<usize>, Error> {
@@ -76,6 +123,9 @@ impl Endpoint for Connection {
             resumed: ssl.session_reused(),
             alpn: ssl.selected_alpn_protocol().and_then(|name| str::from_utf8(name).ok()),
             early: ffi::accepted_early_data(ssl),
+            compression: if self.offered.compression { compression::received(ssl) } else { Default::default() },
+            stapled: self.offered.staple && ssl.ocsp_status().is_some(),
+            ech: if self.offered.ech == Ech::Off { Ech::Off } else { ech::status(ssl) },
         }
     }
 

@@ -1,17 +1,16 @@
 //! Turns settings into an `SSL_CTX`.
 
 use openssl::ssl::{
-    AlpnError, Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslOptions, SslSession, SslSessionCacheMode,
-    SslVerifyMode, SslVersion, select_next_proto,
+    AlpnError, Ssl, SslContext, SslContextBuilder, SslMethod, SslMode, SslSession, SslSessionCacheMode, SslVerifyMode,
+    SslVersion, StatusType, select_next_proto,
 };
 use openssl::x509::X509PurposeId;
 use openssl::x509::verify::{X509CheckFlags, X509VerifyFlags};
 use pqshake_catalogue::{AlgorithmInfo, Catalogue, Scheme};
 use pqshake_crypto::ImplementationInfo;
-use pqshake_provider::constants::{SSL_OP_NO_RX_CERTIFICATE_COMPRESSION, SSL_OP_NO_TX_CERTIFICATE_COMPRESSION};
 
-use super::connection::Connection;
-use super::{ffi, remote};
+use super::connection::{Connection, Offered};
+use super::{compression, ech, ffi, imitation, remote};
 use crate::early_data::{self, EarlyData, MAX_EARLY_BYTES, MAX_SESSIONS};
 use crate::libcrypto::{Backend, Library, backend_for, missing, short_version};
 use crate::pki::Chain;
@@ -26,9 +25,6 @@ const NO_EMPTY_KEY_SHARE: &str = "OpenSSL cannot send a ClientHello with no key 
 /// The most that a Certificate message can hold.
 const MAX_CHAIN_BYTES: u32 = 1 << 24;
 
-/// A user's own OpenSSL may have compression, and would then offer it.
-const NO_CERTIFICATE_COMPRESSION: u64 = SSL_OP_NO_TX_CERTIFICATE_COMPRESSION | SSL_OP_NO_RX_CERTIFICATE_COMPRESSION;
-
 /// The [`Context`] of an OpenSSL client or server.
 pub(super) struct OpenSslContext {
     backend: &'static Backend,
@@ -36,6 +32,7 @@ pub(super) struct OpenSslContext {
     role: Role,
     sni: Option<String>,
     early_data: bool,
+    offered: Offered,
 }
 
 impl OpenSslContext {
@@ -52,7 +49,6 @@ impl OpenSslContext {
         let mut builder = library.ssl_context(method, MAX_CHAIN_BYTES.into())?;
         builder.set_min_proto_version(Some(SslVersion::TLS1_3))?;
         builder.set_ciphersuites(&settings.cipher_list())?;
-        builder.set_options(SslOptions::from_bits_retain(NO_CERTIFICATE_COMPRESSION));
         builder.set_mode(SslMode::ENABLE_PARTIAL_WRITE | SslMode::ACCEPT_MOVING_WRITE_BUFFER | SslMode::NO_AUTO_CHAIN);
         // One read for all that has arrived, as nginx does, in place of two for each record.
         builder.set_read_ahead(true);
@@ -73,11 +69,19 @@ impl OpenSslContext {
             builder.set_session_cache_size(MAX_SESSIONS as i32);
         }
 
+        if let Some(hello) = settings.extensions.imitates {
+            imitation::configure(&mut builder, hello)?;
+        }
         set_groups(&mut builder, settings)?;
         set_schemes(&mut builder, settings)?;
         set_protocols(&mut builder, settings)?;
         if let Some(chain) = settings.identity {
             set_identity(library, &mut builder, chain)?;
+        }
+        compression::configure(&mut builder, settings)?;
+        ech::configure(library, &mut builder, settings.extensions.ech)?;
+        if let Some(staple) = settings.identity.and_then(|chain| chain.staple.clone()) {
+            builder.set_status_callback(move |ssl| ssl.set_ocsp_status(&staple).map(|()| true))?;
         }
         if let Some(trust) = settings.trust {
             require_peer_chain(library, &mut builder, trust, settings)?;
@@ -85,8 +89,8 @@ impl OpenSslContext {
         if let Some(server) = &settings.remote {
             remote::attach(&mut builder, server.clone());
         }
-        let sni = settings.sni().map(String::from);
-        Ok(Self { backend, context: builder.build(), role: settings.role, sni, early_data: settings.early_data })
+        let (context, role, sni) = (builder.build(), settings.role, settings.sni().map(String::from));
+        Ok(Self { backend, context, role, sni, early_data: settings.early_data, offered: Offered::by(settings) })
     }
 }
 
@@ -100,6 +104,9 @@ impl Context for OpenSslContext {
         if let Some(name) = &self.sni {
             ssl.set_hostname(name)?;
         }
+        if self.offered.staple {
+            ssl.set_status_type(StatusType::OCSP)?;
+        }
         let session = ticket.and_then(|ticket| ticket.0.downcast::<SslSession>().ok());
         if let Some(session) = &session {
             ffi::offer_session(&mut ssl, session)?;
@@ -109,7 +116,7 @@ impl Context for OpenSslContext {
             Role::Client => session.as_ref().map(|session| EarlyData::Offer { max_bytes: session.max_early_data() }),
             Role::Server => Some(EarlyData::Accept),
         };
-        Ok(early_data::boxed(Connection::new(ssl, session.map(|session| *session))?, early))
+        Ok(early_data::boxed(Connection::new(ssl, session.map(|session| *session), self.offered)?, early))
     }
 
     fn info(&self, algorithm: &AlgorithmInfo) -> ImplementationInfo {
@@ -222,13 +229,17 @@ fn trust_roots(library: &'static Library, builder: &mut SslContextBuilder, roots
 }
 
 fn trust_chain(library: &'static Library, builder: &mut SslContextBuilder, chain: &Chain) -> Result<(), Error> {
-    builder.cert_store_mut().add_cert(library.certificate(&chain.anchor)?)?;
+    for der in chain.held.iter().chain([&chain.anchor]) {
+        builder.cert_store_mut().add_cert(library.certificate(der)?)?;
+    }
     let checks = builder.verify_param_mut();
     if chain.lenient {
-        checks.set_flags(
-            X509VerifyFlags::NO_CHECK_TIME | X509VerifyFlags::PARTIAL_CHAIN | X509VerifyFlags::IGNORE_CRITICAL,
-        )?;
+        checks.set_flags(X509VerifyFlags::NO_CHECK_TIME | X509VerifyFlags::IGNORE_CRITICAL)?;
         checks.set_purpose(X509PurposeId::ANY)?;
+    }
+    // This ends the path at the first certificate in the store, which would spare a held intermediate its verification.
+    if chain.lenient && (chain.held.is_empty() || !chain.has_root()) {
+        checks.set_flags(X509VerifyFlags::PARTIAL_CHAIN)?;
     }
     // Nobody checks a root's own signature, but a self-signed leaf has no other.
     if chain.sent.first() == Some(&chain.anchor) {

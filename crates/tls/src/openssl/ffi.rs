@@ -1,12 +1,12 @@
 //! Safe wrappers for the calls of libssl that the `openssl` crate lacks.
 #![allow(unsafe_code)]
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
 
 use foreign_types::ForeignTypeRef;
 use openssl::error::ErrorStack;
-use openssl::ssl::{Ssl, SslContextBuilder, SslRef, SslSessionRef};
+use openssl::ssl::{ExtensionContext, Ssl, SslContextBuilder, SslRef, SslSessionRef};
 use openssl::stack::StackRef;
 use openssl::x509::{X509, X509StoreContext, X509StoreContextRef};
 use openssl_sys as sys;
@@ -20,6 +20,7 @@ type Callback<T> = unsafe extern "C" fn(*mut T, *mut c_void) -> c_int;
 
 unsafe extern "C" {
     fn SSL_get_early_data_status(ssl: *const sys::SSL) -> c_int;
+    fn SSL_CTX_set_post_handshake_auth(context: *mut sys::SSL_CTX, is_on: c_int);
     fn SSL_get0_group_name(ssl: *mut sys::SSL) -> *const c_char;
     fn SSL_SESSION_has_ticket(session: *const sys::SSL_SESSION) -> c_int;
     fn SSL_CTX_set_cert_cb(context: *mut sys::SSL_CTX, callback: Callback<sys::SSL>, argument: *mut c_void);
@@ -92,6 +93,49 @@ pub(super) fn set_client_sigalgs_list(builder: &mut SslContextBuilder, list: &st
         sys::SSL_CTX_ctrl(builder.as_ptr(), SSL_CTRL_SET_CLIENT_SIGALGS_LIST, 0, list.as_ptr().cast_mut().cast())
     };
     succeeded(status as c_int)
+}
+
+/// Makes a client send the `post_handshake_auth` extension.
+pub(super) fn offer_post_handshake_auth(builder: &mut SslContextBuilder) {
+    // SAFETY: only sets a field of the context.
+    unsafe { SSL_CTX_set_post_handshake_auth(builder.as_ptr(), 1) }
+}
+
+/// Makes a client send an extension with this data, and ignore the server's answer to it. The `openssl` crate has a
+/// wrapper, but that keeps one callback for all extensions whose closures have the same type.
+pub(super) fn add_client_extension(
+    builder: &mut SslContextBuilder,
+    extension: u16,
+    data: Vec<u8>,
+) -> Result<(), ErrorStack> {
+    unsafe extern "C" fn add(
+        _: *mut sys::SSL,
+        _extension: c_uint,
+        message: c_uint,
+        out: *mut *const u8,
+        length: *mut usize,
+        _: *mut sys::X509,
+        _position: usize,
+        _alert: *mut c_int,
+        data: *mut c_void,
+    ) -> c_int {
+        // SAFETY: `data` is the vector that was leaked below, and OpenSSL passes two places to fill.
+        unsafe {
+            let data = &*data.cast::<Vec<u8>>();
+            (*out, *length) = (data.as_ptr(), data.len());
+        }
+        (message == ExtensionContext::CLIENT_HELLO.bits()).into()
+    }
+    let messages = ExtensionContext::CLIENT_HELLO
+        | ExtensionContext::TLS1_2_SERVER_HELLO
+        | ExtensionContext::TLS1_3_ENCRYPTED_EXTENSIONS
+        | ExtensionContext::TLS1_3_CERTIFICATE
+        | ExtensionContext::TLS1_3_CERTIFICATE_REQUEST;
+    let (context, data) = (builder.as_ptr(), Box::into_raw(Box::new(data)).cast());
+    // SAFETY: the callback has the signature that OpenSSL calls it with, and its argument is never freed.
+    succeeded(unsafe {
+        sys::SSL_CTX_add_custom_ext(context, extension.into(), messages.bits(), Some(add), None, data, None, null_mut())
+    })
 }
 
 /// The name of the negotiated group.

@@ -1,8 +1,12 @@
 //! The adapter for OpenSSL.
 
+mod compression;
 mod connection;
 mod context;
+#[cfg_attr(not(openssl_ech), path = "no_ech.rs")]
+mod ech;
 mod ffi;
+mod imitation;
 mod remote;
 mod transport;
 
@@ -10,6 +14,10 @@ use openssl::ssl::{SslContextBuilder, SslMethod};
 use pqshake_catalogue::{AlgorithmInfo, Kex, Sig};
 use pqshake_crypto::{Implementation, Kem, Signature};
 use pqshake_provider::constants::SSL_MAX_CERT_LIST_DEFAULT;
+
+#[cfg(openssl_compression)]
+pub(crate) use compression::zstd;
+pub(crate) use ech::new_key as new_ech_key;
 
 use crate::libcrypto::{self, Backend, short_version};
 use crate::settings::Settings;
@@ -56,6 +64,11 @@ impl Stack for OpenSsl {
 
     fn can_omit_key_shares(&self) -> bool {
         false
+    }
+
+    /// Like Chrome, it picks from 186, 218, 250 and 282 B.
+    fn usual_ech_grease_bytes(&self) -> Option<u64> {
+        Some(218)
     }
 
     fn lifted_limit(&self, message: &str, bytes: u64) -> Option<String> {

@@ -12,6 +12,7 @@ use pqshake_provider::constants::{
     SSL_R_UNEXPECTED_EOF_WHILE_READING, SSL_R_UNSUPPORTED_PROTOCOL, SSL_R_WRONG_VERSION_NUMBER,
 };
 
+use super::compression;
 use super::ffi::{self, ClientHooks};
 use crate::Error;
 use crate::remote::{Check, RemoteServer, causes};
@@ -28,6 +29,13 @@ pub(super) fn attach(builder: &mut SslContextBuilder, server: Arc<RemoteServer>)
 
 fn server(ssl: &SslRef) -> Option<&RemoteServer> {
     Some(ssl.ssl_context().ex_data(*SERVER)?)
+}
+
+/// Tells a server in another process how it sent its chain in this handshake.
+pub(super) fn note_delivery(ssl: &SslRef) {
+    if let Some(server) = server(ssl) {
+        server.note_delivery(compression::received(ssl), ssl.ocsp_status().unwrap_or_default());
+    }
 }
 
 impl ClientHooks for RemoteServer {

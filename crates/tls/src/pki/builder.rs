@@ -8,7 +8,7 @@ use pqshake_catalogue::Sig;
 
 use super::issue::{Issuer, issue};
 use super::rebuild::Rebuild;
-use super::{Chain, ChainTemplate, PkiError, Signer, sct};
+use super::{Certificate, Chain, ChainTemplate, PkiError, Signer, ocsp, sct};
 use crate::libcrypto::Key;
 
 /// Issues chains. It caches the keys that it generates, because some take seconds.
@@ -18,24 +18,35 @@ pub struct ChainBuilder {
     keys: HashMap<(String, usize), Rc<dyn Signer>>,
 }
 
+/// The SCTs in a leaf.
+#[derive(Clone, Copy, Default)]
+pub struct Scts<'a> {
+    /// How many there are.
+    pub count: usize,
+    /// The logs' algorithm. The default is that of a quantum-safe leaf, and otherwise ECDSA-P256.
+    pub sig: Option<&'a Sig>,
+}
+
 impl ChainBuilder {
-    /// Issues a chain with `scts` SCTs in its leaf. `sigs` holds the key algorithm of each certificate of the template,
+    /// Issues a chain with these SCTs in its leaf. `sigs` holds the key algorithm of each certificate of the template,
     /// from the leaf to the root.
-    pub fn build(&mut self, template: &ChainTemplate, sigs: &[&Sig], scts: usize) -> Result<Chain, PkiError> {
+    pub fn build(&mut self, template: &ChainTemplate, sigs: &[&Sig], scts: Scts) -> Result<Chain, PkiError> {
         assert_eq!(sigs.len(), template.depth(), "one algorithm for each certificate");
         let mut certificates = template.certificates.clone();
         let mut assumptions = template.assumptions.clone();
 
         let extensions = &mut certificates[0].extensions;
-        if sigs[0].about.is_quantum_safe() || extensions.iter().map(sct::count).sum::<usize>() != scts {
+        let has_other_logs = scts.sig.is_some() || sigs[0].about.is_quantum_safe();
+        if has_other_logs || extensions.iter().map(sct::count).sum::<usize>() != scts.count {
             extensions.retain(|extension| !sct::is_list(extension));
-            if scts > 0 {
-                let (list, assumption) = sct::list(scts, sigs[0])?;
+            if scts.count > 0 {
+                let (list, assumption) = sct::list(scts.count, scts.sig, sigs[0])?;
                 extensions.push(list);
                 assumptions.push(assumption);
             }
-        } else if scts > 0 {
-            assumptions.push(format!("SCTs ({scts} in the leaf) are copied as they are for classical algorithms"));
+        } else if scts.count > 0 {
+            assumptions
+                .push(format!("SCTs ({} in the leaf) are copied as they are for classical algorithms", scts.count));
         }
 
         let keys = (0..sigs.len()).map(|index| self.key(sigs[index], &sigs[..index])).collect::<Result<Vec<_>, _>>()?;
@@ -61,6 +72,8 @@ impl ChainBuilder {
         Ok(Chain {
             sent,
             anchor,
+            held: Vec::new(),
+            staple: None,
             key: keys[0].private_key()?,
             sig: sigs[0].clone(),
             issuers: sigs[1..].iter().copied().cloned().collect(),
@@ -70,6 +83,20 @@ impl ChainBuilder {
             assumptions,
             warnings: rebuild.warnings(),
         })
+    }
+
+    /// Makes the OCSP response for a chain that this builder issued with these arguments. The leaf's issuer signs it,
+    /// or a responder with the issuer's algorithm where the template has one.
+    pub fn staple(&mut self, chain: &Chain, template: &ChainTemplate, sigs: &[&Sig]) -> Result<Vec<u8>, PkiError> {
+        let [_, issuer, ..] = &template.certificates[..] else { return Err(PkiError::NoIssuer) };
+        let (key, signing) = (self.key(sigs[1], &sigs[..1])?, Rebuild { template, sigs }.signing(0));
+        let issuer = Issuer { name: &issuer.subject, sig: sigs[1], signing, key: &*key };
+        let leaf = Certificate::from_der(&chain.sent[0])?;
+        let serial = leaf.fields().serial_number();
+        let Some(responder) = &template.responder else { return ocsp::respond(serial, &issuer, &issuer, None) };
+        let key = self.key(sigs[1], sigs)?;
+        let signer = Issuer { name: &responder.subject, key: &*key, ..issuer };
+        ocsp::respond(serial, &issuer, &signer, Some(&issue(responder, &*key, &issuer)?))
     }
 
     fn key(&mut self, sig: &Sig, below: &[&Sig]) -> Result<Rc<dyn Signer>, PkiError> {

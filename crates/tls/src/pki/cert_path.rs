@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use x509_cert::der::Encode;
 use x509_cert::name::Name;
 
-use super::{Certificate, PkiError};
+use super::{Certificate, PkiError, Staple};
 
 /// The most intermediates that a chain may have.
 pub const MAX_INTERMEDIATES: usize = 64;
@@ -19,6 +19,8 @@ pub struct CertPath {
     pub root: Option<Certificate>,
     /// The subjects of the certificates that were given but are not on the path.
     pub unused: Vec<String>,
+    /// The OCSP response that was given with them.
+    pub staple: Option<Staple>,
 }
 
 impl CertPath {
@@ -49,6 +51,7 @@ impl CertPath {
         let unused = given.iter().filter(|certificate| !sent.contains(certificate) && root != Some(certificate));
         Ok(Self {
             unused: unused.map(Certificate::subject).collect(),
+            staple: None,
             root: root.cloned(),
             sent: sent.into_iter().cloned().collect(),
         })

@@ -3,6 +3,8 @@
 use pqshake_catalogue::Sig;
 use serde::{Deserialize, Serialize};
 
+use super::Certificate;
+
 /// All that two endpoints need to authenticate one of them, as DER, so that it serves every stack.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chain {
@@ -10,6 +12,10 @@ pub struct Chain {
     pub sent: Vec<Vec<u8>>,
     /// The trust anchor that the peer is given. It is not sent, unless it is also in `sent`.
     pub anchor: Vec<u8>,
+    /// The intermediates that the peer already holds, and that are not sent.
+    pub held: Vec<Vec<u8>>,
+    /// The OCSP response that a server staples to the leaf.
+    pub staple: Option<Vec<u8>>,
     /// The leaf's private key, as PKCS#8.
     pub key: Vec<u8>,
     /// The algorithm of that key.
@@ -27,6 +33,11 @@ pub struct Chain {
 }
 
 impl Chain {
+    /// Whether its anchor is a root, and not the highest intermediate of a chain whose root was not given.
+    pub fn has_root(&self) -> bool {
+        Certificate::from_der(&self.anchor).is_ok_and(|anchor| anchor.is_self_signed())
+    }
+
     /// The key algorithms of its certificates, from the leaf to the root.
     pub fn signatures(&self) -> impl Iterator<Item = &Sig> {
         std::iter::once(&self.sig).chain(&self.issuers)

@@ -40,8 +40,12 @@ pub enum PkiError {
     SeveralLeaves(String, String),
     #[error("the chain has more than the limit of {limit} intermediates; give a shorter one")]
     TooDeep { limit: usize },
-    #[error("{count} SCTs signed with {algorithm} exceed the 65,535 B that their list can hold; lower --scts")]
+    #[error(
+        "{count} SCTs signed with {algorithm} exceed the 65,535 B that their list can hold; lower --scts, or give a smaller --sct-sig"
+    )]
     SctsTooLarge { count: usize, algorithm: String },
+    #[error("a self-signed certificate has no issuer to sign an OCSP response; leave out --ocsp")]
+    NoIssuer,
     #[error("{} already exists and is never overwritten; give another --out", .0.display())]
     Exists(PathBuf),
     #[error("cannot write {}: {source}", .path.display())]

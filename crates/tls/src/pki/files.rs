@@ -8,7 +8,7 @@ use serde::Serialize;
 use x509_cert::der::{AnyRef, Decode, Reader, SliceReader, Tag, Tagged};
 use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
 
-use super::{Certificate, Passphrases, PkiError, Signer, identify};
+use super::{Certificate, Passphrases, PkiError, Signer, Staple, identify};
 use crate::libcrypto::{Key, containers};
 use crate::text_file;
 
@@ -19,6 +19,8 @@ pub struct FileContents {
     pub certificates: Vec<Certificate>,
     /// The file that each of `certificates` came from.
     pub sources: Vec<PathBuf>,
+    /// The first OCSP response.
+    pub staple: Option<Staple>,
     /// Kept undecoded, because a key that is not needed may be unusable without harm.
     pub(super) keys: Vec<FoundKey>,
     seen: HashSet<Vec<u8>>,
@@ -93,15 +95,19 @@ impl FileContents {
         if found { Ok(()) } else { Err(PkiError::Nothing(path.into())) }
     }
 
-    /// Adds a DER value if it is a certificate, a key or a bundle, and returns whether it was. DER has no labels, so
+    /// Adds a DER value if it is a certificate, a key, an OCSP response or a bundle, and returns whether it was. DER has no labels, so
     /// this goes by the tags of its fields.
     fn add_value(&mut self, path: &Path, der: &[u8], passphrases: &mut Passphrases) -> Result<bool, PkiError> {
-        use Tag::{BitString, Integer, OctetString, Sequence};
+        use Tag::{BitString, Enumerated, Integer, OctetString, Sequence};
 
         let fields = Vec::<AnyRef>::from_der(der).unwrap_or_default();
         let outline: Vec<Tag> = fields.iter().map(Tagged::tag).collect();
         match outline[..] {
             [Sequence, Sequence, BitString] if is_certificate(fields[0]) => self.add_certificate(path, der)?,
+            [Enumerated, _] => {
+                let Some(staple) = Staple::from_der(der) else { return Ok(false) };
+                self.staple.get_or_insert(staple);
+            }
             [Sequence, OctetString] => {
                 self.add_key(
                     path,

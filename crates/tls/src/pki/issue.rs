@@ -32,6 +32,20 @@ pub(super) struct Issuer<'a> {
     pub key: &'a dyn Signer,
 }
 
+impl Issuer<'_> {
+    /// Signs a message. Where the length varies, it takes the commonest, so that sizes repeat from run to run.
+    pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>, PkiError> {
+        let mut signature = Vec::new();
+        for _ in 0..MAX_SIGNINGS {
+            signature = self.key.sign(self.signing, message)?;
+            if !self.sig.length_varies || signature.len() == self.sig.signature_bytes as usize {
+                break;
+            }
+        }
+        Ok(signature)
+    }
+}
+
 /// Issues a certificate for `key` that is valid from yesterday for a year, and returns its DER.
 pub(super) fn issue(template: &CertificateTemplate, key: &dyn Signer, issuer: &Issuer) -> Result<Vec<u8>, PkiError> {
     let now = SystemTime::now();
@@ -43,14 +57,7 @@ pub(super) fn issue(template: &CertificateTemplate, key: &dyn Signer, issuer: &I
     let identity =
         Identity { algorithm: issuer.signing.identifier(issuer.sig)?, public_key: &issuer.key.public_key()? };
     let to_be_signed = builder.finalize(&identity)?;
-    // Where the length varies, take the commonest, so that sizes repeat from run to run.
-    let mut signature = Vec::new();
-    for _ in 0..MAX_SIGNINGS {
-        signature = issuer.key.sign(issuer.signing, &to_be_signed)?;
-        if !issuer.sig.length_varies || signature.len() == issuer.sig.signature_bytes as usize {
-            break;
-        }
-    }
+    let signature = issuer.sign(&to_be_signed)?;
     Ok(builder.assemble(BitString::from_bytes(&signature)?, &identity)?.to_der()?)
 }
 

@@ -33,10 +33,16 @@ pub(super) fn count(extension: &Extension) -> usize {
     list.and_then(|list| list.parse_timestamps().ok()).map_or(0, |scts| scts.len())
 }
 
-/// The extension for a leaf whose key is of algorithm `sig`, and a sentence on what it assumes.
-pub(super) fn list(count: usize, sig: &Sig) -> Result<(Extension, String), PkiError> {
-    let (algorithm, signature_bytes) =
-        if sig.about.is_quantum_safe() { (sig.about.name.as_str(), sig.signature_bytes) } else { CLASSICAL_LOG };
+/// The extension for a leaf whose key is of algorithm `leaf`, and a sentence on what it assumes. Without `log_sig`, the
+/// logs follow a quantum-safe leaf.
+pub(super) fn list(count: usize, log_sig: Option<&Sig>, leaf: &Sig) -> Result<(Extension, String), PkiError> {
+    let (algorithm, signature_bytes, signer) = match log_sig {
+        Some(sig) => (sig.about.name.as_str(), sig.signature_bytes, sig.about.name.as_str()),
+        None if leaf.about.is_quantum_safe() => {
+            (leaf.about.name.as_str(), leaf.signature_bytes, "the leaf's own algorithm")
+        }
+        None => (CLASSICAL_LOG.0, CLASSICAL_LOG.1, "ECDSA-P256, as today's logs do"),
+    };
     let too_large = || PkiError::SctsTooLarge { count, algorithm: algorithm.into() };
     if count * (FIXED_BYTES + signature_bytes as usize) > usize::from(u16::MAX) {
         return Err(too_large());
@@ -67,7 +73,5 @@ pub(super) fn list(count: usize, sig: &Sig) -> Result<(Extension, String), PkiEr
         critical: false,
         extn_value: OctetString::new(list.to_der()?)?,
     };
-    let signer =
-        if sig.about.is_quantum_safe() { "the leaf's own algorithm" } else { "ECDSA-P256, as today's logs do" };
     Ok((extension, format!("SCTs ({count} in the leaf) are sized as if their logs signed with {signer}")))
 }

@@ -25,6 +25,8 @@ pub struct ChainTemplate {
     pub(super) host: Option<String>,
     /// The key algorithm of each certificate in the user's chain that this copies. Empty if it copies none.
     pub(super) original_keys: Vec<OriginalKey>,
+    /// The certificate of the OCSP responder, if the issuer of the user's chain does not sign its responses itself.
+    pub(super) responder: Option<CertificateTemplate>,
     pub(super) assumptions: Vec<String>,
 }
 
@@ -59,14 +61,20 @@ impl ChainTemplate {
         let extensions = vec![
             (true, &BasicConstraints { ca: false, path_len_constraint: None }).to_extension(&subject, &[])?,
             (true, &KeyUsage(KeyUsages::DigitalSignature.into())).to_extension(&subject, &[])?,
-            (false, &ExtendedKeyUsage(vec![ID_KP_SERVER_AUTH, ID_KP_CLIENT_AUTH])).to_extension(&subject, &[])?,
+            server_and_client_usage(&subject)?,
             (false, &SubjectAltName(names)).to_extension(&subject, &[])?,
             (false, &SubjectKeyIdentifier(random(20)?)).to_extension(&subject, &[])?,
             authority_id(&subject, issuer_id)?,
         ];
         certificates.push(CertificateTemplate { serial: serial()?, subject, extensions, signed_with: None });
         certificates.reverse();
-        Ok(Self { certificates, host: Some("localhost".into()), original_keys: Vec::new(), assumptions: Vec::new() })
+        Ok(Self {
+            certificates,
+            host: Some("localhost".into()),
+            original_keys: Vec::new(),
+            responder: None,
+            assumptions: Vec::new(),
+        })
     }
 
     /// Copies the depth, names, serial numbers and extensions of an existing chain, and notes its algorithms.
@@ -89,6 +97,7 @@ impl ChainTemplate {
             certificates,
             host: path.leaf().host(),
             original_keys: path.keys(catalogue),
+            responder: path.staple.as_ref().and_then(|staple| staple.responder.as_ref()).map(CertificateTemplate::copy),
             assumptions: vec![assumption],
         })
     }
@@ -123,6 +132,10 @@ impl CertificateTemplate {
         }
         Ok(Self { serial: serial()?, subject, extensions, signed_with: None })
     }
+}
+
+pub(super) fn server_and_client_usage(subject: &Name) -> Result<Extension, PkiError> {
+    Ok((false, &ExtendedKeyUsage(vec![ID_KP_SERVER_AUTH, ID_KP_CLIENT_AUTH])).to_extension(subject, &[])?)
 }
 
 fn authority_id(subject: &Name, id: OctetString) -> Result<Extension, PkiError> {

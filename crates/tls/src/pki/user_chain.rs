@@ -41,8 +41,9 @@ pub fn load(
     }
     let key_of = |certificate: &Certificate| keys.iter().find(|key| key.belongs_to(certificate.der()));
 
-    let path =
+    let mut path =
         CertPath::build(&given.certificates, &read(ca, passphrases)?.certificates, |leaf| key_of(leaf).is_some())?;
+    path.staple.clone_from(&given.staple);
     let leaf = path.leaf();
     let sig = leaf.sig(catalogue).map_err(|algorithm| PkiError::UnknownAlgorithm {
         what: format!("the certificate {:?}", leaf.subject()),
@@ -56,6 +57,8 @@ pub fn load(
     let chain = Chain {
         sent: path.sent.iter().map(|certificate| certificate.der().into()).collect(),
         anchor: path.root.as_ref().unwrap_or(path.top()).der().into(),
+        held: Vec::new(),
+        staple: None,
         key: key.private_key()?,
         sig,
         issuers: path.certificates().skip(1).filter_map(|issuer| issuer.sig(catalogue).ok()).collect(),

@@ -48,6 +48,29 @@ pub(crate) fn bad_handshake_signature() -> Error {
     Error::Certificate(cause.into())
 }
 
+/// The refusal of a CompressedCertificate that says that it expands past this limit.
+pub(crate) fn expands_past(limit: &str) -> Error {
+    Error::Limit(format!("the server's compressed certificates would expand past {limit}"))
+}
+
+/// The refusal of a CompressedCertificate whose contents are not what it says.
+pub(crate) fn bad_compression() -> Error {
+    let cause = "the server's compressed certificates are damaged, or expand to another length than they state; turn \
+                 certificate compression off there";
+    Error::Protocol(cause.into())
+}
+
+/// The server went on with the outer ClientHello.
+pub(crate) const ECH_REJECTED: &str =
+    "the server did not accept ECH; check that it has ECH, and that --ech-config is its current configuration";
+
+/// The refusal of an ECHConfigList by this library.
+pub(crate) fn unusable_ech_config(library: &str) -> Error {
+    Error::Unsupported(format!(
+        "{library} can use none of the configurations in this ECHConfigList; check --ech-config"
+    ))
+}
+
 /// Explains an alert from the server, if it is one of the common ones.
 pub(crate) fn alert(description: u8) -> Option<Error> {
     let cause = match Alert::from(description) {

@@ -1,7 +1,8 @@
 //! Decides which of a server's chains need validation, and keeps those that passed.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use pqshake_catalogue::Compression;
 use rustls::client::verify_server_name;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::server::ParsedCertificate;
@@ -17,6 +18,10 @@ const MAX_CHAINS: usize = 16;
 #[derive(Debug)]
 pub(crate) struct RemoteServer {
     pub client_auth: Arc<ClientAuth>,
+    /// The algorithm of the first CompressedCertificate.
+    pub compression: OnceLock<Compression>,
+    /// The first OCSP response that it stapled.
+    pub staple: OnceLock<Vec<u8>>,
     name: ServerName<'static>,
     is_insecure: bool,
     /// The roots, any of which the server may present as its leaf.
@@ -42,6 +47,8 @@ impl RemoteServer {
     pub fn new(config: &ClientConfig) -> Result<Self, Error> {
         Ok(Self {
             client_auth: Arc::new(ClientAuth::new(config.identity)),
+            compression: OnceLock::new(),
+            staple: OnceLock::new(),
             name: server_name(config.name)?,
             is_insecure: matches!(config.trust, Trust::Insecure),
             pinned: if let Trust::Roots(roots) = config.trust { roots.into() } else { Vec::new() },
@@ -68,6 +75,16 @@ impl RemoteServer {
         let mut accepted = self.accepted();
         if accepted.len() < MAX_CHAINS && !contains(&accepted, chain) {
             accepted.push(chain.iter().map(|der| der.as_ref().into()).collect());
+        }
+    }
+
+    /// Notes how the server sent its chain. `staple` is empty if it stapled nothing.
+    pub fn note_delivery(&self, compression: Compression, staple: &[u8]) {
+        if !compression.is_none() {
+            self.compression.get_or_init(|| compression);
+        }
+        if !staple.is_empty() {
+            self.staple.get_or_init(|| staple.into());
         }
     }
 
@@ -137,6 +154,7 @@ mod tests {
             implementation: None,
             alpn: Vec::new(),
             early_data: false,
+            extensions: Default::default(),
         };
         RemoteServer::new(&config).unwrap()
     }

@@ -80,5 +80,5 @@ pub(super) fn identity(chain: &Chain, implementation: Option<&str>) -> Result<Ar
         builtin::sign::any_supported_type(&PrivatePkcs8KeyDer::from(chain.key.as_slice()).into())?
     };
     let certificates = chain.sent.iter().cloned().map(CertificateDer::from).collect();
-    Ok(Arc::new(CertifiedKey::new(certificates, key)))
+    Ok(Arc::new(CertifiedKey { ocsp: chain.staple.clone(), ..CertifiedKey::new(certificates, key) }))
 }

@@ -4,14 +4,16 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::sync::Arc;
 use std::task::Poll;
 
-use rustls::client::Tls13ClientSessionValue;
-use rustls::{HandshakeKind, SignatureScheme};
+use pqshake_catalogue::Ech;
+use rustls::client::{EchStatus, Tls13ClientSessionValue};
+use rustls::{HandshakeKind, InvalidMessage};
 
-use super::errors::{Peer, buffer_limit};
-use super::hook_state::{PEER_SCHEME, TICKET};
+use super::errors::{Peer, buffer_limit, expansion_limit};
+use super::hook_state::{SEEN, TICKET};
 use crate::early_data::EarlyDataIo;
 use crate::error::unless_blocked;
-use crate::names::Names;
+use crate::names::{Names, Seen};
+use crate::remote::causes;
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
 /// A rustls client or server, with what its hooks reported.
@@ -19,7 +21,7 @@ pub(super) struct Connection {
     tls: rustls::Connection,
     names: Arc<Names>,
     peer: Peer,
-    peer_scheme: Option<SignatureScheme>,
+    seen: Seen,
     ticket: Option<Box<Tls13ClientSessionValue>>,
     /// Bytes that rustls has taken from `write`, but not yet handed to the transport.
     unsent: Option<usize>,
@@ -29,7 +31,7 @@ pub(super) struct Connection {
 
 impl Connection {
     pub fn new(tls: rustls::Connection, names: Arc<Names>, peer: Peer) -> Self {
-        Self { tls, names, peer, peer_scheme: None, ticket: None, unsent: None, accepted_early: false }
+        Self { tls, names, peer, seen: Seen::default(), ticket: None, unsent: None, accepted_early: false }
     }
 
     fn send(&mut self, mut transport: &mut dyn Transport) -> Result<Poll<()>, Error> {
@@ -62,11 +64,19 @@ impl Connection {
             Err(error) => return Err(error.into()),
         }
         let processed = self.tls.process_new_packets();
-        self.peer_scheme = PEER_SCHEME.take().or(self.peer_scheme);
+        self.seen.add(SEEN.take());
         self.ticket = TICKET.take().map(Box::new).or(self.ticket.take());
         if let Err(error) = processed {
             // The error stands whether or not its alert gets through.
             let _ = self.send(transport);
+            // After a rejection, the client holds the certificate to the public name, which would seem to be the cause.
+            if matches!(&self.tls, rustls::Connection::Client(client) if client.ech_status() == EchStatus::Rejected) {
+                return Err(Error::Protocol(causes::ECH_REJECTED.into()));
+            }
+            // An answer that is not TLS can give this error too, but only before any ServerHello.
+            if error == InvalidMessage::MessageTooLarge.into() && self.tls.negotiated_cipher_suite().is_some() {
+                return Err(expansion_limit());
+            }
             return Err(self.peer.explain(error));
         }
         Ok(Poll::Ready(()))
@@ -109,14 +119,19 @@ impl Endpoint for Connection {
         let named = self.names.negotiated(
             self.tls.negotiated_key_exchange_group().map(|group| group.name().into()),
             self.tls.negotiated_cipher_suite().map(|suite| suite.suite().into()),
-            self.peer_scheme.map(u16::from),
+            self.seen,
             self.tls.handshake_kind() == Some(HandshakeKind::Resumed),
         );
-        let early = match &self.tls {
-            rustls::Connection::Client(client) => client.is_early_data_accepted(),
-            rustls::Connection::Server(_) => self.accepted_early,
+        let (early, ech) = match &self.tls {
+            rustls::Connection::Client(client) => (client.is_early_data_accepted(), client.ech_status()),
+            rustls::Connection::Server(_) => (self.accepted_early, EchStatus::NotOffered),
         };
-        Negotiated { alpn: self.names.protocol(self.tls.alpn_protocol()), early, ..named }
+        let ech = match ech {
+            EchStatus::Accepted => Ech::On,
+            EchStatus::Grease => Ech::Grease,
+            _ => Ech::Off,
+        };
+        Negotiated { alpn: self.names.protocol(self.tls.alpn_protocol()), early, ech, ..named }
     }
 
     fn take_ticket(&mut self) -> Option<Ticket> {

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pqshake_catalogue::AlgorithmInfo;
+use pqshake_catalogue::{AlgorithmInfo, Ech};
 use pqshake_crypto::ImplementationInfo;
-use rustls::client::{KeyShareSelection, KeyShareSelector, Resumption};
+use rustls::client::{EchConfig, EchGreaseConfig, EchMode, KeyShareSelection, KeyShareSelector, Resumption};
 use rustls::crypto::SupportedKxGroup;
 use rustls::crypto::aws_lc_rs::Ticketer;
+use rustls::crypto::aws_lc_rs::hpke::{ALL_SUPPORTED_SUITES, DH_KEM_X25519_HKDF_SHA256_AES_128};
+use rustls::crypto::hpke::Hpke;
 use rustls::pki_types::ServerName;
 use rustls::server::{NoServerSessionStorage, ServerSessionMemoryCache};
 use rustls::sign::SingleCertAndKey;
@@ -20,19 +22,20 @@ use super::errors::Peer;
 use super::hook_state::{TicketSlot, offer_ticket};
 use super::quic::RustlsQuic;
 use super::verifier::Verifier;
-use super::{aws_lc, primitives};
+use super::{aws_lc, compression, primitives};
 use crate::early_data::{self, EarlyData, MAX_EARLY_BYTES, MAX_SESSIONS};
 use crate::names::Names;
 use crate::quic::Quic;
-use crate::remote::{ClientAuth, server_name};
+use crate::remote::{ClientAuth, causes, server_name};
 use crate::settings::Settings;
-use crate::{Context, Endpoint, Error, KeyLog, Role, Ticket};
+use crate::{Context, EchSetting, Endpoint, Error, KeyLog, Role, Ticket};
 
 /// The [`Context`] of a rustls client or server.
 pub(super) struct RustlsContext {
     side: Side,
     names: Arc<Names>,
     peer: Peer,
+    ech: Ech,
     /// The description of each algorithm's implementation, by the algorithm's name.
     infos: HashMap<String, ImplementationInfo>,
 }
@@ -68,7 +71,7 @@ impl RustlsContext {
             }
             Role::Server => Side::Server(Arc::new(server(settings)?)),
         };
-        Ok(Self { side, names: Arc::new(Names::new(settings)), peer, infos })
+        Ok(Self { side, names: Arc::new(Names::new(settings)), peer, ech: settings.extensions.ech.mode(), infos })
     }
 }
 
@@ -93,7 +96,7 @@ impl Context for RustlsContext {
     fn quic(&self) -> Result<Quic, Error> {
         let (names, peer) = (self.names.clone(), self.peer);
         Ok(Arc::new(match &self.side {
-            Side::Client(config, name) => RustlsQuic::for_client(config.clone(), &name.to_str(), names, peer),
+            Side::Client(config, name) => RustlsQuic::for_client(config.clone(), &name.to_str(), names, peer, self.ech),
             Side::Server(config) => RustlsQuic::for_server(ServerConfig::clone(config), names, peer),
         }))
     }
@@ -111,7 +114,11 @@ fn client(settings: &Settings) -> Result<ClientConfig, Error> {
         None => Arc::new(ClientAuth::new(settings.identity)),
     };
     let identity = settings.identity.map(|chain| identity(chain, settings.implementation)).transpose()?;
-    let builder = ClientConfig::builder_with_provider(provider(settings)?).with_safe_default_protocol_versions()?;
+    let builder = ClientConfig::builder_with_provider(provider(settings)?);
+    let builder = match ech_mode(settings.extensions.ech)? {
+        Some(mode) => builder.with_ech(mode)?,
+        None => builder.with_safe_default_protocol_versions()?,
+    };
     let builder = builder.dangerous().with_custom_certificate_verifier(verifier);
     let mut client = builder.with_client_cert_resolver(Arc::new(ClientCertResolver { identity, state }));
     client.resumption = Resumption::store(Arc::new(TicketSlot));
@@ -119,10 +126,30 @@ fn client(settings: &Settings) -> Result<ClientConfig, Error> {
     client.alpn_protocols = protocols(settings);
     client.enable_early_data = settings.early_data;
     client.key_log = key_log(settings);
+    client.cert_compressors = Vec::new();
+    client.cert_decompressors = compression::decompressors(&settings.extensions.compression)?;
     Ok(client)
 }
 
+fn ech_mode(setting: EchSetting) -> Result<Option<EchMode>, Error> {
+    Ok(match setting {
+        EchSetting::Off | EchSetting::Accept(_) => None,
+        EchSetting::Grease => {
+            let suite = DH_KEM_X25519_HKDF_SHA256_AES_128;
+            Some(EchGreaseConfig::new(suite, suite.generate_key_pair()?.0).into())
+        }
+        EchSetting::Offer(list) => {
+            let config = EchConfig::new(list.into(), ALL_SUPPORTED_SUITES);
+            Some(config.map_err(|_| causes::unusable_ech_config("rustls"))?.into())
+        }
+    })
+}
+
 fn server(settings: &Settings) -> Result<ServerConfig, Error> {
+    if settings.extensions.ech.mode() == Ech::On {
+        let reason = "rustls has ECH only as a client; use --server-stack openssl, on TCP";
+        return Err(Error::Unsupported(reason.into()));
+    }
     let builder = ServerConfig::builder_with_provider(provider(settings)?).with_safe_default_protocol_versions()?;
     let builder = match settings.trust {
         Some(trust) => builder.with_client_cert_verifier(Arc::new(Verifier::new(settings, trust)?)),
@@ -142,6 +169,8 @@ fn server(settings: &Settings) -> Result<ServerConfig, Error> {
     server.alpn_protocols = protocols(settings);
     server.send_tls13_tickets = 1;
     server.key_log = key_log(settings);
+    server.cert_compressors = compression::compressors(&settings.extensions.compression)?;
+    server.cert_decompressors = Vec::new();
     Ok(server)
 }
 

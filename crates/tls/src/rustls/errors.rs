@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pqshake_catalogue::{Catalogue, KeyType};
-use rustls::{CertificateError, InvalidMessage, OtherError, PeerIncompatible};
+use rustls::{CertificateError, InvalidMessage, OtherError, PeerIncompatible, PeerMisbehaved};
 use x509_cert::Version;
 
 use super::aws_lc::RSA_BITS;
@@ -17,6 +17,11 @@ const UNSUPPORTED_ALGORITHM: &str = "a certificate in it is signed with an algor
 /// The error for a handshake message that is too large for rustls.
 pub(super) fn buffer_limit() -> Error {
     Error::Limit("rustls buffers at most 65,535 B of handshake".into())
+}
+
+/// The error for a CompressedCertificate that states a length of more than rustls takes.
+pub(super) fn expansion_limit() -> Error {
+    causes::expands_past("rustls's limit of 65,536 B on a chain")
 }
 
 /// Whose chain is at the other end, which decides what an error means.
@@ -37,6 +42,10 @@ impl Peer {
 
         match error {
             rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => buffer_limit(),
+            rustls::Error::PeerMisbehaved(PeerMisbehaved::InvalidCertCompression) => causes::bad_compression(),
+            rustls::Error::PeerIncompatible(PeerIncompatible::ServerRejectedEncryptedClientHello(_)) => {
+                Error::Protocol(causes::ECH_REJECTED.into())
+            }
             // rustls passes this error of webpki's on without a name of its own.
             rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
                 Error::Limit("rustls follows at most 6 intermediates".into())

@@ -5,17 +5,18 @@
 
 use std::cell::Cell;
 
+use rustls::NamedGroup;
 use rustls::client::{ClientSessionStore, Tls12ClientSessionValue, Tls13ClientSessionValue};
 use rustls::pki_types::ServerName;
-use rustls::{NamedGroup, SignatureScheme};
 
 use crate::Ticket;
+use crate::names::Seen;
 
 thread_local! {
     /// The ticket that the next client is to offer, or that has just arrived.
     pub(super) static TICKET: Cell<Option<Tls13ClientSessionValue>> = const { Cell::new(None) };
-    /// The scheme that the peer has just signed the handshake with.
-    pub(super) static PEER_SCHEME: Cell<Option<SignatureScheme>> = const { Cell::new(None) };
+    /// What the hooks have just seen of the peer's certificates and signature.
+    pub(super) static SEEN: Cell<Seen> = const { Cell::new(Seen { scheme: None, compression: None, stapled: false }) };
     /// Why the peer's chain or signature was refused, of which quinn keeps only the text.
     pub(super) static REFUSAL: Cell<Option<rustls::Error>> = const { Cell::new(None) };
 }

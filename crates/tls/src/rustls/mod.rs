@@ -4,6 +4,7 @@ mod added_algorithms;
 mod algorithms;
 mod aws_lc;
 mod client_auth;
+mod compression;
 mod connection;
 mod context;
 mod errors;

@@ -13,9 +13,10 @@ use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, 
 
 use super::algorithms::verification_algorithms;
 use super::errors::{with_key_size, with_naming_mistake};
-use super::hook_state::{PEER_SCHEME, refuse};
+use super::hook_state::{SEEN, refuse};
 use super::pss_keys;
 use crate::Trust;
+use crate::names::Seen;
 use crate::pki::Certificate;
 use crate::remote::{Check, RemoteServer};
 use crate::settings::Settings;
@@ -30,8 +31,12 @@ pub(super) struct Verifier {
     is_insecure: bool,
     /// rustls always checks dates, so a lenient chain is checked as of the time when its last certificate became valid.
     check_time: Option<UnixTime>,
-    /// A server in another process, which decides how much of each chain is checked, and the schemes offered to it.
-    remote: Option<(Arc<RemoteServer>, Vec<SignatureScheme>)>,
+    /// The intermediates that the peer need not send.
+    held: Vec<CertificateDer<'static>>,
+    /// The schemes that it lists to its peer.
+    offered: Vec<SignatureScheme>,
+    /// A server in another process, which decides how much of each chain is checked.
+    remote: Option<Arc<RemoteServer>>,
 }
 
 impl Verifier {
@@ -48,14 +53,20 @@ impl Verifier {
             Trust::Roots(ders) => _ = roots.add_parsable_certificates(ders.iter().map(|der| der.as_slice().into())),
             Trust::Chain(chain) => {
                 roots.add(CertificateDer::from_slice(&chain.anchor))?;
-                let sent = chain.sent.iter().filter_map(|der| Certificate::from_der(der).ok());
+                let sent = chain.sent.iter().chain(&chain.held).filter_map(|der| Certificate::from_der(der).ok());
                 let issued = sent.map(|certificate| certificate.fields().validity().not_before.to_unix_duration());
                 check_time = issued.max().filter(|_| chain.lenient).map(UnixTime::since_unix_epoch);
             }
         }
-        let offered = || settings.listed_schemes().iter().map(|scheme| scheme.code_point.into()).collect();
-        let remote = settings.remote.clone().map(|server| (server, offered()));
-        Ok(Self { roots, algorithms, checks_name: settings.checked_name().is_some(), is_insecure, check_time, remote })
+        let remote = settings.remote.clone();
+        let offered = if remote.is_some() || settings.extensions.imitates.is_some() {
+            settings.listed_schemes().iter().map(|scheme| scheme.code_point.into()).collect()
+        } else {
+            algorithms.supported_schemes()
+        };
+        let held = settings.peer_chain().into_iter().flat_map(|chain| chain.held.clone()).map(Into::into).collect();
+        let checks_name = settings.checked_name().is_some();
+        Ok(Self { roots, algorithms, checks_name, is_insecure, check_time, held, offered, remote })
     }
 
     /// Validates the path. A client's chain is one that was made for a server, so both are checked for that purpose.
@@ -66,6 +77,7 @@ impl Verifier {
         now: UnixTime,
     ) -> Result<ParsedCertificate<'a>, Error> {
         let (leaf, now) = (ParsedCertificate::try_from(leaf)?, self.check_time.unwrap_or(now));
+        let intermediates = if self.held.is_empty() { intermediates } else { &self.held };
         verify_server_cert_signed_by_trust_anchor(&leaf, &self.roots, intermediates, now, self.algorithms.all)?;
         Ok(leaf)
     }
@@ -104,7 +116,7 @@ macro_rules! signatures {
             leaf: &CertificateDer<'_>,
             signature: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
-            PEER_SCHEME.set(Some(signature.scheme));
+            SEEN.set(Seen { scheme: Some(signature.scheme.into()), ..SEEN.get() });
             match self.check_signature(message, leaf, signature) {
                 Err(error) if self.remote.is_some() => Err(refuse(with_key_size(error, leaf))),
                 verdict => verdict.map_err(refuse),
@@ -112,10 +124,7 @@ macro_rules! signatures {
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            match &self.remote {
-                Some((_, offered)) => offered.clone(),
-                None => self.algorithms.supported_schemes(),
-            }
+            self.offered.clone()
         }
     };
 }
@@ -126,16 +135,18 @@ impl ServerCertVerifier for Verifier {
         leaf: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
-        _ocsp: &[u8],
+        staple: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
+        SEEN.set(Seen { stapled: !staple.is_empty(), ..SEEN.get() });
         let validate = || {
             let leaf = self.check(leaf, intermediates, now)?;
             if self.checks_name { verify_server_name(&leaf, name) } else { Ok(()) }
         };
-        let Some((server, _)) = &self.remote else {
+        let Some(server) = &self.remote else {
             return validate().map(|()| ServerCertVerified::assertion()).map_err(refuse);
         };
+        server.note_delivery(SEEN.get().compression.unwrap_or_default(), staple);
         let chain: Vec<_> = iter::once(leaf).chain(intermediates).collect();
         let verdict = match server.check_for(&chain) {
             Check::AlreadyAccepted => return Ok(ServerCertVerified::assertion()),

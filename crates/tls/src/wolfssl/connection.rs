@@ -8,7 +8,7 @@ use pqshake_wolf as wolf;
 use super::remote;
 use crate::early_data::EarlyDataIo;
 use crate::error::unless_blocked;
-use crate::names::Names;
+use crate::names::{Names, Seen};
 use crate::remote::RemoteServer;
 use crate::{Endpoint, Error, Negotiated, Ticket, Transport};
 
@@ -79,8 +79,9 @@ impl Endpoint for Connection {
 
     fn negotiated(&self) -> Negotiated<'_> {
         let [group, cipher, peer_scheme] = self.tls.code_points();
-        let peer_scheme = peer_scheme.map(|reported| remote::peer_scheme(&self.tls, reported));
-        let named = self.shared.names.negotiated(group, cipher, peer_scheme, self.tls.resumed());
+        let seen =
+            Seen { scheme: peer_scheme.map(|reported| remote::peer_scheme(&self.tls, reported)), ..Seen::default() };
+        let named = self.shared.names.negotiated(group, cipher, seen, self.tls.resumed());
         Negotiated { alpn: self.shared.names.protocol(self.tls.alpn()), early: self.tls.accepted_early_data(), ..named }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{AlgorithmInfo, Catalogue, Scheme};
+use pqshake_catalogue::{AlgorithmInfo, Catalogue, Ech, Scheme};
 use pqshake_crypto::ImplementationInfo;
 use pqshake_wolf as wolf;
 
@@ -83,6 +83,17 @@ fn check_support(settings: &Settings) -> Result<(), Error> {
     if settings.early_data && settings.role == Role::Server {
         return Err(Error::Unsupported(NO_EARLY_SERVER.into()));
     }
+    let extensions = settings.extensions;
+    for (is_needed, feature) in [
+        (!extensions.compression.is_empty(), "certificate compression"),
+        (extensions.requests_staple, "OCSP stapling"),
+        (settings.identity.is_some_and(|chain| chain.staple.is_some()), "OCSP stapling"),
+        (extensions.ech.mode() != Ech::Off, "ECH"),
+    ] {
+        if is_needed {
+            return Err(Error::Unsupported(format!("this build of wolfSSL has no {feature}; use --stack openssl")));
+        }
+    }
     if settings.remote.is_some() {
         let mut sigs = Catalogue::builtin().signatures;
         sigs.retain(|sig| wolfcrypt::signature(sig).is_some());
@@ -106,7 +117,11 @@ fn add_roots(context: &mut wolf::Context, trust: Trust) -> Result<(), Error> {
             }
             context.set_min_rsa_bits(MIN_RSA_BITS).map_err(refused("a minimum key size"))?;
         }
-        Trust::Chain(chain) => context.add_root(&chain.anchor, chain.lenient).map_err(refused("this root"))?,
+        Trust::Chain(chain) => {
+            for der in std::iter::once(&chain.anchor).chain(&chain.held) {
+                context.add_root(der, chain.lenient).map_err(refused("this root"))?;
+            }
+        }
     }
     Ok(())
 }

@@ -42,6 +42,14 @@ impl Stack for WolfSsl {
         self.kem(kex, None).is_ok() && wolf::Context::new(false).is_ok_and(is_listed)
     }
 
+    fn has_optional_extensions(&self) -> bool {
+        false
+    }
+
+    fn verifies_held_intermediates(&self) -> bool {
+        false
+    }
+
     fn context(&self, settings: &Settings) -> Result<Box<dyn Context>, Error> {
         Ok(Box::new(context::WolfContext::new(settings)?))
     }

@@ -1,6 +1,6 @@
 //! Results go to standard output; progress, warnings and errors to standard error.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pqshake_measure::environment;
 use pqshake_measure::sampler::Progress;
 use pqshake_report::{Format, Output, Page, plain};
-use pqshake_results::Environment;
+use pqshake_results::{Environment, RequestHeader};
 use serde::Serialize;
 
 use crate::failure::Failure;
@@ -46,8 +46,23 @@ pub fn environment(seed: u64, notices: Vec<String>) -> Environment {
     for notice in &notices {
         say("note", notice);
     }
-    let words: Vec<_> = std::env::args_os().skip(1).map(|word| quoted(&word)).collect();
-    environment::describe(format!("pqshake {}", words.join(" ")), seed, notices)
+    environment::describe(command_line(std::env::args_os().skip(1)), seed, notices)
+}
+
+/// The command as results store it, which is without the values of its headers.
+fn command_line(arguments: impl Iterator<Item = OsString>) -> String {
+    let (mut line, mut follows_the_flag) = ("pqshake".to_owned(), false);
+    for argument in arguments {
+        let text = argument.to_string_lossy();
+        let shown = match text.strip_prefix("--header=") {
+            _ if follows_the_flag => RequestHeader::without_value(&text),
+            Some(header) => format!("--header={}", RequestHeader::without_value(header)),
+            None => text.to_string(),
+        };
+        follows_the_flag = text == "--header";
+        line += &format!(" {}", quoted(shown.as_ref()));
+    }
+    line
 }
 
 /// Quotes one word of a shell command.

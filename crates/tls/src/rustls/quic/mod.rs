@@ -5,16 +5,18 @@ mod session;
 
 use std::sync::Arc;
 
+use pqshake_catalogue::Ech;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::crypto::{ClientConfig, ServerConfig};
 use quinn_proto::{ConnectionError, TransportErrorCode as Code};
 use rustls::crypto::aws_lc_rs::cipher_suite::TLS13_AES_128_GCM_SHA256;
 use rustls::{AlertDescription, InvalidMessage};
 
-use super::errors::Peer;
+use super::errors::{Peer, expansion_limit};
 use super::hook_state::{REFUSAL, offer_ticket};
 use crate::names::Names;
 use crate::quic::{HandshakeLog, QuicCrypto};
+use crate::remote::causes;
 use crate::{Error, Negotiated, Ticket, dissect};
 use session::RecordingConfig;
 
@@ -34,6 +36,7 @@ pub(super) struct RustlsQuic {
     side: Side,
     names: Arc<Names>,
     peer: Peer,
+    ech: Ech,
 }
 
 enum Side {
@@ -46,16 +49,16 @@ fn initial_suite() -> rustls::quic::Suite {
 }
 
 impl RustlsQuic {
-    pub fn for_client(config: Arc<rustls::ClientConfig>, name: &str, names: Arc<Names>, peer: Peer) -> Self {
+    pub fn for_client(config: Arc<rustls::ClientConfig>, name: &str, names: Arc<Names>, peer: Peer, ech: Ech) -> Self {
         let config = QuicClientConfig::with_initial(config, initial_suite()).expect("it is the suite");
-        Self { side: Side::Client(Arc::new(RecordingConfig(Arc::new(config))), name.into()), names, peer }
+        Self { side: Side::Client(Arc::new(RecordingConfig(Arc::new(config))), name.into()), names, peer, ech }
     }
 
     pub fn for_server(mut config: rustls::ServerConfig, names: Arc<Names>, peer: Peer) -> Self {
         // QUIC's flow control is the limit, and a ticket may state no other.
         config.max_early_data_size = if config.max_early_data_size > 0 { u32::MAX } else { 0 };
         let config = QuicServerConfig::with_initial(Arc::new(config), initial_suite()).expect("it is the suite");
-        Self { side: Side::Server(Arc::new(RecordingConfig(Arc::new(config)))), names, peer }
+        Self { side: Side::Server(Arc::new(RecordingConfig(Arc::new(config)))), names, peer, ech: Ech::Off }
     }
 }
 
@@ -74,8 +77,12 @@ impl QuicCrypto for RustlsQuic {
     fn negotiated(&self, record: &HandshakeLog) -> (Negotiated<'_>, bool) {
         let hello =
             dissect::server_hello(if let Side::Client(..) = self.side { &record.received } else { &record.sent });
-        let named = self.names.negotiated(hello.group, hello.cipher, record.peer_scheme, hello.resumed);
-        (Negotiated { alpn: self.names.protocol(record.alpn.as_deref()), early: record.early, ..named }, hello.retried)
+        let named = self.names.negotiated(hello.group, hello.cipher, record.seen, hello.resumed);
+        // quinn does not pass on rustls's ECH status, but a handshake whose ECH is rejected never completes.
+        let has_extension = || dissect::client_hello(&record.sent).is_some_and(|sent| sent.ech_bytes().is_some());
+        let ech = if self.ech != Ech::Off && has_extension() { self.ech } else { Ech::Off };
+        let alpn = self.names.protocol(record.alpn.as_deref());
+        (Negotiated { alpn, early: record.early, ech, ..named }, hello.retried)
     }
 
     fn explain(&self, error: ConnectionError) -> Error {
@@ -88,6 +95,11 @@ impl QuicCrypto for RustlsQuic {
                 // quinn keeps only the text of rustls's error.
                 _ if local.reason.contains("PayloadTooLarge") => {
                     self.peer.explain(InvalidMessage::HandshakePayloadTooLarge.into())
+                }
+                _ if local.reason.contains("MessageTooLarge") => expansion_limit(),
+                _ if local.reason.contains("InvalidCertCompression") => causes::bad_compression(),
+                _ if local.reason.contains("RejectedEncryptedClientHello") => {
+                    Error::Protocol(causes::ECH_REJECTED.into())
                 }
                 code if alert(code) == Some(AlertDescription::NoApplicationProtocol) => {
                     self.peer.explain(rustls::Error::NoApplicationProtocol)

@@ -15,7 +15,7 @@ use quinn_proto::{ConnectError, ConnectionId, Side, TransportError};
 
 use super::frames;
 use crate::quic::SharedHandshakeLog;
-use crate::rustls::hook_state::{PEER_SCHEME, REFUSAL, TICKET};
+use crate::rustls::hook_state::{REFUSAL, SEEN, TICKET};
 
 /// A client's or a server's configuration whose sessions keep a log of their handshake.
 pub(super) struct RecordingConfig<C>(pub Arc<C>);
@@ -89,7 +89,7 @@ impl Session for RecordingSession {
         let read = self.inner.read_handshake(bytes);
         let mut record = self.record.lock();
         record.received.extend(bytes);
-        record.peer_scheme = PEER_SCHEME.take().map(u16::from).or(record.peer_scheme);
+        record.seen.add(SEEN.take());
         record.ticket = TICKET.take().or(record.ticket.take());
         if record.alpn.is_none() {
             record.alpn = self.inner.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);

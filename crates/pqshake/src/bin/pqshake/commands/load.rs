@@ -18,6 +18,7 @@ Examples:
   pqshake load --server builtin --transport tcp,quic
   pqshake load --server builtin --stack openssl,rustls
   pqshake load https://localhost:8443/ --ca ca.pem --rate 1000 --server-pid 4242
+  pqshake load https://localhost:8443/api --ca ca.pem --header \"Authorization: Bearer $TOKEN\" --upload @body.json
   pqshake load localhost:8443 --insecure --objective p99:20ms";
 
 /// The arguments and the help of `load`.
@@ -40,7 +41,7 @@ pub fn describe() -> Command {
             arg.help("The built-in server's implementation: portable, optimized, or a provider's name")
         })
         .mut_arg("requests", |arg| {
-            arg.help("GETs on each connection; 0 is a handshake alone [default: 1, and 0 for HOST:PORT]")
+            arg.help("Requests on each connection; 0 is a handshake alone [default: 1, and 0 for HOST:PORT]")
         })
         .mut_arg("network", |arg| arg.help("loopback, or an emulated network from \"pqshake list networks\""))
         .mut_arg("response", |arg| arg.help("The size of a started server's page [default: 1KiB]"))

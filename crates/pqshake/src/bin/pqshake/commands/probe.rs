@@ -19,7 +19,7 @@ use crate::{console, flags};
 const DEFAULT_TIMEOUT_S: f64 = 5.0;
 
 const EXAMPLES: &str = "\
-It makes one connection for each group and signature that the server accepts, and about seven more.
+It makes one connection for each group and signature that the server accepts, and about ten more.
 
 Examples:
   pqshake probe localhost:8443 --ca ca.pem
@@ -30,7 +30,7 @@ Examples:
 pub fn describe() -> Command {
     let save = Arg::new("save-chain").long("save-chain").value_name("FILE").value_parser(value_parser!(PathBuf));
     Command::new("probe")
-        .about("List what a server supports, and what a browser gets from it")
+        .about("List what a server supports, and what Chrome, Firefox and curl get from it")
         .args(flags::args_before_an_argument(|key| Kind::Probe.takes(key)))
         .mut_arg("target", |arg| {
             let arg = flags::as_the_argument(arg).required(true).value_name("HOST[:PORT]");
@@ -43,7 +43,7 @@ pub fn describe() -> Command {
         .mut_arg("cert", |arg| arg.help("The client's certificate, for a server that wants one"))
         .mut_arg("ca", |arg| arg.help("The roots to trust [default: the system's]"))
         .mut_arg("timeout", |arg| arg.help("Limit on each connection [default: 5s]").help_heading("Server"))
-        .arg(save.help("Write the server's chain as PEM, for --like").help_heading("Output"))
+        .arg(save.help("Write the server's chain and any OCSP staple as PEM, for --like").help_heading("Output"))
         .after_help(EXAMPLES)
 }
 
@@ -90,5 +90,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         }
     }
     console::show(format, &environment, &found, &|| report::probe::page(&found))?;
-    file.map_or(Ok(()), |file| file.write("chain", pki::certificates_pem(&chain).as_bytes()))
+    let text =
+        pki::certificates_pem(&chain.certificates) + &chain.staple.as_deref().map(pki::staple_pem).unwrap_or_default();
+    file.map_or(Ok(()), |file| file.write("chain", text.as_bytes()))
 }

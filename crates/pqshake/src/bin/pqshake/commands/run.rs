@@ -20,6 +20,7 @@ Examples:
   pqshake run --sig ECDSA-P256,ML-DSA-65 --rtt 20ms,100ms --loss 0%,1%
   pqshake run --transport tcp,quic --rtt 100ms
   pqshake run --network 4g --requests 1,3,10,30 --handshake full,resumed
+  pqshake run --offer chrome --like web --sig ECDSA-P256,ML-DSA-44 --compress none,brotli --network 4g
   pqshake run --like chain.pem --network 4g
   pqshake run --cert chain.pem --key key.pem --format json
   pqshake run --target localhost:8443 --ca ca.pem

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use clap::{Arg, ArgMatches, Command};
 use pqshake_measure::service::{Service, Settings};
 use pqshake_plan::settings::{Command as Kind, Layer, Value, Variables};
-use pqshake_plan::{Request, plan_cells};
+use pqshake_plan::{Request, asks_for_ech, plan_cells};
 use pqshake_results::quantities::{positive_seconds, whole};
 use pqshake_results::units::plural;
 use pqshake_results::{Cell, Handshake, Http, Transport};
+use pqshake_tls::EchKey;
 use pqshake_tls::pki::{self, Chain};
 
 use super::session::watch_signals;
@@ -37,7 +38,13 @@ pub fn describe() -> Command {
         .args(flags::of(Kind::Serve))
         .mut_arg("kex", |arg| arg.help("The groups to accept [default: X25519MLKEM768,X25519,P-256]"))
         .mut_arg("sig", |arg| arg.help("The signature algorithm of every certificate [default: ECDSA-P256]"))
-        .mut_arg("stack", |arg| arg.help("The TLS library [default: rustls]"))
+        .mut_arg("stack", |arg| arg.help("The TLS library [default: rustls, and openssl with --ech on]"))
+        .mut_arg("ech", |arg| {
+            arg.help("Give on to accept Encrypted Client Hello. It prints the ECHConfigList for clients")
+        })
+        .mut_arg("compress", |arg| {
+            arg.help("Compress the certificates for clients that offer this: zlib, brotli or zstd")
+        })
         .mut_arg("handshake", |arg| {
             arg.help("Give early to accept 0-RTT data too. Full and resumed handshakes are always accepted")
         })
@@ -66,7 +73,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 /// Serves until Ctrl-C, or for `--duration`.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let mut flags = flags::layer(matches)?;
-    for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", "rustls"), ("response", "1KiB")] {
+    let stack = if asks_for_ech(&flags) { Cell::DEFAULT_STACK } else { Cell::RUSTLS };
+    for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", stack), ("response", "1KiB")] {
         flags.set_default(key, value, &[]);
     }
     let has_a_transport = flags.has("transport") || flags.has("validation");
@@ -81,6 +89,9 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     })?;
     if !flags.has("cert") {
         save(&settings.chain, &flags)?;
+    }
+    if let Some(key) = &settings.ech_key {
+        console::say("clients encrypt with", format!("--ech on --ech-config {}", key.config_base64()));
     }
     console::print(|out| writeln!(out, "https://{}/", service.address))?;
     let began = Instant::now();
@@ -127,6 +138,8 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
         early_data: cells().any(|cell| cell.handshake == Handshake::Early),
         quic: on_quic.and_then(Cell::quic),
         validation: on_quic.map(|cell| cell.validation).unwrap_or_default(),
+        compression: cell.chain.compression,
+        ech_key: asks_for_ech(flags).then(EchKey::generate).transpose().map_err(Failure::failed)?,
     })
 }
 

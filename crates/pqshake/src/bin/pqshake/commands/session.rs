@@ -25,6 +25,8 @@ use crate::failure::Failure;
 use crate::{console, flags};
 
 const NO_TASK_RESUMES: &str = "tasks that share a load cannot be resumed; run them again with another --out";
+const NO_STORED_HEADERS: &str =
+    "the values of this run's headers were not stored; repeat the command that began it, with --resume and --out";
 
 /// One invocation of a measuring command: where its results go, and how they are printed.
 pub struct Session {
@@ -191,6 +193,9 @@ impl Session {
                 chains = chains.with_catalogue(providers::catalogue(&plan.providers)?.0);
             }
             for cell in plan.cells.iter().map(|planned| &planned.cell) {
+                if cell.request.headers.iter().any(|header| header.value.is_none()) {
+                    return Err(Failure::input(NO_STORED_HEADERS));
+                }
                 for spec in cell.client_chain.iter().chain([&cell.chain]) {
                     chains.check_unchanged(spec)?;
                 }
@@ -209,11 +214,15 @@ impl Session {
             }
             Sampler { run, writer, chains: &mut chains, interrupt, progress: &mut console::progress_bar() }.complete()
         });
+        let mut cells = stores.iter().flat_map(|store| &store.run.header.plan.cells);
+        let has_headers = cells.any(|planned| !planned.cell.request.headers.is_empty());
         let reported = self.report(root, stores)?;
 
         let root = console::quoted(root.as_ref());
         let resumption = if self.is_a_task() {
             NO_TASK_RESUMES.into()
+        } else if has_headers {
+            format!("the same command with `--resume --out {root}` completes the run")
         } else {
             format!("`pqshake {} --resume --out {root}` completes the run", self.command.name())
         };

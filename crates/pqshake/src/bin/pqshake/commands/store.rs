@@ -88,7 +88,11 @@ impl Store {
         for (folder, plan) in plans {
             let index = opened.iter().position(|opened| opened.folder == folder);
             stores.push(match index.map(|index| opened.swap_remove(index)) {
-                Some(Opened { writer, run: Some(run), .. }) => Self { folder, writer, run },
+                Some(Opened { writer, run: Some(mut run), .. }) => {
+                    // It equals the stored plan, and has the values of the headers too.
+                    run.header.plan = plan;
+                    Self { folder, writer, run }
+                }
                 Some(Opened { writer, run: None, .. }) => Self::begin(writer, folder, plan, environment)?,
                 None => Self::begin(Writer::create(&folder).map_err(refusal)?, folder, plan, environment)?,
             });

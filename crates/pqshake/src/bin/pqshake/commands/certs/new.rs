@@ -14,7 +14,8 @@ use crate::{console, flags};
 const DEFAULT_FOLDER: &str = "pqshake-certs";
 
 const EXAMPLES: &str = "\
-Writes chain.pem (the leaf and its intermediates), key.pem (mode 600) and ca.pem (the root).
+Writes chain.pem (the leaf and its intermediates), key.pem (mode 600) and ca.pem (the root). With --ocsp it \
+also writes ocsp.der.
 
 Examples:
   pqshake certs new --sig ML-DSA-65 --out certs

@@ -3,21 +3,24 @@
 //! Groups and signatures are found by elimination: the server picks from a list, which is then offered
 //! without that pick, until it refuses.
 
+mod real_clients;
+mod split_hello;
+
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use pqshake_catalogue::{Catalogue, Cipher, Kex, Scheme, Sig};
+use pqshake_catalogue::{Catalogue, Cipher, ClientProfile, Compression, Kex, Scheme, Sig};
 use pqshake_net::http::{Method, Requests};
 use pqshake_net::{Client, Fault, Outcome, quic};
 use pqshake_results::{
-    Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, Side, Sides, Target, Transport, Validation,
+    Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, ProbedClient, Side, Sides, Target, Transport,
+    Validation,
 };
 use pqshake_tls::pki::Chain;
-use pqshake_tls::{ClientConfig, Stack, Trust};
+use pqshake_tls::{ClientConfig, Extensions, Stack, Trust};
 
 use crate::remote::{RemoteServer, basic_client, key_algorithms, resolve, ticket_cache};
-use crate::tls_settings::GroupOffer;
 
 /// Some servers read only so many entries of a list.
 const MAX_IN_A_LIST: usize = 64;
@@ -67,12 +70,22 @@ struct Completed<'a> {
     early: bool,
     http: Http,
     bytes: Sides<u64>,
-    chain: Vec<Vec<u8>>,
+    chain: ServerChain,
+    compression: Compression,
 }
 
-/// Returns what the server supports, and the chain that a browser gets, as DER. The error says why the server completed
+/// What a server sent of its chain, as DER.
+#[derive(Clone, Default)]
+pub struct ServerChain {
+    /// The certificates, the leaf first.
+    pub certificates: Vec<Vec<u8>>,
+    /// The OCSP response that it stapled.
+    pub staple: Option<Vec<u8>>,
+}
+
+/// Returns what the server supports, and the chain that a browser gets. The error says why the server completed
 /// no handshake at all.
-pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> {
+pub fn probe(settings: &ProbeSettings) -> Result<(Probe, ServerChain), String> {
     let algorithms = settings.algorithms;
     let has_signature =
         |sig: &&Sig| settings.stack.can_skip_handshake_signature() || settings.stack.supports_signature(sig);
@@ -94,17 +107,39 @@ pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> 
     let groups = prober.accepted_groups()?;
     let smallest = *groups.iter().min_by_key(|kex| kex.client_share_bytes).expect("there is one");
     let signatures = prober.accepted_signatures(smallest);
-    let browser = prober.connect_as_a_browser();
+    let clients = ClientProfile::ALL.map(|profile| (profile, prober.connect_as(prober.hello(profile))));
+    let two_segment_hello = prober.takes_a_large_hello(smallest);
     let (resumed, untrusted) = (prober.resumes(smallest), prober.untrusted(smallest));
-    let chain = browser.as_ref().or(signatures.first()).map(|handshake| handshake.chain.clone()).unwrap_or_default();
+    let chrome = clients[0].1.as_ref();
+    if let Err(fault) = chrome {
+        prober.warn(format!("a browser's offer fails: {}", fault.detail));
+    }
+    let chain = chrome.ok().or(signatures.first()).map(|handshake| handshake.chain.clone()).unwrap_or_default();
     let describe = |handshake: &Completed| {
-        let signatures = key_algorithms(&handshake.chain, algorithms);
+        let signatures = key_algorithms(&handshake.chain.certificates, algorithms);
         PresentedChain {
             sig: signatures[0].clone(),
             scheme: handshake.scheme.as_ref().map(|scheme| scheme.name.clone()),
             signatures,
-            bytes: handshake.chain.iter().map(|der| der.len() as u64).sum(),
+            bytes: handshake.chain.certificates.iter().map(|der| der.len() as u64).sum(),
         }
+    };
+    let choices = |handshake: &Completed| Browser {
+        kex: handshake.kex.about.name.clone(),
+        quantum_safe: handshake.kex.about.is_quantum_safe(),
+        cipher: handshake.cipher,
+        retried: handshake.retried,
+        http: handshake.http,
+        bytes: handshake.bytes,
+        chain: describe(handshake),
+        compress: handshake.compression,
+        ocsp: handshake.chain.staple.is_some(),
+    };
+    let of_client = |(profile, got): &(&'static ClientProfile, Result<Completed, Fault>)| ProbedClient {
+        offer: profile.name,
+        client: prober.hello(profile).client,
+        failure: got.as_ref().err().map(|fault| fault.detail.clone()),
+        got: got.as_ref().ok().map(choices),
     };
     let chains: Vec<_> = signatures.iter().map(describe).collect();
     let probe = Probe {
@@ -114,15 +149,10 @@ pub fn probe(settings: &ProbeSettings) -> Result<(Probe, Vec<Vec<u8>>), String> 
         groups: groups.iter().map(|kex| kex.about.name.clone()).collect(),
         signatures: chains.iter().map(|chain| chain.sig.clone()).collect(),
         chains,
-        browser: browser.map(|handshake| Browser {
-            kex: handshake.kex.about.name.clone(),
-            quantum_safe: handshake.kex.about.is_quantum_safe(),
-            cipher: handshake.cipher,
-            retried: handshake.retried,
-            http: handshake.http,
-            bytes: handshake.bytes,
-            chain: describe(&handshake),
-        }),
+        browser: chrome.ok().map(choices),
+        clients: clients.iter().map(of_client).collect(),
+        two_segment_hello,
+        ocsp_bytes: chain.staple.as_ref().map(|staple| staple.len() as u64),
         resumes: resumed.is_some(),
         early_data: resumed.is_some_and(|handshake| handshake.early),
         sends_retry: (settings.transport == Transport::Quic).then_some(prober.has_sent_retry),
@@ -192,17 +222,6 @@ impl<'a> Prober<'a> {
         }
     }
 
-    /// The handshake that a browser gets.
-    fn connect_as_a_browser(&mut self) -> Option<Completed<'a>> {
-        let GroupOffer { groups, key_shares } = GroupOffer::of_browsers(self.settings.algorithms);
-        let mut config = self.offer(groups, key_shares);
-        if self.settings.transport == Transport::Tcp {
-            config.alpn = vec![Http::Two.alpn(), Http::One.alpn()];
-        }
-        config.schemes = Scheme::offered_by_chrome(self.settings.transport == Transport::Quic);
-        self.connect(&config).map_err(|fault| self.warn(format!("a browser's offer fails: {}", fault.detail))).ok()
-    }
-
     /// A resumed handshake that offered 0-RTT. Some servers hold their tickets back until they have something to answer.
     fn resumes(&mut self, kex: &'a Kex) -> Option<Completed<'a>> {
         let mut server = self.server(&ClientConfig { early_data: true, ..self.offer(vec![kex], 1) }).ok()?;
@@ -250,6 +269,10 @@ impl<'a> Prober<'a> {
             implementation: None,
             alpn: self.settings.transport.default_http().alpn_list(),
             early_data: false,
+            extensions: Extensions {
+                requests_staple: self.settings.stack.has_optional_extensions(),
+                ..Extensions::default()
+            },
         }
     }
 
@@ -262,7 +285,8 @@ impl<'a> Prober<'a> {
             let spec = PathSpec::default().quic();
             client.quic = Some(quic::Settings::new(&*tls, Side::Client, &spec, Validation::None).map_err(failed)?);
         }
-        Ok(RemoteServer { address: self.address, client: Arc::new(client), tls, timeout: self.settings.timeout })
+        let (address, timeout) = (self.address, self.settings.timeout);
+        Ok(RemoteServer { address, client: Arc::new(client), tls, timeout, notes: Default::default() })
     }
 
     fn connect(&mut self, config: &ClientConfig) -> Result<Completed<'a>, Fault> {
@@ -325,7 +349,11 @@ impl<'a> Prober<'a> {
             early: got.early,
             http: Http::ALL.into_iter().find(|http| Some(http.alpn()) == got.alpn.as_deref()).unwrap_or_default(),
             bytes: Sides { client: outcome.handshake_sent, server: outcome.handshake_received },
-            chain: server.tls.server_chain().unwrap_or_default(),
+            chain: ServerChain {
+                certificates: server.tls.server_chain().unwrap_or_default(),
+                staple: server.tls.server_staple().map(Vec::from),
+            },
+            compression: server.tls.server_compression(),
         })
     }
 

@@ -1,0 +1,106 @@
+//! The three ways to send fewer bytes for the same certificates, and whether each wins an extra round trip back.
+
+use std::fmt;
+
+use pqshake_catalogue::{Catalogue, Compression};
+use pqshake_results::units::count;
+use pqshake_results::{ChainOrigin, ChainSpec, Side};
+
+use crate::summary::CellResult;
+
+/// Today's logs sign with this.
+const CLASSICAL_LOG: &str = "ECDSA-P256";
+
+/// A change to what the server sends of its chain.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ChainChange {
+    /// Certificate compression with this algorithm.
+    Compress(Compression),
+    /// Leaving out the intermediates.
+    SuppressIntermediates,
+    /// SCTs that are signed with this algorithm.
+    SctSig(String),
+}
+
+/// What a change is predicted to save of the server's flight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Saving {
+    pub(super) bytes: u64,
+    /// Whether it may save less.
+    pub(super) is_upper_bound: bool,
+}
+
+impl ChainChange {
+    /// Each kind of change, with the value that browsers and logs have today.
+    pub(super) fn usual() -> [Self; 3] {
+        [Self::Compress(Compression::Brotli), Self::SuppressIntermediates, Self::SctSig(CLASSICAL_LOG.into())]
+    }
+
+    /// The change of this kind that a chain has, if any.
+    pub(super) fn found_in(&self, chain: &ChainSpec) -> Option<Self> {
+        match self {
+            Self::Compress(_) => (!chain.compression.is_none()).then_some(Self::Compress(chain.compression)),
+            Self::SuppressIntermediates => chain.suppress_intermediates.then_some(Self::SuppressIntermediates),
+            Self::SctSig(_) => chain.sct_sig.clone().map(Self::SctSig),
+        }
+    }
+
+    /// Gives a chain the value that `original` has for this kind of change.
+    pub(super) fn undo(&self, chain: &mut ChainSpec, original: &ChainSpec) {
+        match self {
+            Self::Compress(_) => chain.compression = original.compression,
+            Self::SuppressIntermediates => chain.suppress_intermediates = original.suppress_intermediates,
+            Self::SctSig(_) => chain.sct_sig.clone_from(&original.sct_sig),
+        }
+    }
+
+    /// What it would save, going by the parts of a result's Certificate message. `None` if that is nothing.
+    pub(super) fn predicted_saving(&self, result: &CellResult, catalogue: &Catalogue) -> Option<Saving> {
+        let of_the_server = result.messages.iter().filter(|message| message.sender == Side::Server);
+        let parts = of_the_server.filter(|message| message.name == "Certificate").flat_map(|message| &message.parts);
+        let bytes_of = |is_wanted: fn(&str) -> bool| {
+            parts.clone().filter(|part| is_wanted(&part.name)).map(|part| part.bytes).sum::<u64>()
+        };
+        let chain = &result.cell.chain;
+        let bytes = match self {
+            // Keys and signatures are random, and do not compress.
+            Self::Compress(_) => bytes_of(|name| name.ends_with("names and extensions") || name == "OCSP response"),
+            Self::SuppressIntermediates => bytes_of(|name| name.starts_with("intermediate ")),
+            // The SCTs of the user's own certificate are signed by real logs.
+            Self::SctSig(_) if matches!(chain.origin, ChainOrigin::Own { .. }) => 0,
+            Self::SctSig(name) => {
+                let leaf = || catalogue.sig(chain.signatures.first()?).ok().filter(|sig| sig.about.is_quantum_safe());
+                let now = chain.sct_sig.as_ref().map_or_else(leaf, |name| catalogue.sig(name).ok())?;
+                chain.scts as u64
+                    * u64::from(now.signature_bytes.saturating_sub(catalogue.sig(name).ok()?.signature_bytes))
+            }
+        };
+        (bytes > 0).then_some(Saving { bytes, is_upper_bound: matches!(self, Self::Compress(_)) })
+    }
+}
+
+impl fmt::Display for ChainChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Compress(algorithm) => write!(f, "certificate compression (--compress {})", algorithm.name()),
+            Self::SuppressIntermediates => {
+                f.write_str("leaving out the intermediates for clients that hold them (--suppress-intermediates)")
+            }
+            Self::SctSig(name) => write!(f, "having logs sign the SCTs with {name} (--sct-sig {name})"),
+        }
+    }
+}
+
+impl Saving {
+    /// The saving, and what it does for a flight that is `excess_bytes` too large, as the end of a sentence.
+    pub(super) fn against(self, excess_bytes: u64) -> String {
+        let effect = match (self.bytes >= excess_bytes, self.is_upper_bound) {
+            (false, _) => "does not win",
+            (true, true) => "may win",
+            (true, false) => "wins",
+        };
+        let bound = if self.is_upper_bound { "at most " } else { "" };
+        let (bytes, excess) = (count(self.bytes), count(excess_bytes));
+        format!("saves {bound}{bytes} B where {excess} B must go, so it {effect} the round trip back")
+    }
+}

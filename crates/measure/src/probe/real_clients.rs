@@ -1,0 +1,57 @@
+//! What a server gives to the ClientHellos of real clients, and whether one of their size reaches it at all.
+
+use pqshake_catalogue::{CHROME, ClientProfile, Hello, Kex};
+use pqshake_net::Fault;
+use pqshake_results::{Http, Phase, Transport};
+use pqshake_tls::ClientConfig;
+
+use super::{Completed, Prober, split_hello};
+use crate::client_hello::{Imitator, padding};
+
+impl<'a> Prober<'a> {
+    /// The hello that a real client sends on the transport that is probed.
+    pub(super) fn hello(&self, profile: &'static ClientProfile) -> &'static Hello {
+        profile.hello(self.settings.transport == Transport::Quic)
+    }
+
+    /// The handshake that a real client gets.
+    pub(super) fn connect_as(&mut self, hello: &'static Hello) -> Result<Completed<'a>, Fault> {
+        let (stack, transport) = (self.settings.stack, self.settings.transport);
+        let imitator = Imitator { stack, transport, ciphers: &hello.ciphers, alpn: self.web_protocols(), ech: None };
+        let offer =
+            imitator.imitate(hello, self.settings.algorithms).map_err(|error| Fault::of(Phase::Connect, error))?;
+        let mut config = self.offer(offer.groups, offer.key_shares);
+        config.schemes.retain(|scheme| hello.offers_scheme(scheme.code_point));
+        self.connect(&ClientConfig {
+            ciphers: &hello.ciphers,
+            alpn: offer.alpn,
+            extensions: offer.extensions,
+            ..config
+        })
+    }
+
+    /// Whether the server completes a handshake whose ClientHello takes more than one segment or datagram. That is an
+    /// offer which it accepts, with padding. `None` if it fails without the padding too.
+    pub(super) fn takes_a_large_hello(&mut self, kex: &'a Kex) -> Option<bool> {
+        let small = ClientConfig { alpn: self.web_protocols(), ..self.offer(vec![kex], 1) };
+        let mut large = small.clone();
+        large.alpn.extend(padding(CHROME.tcp.bytes.saturating_sub(kex.client_share_bytes.into())));
+        let completes = match self.settings.transport {
+            Transport::Quic => self.connect(&large).is_ok(),
+            Transport::Tcp => {
+                let context = self.settings.stack.client(&large).ok()?;
+                // As in every other step, one reset is not yet an answer.
+                (0..2).any(|_| {
+                    self.connections += 1;
+                    split_hello::completes(&context, self.address, self.settings.timeout)
+                })
+            }
+        };
+        (completes || self.connect(&small).is_ok()).then_some(completes)
+    }
+
+    fn web_protocols(&self) -> Vec<&'static str> {
+        let is_on_this_transport = |http: &Http| http.transport() == self.settings.transport;
+        Http::ALL.into_iter().rev().filter(is_on_this_transport).map(Http::alpn).collect()
+    }
+}
