@@ -16,6 +16,7 @@ const MAY_USE: &[(&str, &str)] = &[
     ("crypto", "catalogue"),
     ("provider", "catalogue crypto"),
     ("wolf", ""),
+    ("openssl-src", ""),
     ("tls", "catalogue crypto provider wolf"),
     ("net", "catalogue protocol tls"),
     ("results", "catalogue protocol"),

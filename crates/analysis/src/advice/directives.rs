@@ -15,6 +15,9 @@ use crate::summary::Warning;
 /// The stack that nginx, Apache and `openssl.cnf` configure.
 const OPENSSL: &str = "openssl";
 
+const UNCOMPRESSED_BY_OPENSSL: &str = "The call with which nginx has OpenSSL compress certificates skips post-quantum ones, \
+                                       as of OpenSSL 4.1, so check with `pqshake probe` that yours are compressed.";
+
 /// The lines to add to the configuration of nginx, of Apache, or of OpenSSL itself.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Directives {
@@ -136,6 +139,9 @@ impl Judge<'_> {
         };
         if let Some(chain) = config.cell.map(|cell| &cell.chain) {
             lines.nginx.extend((!chain.compression.is_none()).then(|| "ssl_certificate_compression on;".into()));
+            if !chain.compression.is_none() && sig.is_some_and(AlgorithmInfo::is_quantum_safe) {
+                notes.push(UNCOMPRESSED_BY_OPENSSL.into());
+            }
             lines.nginx.extend(chain.ocsp.then(|| "ssl_stapling on;".into()));
             lines.apache.extend(chain.ocsp.then(|| "SSLUseStapling on".into()));
         }

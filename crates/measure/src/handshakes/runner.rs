@@ -5,12 +5,12 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use pqshake_catalogue::Catalogue;
+use pqshake_catalogue::{Catalogue, Ech};
 use pqshake_link::Link;
 use pqshake_net::{MemoryLink, Recording};
 use pqshake_results::{Cause, Cell, ChainSpec, EndStatus, Explanation, Handshake, Network, Peer, Sample, Trial};
-use pqshake_tls::KeyLog;
 use pqshake_tls::pki::Chain;
+use pqshake_tls::{KeyLog, dissect};
 use serde::{Deserialize, Serialize};
 
 use super::endpoints::{Endpoints, Fixture};
@@ -242,6 +242,10 @@ impl CellRunner {
             if can_be_dissected { Transcript::of(&finished.attempt, &fixture, &key_log) } else { in_memory };
         let trial = trial::describe(&transcript.map_err(EndStatus::failed)?, &fixture, endpoints);
 
+        let key_log = match fixture.cell.ech {
+            Some(Ech::On) => dissect::with_outer_random(&key_log, &finished.attempt.outcomes.client.meter.recorded),
+            _ => key_log,
+        };
         let pcapng = finished.trace.as_ref().filter(|_| capture).map(|trace| pqshake_link::pcapng(trace, &key_log));
         let pcapng = pcapng.transpose().map_err(EndStatus::failed)?.unwrap_or_default();
         let flights = timeline::flights(&finished, &trial, fixture.cell.transport);

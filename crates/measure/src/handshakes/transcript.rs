@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use pqshake_catalogue::Ech;
+use pqshake_catalogue::{Ech, is_grease};
 use pqshake_net::{Attempt, SendBlock, Write};
 use pqshake_predict::Flights;
 use pqshake_results::units::count;
@@ -141,8 +141,9 @@ fn parts(message: &dissect::Message, sender: Side, fixture: &Fixture) -> Vec<Par
     for content in &message.contents {
         match content {
             Content::KeyShare { group, bytes } => {
+                let unknown = if is_grease(*group) { "GREASE" } else { "unknown" };
                 let mut known = std::iter::once(&fixture.kex).chain(&catalogue.key_exchanges).map(|kex| &kex.about);
-                let name = known.find(|about| about.code_point == *group).map_or("unknown", |about| &about.name);
+                let name = known.find(|about| about.code_point == *group).map_or(unknown, |about| &about.name);
                 add(format!("key share ({name})"), *bytes);
             }
             Content::Ticket { bytes } => add("ticket and binder".into(), *bytes),

@@ -164,6 +164,7 @@ impl Examples {
             folder.write(to, folder.read(from));
         }
         write_bundles(folder);
+        folder.write("body.json", "{}");
         fs::copy(outside::module(), folder.path("oqsprovider.so")).unwrap();
         for name in
             ["DIR", "before", "after", "main", "branch", "laptop", "server", "arm", "pqshake-results/slurm-4711"]

@@ -8,13 +8,18 @@ use std::process::Command;
 pub fn openssl() -> Option<PathBuf> {
     needed(
         env::var_os("PQSHAKE_OPENSSL").map(PathBuf::from),
-        "PQSHAKE_OPENSSL must name the command of OpenSSL 3.5 or later",
+        "PQSHAKE_OPENSSL must name the command of OpenSSL 4.0 or later",
     )
 }
 
 /// A folder with nginx, wrk, curl and openssl in `bin`, and their libssl in `lib`.
 pub fn web() -> Option<PathBuf> {
     needed(env::var_os("PQSHAKE_WEB").map(PathBuf::from), "PQSHAKE_WEB must name a folder with nginx on OpenSSL 3.5")
+}
+
+/// tlslite-ng's `tls.py`, with the modules for Brotli and Zstandard.
+pub fn tlslite() -> Option<PathBuf> {
+    needed(env::var_os("PQSHAKE_TLSLITE").map(PathBuf::from), "PQSHAKE_TLSLITE must name tlslite-ng's tls.py")
 }
 
 pub fn apache() -> Option<PathBuf> {

@@ -21,7 +21,7 @@ fn it_finds_exactly_what_nginx_was_given_and_saves_its_chain() {
     assert_eq!((&*sorted("groups"), &*sorted("signatures")), ("FFDHE-2048 ML-KEM-1024 P-384", "ECDSA-P256 RSA-2048"));
     let browser = &found["browser"];
     assert_eq!(json!([browser["kex"], browser["retried"], browser["quantum_safe"]]), json!(["P-384", true, false]));
-    assert!(found["resumes"] == true && number(found, "connections") <= 12.0, "{found:#}");
+    assert!(found["resumes"] == true && number(found, "connections") <= 15.0, "{found:#}");
 
     // Chrome lists ECDSA before RSA, and only that chain's root was given.
     assert_eq!(json!([browser["chain"]["sig"], found["trusted"]]), json!(["ECDSA-P256", true]));
@@ -87,8 +87,7 @@ fn it_tells_a_hybrid_without_retry_from_no_resumption_and_an_untrusted_chain() {
     let Some(web) = outside::web() else { return };
     let nginx = Server::nginx(&web, "ssl_session_tickets off; ssl_session_cache off;");
     let page = nginx.folder.pqshake(&format!("probe localhost:{}", nginx.port)).exits(0).out;
-    for words in
-        ["X25519MLKEM768 (quantum-safe) with ECDSA-P256 and HTTP/1.1, with no retry", "resumes no", "chain verifies no"]
+    for words in ["Chrome 156 X25519MLKEM768 (quantum-safe), ECDSA-P256, HTTP/1.1;", "resumes no", "chain verifies no"]
     {
         assert_says(&page, words);
     }

@@ -68,6 +68,23 @@ impl Server {
         panic!("nginx did not start: {}", folder.read("error.log"));
     }
 
+    /// tlslite-ng, with a typical public chain. It compresses that with any algorithm that a client offers.
+    pub fn tlslite(program: &Path) -> Self {
+        let folder = Folder::new();
+        folder.pqshake("certs new --like web --sig ECDSA-P256 --out .").exits(0);
+        // Another test may take the port first, and it then ends.
+        for _ in 0..5 {
+            let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+            let mut command = folder.command(program, &format!("server -k key.pem -c chain.pem 127.0.0.1:{port}"));
+            let mut process = Running(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+            wait_until(|| process.0.try_wait().unwrap().is_some() || TcpStream::connect(("127.0.0.1", port)).is_ok());
+            if process.0.try_wait().unwrap().is_none() {
+                return Self { process, folder, port };
+            }
+        }
+        panic!("tlslite-ng did not start");
+    }
+
     /// What it sends then arrives 200 ms late.
     pub fn far_away(self) -> Self {
         let port = self.port;

@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::Value;
 
 use crate::outside;
-use crate::support::{Folder, PQSHAKE, Running, assert_says, numbers, rows, wait_until};
+use crate::support::{Folder, PQSHAKE, Ran, Running, assert_says, numbers, rows, wait_until};
 
 /// Runs a study and gives its results, which must all be measured and be in its report.
 fn run_small(folder: &Folder, words: &str, steps: &[&str]) -> Vec<Value> {
@@ -51,6 +51,33 @@ fn kem_suitability_ends_in_a_verdict() {
         verdict.iter().filter(|result| result["verdict"] == "fail").map(|result| result["kex"].as_str()).collect();
     let too_large = ["HQC-128", "HQC-192", "HQC-256", "Kyber-1024", "ML-KEM-1024"];
     assert_eq!(failing, too_large.into_iter().chain(["Kyber-512", "Kyber-768"]).map(Some).collect());
+}
+
+#[test]
+fn real_web_ends_in_measured_remedies_for_the_round_trip_that_ml_dsa_costs() {
+    let folder = Folder::new();
+    let results =
+        run_small(&folder, "real-web --samples 3 --jitter 0ms --rtt 200ms", &["run tcp", "run quic", "advise advice"]);
+    assert_eq!(numbers(&of_step(&results, "tcp"), "round_trips"), [2.0, 2.0, 3.0, 3.0, 2.0, 2.0, 2.0]);
+    let advice = &folder.results("advise o")[2];
+    assert_eq!(rows(std::slice::from_ref(advice), &["sig", "verdict", "accepted_by"]), ["ML-DSA-44 fail [Chrome 156]"]);
+    for (index, words) in [
+        (0, "(--compress brotli) saves"),
+        (0, "does not win the round trip back"),
+        (1, "(--suppress-intermediates) saves 4,"),
+        (1, "wins the round trip back: it takes 2 round trips"),
+        (2, "(--sct-sig ECDSA-P256) saves 4,"),
+        (2, "wins the round trip back: it takes 2 round trips"),
+    ] {
+        assert_says(&advice["remedies"][index], words);
+    }
+
+    // The command for a larger window works, on a default route in a namespace of our own.
+    let command = advice["remedies"][3].as_str().unwrap().split('`').nth(1).unwrap();
+    let route = "ip link set lo up && ip route add default via 127.0.0.2 dev lo initcwnd 10";
+    let script = format!("PATH=$PATH:/usr/sbin:/sbin; {route} && {command} && ip route");
+    let mut shell = folder.command("unshare", "--user --map-root-user --net sh -c");
+    assert_says(Ran::of(shell.arg(script)).exits(0).out, "dev lo initcwnd 20");
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Runs programs in a folder of their own.
 
 use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -104,6 +107,23 @@ pub struct Running(pub Child);
 impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+/// A program that starts others, as a browser does. All of them are ended with this.
+pub struct ProcessGroup(Running);
+
+impl ProcessGroup {
+    /// Its input stays open, and its output is dropped.
+    pub fn start(mut command: Command) -> Self {
+        command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Self(Running(command.spawn().unwrap()))
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        let _ = killpg(Pid::from_raw(self.0.0.id() as i32), Signal::SIGKILL);
     }
 }
 

@@ -1,10 +1,15 @@
-//! Lists the extensions of a ClientHello.
+//! Reads the extensions and the random value of a ClientHello.
+
+use std::ops::Range;
 
 use pqshake_catalogue::Ech;
 use tls_parser::parse_tls_handshake_client_hello;
 
 use super::contents::extensions;
 use super::{MESSAGE_HEADER_BYTES, whole_message};
+
+/// Where the random value is, after the headers of the record and the message, and the version.
+const RANDOM_IN_A_RECORD: Range<usize> = 11..43;
 
 /// The outline of a ClientHello.
 #[derive(Clone, Debug)]
@@ -20,6 +25,18 @@ impl ClientHello {
     pub fn ech_bytes(&self) -> Option<u64> {
         self.extensions.iter().find(|(number, _)| *number == Ech::EXTENSION).map(|&(_, bytes)| bytes)
     }
+}
+
+/// A key log with each secret also under the random value of the ClientHello that this TCP stream starts with.
+///
+/// With ECH, secrets are logged under that of the inner ClientHello, which a program that reads a capture cannot see.
+pub fn with_outer_random(key_log: &str, client_stream: &[u8]) -> String {
+    let Some(random) = client_stream.get(RANDOM_IN_A_RECORD).map(hex::encode) else { return key_log.into() };
+    let copy = |line: &str| match Vec::from_iter(line.split(' '))[..] {
+        [label, logged, secret] if logged != random => Some(format!("{label} {random} {secret}\n")),
+        _ => None,
+    };
+    std::iter::once(key_log.to_owned()).chain(key_log.lines().filter_map(copy)).collect()
 }
 
 /// Parses the ClientHello at the start of a client's messages, which have no record around them.

@@ -12,7 +12,7 @@ use tls_parser::{TlsHandshakeType, TlsRecordType, parse_tls_raw_record};
 pub use contents::Content;
 #[cfg(feature = "wolfssl")]
 pub(crate) use contents::certificates;
-pub use hello::{ClientHello, client_hello};
+pub use hello::{ClientHello, client_hello, with_outer_random};
 pub(crate) use quic::server_hello;
 pub use quic::{bytes_to_finished, quic_messages};
 

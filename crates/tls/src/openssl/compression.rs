@@ -16,6 +16,7 @@ use pqshake_provider::constants::{
     SSL_R_BAD_DECOMPRESSION, SSL_R_EXCESSIVE_MESSAGE_SIZE, SSL3_MT_COMPRESSED_CERTIFICATE, SSL3_RT_HANDSHAKE,
 };
 
+use crate::libcrypto::succeeded;
 use crate::remote::causes;
 use crate::settings::Settings;
 use crate::{Error, Role};
@@ -28,7 +29,19 @@ type MessageCallback = unsafe extern "C" fn(c_int, c_int, c_int, *const u8, usiz
 
 unsafe extern "C" {
     fn SSL_CTX_set1_cert_comp_preference(context: *mut sys::SSL_CTX, algorithms: *mut c_int, count: usize) -> c_int;
-    fn SSL_CTX_compress_certs(context: *mut sys::SSL_CTX, algorithm: c_int) -> c_int;
+    fn SSL_CTX_get1_compressed_cert(
+        context: *mut sys::SSL_CTX,
+        algorithm: c_int,
+        data: *mut *mut u8,
+        uncompressed_bytes: *mut usize,
+    ) -> usize;
+    fn SSL_CTX_set1_compressed_cert(
+        context: *mut sys::SSL_CTX,
+        algorithm: c_int,
+        data: *mut u8,
+        bytes: usize,
+        uncompressed_bytes: usize,
+    ) -> c_int;
     fn SSL_CTX_set_msg_callback(context: *mut sys::SSL_CTX, callback: MessageCallback);
 }
 
@@ -36,7 +49,7 @@ unsafe extern "C" {
 static RECEIVED: LazyLock<Index<Ssl, Compression>> =
     LazyLock::new(|| Ssl::new_ex_index().expect("OpenSSL has room for an index"));
 
-/// Lets a client take the server's chain compressed, or has a server compress its own once, as nginx does. Call it
+/// Lets a client take the server's chain compressed, or has a server compress its own once. Call it
 /// after the chain is set. A client's chain is never compressed.
 pub(super) fn configure(builder: &mut SslContextBuilder, settings: &Settings) -> Result<(), Error> {
     let wanted = &settings.extensions.compression;
@@ -66,13 +79,20 @@ pub(super) fn configure(builder: &mut SslContextBuilder, settings: &Settings) ->
                       rustls, or --ocsp=false";
         return Err(Error::Unsupported(reason.into()));
     }
-    // SAFETY: the context is valid. 0 stands for every algorithm that it prefers.
-    if unsafe { SSL_CTX_compress_certs(builder.as_ptr(), 0) } == 0 {
-        ErrorStack::get();
-        let reason = format!("{} does not make this chain smaller, so OpenSSL sends it uncompressed", first.name());
-        return Err(Error::Unsupported(reason));
+    Ok(numbers.into_iter().try_for_each(|algorithm| compress_chain(builder, algorithm))?)
+}
+
+/// `SSL_CTX_compress_certs` would do this in one call, but it skips every key that is not RSA, DSA, ECDSA or EdDSA.
+fn compress_chain(builder: &mut SslContextBuilder, algorithm: c_int) -> Result<(), ErrorStack> {
+    let (context, mut data, mut uncompressed_bytes) = (builder.as_ptr(), null_mut(), 0);
+    // SAFETY: the first call allocates `bytes` at `data`, or returns 0. The second copies them.
+    unsafe {
+        let bytes = SSL_CTX_get1_compressed_cert(context, algorithm, &mut data, &mut uncompressed_bytes);
+        succeeded((bytes > 0).into())?;
+        let status = SSL_CTX_set1_compressed_cert(context, algorithm, data, bytes, uncompressed_bytes);
+        sys::OPENSSL_free(data.cast());
+        succeeded(status)
     }
-    Ok(())
 }
 
 fn lacks(algorithm: Compression) -> Error {

@@ -3,9 +3,11 @@
 use std::time::Instant;
 
 use openssl::ssl::{
-    Ssl, SslContext, SslFiletype, SslMethod, SslMode, SslSessionCacheMode, SslStream, SslVerifyMode, SslVersion,
+    Ssl, SslContext, SslFiletype, SslMethod, SslMode, SslOptions, SslSessionCacheMode, SslStream, SslVerifyMode,
+    SslVersion,
 };
 use pqshake_catalogue::{Kex, Sig};
+use pqshake_provider::constants::SSL_OP_NO_RX_CERTIFICATE_COMPRESSION;
 
 use super::Handshake;
 use crate::pipes::Wire;
@@ -38,6 +40,7 @@ fn contexts(folder: &Folder, kex: &str, sig: &str) -> [SslContext; 2] {
         builder.set_read_ahead(true);
         builder
     });
+    client.set_options(SslOptions::from_bits_retain(SSL_OP_NO_RX_CERTIFICATE_COMPRESSION));
     client.set_verify(SslVerifyMode::PEER);
     client.set_ca_file(folder.path("ca.pem")).and(client.verify_param_mut().set_host("localhost")).unwrap();
     server.set_certificate_chain_file(folder.path("chain.pem")).unwrap();

@@ -27,6 +27,7 @@ pub fn prepare(folder: &Folder, kex: &Kex, _: &Sig) -> Handshake {
     let client = ClientConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions().unwrap();
     let mut client = client.with_root_certificates(roots).with_no_client_auth();
     client.resumption = Resumption::disabled();
+    client.cert_decompressors.clear();
     let server = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
     let key = PrivateKeyDer::from_pem_file(folder.path("key.pem")).unwrap();
     let mut server = server.with_no_client_auth().with_single_cert(read("chain.pem").collect(), key).unwrap();

@@ -2,11 +2,13 @@
 //
 // With a URL it is a client: it fetches that twice on fresh connections, the second time as 0-RTT, and prints what
 // it saw. Without one it is a server, which prints its own URL and writes a line to requests.log for each request.
-// It answers /hints with 103 Early Hints at once, and with the page 300 ms later.
+// It answers /hints with 103 Early Hints at once, and with the page 300 ms later. For /api it writes the method, the
+// host, two headers and the digest of the body to api.log.
 package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"flag"
@@ -68,8 +70,16 @@ func fetch(config *tls.Config, method string, page *url.URL) {
 func serve(config *tls.Config) {
 	config.Certificates = []tls.Certificate{must(tls.LoadX509KeyPair("chain.pem", "key.pem"))}
 	requests := must(os.Create("requests.log"))
+	api := must(os.Create("api.log"))
 	handler := http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
 		must(fmt.Fprintln(requests, request.Proto, request.TLS.CurveID))
+		if request.URL.Path == "/api" {
+			// The client resets connections that are open when a load test ends.
+			if body, err := io.ReadAll(request.Body); err == nil {
+				token, agent := request.Header["Authorization"], request.Header["User-Agent"]
+				must(fmt.Fprintf(api, "%s %s %s %s %x\n", request.Method, request.Host, token, agent, sha256.Sum256(body)))
+			}
+		}
 		if request.URL.Path == "/hints" {
 			response.WriteHeader(http.StatusEarlyHints)
 			time.Sleep(300 * time.Millisecond)
