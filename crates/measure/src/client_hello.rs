@@ -37,14 +37,14 @@ pub(crate) struct ClientOffer<'a> {
 }
 
 /// The client that is to send an imitated hello.
-pub(crate) struct Imitator<'a> {
+pub(crate) struct Imitator<'a, 'e> {
     pub stack: &'a dyn Stack,
     pub transport: Transport,
     pub ciphers: &'a [Cipher],
     /// The protocols that it really speaks.
     pub alpn: Vec<&'static str>,
     /// What the user asked for of ECH; `None` leaves that to the real client.
-    pub ech: Option<Ech>,
+    pub ech: Option<EchSetting<'e>>,
 }
 
 impl<'a> ClientOffer<'a> {
@@ -53,12 +53,16 @@ impl<'a> ClientOffer<'a> {
     pub fn of(cell: &Cell, kex: &'a Kex, algorithms: &'a Catalogue, ech_config: &'a [u8]) -> Result<Self, Error> {
         let standard = |name| algorithms.kex(name).expect("it is a standard group");
         let plain = |groups, key_shares| Self { groups, key_shares, alpn: cell.http.alpn_list(), ..Self::default() };
+        let ech = cell.ech.map(|mode| match mode {
+            Ech::Off => EchSetting::Off,
+            Ech::Grease => EchSetting::Grease,
+            Ech::On => EchSetting::Offer(ech_config),
+        });
         let mut offer = match (cell.hello(), cell.offer, cell.handshake) {
             (Some(hello), ..) => {
                 let stack = pqshake_tls::stack(&cell.stacks.client).map_err(Error::Unsupported)?;
                 let (transport, alpn) = (cell.transport, vec![cell.http.alpn()]);
-                Imitator { stack, transport, ciphers: &[cell.cipher], alpn, ech: cell.ech }
-                    .imitate(hello, algorithms)?
+                Imitator { stack, transport, ciphers: &[cell.cipher], alpn, ech }.imitate(hello, algorithms)?
             }
             (_, Offer::Browser, _) => plain(BROWSER_GROUPS.map(standard).into(), 2),
             // A target may accept any other key share, so only an offer with none is sure to get a HelloRetryRequest.
@@ -74,11 +78,7 @@ impl<'a> ClientOffer<'a> {
             extensions.compression.push(compression);
         }
         extensions.requests_staple |= cell.chain.ocsp;
-        match cell.ech {
-            Some(Ech::Grease) => extensions.ech = EchSetting::Grease,
-            Some(Ech::On) => extensions.ech = EchSetting::Offer(ech_config),
-            Some(Ech::Off) | None => {}
-        }
+        extensions.ech = ech.unwrap_or(extensions.ech);
         Ok(offer)
     }
 
@@ -88,13 +88,13 @@ impl<'a> ClientOffer<'a> {
     }
 }
 
-impl Imitator<'_> {
+impl<'e> Imitator<'_, 'e> {
     /// The offer that comes closest to a real client's hello.
-    pub fn imitate<'a>(&self, hello: &'static Hello, algorithms: &'a Catalogue) -> Result<ClientOffer<'a>, Error> {
+    pub fn imitate(&self, hello: &'static Hello, algorithms: &'e Catalogue) -> Result<ClientOffer<'e>, Error> {
         let has_extensions = self.stack.has_optional_extensions();
         let groups = hello.groups.iter().map(|name| algorithms.kex(name).expect("it is a standard group"));
         let (groups, lacking): (Vec<_>, Vec<_>) = groups.partition(|kex| self.stack.supports_group(kex));
-        let keeps_grease = hello.ech() == Ech::Grease && matches!(self.ech, None | Some(Ech::Grease));
+        let keeps_grease = hello.ech() == Ech::Grease && matches!(self.ech, None | Some(EchSetting::Grease));
         let extensions = Extensions {
             compression: if has_extensions { hello.compression.into() } else { Vec::new() },
             requests_staple: has_extensions && hello.has_extension(STATUS_REQUEST),
@@ -114,6 +114,12 @@ impl Imitator<'_> {
             sent = self.hello_of(&offer)?;
         }
         let padding = padding(size.saturating_sub(sent.bytes));
+        // Real ECH adds to that size, and a stack may send other extensions with it.
+        if let Some(real @ EchSetting::Offer(_)) = self.ech {
+            offer.extensions.ech = real;
+            sent.extensions = self.hello_of(&offer)?.extensions;
+            sent.extensions.retain(|&(number, _)| number != Ech::EXTENSION);
+        }
 
         let wanted: BTreeSet<_> = wanted.iter().map(|&(number, _)| extension_name(number)).collect();
         let ours: BTreeSet<_> = sent.extensions.iter().map(|&(number, _)| extension_name(number)).collect();

@@ -1,5 +1,6 @@
 //! Tests of verdicts, of the commands that come with an unknown one, and of ranks, remedies and directives.
 
+use pqshake_catalogue::Compression;
 use pqshake_results::{Cause, Cell, Handshake, Network, Run, Sides, Transport};
 
 use super::*;
@@ -92,6 +93,33 @@ fn a_chain_without_scts_gets_one_command_and_gives_way_to_the_chain_that_it_meas
     assert_eq!(commands(&judged(WEB, &[&without])[0]), [command]);
     let conclusion = Conclusion::of(&judged(WEB, &[&without, &measured(&[public("ECDSA-P256")])]));
     assert_eq!([conclusion.configurations, conclusion.passing, conclusion.unknown], [1, 1, 0]);
+}
+
+#[test]
+fn a_minimal_chain_that_only_just_fits_cannot_pass_for_a_public_one() {
+    let verdict = |cell: Cell, spare_bytes| {
+        let mut run = measured(&[cell]);
+        run.cells[0].trial.as_mut().unwrap().predicted.spare_bytes = spare_bytes;
+        judged(WEB, &[&run]).remove(0)
+    };
+    let tight = verdict(public("ML-DSA-44"), 999);
+    assert_eq!([tight.verdict, verdict(public("ML-DSA-44"), 1000).verdict], [Unknown, Pass]);
+    assert_says(commands(&tight)[0], "--like web --offer chrome");
+    let mut web = public("ML-DSA-44");
+    web.chain.origin = pqshake_results::ChainOrigin::Web;
+    assert_eq!(verdict(web, 1).verdict, Pass);
+}
+
+#[test]
+fn what_only_some_browsers_would_get_does_not_pass_for_the_web() {
+    let [mut brotli, mut zstd, mut suppressed] = ["ML-DSA-44"; 3].map(public);
+    (brotli.chain.compression, zstd.chain.compression) = (Compression::Brotli, Compression::Zstd);
+    suppressed.chain.suppress_intermediates = true;
+    let advice = judged(WEB, &[&measured(&[brotli, zstd, suppressed])]);
+    assert_eq!(Vec::from_iter(advice.iter().map(|advice| advice.verdict)), [Pass, Unknown, Unknown]);
+    assert!(advice[0].config.as_ref().unwrap().nginx.contains(&"ssl_certificate_compression on;".into()));
+    assert_says(&advice[0].config_notes.concat(), "skips post-quantum ones");
+    assert_says(&advice[1].reasons[0], "Chrome 156 does not offer zstd");
 }
 
 #[test]

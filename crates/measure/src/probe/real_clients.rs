@@ -2,6 +2,7 @@
 
 use pqshake_catalogue::{CHROME, ClientProfile, Hello, Kex};
 use pqshake_net::Fault;
+use pqshake_results::units::count;
 use pqshake_results::{Http, Phase, Transport};
 use pqshake_tls::ClientConfig;
 
@@ -22,12 +23,18 @@ impl<'a> Prober<'a> {
             imitator.imitate(hello, self.settings.algorithms).map_err(|error| Fault::of(Phase::Connect, error))?;
         let mut config = self.offer(offer.groups, offer.key_shares);
         config.schemes.retain(|scheme| hello.offers_scheme(scheme.code_point));
-        self.connect(&ClientConfig {
-            ciphers: &hello.ciphers,
-            alpn: offer.alpn,
-            extensions: offer.extensions,
-            ..config
-        })
+        let asks_for_a_staple = offer.extensions.requests_staple;
+        let (ciphers, alpn, extensions) = (&hello.ciphers[..], offer.alpn, offer.extensions);
+        let mut handshake = self.connect(&ClientConfig { ciphers, alpn, extensions, ..config })?;
+        if let Some(staple) = handshake.chain.staple.take_if(|_| !asks_for_a_staple) {
+            self.warn(format!(
+                "{} always asks for an OCSP staple, so the bytes that {} receives are overstated by about {} B",
+                stack.name(),
+                hello.client,
+                count(staple.len() as u64)
+            ));
+        }
+        Ok(handshake)
     }
 
     /// Whether the server completes a handshake whose ClientHello takes more than one segment or datagram. That is an

@@ -13,6 +13,8 @@ use crate::servers::{Server, mock};
 use crate::support::{Folder, Ran, assert_says, number, numbers, results, rows};
 use crate::{browser, outside};
 
+/// A smaller flight may take one record fewer.
+const RECORD_FRAMING_BYTES: f64 = 22.0;
 const CHAIN: &str = "--kex X25519 --like web --sig ML-DSA-44";
 
 fn saved_bytes(result: &Value) -> Option<f64> {
@@ -29,7 +31,11 @@ fn each_algorithm_saves_what_it_says_between_any_two_stacks_and_on_quic() {
             assert_eq!(saved_bytes(&four[0]), None);
             for result in &four[1..] {
                 let saved = number(&four[0], "bytes/server") - number(result, "bytes/server");
-                assert!(saved_bytes(result) == Some(saved) && (300.0..1500.0).contains(&saved), "{result:#}");
+                assert!(
+                    (saved - saved_bytes(result).unwrap()).abs() <= RECORD_FRAMING_BYTES
+                        && (300.0..1500.0).contains(&saved),
+                    "{result:#}"
+                );
             }
         }
     }
@@ -75,7 +81,7 @@ fn chromium_takes_a_compressed_certificate_with_its_staple() {
         assert_says(page, ">.......<");
         let is_compressed = |event: &Value| event["params"]["type"] == 25 && event["params"]["bytes"].is_string();
         assert!(events.iter().any(is_compressed), "{words}");
-        let has_a_staple = |event: &Value| event["params"]["ocsp_response"].is_string();
+        let has_a_staple = |event: &Value| event["params"]["stapled_ocsp_response"].is_string();
         assert_eq!(events.iter().any(has_a_staple), words.contains("--ocsp"));
     }
 }

@@ -32,12 +32,12 @@ fn the_typical_public_chain_has_the_extensions_of_one_and_openssl_verifies_it_st
 }
 
 #[test]
-fn it_is_about_3_kb_and_no_more_larger_than_a_minimal_chain_than_advice_allows_for() {
+fn it_has_about_3_kb_and_exceeds_a_minimal_chain_by_what_advice_allows_for() {
     let own = &results(&format!("run {QUICK} --like web"))[0];
     assert!((3000.0..3500.0).contains(&part_bytes(own, ":")), "{own:#}");
     let [web, minimal] = ["--like web", "--scts 2"].map(|chain| results(&format!("run {QUICK} --sig Ed25519 {chain}")));
     let extra = part_bytes(&web[0], ":") - part_bytes(&minimal[0], ":");
-    assert!((1000.0..=1200.0).contains(&extra), "{extra} B");
+    assert!((850.0..=1000.0).contains(&extra), "{extra} B");
 }
 
 #[test]
@@ -89,6 +89,33 @@ fn a_held_intermediate_is_still_verified() {
     assert_eq!(rows(&folder.results(&format!("{words} --cert chain.pem")), &["status"]), ["ok"; 2]);
     let refused = folder.pqshake(&format!("{words} --cert leaf.der forged.der --format json")).exits(1).results();
     assert_eq!(rows(&refused, &["status"]), ["failed"; 2]);
+}
+
+#[test]
+fn advice_predicts_what_each_remedy_saves_and_measuring_bears_that_out() {
+    let (folder, words) = (Folder::new(), "run --offer chrome --like web --sig ML-DSA-44 --rtt 100ms --samples 1");
+    let before = folder.results(&format!("{words} --out o")).remove(0);
+    let remedies = folder.results("advise o").remove(0)["remedies"].take();
+    for (index, effect, round_trips) in [(0, "does not win", 3.0), (1, "wins", 2.0), (2, "wins", 2.0)] {
+        let remedy = remedies[index].as_str().unwrap();
+        assert!(
+            remedy.starts_with("predicted") && remedy.ends_with(&format!("it {effect} the round trip back")),
+            "{remedy}"
+        );
+        let (flag, saving) = remedy.split_once(" (").unwrap().1.split_once(") saves ").unwrap();
+        let predicted: f64 = saving.split(' ').find_map(|word| word.replace(',', "").parse().ok()).unwrap();
+        let after = folder.results(&format!("{words} {flag}")).remove(0);
+        let saved = number(&before, "bytes/server") - number(&after, "bytes/server");
+        assert!(
+            if saving.starts_with("at most") { saved <= predicted } else { (saved - predicted).abs() <= 30.0 },
+            "{saved} B: {remedy}"
+        );
+        assert_eq!(number(&after, "round_trips"), round_trips);
+    }
+    assert_says(
+        folder.pqshake("advise o").exits(0).out,
+        "ip route change $(ip route show default | head -n 1) initcwnd 13",
+    );
 }
 
 #[test]

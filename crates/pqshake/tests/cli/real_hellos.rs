@@ -100,7 +100,7 @@ fn a_group_without_a_key_share_costs_a_retry_and_what_the_client_lacks_is_measur
 
 #[test]
 fn every_kind_of_handshake_works_with_every_profile_between_any_two_stacks() {
-    let common = "run --kex X25519 --sig RSA-2048 --offer chrome,firefox,curl --network memory --samples 1";
+    let common = "run --sig RSA-2048 --offer chrome,firefox,curl --network memory --samples 1";
     for words in [
         format!("--client-stack {0} --server-stack {0} --handshake full,resumed --mutual=false,true", every_stack()),
         "--client-stack openssl,rustls --server-stack openssl,rustls --handshake early --http 1.1,2".into(),

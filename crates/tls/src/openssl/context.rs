@@ -70,7 +70,7 @@ impl OpenSslContext {
         }
 
         if let Some(hello) = settings.extensions.imitates {
-            imitation::configure(&mut builder, hello)?;
+            imitation::configure(&mut builder, hello, settings.extensions.ech.mode())?;
         }
         set_groups(&mut builder, settings)?;
         set_schemes(&mut builder, settings)?;

@@ -1,7 +1,7 @@
 //! Makes an OpenSSL client send the extensions of a real client's ClientHello.
 
 use openssl::ssl::{SslContextBuilder, SslOptions, SslVersion};
-use pqshake_catalogue::Hello;
+use pqshake_catalogue::{Ech, Hello};
 use pqshake_provider::constants::{SSL_OP_GREASE, SSL_OP_NO_ENCRYPT_THEN_MAC};
 
 use super::ffi;
@@ -21,14 +21,15 @@ const TRUST_ANCHORS: u16 = 0xca34;
 const TLS_1_2_CIPHERS: &str = "ECDHE+AESGCM:ECDHE+CHACHA20";
 
 /// Adds the extensions of `hello` that no other setting does, and removes those that it lacks.
-pub(super) fn configure(builder: &mut SslContextBuilder, hello: &Hello) -> Result<(), Error> {
+pub(super) fn configure(builder: &mut SslContextBuilder, hello: &Hello, ech: Ech) -> Result<(), Error> {
     // Real clients offer TLS 1.2 too, and OpenSSL sends its extensions only then. A connection that gets it fails.
     builder.set_min_proto_version(Some(SslVersion::TLS1_2))?;
     builder.set_cipher_list(TLS_1_2_CIPHERS)?;
     // A higher level would take SHA-1's schemes out of the list.
     builder.set_security_level(0);
     for (is_set, option) in [
-        (hello.has_extension(GREASE), SSL_OP_GREASE),
+        // With GREASE values, OpenSSL 4.1 makes an inner ClientHello that its own server does not accept.
+        (hello.has_extension(GREASE) && ech != Ech::On, SSL_OP_GREASE),
         (!hello.has_extension(ENCRYPT_THEN_MAC), SSL_OP_NO_ENCRYPT_THEN_MAC),
         (!hello.has_extension(SESSION_TICKET), SslOptions::NO_TICKET.bits()),
     ] {

@@ -10,7 +10,7 @@ use crate::advice::judge::Judge;
 use crate::policy::Rule;
 
 /// About how much more each certificate of `--like web` has in names and extensions than a generated one.
-const PUBLIC_EXTENSION_BYTES: u64 = 600;
+const PUBLIC_EXTENSION_BYTES: u64 = 500;
 
 impl Judge<'_> {
     /// Chrome must offer each signature of the chain, and get the chain as it was measured. A server can keep a second
