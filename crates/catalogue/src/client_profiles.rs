@@ -2,7 +2,7 @@
 
 use crate::Cipher::{self, Aes128Gcm, Aes256Gcm, ChaCha20Poly1305};
 use crate::Compression::{self, Brotli, Zlib, Zstd};
-use crate::{Ech, Scheme};
+use crate::Ech;
 
 /// A client, with its first ClientHello on each transport.
 #[derive(Debug)]
@@ -29,7 +29,7 @@ pub struct Hello {
     /// It has a key share for this many of the first groups.
     pub key_shares: usize,
     /// The numbers of its signature schemes.
-    scheme_code_points: &'static [u16],
+    pub(crate) scheme_code_points: &'static [u16],
     /// The algorithms with which the server may compress its certificates.
     pub compression: &'static [Compression],
     /// The number of each extension, with the length of its data. `0x0a0a` stands for any GREASE value.
@@ -52,9 +52,9 @@ impl ClientProfile {
 }
 
 impl Hello {
-    /// Its signature schemes.
-    pub fn schemes(&self) -> Vec<Scheme> {
-        self.scheme_code_points.iter().map(|&code_point| Scheme::registered(code_point)).collect()
+    /// Whether it asks for an OCSP staple, with `status_request`.
+    pub fn requests_staple(&self) -> bool {
+        self.has_extension(5)
     }
 
     /// Whether it lists the signature scheme with this number.

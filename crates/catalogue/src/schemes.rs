@@ -1,6 +1,6 @@
 //! The signature schemes of TLS 1.3. An RSA key can sign with three of them, and any other key with one.
 
-use crate::{CHROME, Hash, KeyType, Sig};
+use crate::{CHROME, Hash, Hello, KeyType, Sig};
 
 /// The names of the schemes that the client profiles list. Those for SHA-224 and DSA are OpenSSL's.
 const NAMES: &[(u16, &str)] = &[
@@ -98,6 +98,13 @@ impl Scheme {
     pub fn shares_keys_with(&self, other: &Self) -> bool {
         let are_both = |prefix| self.name.starts_with(prefix) && other.name.starts_with(prefix);
         self.code_point == other.code_point || are_both("rsa_pss_rsae_") || are_both("rsa_pss_pss_")
+    }
+}
+
+impl Hello {
+    /// Its signature schemes.
+    pub fn schemes(&self) -> Vec<Scheme> {
+        self.scheme_code_points.iter().map(|&code_point| Scheme::registered(code_point)).collect()
     }
 }
 

@@ -107,8 +107,8 @@ pub(crate) fn unlisted_rsa(name: &str) -> Option<Sig> {
 fn ecdsa() -> [Sig; 3] {
     [
         (256, 256, 0x0403, 1, "1.2.840.10045.3.1.7", 2, 65, 71, 250, &["ECDSA", "prime256v1"][..]),
-        (384, 384, 0x0503, 3, "1.3.132.0.34", 3, 97, 103, 3_000, &[]),
-        (521, 512, 0x0603, 5, "1.3.132.0.35", 4, 133, 139, 6_000, &[]),
+        (384, 384, 0x0503, 3, "1.3.132.0.34", 3, 97, 103, 2_000, &[]),
+        (521, 512, 0x0603, 5, "1.3.132.0.35", 4, 133, 139, 2_000, &[]),
     ]
     .map(|(bits, hash, code_point, level, curve_oid, arc, key, signature, cost, short)| {
         let tls_name = format!("ecdsa_secp{bits}r1_sha{hash}");

@@ -95,7 +95,7 @@ impl Chains {
     pub fn check_unchanged(&mut self, spec: &ChainSpec) -> Result<(), InputError> {
         let (files, planned_sha256, sha256_now) = match &spec.origin {
             ChainOrigin::Generated | ChainOrigin::Web | ChainOrigin::Presented => return Ok(()),
-            ChainOrigin::Like { files, sha256 } => (files, sha256, self.template(files).map(|path| path.sha256())),
+            ChainOrigin::Like { files, sha256, .. } => (files, sha256, self.template(files).map(|path| path.sha256())),
             ChainOrigin::Own { cert, key, ca, sha256 } => {
                 (cert, sha256, self.own(cert, key, ca).map(|loaded| loaded.path.sha256()))
             }

@@ -19,7 +19,6 @@ const BROWSER_GROUPS: [&str; 4] = ["X25519MLKEM768", "X25519", "P-256", "P-384"]
 const MAX_EXCESS_PERCENT: u64 = 5;
 
 const EXTENSION_HEADER_BYTES: u64 = 4;
-const STATUS_REQUEST: u16 = 5;
 
 /// The longest name that ALPN allows.
 static PADDING_NAME: [u8; 255] = [b'-'; 255];
@@ -97,7 +96,7 @@ impl<'e> Imitator<'_, 'e> {
         let keeps_grease = hello.ech() == Ech::Grease && matches!(self.ech, None | Some(EchSetting::Grease));
         let extensions = Extensions {
             compression: if has_extensions { hello.compression.into() } else { Vec::new() },
-            requests_staple: has_extensions && hello.has_extension(STATUS_REQUEST),
+            requests_staple: has_extensions && hello.requests_staple(),
             ech: if has_extensions && keeps_grease { EchSetting::Grease } else { EchSetting::Off },
             imitates: Some(hello),
         };
@@ -231,7 +230,7 @@ pub(crate) fn not_offered<'a>(cell: &Cell, sigs: impl Iterator<Item = &'a Sig>) 
     if !compression.is_none() && !hello.compression.contains(&compression) {
         lacking.push(format!("{} certificate compression", compression.name()));
     }
-    if cell.chain.ocsp && !hello.has_extension(STATUS_REQUEST) {
+    if cell.chain.ocsp && !hello.requests_staple() {
         lacking.push("OCSP stapling".into());
     }
     let (client, transport) = (hello.client, cell.transport.name());

@@ -82,10 +82,9 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         page.heading("Remedies");
         page.blocks.push(at_most(MAX_REMEDIES, remedies));
     }
-    let routes = distinct(rows.iter().flat_map(|advice| &advice.remedies).filter_map(Remedy::command));
-    if !routes.is_empty() {
+    if let Some(route) = Remedy::command(rows.iter().flat_map(|advice| &advice.remedies)) {
         page.heading("To raise TCP's initial congestion window on a Linux server, run as root");
-        page.blocks.push(Block::Lines(routes));
+        page.blocks.push(Block::Lines(vec![route]));
     }
     let break_evens = rows
         .iter()

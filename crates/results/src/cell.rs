@@ -116,7 +116,8 @@ impl Cell {
     /// The default TLS library on QUIC, and with a server in another process.
     pub const RUSTLS: &str = "rustls";
 
-    /// The cell as `compare` matches it across runs: without its step, and without where files and programs lie.
+    /// The cell as `compare` matches it across runs: without its step, where files and programs lie, or the values of
+    /// its headers.
     pub fn identity(&self) -> Self {
         let mut cell = Self { step: None, server: self.server.as_ref().map(Server::identity), ..self.clone() };
         for chain in std::iter::once(&mut cell.chain).chain(&mut cell.client_chain) {
@@ -127,6 +128,7 @@ impl Cell {
             }
         }
         cell.request.body_file.iter_mut().for_each(PathBuf::clear);
+        cell.request.headers.iter_mut().for_each(|header| header.value_bytes = 0);
         cell
     }
 
@@ -165,6 +167,11 @@ impl Cell {
     /// What its ClientHello has of ECH: what was asked for, or else what the imitated client sends.
     pub fn ech_mode(&self) -> Ech {
         self.ech.or(self.hello().map(Hello::ech)).unwrap_or_default()
+    }
+
+    /// The same, but `None` for the GREASE of an imitated client, for which a stack may send padding.
+    pub fn certain_ech_mode(&self) -> Option<Ech> {
+        Some(self.ech_mode()).filter(|&mode| self.ech.is_some() || mode == Ech::Off)
     }
 
     /// Whether a connection carries more than one empty response, so that the time to its last byte matters.
@@ -332,7 +339,13 @@ pub enum ChainOrigin {
     /// A target presents the chain, and its `signatures` then lack the root.
     Presented,
     /// pqshake rebuilds the chain in these files with the cell's algorithms.
-    Like { files: Vec<PathBuf>, sha256: String },
+    Like {
+        files: Vec<PathBuf>,
+        sha256: String,
+        /// Whether the files hold an OCSP response.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        has_staple: bool,
+    },
     /// The user's own chain is used as it is.
     Own { cert: Vec<PathBuf>, key: Vec<PathBuf>, ca: Vec<PathBuf>, sha256: String },
 }
@@ -345,8 +358,18 @@ mod tests {
     use crate::PathSpec;
 
     fn like(file: &str, sha256: &str) -> Cell {
-        let origin = ChainOrigin::Like { files: vec![file.into()], sha256: sha256.into() };
+        let origin = ChainOrigin::Like { files: vec![file.into()], sha256: sha256.into(), has_staple: false };
         Cell { chain: ChainSpec { origin, ..ChainSpec::default() }, ..Cell::default() }
+    }
+
+    #[test]
+    fn a_new_token_in_a_header_keeps_the_identity_of_a_cell() {
+        let identity = |name: &str, value_bytes| {
+            let headers = vec![crate::RequestHeader { name: name.into(), value_bytes, value: None }];
+            Cell { request: RequestSpec { headers, ..RequestSpec::default() }, ..Cell::default() }.identity()
+        };
+        assert_eq!(identity("Cookie", 5), identity("Cookie", 9));
+        assert_ne!(identity("Cookie", 5), identity("Accept", 5));
     }
 
     #[test]

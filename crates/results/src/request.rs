@@ -38,6 +38,11 @@ impl RequestHeader {
     /// What stands in a stored command for the value of a header.
     pub const HIDDEN: &str = "(hidden)";
 
+    /// Replaces its value by as many letters x.
+    pub fn blank(&mut self) {
+        self.value = Some("x".repeat(self.value_bytes));
+    }
+
     /// The text of a `--header` flag without its value. Text with no plain name may be a secret as a whole.
     pub fn without_value(text: &str) -> String {
         let is_a_name =

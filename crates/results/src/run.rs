@@ -135,8 +135,8 @@ impl Run {
         Ok(())
     }
 
-    /// A cell as it turned out: with the chain that its target presented and that chain's compression, and with mTLS
-    /// only if the server asked for it.
+    /// A cell as it turned out: with the chain that its target presented, that chain's compression and staple, and
+    /// with mTLS only if the server asked for it.
     pub fn cell(&self, index: usize) -> Cell {
         let mut cell = self.header.plan.cells[index].cell.clone();
         if let Some(peer) = self.cells[index].peer.as_ref().filter(|peer| !peer.presented.is_empty()) {
@@ -149,6 +149,7 @@ impl Run {
         if let Some(peer) = self.cells[index].peer.as_ref().filter(|_| cell.chain.compression.is_none()) {
             cell.chain.compression = peer.compression;
         }
+        cell.chain.ocsp |= self.cells[index].peer.as_ref().is_some_and(|peer| peer.stapled);
         cell
     }
 

@@ -96,6 +96,9 @@ pub struct Peer {
     /// How the server compressed its certificates.
     #[serde(default, skip_serializing_if = "Compression::is_none")]
     pub compression: Compression,
+    /// Whether the server stapled an OCSP response.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stapled: bool,
     /// The server's implementation of each algorithm, where pqshake supplied it.
     pub implementations: Vec<Implementation>,
     pub assumptions: Vec<String>,

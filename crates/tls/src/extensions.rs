@@ -3,7 +3,7 @@
 use pqshake_catalogue::{Compression, Ech, Hello};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, text_file};
+use crate::text_file;
 
 /// What an endpoint does beyond a plain handshake. The default is nothing.
 #[derive(Clone, Default)]
@@ -58,12 +58,6 @@ const CONFIG_LABEL: &str = "ECHCONFIG";
 impl EchKey {
     /// The name in the SNI of the outer ClientHello.
     pub const PUBLIC_NAME: &str = "public.example";
-
-    /// Makes a key for X25519, HKDF-SHA256 and AES-128-GCM, the suite that every client has.
-    pub fn generate() -> Result<Self, Error> {
-        let pem = crate::openssl::new_ech_key(Self::PUBLIC_NAME)?;
-        Ok(Self { config_list: read_ech_config_list(pem.as_bytes()).map_err(Error::Protocol)?, pem })
-    }
 
     /// The ECHConfigList as a DNS HTTPS record shows it.
     pub fn config_base64(&self) -> String {

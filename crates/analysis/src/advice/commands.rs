@@ -27,6 +27,9 @@ impl Configuration<'_> {
                 if insecure {
                     line.add("insecure", "true");
                 }
+                for header in self.cell.iter().flat_map(|cell| &cell.request.headers) {
+                    line.add("header", &format!("{}: VALUE", header.name));
+                }
             }
             Some(_) => return None,
             None => {}
@@ -70,7 +73,12 @@ impl CommandLine {
     /// Adds the flags that shape the server's chain beyond its leaf, and the client's chain.
     fn add_chains(&mut self, Cell { chain, client_chain, .. }: &Cell) {
         match &chain.origin {
-            ChainOrigin::Like { files, .. } => self.add_files("like", files),
+            ChainOrigin::Like { files, has_staple, .. } => {
+                self.add_files("like", files);
+                if *has_staple && !chain.ocsp {
+                    self.0.push("--ocsp=false".into());
+                }
+            }
             ChainOrigin::Web => self.add("like", "web"),
             _ => {}
         }

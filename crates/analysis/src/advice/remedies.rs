@@ -38,14 +38,16 @@ pub enum Remedy {
 }
 
 impl Remedy {
-    /// The command that applies it on a Linux server, if there is one. A QUIC library has an initial window of its own.
-    pub fn command(&self) -> Option<String> {
-        match self {
+    /// The command that gives a Linux server the largest initial congestion window that any of `remedies` needs. A
+    /// QUIC library has an initial window of its own.
+    pub fn command<'a>(remedies: impl IntoIterator<Item = &'a Self>) -> Option<String> {
+        let segments = remedies.into_iter().filter_map(|remedy| match remedy {
             Self::Initcwnd(segments, Transport::Tcp, _) | Self::PredictedInitcwnd(segments, Transport::Tcp, _) => {
-                Some(initcwnd_command(*segments))
+                Some(*segments)
             }
             _ => None,
-        }
+        });
+        segments.max().map(initcwnd_command)
     }
 }
 
@@ -107,7 +109,7 @@ impl fmt::Display for Gain {
 
 impl Serialize for Remedy {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let command = self.command().map(|command| format!("; on a Linux server, `{command}` sets it"));
+        let command = Self::command([self]).map(|command| format!("; on a Linux server, `{command}` sets it"));
         serializer.collect_str(&format_args!("{self}{}", command.unwrap_or_default()))
     }
 }
@@ -152,17 +154,22 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration], catalogue:
         }
     };
 
+    let chain = &worst.cell.chain;
+    let twins_by = |change: &ChainChange| twins(&|cell| change.undo(&mut cell.chain, chain));
+    // A configuration that is itself one of these remedies needs no guesses at the others.
+    let is_a_remedy = ChainChange::usual().iter().any(|change| {
+        change.found_in(chain).is_some() && twins_by(change).iter().any(|other| saved_bytes(other, worst) > 0)
+    });
     let (mut remedies, mut named) = (Vec::new(), Vec::new());
     if let Some(excess_bytes) = worst.predicted.as_ref().and_then(|model| model.excess_bytes) {
-        let chain = &worst.cell.chain;
-        let twins_by = |change: &ChainChange| twins(&|cell| change.undo(&mut cell.chain, chain));
-        // A configuration that is itself one of these remedies needs no guesses at the others.
-        let is_a_remedy = ChainChange::usual().iter().any(|change| {
-            change.found_in(chain).is_some() && twins_by(change).iter().any(|other| saved_bytes(other, worst) > 0)
-        });
+        let is_compressed = !chain.compression.is_none();
         for change in ChainChange::usual() {
+            if is_compressed && matches!(change, ChainChange::Compress(_)) {
+                continue;
+            }
             let smaller = twins_by(&change).into_iter().filter(|other| saved_bytes(worst, other) > 0);
-            let best = smaller.max_by_key(|other| saved_bytes(worst, other));
+            let is_usual = |other: &CellResult| change.found_in(&other.cell.chain).as_ref() == Some(&change);
+            let best = smaller.max_by_key(|other| (is_usual(other), saved_bytes(worst, other)));
             if let Some((other, change)) = best.and_then(|other| Some((other, change.found_in(&other.cell.chain)?))) {
                 remedies.push(Remedy::SmallerFlight(change, saved_bytes(worst, other), gain(other)));
                 named.push(&other.cell.chain);
@@ -190,12 +197,14 @@ pub(super) fn of(config: &Configuration, variants: &[&Configuration], catalogue:
     let other_chain = better(&|cell| cell.chain = worst.cell.chain.clone());
     if let Some(other) = other_chain.filter(|other| !named.contains(&&other.cell.chain)) {
         let (chain, was) = (other.cell.chain.clone(), &worst.cell.chain);
-        remedies.push(if issuers(&chain).iter().any(|issuer| !was.signatures.contains(issuer)) {
-            Remedy::MixedChain(chain, gain(other))
+        remedies.extend(if issuers(&chain).iter().any(|issuer| !was.signatures.contains(issuer)) {
+            Some(Remedy::MixedChain(chain, gain(other)))
         } else if (chain.intermediates, chain.scts) != (was.intermediates, was.scts) {
-            Remedy::ShorterChain(chain, gain(other))
+            Some(Remedy::ShorterChain(chain, gain(other)))
+        } else if is_a_remedy {
+            None
         } else {
-            Remedy::OtherChain(Labels::of(&[&other.cell, &worst.cell]).distinct.swap_remove(0), gain(other))
+            Some(Remedy::OtherChain(Labels::of(&[&other.cell, &worst.cell]).distinct.swap_remove(0), gain(other)))
         });
     }
     remedies

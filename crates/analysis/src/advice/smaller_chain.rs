@@ -4,7 +4,7 @@ use std::fmt;
 
 use pqshake_catalogue::{Catalogue, Compression};
 use pqshake_results::units::count;
-use pqshake_results::{ChainOrigin, ChainSpec, Side};
+use pqshake_results::{Cell, ChainOrigin, ChainSpec, Side};
 
 use crate::summary::CellResult;
 
@@ -63,8 +63,14 @@ impl ChainChange {
         };
         let chain = &result.cell.chain;
         let bytes = match self {
+            Self::Compress(_) if !can_compress(&result.cell) => 0,
             // Keys and signatures are random, and do not compress.
-            Self::Compress(_) => bytes_of(|name| name.ends_with("names and extensions") || name == "OCSP response"),
+            Self::Compress(_) => {
+                let issuer = chain.signatures.get(1).and_then(|name| catalogue.sig(name).ok());
+                let staple_signature = issuer.map_or(0, |sig| sig.signature_bytes.into());
+                bytes_of(|name| name.ends_with("names and extensions"))
+                    + bytes_of(|name| name == "OCSP response").saturating_sub(staple_signature)
+            }
             Self::SuppressIntermediates => bytes_of(|name| name.starts_with("intermediate ")),
             // The SCTs of the user's own certificate are signed by real logs.
             Self::SctSig(_) if matches!(chain.origin, ChainOrigin::Own { .. }) => 0,
@@ -77,6 +83,12 @@ impl ChainChange {
         };
         (bytes > 0).then_some(Saving { bytes, is_upper_bound: matches!(self, Self::Compress(_)) })
     }
+}
+
+/// wolfSSL has no certificate compression, and OpenSSL cannot staple in a compressed message.
+fn can_compress(Cell { stacks, chain, .. }: &Cell) -> bool {
+    let staples_with_openssl = chain.ocsp && stacks.server == Cell::DEFAULT_STACK;
+    !staples_with_openssl && [&stacks.client, &stacks.server].iter().all(|stack| *stack != "wolfssl")
 }
 
 impl fmt::Display for ChainChange {

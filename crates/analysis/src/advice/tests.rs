@@ -96,10 +96,20 @@ fn a_chain_without_scts_gets_one_command_and_gives_way_to_the_chain_that_it_meas
 }
 
 #[test]
+fn a_browser_must_accept_the_algorithm_of_the_scts_too() {
+    let mut cell = public("ECDSA-P256");
+    cell.chain.sct_sig = Some("ML-DSA-44".into());
+    assert_eq!(judged(WEB, &[&measured(&[cell])])[0].accepted_by, Some(vec!["Chrome 156"]));
+}
+
+#[test]
 fn a_minimal_chain_that_only_just_fits_cannot_pass_for_a_public_one() {
     let verdict = |cell: Cell, spare_bytes| {
         let mut run = measured(&[cell]);
-        run.cells[0].trial.as_mut().unwrap().predicted.spare_bytes = spare_bytes;
+        overflow(&mut run, 0);
+        let predicted = &mut run.cells[0].trial.as_mut().unwrap().predicted;
+        (predicted.round_trips, predicted.spare_bytes, predicted.excess_bytes) = (2, spare_bytes, None);
+        samples(&mut run, 0).filter_map(|sample| sample.path.as_mut()).for_each(|path| path.round_trips = 2);
         judged(WEB, &[&run]).remove(0)
     };
     let tight = verdict(public("ML-DSA-44"), 999);
@@ -180,17 +190,21 @@ fn an_extra_round_trip_fails_and_a_measured_remedy_replaces_the_predicted_one() 
         assert_eq!(advice.reasons, ["it takes 3 round trips on 4g, not 2"]);
         advice.remedies
     };
-    assert!(matches!(remedies(&[(large.clone(), 150.0)])[..], [Remedy::PredictedInitcwnd(12, ..)]));
+    let predicted = remedies(&[(large.clone(), 150.0)]);
+    assert!(matches!(predicted[..], [Remedy::PredictedSmallerFlight(..), Remedy::PredictedInitcwnd(12, ..)]));
+    assert_says(&predicted[0], "ECDSA-P256) saves 4,698 B where 2,520 B must go, so it wins the round trip back");
     let resumed = Cell { handshake: Handshake::Resumed, ..large.clone() };
     let all = remedies(&[(large, 150.0), (raised, 100.0), (resumed, 100.0)]);
-    assert!(matches!(all[..], [Remedy::Resumption(_), Remedy::Initcwnd(20, ..)]), "{all:?}");
-    assert_says(&all[1], "takes 2 round trips and 100 ms in place of 150 ms on 4g");
+    assert!(matches!(all[..], [_, Remedy::Resumption(_), Remedy::Initcwnd(20, ..)]), "{all:?}");
+    assert_says(&all[2], "takes 2 round trips and 100 ms in place of 150 ms on 4g");
+    assert_says(Remedy::command(all.iter().chain(&predicted)).unwrap(), "initcwnd 20");
 }
 
 #[test]
 fn a_faster_chain_of_the_same_depth_is_named_by_the_axis_in_which_it_differs() {
     let mut like = public("ML-DSA-44");
-    like.chain.origin = pqshake_results::ChainOrigin::Like { files: vec!["site.pem".into()], sha256: String::new() };
+    like.chain.origin =
+        pqshake_results::ChainOrigin::Like { files: vec!["site.pem".into()], sha256: String::new(), has_staple: false };
     let advice = judged(ANY, &[&steady(&[(like, 150.0), (public("ML-DSA-44"), 100.0)])]);
     assert_says(&advice[0].remedies[0], "another chain (generated chain) takes 100 ms in place of 150 ms");
 }

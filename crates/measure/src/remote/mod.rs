@@ -178,7 +178,8 @@ impl RemoteServer {
     /// a target has presented a chain. One RSA key signs under the same scheme as another, so only its chain can tell
     /// that it is not the cell's `sig`.
     pub fn peer(&self, known: &Peer, cell: &Cell, algorithms: &Catalogue) -> Option<Result<Peer, EndStatus>> {
-        let mut peer = Peer { compression: self.tls.server_compression(), ..known.clone() };
+        let (compression, stapled) = (self.tls.server_compression(), self.tls.server_staple().is_some());
+        let mut peer = Peer { compression, stapled, ..known.clone() };
         peer.assumptions.extend_from_slice(&self.notes.assumptions);
         peer.warnings.extend_from_slice(&self.notes.warnings);
         if let Some(staple) = self.tls.server_staple().filter(|_| !cell.chain.ocsp) {

@@ -176,9 +176,9 @@ fn first_shape(table: &Layer, catalogue: &Catalogue, system: &mut dyn System) ->
     if let Some(value) = table.first("like") {
         let files = table.paths("like");
         let chain = system.read_template(&files).map_err(|error| value.origin.error(error))?;
-        let ocsp = chain.has_staple;
-        let mut shape = ChainShape::given(ChainOrigin::Like { files, sha256: chain.sha256.clone() }, chain);
-        shape.template.ocsp = ocsp;
+        let has_staple = chain.has_staple;
+        let mut shape = ChainShape::given(ChainOrigin::Like { files, sha256: chain.sha256.clone(), has_staple }, chain);
+        shape.template.ocsp = has_staple;
         return Ok(shape);
     }
     let own = own_chain(table, table.paths("ca"), system)?;

@@ -12,7 +12,7 @@ use super::multiply::{declared, multiply, multiply_by_values};
 use super::networks::Networks;
 use super::pairs::{Pair, SharedSig, pairs};
 use super::protocols::{Protocol, protocols};
-use super::servers::{asks_for_ech, servers};
+use super::servers::{asks_for_ech, refuse_what_a_target_decides, servers};
 use crate::settings::{InputError, Layer, Section};
 use crate::system::{System, implementation_named};
 
@@ -80,6 +80,8 @@ impl Expander<'_> {
         self.vary(&mut all, table, Section::Algorithms)?;
         all = all.iter().flat_map(|connection| protocols.iter().map(|protocol| connection.on(protocol))).collect();
         self.vary(&mut all, table, Section::Handshake)?;
+
+        all.iter().try_for_each(|connection| refuse_what_a_target_decides(&connection.template, table))?;
 
         all.retain(|Connection { template, .. }| template.handshake != Handshake::Early || template.requests > 0);
         if all.is_empty() {

@@ -49,7 +49,9 @@ fn header(text: &str) -> Result<RequestHeader, String> {
     let (name, value) = named.ok_or("write NAME: VALUE, with no space in the name, as in 'Accept: text/html'")?;
     let (value, lowercase) = (value.trim_matches([' ', '\t']), name.to_ascii_lowercase());
     if HeaderValue::try_from(value).is_err() {
-        return Err(format!("the value of {name} holds a control character; remove it"));
+        return Err(format!(
+            "the value of {name} holds a control character, or one that is not ASCII; remove or encode it"
+        ));
     }
     if RESERVED.contains(&lowercase.as_str()) {
         return Err(format!("pqshake frames each request itself, so {name} cannot be set; --upload gives a body"));

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use pqshake_catalogue::{Ech, choose, normalize};
-use pqshake_results::quantities::one_of;
+use pqshake_catalogue::{Compression, Ech, choose, normalize};
+use pqshake_results::quantities::{one_of, switch};
 use pqshake_results::{Cell, Program, Server};
 
 use super::chain_shape::own_client_chain;
@@ -37,6 +37,27 @@ pub(super) fn servers(table: &Layer, system: &mut dyn System) -> Result<Vec<Cell
 /// Whether any cell of a table has real ECH, and not only GREASE.
 pub fn asks_for_ech(table: &Layer) -> bool {
     table.values("ech").iter().any(|value| one_of("mode of ECH", &value.text) == Ok(Ech::On))
+}
+
+/// Refuses to turn off compression or the staple of a target where the client always asks for it.
+pub(super) fn refuse_what_a_target_decides(cell: &Cell, table: &Layer) -> Result<(), InputError> {
+    if cell.target().is_none() {
+        return Ok(());
+    }
+    let refuse = |value: Option<&Value>, client: &str, remedy: &str| match value {
+        Some(value) => Err(value
+            .origin
+            .error(format!("{client} always asks for this, so it cannot be turned off for a target; {remedy}"))),
+        None => Ok(()),
+    };
+    let is_none = |value: &&Value| one_of("compression", &value.text) == Ok(Compression::None);
+    let no_staple = table.values("ocsp").iter().find(|value| switch(&value.text) == Ok(false));
+    if let Some(hello) = cell.hello() {
+        let uncompressed = table.values("compress").iter().find(is_none);
+        refuse(uncompressed.filter(|_| !hello.compression.is_empty()), hello.client, "leave out --offer")?;
+        refuse(no_staple.filter(|_| hello.requests_staple()), hello.client, "leave out --offer")?;
+    }
+    refuse(no_staple.filter(|_| cell.stacks.client == Cell::RUSTLS), Cell::RUSTLS, "add --stack openssl")
 }
 
 fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
@@ -164,6 +185,9 @@ mod tests {
     fn ech_with_a_target_needs_its_configuration_and_that_needs_ech() {
         let plan = load("--target localhost --ech off,on --ech-config ech.pem");
         assert_eq!(each(plan, |cell| cell.target().unwrap().ech_config.clone()), [b"ech.pem"; 2]);
+        assert_refused(load("--target localhost --offer chrome --compress none,brotli"), "leave out --offer");
+        assert_refused(load("--target localhost --ocsp false,true"), "add --stack openssl");
+        assert_eq!(each(load("--target localhost --stack openssl --ocsp false,true"), |_| ()).len(), 2);
         assert_refused(load("--target localhost --ech on"), "give it with --ech-config");
         assert_refused(load("--target localhost --ech grease --ech-config ech.pem"), "only with --ech on");
         assert_refused(load("--server builtin --ech on --ech-config ech.pem"), "already running");

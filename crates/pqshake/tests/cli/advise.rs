@@ -59,7 +59,8 @@ fn an_extra_round_trip_fails_and_gets_the_remedies_that_were_measured() {
     let axes = "--rtt 200ms --initcwnd 10,20 --handshake full,resumed --intermediates 0,1";
     folder.results(&format!("run --sig ML-DSA-44 --scts 2 {axes} --samples 6 --out o"));
     let advice = folder.results("advise o");
-    assert_eq!(verdicts(&advice), ["pass", "fail"]);
+    assert_eq!(verdicts(&advice), ["unknown", "fail"]);
+    assert_says(&advice[0]["reasons"], "B to spare before another round trip, and a public chain is larger");
     assert_says(&advice[1]["reasons"], "it takes 3 round trips");
     for remedy in ["a resumed handshake takes 2 round trips", "(initcwnd) of 20 takes 2", "a shorter chain"] {
         assert_says(&advice[1]["remedies"], remedy);
@@ -173,19 +174,19 @@ fn web_passes_no_chain_without_scts_and_its_command_measures_one_with_them() {
         for (advice, number) in folder.results(&format!("advise {name}")).iter().zip(1..) {
             assert_eq!(advice["verdict"], "unknown");
             let command = advice["checks"].as_array().unwrap().iter().find_map(|check| check["command"].as_str());
-            assert_says(command.unwrap(), "--scts 2 --rtt 60ms");
+            assert_says(command.unwrap(), "--offer chrome --rtt 60ms");
             folder.results(&format!("{} --samples 2 --out {name}/{number}", command.unwrap().replace("pqshake ", "")));
         }
         assert_eq!(verdicts(&folder.results(&format!("advise {name}"))), expected);
     }
-    assert_says(&folder.results("advise generated")[0]["reasons"], "go by the configuration that has them");
+    assert_says(&folder.results("advise generated")[0]["reasons"], "go by the configuration with such a chain");
     assert_says(folder.pqshake("advise generated").out, "1 of 2 configurations passes. The fastest");
 
     // On loopback the round trips are unknown too, and the one command settles both.
     folder.results("run --kex X25519MLKEM768 --samples 1 --out near");
     let page = folder.pqshake("advise near").out;
     let commands = Vec::from_iter(page.lines().filter(|line| line.starts_with("pqshake run")));
-    assert_eq!(commands, ["pqshake run --kex X25519MLKEM768 --sig ECDSA-P256 --scts 2 --network 4g"]);
+    assert_eq!(commands, ["pqshake run --kex X25519MLKEM768 --sig ECDSA-P256 --like web --offer chrome --network 4g"]);
 }
 
 #[test]

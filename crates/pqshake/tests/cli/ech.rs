@@ -28,6 +28,11 @@ fn it_replaces_a_browsers_grease_or_leaves_it_out() {
         results(&format!("run {QUICK} --offer chrome,firefox --client-stack openssl,rustls --ech off,grease,on"));
     assert_eq!(rows(&results, &["status"]), ["ok"; 12], "{results:#?}");
     assert_eq!(number(&results[1], "bytes/client") - number(&results[0], "bytes/client"), 4.0 + 218.0);
+    // Without the flag, a stack may send padding in place of the GREASE, so the result claims neither.
+    assert_eq!(
+        rows(&crate::support::results(&format!("run {QUICK} --offer single,chrome")), &["ech"]),
+        ["off", "null"]
+    );
 }
 
 #[test]
@@ -62,6 +67,12 @@ fn our_clients_encrypt_theirs_for_openssls_server_and_a_stale_configuration_is_n
     for stack in ["openssl", "rustls"] {
         let words = format!("--target localhost:{} --ca root.pem --stack {stack} --ech on --ech-config", server.port);
         assert_eq!(lab.measure(&format!("{words} current.ech"))["ech"], "on");
+        // The command that advice gives repeats the configuration, and leaves the header's value to the user.
+        let run = format!("run --kex X25519MLKEM768 --samples 1 {words} current.ech --header 'A: b' --out {stack}");
+        lab.folder.results(&run);
+        lab.folder.write("ours.toml", "max-overhead = '10%'");
+        let advice = lab.folder.pqshake(&format!("advise {stack} --policy ours.toml")).out;
+        assert!(advice.contains("--header 'A: VALUE'") && advice.contains("--ech on --ech-config "), "{advice}");
         assert_says(lab.failure(&format!("{words} stale.ech")), "the server did not accept ECH");
         assert_says(lab.folder.refusal(&format!("run {words} root.pem")), "this is no ECHConfigList");
     }

@@ -119,6 +119,17 @@ fn advice_predicts_what_each_remedy_saves_and_measuring_bears_that_out() {
 }
 
 #[test]
+fn advice_expects_nothing_from_compressing_a_staples_signature_or_on_a_stack_that_cannot() {
+    let first_remedy = |stack: &str| {
+        let (folder, chain) = (Folder::new(), "--like web --sig ML-DSA-44 --ocsp --sct-sig ECDSA-P256");
+        folder.results(&format!("run --offer chrome {chain} --stack {stack} --rtt 100ms --samples 1 --out o"));
+        folder.results("advise o")[0]["remedies"][0].take()
+    };
+    assert_says(first_remedy("openssl"), "--suppress-intermediates");
+    assert_says(first_remedy("rustls"), "(--compress brotli) saves at most 1,");
+}
+
+#[test]
 fn a_staple_holds_one_signature_of_the_issuer() {
     for words in ["--stack openssl,rustls", "--transport quic"] {
         let results = results(&format!("run {QUICK} --sig Ed25519,ML-DSA-44 --ocsp {words}"));
@@ -176,7 +187,13 @@ fn probe_saves_a_real_staple_and_like_rebuilds_it_with_its_responder() {
         &lab.folder.results(&format!("run {QUICK} --cert site.pem real.der --key site.key --ca root.pem --ocsp"))[0];
     assert_eq!(part_bytes(own, "OCSP response"), real);
 
-    lab.measure(&format!("--target localhost:{} --ca root.pem --ocsp", server.port));
+    lab.folder.results("run --kex X25519MLKEM768 --samples 1 --like rustls.pem --ocsp=false --out unstapled");
+    assert_says(lab.folder.pqshake("advise unstapled").out, "rustls.pem '--ocsp=false'");
+
+    // rustls asks for a staple in any case, and the result says what it got.
+    for flags in ["--ocsp", ""] {
+        assert_eq!(lab.measure(&format!("--target localhost:{} --ca root.pem {flags}", server.port))["ocsp"], true);
+    }
     assert_says(
         lab.failure(&format!("--target localhost:{} --ca root.pem --ocsp", plain.port)),
         "stapled no OCSP response",

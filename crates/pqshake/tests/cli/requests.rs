@@ -5,7 +5,7 @@ use std::process::Stdio;
 use crate::go::go_program;
 use crate::outside;
 use crate::servers::Server;
-use crate::support::{Folder, PQSHAKE, Running, assert_says, number, results, rows, wait_until};
+use crate::support::{Folder, PQSHAKE, Ran, Running, assert_says, number, results, rows, wait_until};
 
 const TOKEN: &str = "s3cret-t0ken";
 
@@ -79,6 +79,14 @@ fn no_headers_value_is_stored_or_shown_so_resuming_needs_it_again() {
     drop(running);
     assert_says(folder.refusal("run --resume --out long"), "headers were not stored; repeat the command");
     assert_eq!(rows(&folder.results(&format!("{long} --resume")), &["status", "failures"]), ["ok 0"]);
+}
+
+#[test]
+fn a_capture_which_holds_its_own_keys_gets_filler_for_a_headers_value() {
+    let (Some(tshark), folder) = (outside::program("tshark"), Folder::new()) else { return };
+    folder.results("explain --header 'Authorization: s3cret' --pcap c.pcapng");
+    let mut read = folder.command(tshark, "-r c.pcapng -Y http.request -T fields -e http.authorization");
+    assert_eq!(Ran::of(&mut read).exits(0).out, "xxxxxx\n");
 }
 
 #[test]

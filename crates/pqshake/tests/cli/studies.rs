@@ -59,7 +59,8 @@ fn real_web_ends_in_measured_remedies_for_the_round_trip_that_ml_dsa_costs() {
     let results =
         run_small(&folder, "real-web --samples 3 --jitter 0ms --rtt 200ms", &["run tcp", "run quic", "advise advice"]);
     assert_eq!(numbers(&of_step(&results, "tcp"), "round_trips"), [2.0, 2.0, 3.0, 3.0, 2.0, 2.0, 2.0]);
-    let advice = &folder.results("advise o")[2];
+    let advice = folder.results("advise o");
+    let advice = advice.iter().find(|advice| advice["sig"] == "ML-DSA-44").unwrap();
     assert_eq!(rows(std::slice::from_ref(advice), &["sig", "verdict", "accepted_by"]), ["ML-DSA-44 fail [Chrome 156]"]);
     for (index, words) in [
         (0, "(--compress brotli) saves"),

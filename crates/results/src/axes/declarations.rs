@@ -1,5 +1,6 @@
 //! The one declaration of each axis. A new axis is a field in `cell.rs` and an entry at the end of the table here.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use pqshake_catalogue::{Cipher, Compression, Ech, StandardisationStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -340,9 +341,9 @@ declare_axes! {
         .label(|cell| Label::switch(!cell.chain.compression.is_none(), cell.chain.compression.name(), "uncompressed"))
         .argument(|cell| cell.chain.compression.name().into());
 
-    /// What the ClientHello has of Encrypted Client Hello.
-    #[schemars(with = "String")]
-    ech: Ech = Cell::ech_mode,
+    /// What the ClientHello has of Encrypted Client Hello; `None` where that is left to the imitation of a browser.
+    #[schemars(with = "Option<String>")]
+    ech: Option<Ech> = Cell::certain_ech_mode,
     Key::new(Section::Handshake, "ech", List("MODES"),
         "Encrypted Client Hello: off, grease (a dummy extension), or on [default: off, and grease with --offer chrome \
          or firefox]")
@@ -355,7 +356,11 @@ declare_axes! {
         .label(wording::ech)
         .argument(|cell| cell.ech.map(Ech::name).unwrap_or_default().into()),
     Key::new(Section::Target, "ech-config", One("BASE64|FILE"),
-        "The target's ECHConfigList for --ech on: the value of ech= in its DNS HTTPS record, or a PEM file");
+        "The target's ECHConfigList for --ech on: the value of ech= in its DNS HTTPS record, or a PEM file")
+        .argument(|cell| {
+            let target = cell.target().filter(|_| cell.ech == Some(Ech::On));
+            target.map(|target| BASE64_STANDARD.encode(&target.ech_config)).unwrap_or_default()
+        });
 
     /// The method of the requests; `None` if there are none.
     method: Option<String> = |cell| (cell.requests > 0).then(|| cell.method().into()),

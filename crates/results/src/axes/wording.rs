@@ -84,10 +84,11 @@ pub(super) fn offer(cell: &Cell) -> Label {
 }
 
 pub(super) fn ech(cell: &Cell) -> Label {
-    let words = match cell.ech_mode() {
-        Ech::Off => "no ECH",
-        Ech::Grease => "ECH GREASE",
-        Ech::On => "ECH",
+    let words = match cell.certain_ech_mode() {
+        None => return Label::NONE,
+        Some(Ech::Off) => "no ECH",
+        Some(Ech::Grease) => "ECH GREASE",
+        Some(Ech::On) => "ECH",
     };
     Label::new(cell.ech.is_none(), words)
 }

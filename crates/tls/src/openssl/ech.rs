@@ -74,7 +74,7 @@ impl Drop for Store {
 }
 
 /// Makes a private key and its ECHConfigList, as PEM.
-pub(crate) fn new_key(public_name: &str) -> Result<String, Error> {
+pub(super) fn new_key(public_name: &str) -> Result<String, Error> {
     let Store { store, buffer } = &Store::new(&Backend::plain().library, &[])?;
     let suite = HpkeSuite(OSSL_HPKE_KEM_ID_X25519, OSSL_HPKE_KDF_ID_HKDF_SHA256, OSSL_HPKE_AEAD_ID_AES_GCM_128);
     let (name, mut text) = (c_string(public_name), null_mut());

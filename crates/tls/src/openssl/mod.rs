@@ -17,11 +17,18 @@ use pqshake_provider::constants::SSL_MAX_CERT_LIST_DEFAULT;
 
 #[cfg(openssl_compression)]
 pub(crate) use compression::zstd;
-pub(crate) use ech::new_key as new_ech_key;
 
 use crate::libcrypto::{self, Backend, short_version};
 use crate::settings::Settings;
-use crate::{Build, Context, Error, Stack};
+use crate::{Build, Context, EchKey, Error, Stack, read_ech_config_list};
+
+impl EchKey {
+    /// Makes a key for X25519, HKDF-SHA256 and AES-128-GCM, the suite that every client has.
+    pub fn generate() -> Result<Self, Error> {
+        let pem = ech::new_key(Self::PUBLIC_NAME)?;
+        Ok(Self { config_list: read_ech_config_list(pem.as_bytes()).map_err(Error::Protocol)?, pem })
+    }
+}
 
 /// OpenSSL as a [`Stack`].
 pub(crate) struct OpenSsl;

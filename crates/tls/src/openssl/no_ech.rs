@@ -10,7 +10,7 @@ fn absent() -> Error {
     Error::Unsupported(format!("{} has no ECH; build pqshake with its own OpenSSL", short_version()))
 }
 
-pub(crate) fn new_key(_public_name: &str) -> Result<String, Error> {
+pub(super) fn new_key(_public_name: &str) -> Result<String, Error> {
     Err(absent())
 }
 

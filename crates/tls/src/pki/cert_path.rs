@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use x509_cert::der::Encode;
 use x509_cert::name::Name;
 
-use super::{Certificate, PkiError, Staple};
+use super::{Certificate, PkiError};
 
 /// The most intermediates that a chain may have.
 pub const MAX_INTERMEDIATES: usize = 64;
@@ -21,6 +21,15 @@ pub struct CertPath {
     pub unused: Vec<String>,
     /// The OCSP response that was given with them.
     pub staple: Option<Staple>,
+}
+
+/// A successful OCSP response, as a server stapled it or as a file holds it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Staple {
+    /// The whole response.
+    pub der: Vec<u8>,
+    /// The certificate of the responder that signed it, if the issuer did not sign it itself.
+    pub(super) responder: Option<Certificate>,
 }
 
 impl CertPath {

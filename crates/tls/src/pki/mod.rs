@@ -24,13 +24,12 @@ mod user_chain;
 mod web;
 
 pub use builder::{ChainBuilder, Scts};
-pub use cert_path::{CertPath, MAX_INTERMEDIATES};
+pub use cert_path::{CertPath, MAX_INTERMEDIATES, Staple};
 pub use certificate::Certificate;
 pub use certificate_info::CertificateInfo;
 pub use chain::Chain;
 pub use error::PkiError;
 pub use files::{FileContents, KeyInfo, read};
-pub use ocsp::Staple;
 pub use original_keys::OriginalKey;
 pub use passphrases::{PASSPHRASE_VARIABLE, Passphrases, Prompt};
 pub use save::{FILE_NAMES, STAPLE_FILE, certificates_pem, check_no_files_exist, save, staple_pem};

@@ -12,22 +12,13 @@ use x509_cert::serial_number::SerialNumber;
 use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
 
 use super::issue::Issuer;
-use super::{Certificate, PkiError, Signer};
+use super::{Certificate, PkiError, Signer, Staple};
 
 const HOUR: Duration = Duration::from_secs(3600);
 const WEEK: Duration = Duration::from_secs(7 * 86_400);
 
 /// The label of a response in a PEM file.
 pub(super) const PEM_LABEL: &str = "OCSP RESPONSE";
-
-/// A successful OCSP response, as a server stapled it or as a file holds it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Staple {
-    /// The whole response.
-    pub der: Vec<u8>,
-    /// The certificate of the responder that signed it, if the issuer did not sign it itself.
-    pub(super) responder: Option<Certificate>,
-}
 
 impl Staple {
     /// Parses a response, without verifying it; `None` if this is no successful OCSP response.

@@ -13,7 +13,7 @@ use crate::policy::Rule;
 const PUBLIC_EXTENSION_BYTES: u64 = 500;
 
 impl Judge<'_> {
-    /// Chrome must offer each signature of the chain, and get the chain as it was measured. A server can keep a second
+    /// Chrome must offer each signature of the chain and its SCTs, and get the chain as it was measured. A server can keep a second
     /// certificate for Firefox, so that is only named.
     pub fn browser_signatures(&self) -> Check {
         let check = |name: &&str| {
@@ -106,7 +106,7 @@ impl Judge<'_> {
 
     fn chain_signatures(&self) -> Vec<&str> {
         match self.config.cell {
-            Some(cell) => cell.chain.signatures.iter().map(String::as_str).collect(),
+            Some(cell) => cell.chain.algorithms().collect(),
             None => self.config.sigs.clone(),
         }
     }
@@ -136,7 +136,9 @@ fn as_public(cell: &Cell, min_scts: usize) -> Cell {
     cell.chain.scts = cell.chain.scts.max(min_scts);
     cell.chain.origin = match cell.chain.origin {
         ChainOrigin::Generated => ChainOrigin::Web,
-        ChainOrigin::Own { cert, ca, sha256, .. } => ChainOrigin::Like { files: [cert, ca].concat(), sha256 },
+        ChainOrigin::Own { cert, ca, sha256, .. } => {
+            ChainOrigin::Like { files: [cert, ca].concat(), sha256, has_staple: false }
+        }
         other => other,
     };
     cell

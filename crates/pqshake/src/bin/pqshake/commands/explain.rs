@@ -8,6 +8,7 @@ use pqshake_measure::explain::explain;
 use pqshake_plan::settings::{Command as Kind, Variables};
 use pqshake_plan::{Request, plan_cells};
 use pqshake_report as report;
+use pqshake_results::RequestHeader;
 
 use super::new_file::NewFile;
 use crate::failure::Failure;
@@ -51,8 +52,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let catalogue = flags::catalogue(&settings)?;
     let mut chains = flags::chains(&settings, &catalogue);
     let request = Request { study: None, steps: &[], flags: &settings, variables: &Variables::default() };
-    let plan = plan_cells(request, &catalogue, &mut chains, flags::random_seed())?;
-    let [planned] = &plan.cells[..] else {
+    let mut plan = plan_cells(request, &catalogue, &mut chains, flags::random_seed())?;
+    let [planned] = &mut plan.cells[..] else {
         let cells = plan.cells.len();
         return Err(Failure::input(format!(
             "explain shows one handshake, and these flags make {cells}; give each one value"
@@ -60,6 +61,10 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     };
     if pcap.is_some() && planned.cell.network.path().is_none() {
         return Err(Failure::input("--pcap: packets are captured on emulated paths; name one, or leave out --network"));
+    }
+    // A capture holds the keys that decrypt it, so it gets no secret.
+    if pcap.is_some() {
+        planned.cell.request.headers.iter_mut().for_each(RequestHeader::blank);
     }
 
     let environment = console::environment(plan.seed, variables.notices());

@@ -73,6 +73,9 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 /// Serves until Ctrl-C, or for `--duration`.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let mut flags = flags::layer(matches)?;
+    if !asks_for_ech(&flags) {
+        flags.refuse(["ech"], "a server accepts ECH or does not; give on, or leave it out")?;
+    }
     let stack = if asks_for_ech(&flags) { Cell::DEFAULT_STACK } else { Cell::RUSTLS };
     for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", stack), ("response", "1KiB")] {
         flags.set_default(key, value, &[]);

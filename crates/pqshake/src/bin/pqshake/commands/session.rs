@@ -25,8 +25,7 @@ use crate::failure::Failure;
 use crate::{console, flags};
 
 const NO_TASK_RESUMES: &str = "tasks that share a load cannot be resumed; run them again with another --out";
-const NO_STORED_HEADERS: &str =
-    "the values of this run's headers were not stored; repeat the command that began it, with --resume and --out";
+const NO_STORED_HEADERS: &str = "the values of this run's headers were not stored; repeat the command that began it, with values of the same length, --resume and --out";
 
 /// One invocation of a measuring command: where its results go, and how they are printed.
 pub struct Session {
