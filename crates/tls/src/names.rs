@@ -14,15 +14,6 @@ pub(crate) struct Seen {
     pub stapled: bool,
 }
 
-impl Seen {
-    /// Adds what was seen in a later call into the stack.
-    pub fn add(&mut self, later: Self) {
-        self.scheme = later.scheme.or(self.scheme);
-        self.compression = later.compression.or(self.compression);
-        self.stapled |= later.stapled;
-    }
-}
-
 /// The names of all that one context offers.
 pub(crate) struct Names {
     groups: Vec<(u16, String)>,

@@ -110,6 +110,16 @@ fn both_clients_take_each_algorithm_from_tlslite_ng() {
 }
 
 #[test]
+fn compression_is_reported_though_the_signature_arrives_in_a_later_read() {
+    let server = Server::builtin("--sig ML-DSA-87 --compress brotli --transport tcp,quic --cipher aes128");
+    let target = format!("--target {} --transport tcp,quic --offer chrome --sig ML-DSA-87", server.trusted());
+    let results = server.folder.results(&format!("run --kex X25519MLKEM768 {target} --samples 1"));
+    assert_eq!(rows(&results, &["compress"]), ["brotli"; 2]);
+    let probe = server.folder.results(&format!("probe {}", server.trusted()));
+    assert_eq!(rows(probe[0]["clients"].as_array().unwrap(), &["compress"])[0], "brotli");
+}
+
+#[test]
 fn a_target_that_does_not_compress_as_asked_fails() {
     let server = Server::builtin("--compress zstd");
     let ran =

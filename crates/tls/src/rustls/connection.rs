@@ -63,8 +63,9 @@ impl Connection {
             Err(error) if error.kind() == ErrorKind::InvalidData => return Err(buffer_limit()),
             Err(error) => return Err(error.into()),
         }
+        SEEN.set(self.seen);
         let processed = self.tls.process_new_packets();
-        self.seen.add(SEEN.take());
+        self.seen = SEEN.take();
         self.ticket = TICKET.take().map(Box::new).or(self.ticket.take());
         if let Err(error) = processed {
             // The error stands whether or not its alert gets through.

@@ -86,10 +86,11 @@ impl Session for RecordingSession {
 
     fn read_handshake(&mut self, bytes: &[u8]) -> Result<bool, TransportError> {
         REFUSAL.take();
+        SEEN.set(self.record.lock().seen);
         let read = self.inner.read_handshake(bytes);
         let mut record = self.record.lock();
         record.received.extend(bytes);
-        record.seen.add(SEEN.take());
+        record.seen = SEEN.take();
         record.ticket = TICKET.take().or(record.ticket.take());
         if record.alpn.is_none() {
             record.alpn = self.inner.handshake_data().and_then(|data| data.downcast::<HandshakeData>().ok()?.protocol);
