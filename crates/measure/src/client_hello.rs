@@ -183,12 +183,11 @@ struct Differences {
 
 impl Differences {
     fn sentence(&self, hello: &Hello, stack: &str) -> String {
-        let lacking: String = self.lacking.iter().map(|name| format!("{name}, ")).collect();
-        let mut sentence = format!(
-            "the ClientHello imitates that of {}. On {stack} it lacks {lacking}{}some cipher suites",
-            hello.client,
-            if lacking.is_empty() { "only " } else { "and " }
-        );
+        let mut sentence =
+            format!("the ClientHello imitates that of {}. On {stack} it offers fewer cipher suites", hello.client);
+        if !self.lacking.is_empty() {
+            sentence += &format!(", and lacks {}", self.lacking.join(", "));
+        }
         if !self.added.is_empty() {
             sentence += &format!(", and adds {}", self.added.join(", "));
         }
@@ -197,7 +196,10 @@ impl Differences {
                 (0, 0) => String::new(),
                 (0, excess) => format!(". It is {} B larger than the real one", count(excess)),
                 (padding, _) => {
-                    format!(". Padding of {} B in the ALPN list stands in for what it lacks", count(padding))
+                    format!(
+                        ". Unused ALPN names of {} B stand in for what is missing, to reach the real size",
+                        count(padding)
+                    )
                 }
             }
     }

@@ -91,7 +91,7 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         .flat_map(|advice| advice.break_even.iter().map(|one| format!("{}: {}.", advice.name, one.sentence)));
     let break_evens: Vec<_> = break_evens.collect();
     if !break_evens.is_empty() {
-        page.heading("Where reuse pays off the time added to a classical connection");
+        page.heading("Amortising the added time with keep-alive or session resumption");
         page.blocks.push(at_most(MAX_BREAK_EVENS, break_evens));
     }
     draw_deployment(&mut page, &rows);

@@ -76,7 +76,7 @@ impl Prediction {
         if let Some(limit) = self.amplification_limit_bytes {
             let remedy = match self.flight_segments + 1 {
                 window if window > QuicSpec::BURST_DATAGRAMS => {
-                    "with a token it would wait for the window or for pacing instead, so the remedy is a smaller flight"
+                    "a token alone is not enough, since congestion control would then delay it, so it must be smaller too"
                         .into()
                 }
                 window if window > self.initcwnd_segments => format!(

@@ -51,8 +51,11 @@ impl Judge<'_> {
             return Vec::from_iter(worst.and_then(|(point, cell)| {
                 let command =
                     self.run(&format!("{} {CLASSICAL_BASELINE} {SWEEP}", network_flags(&cell.cell.network)))?;
-                let added =
-                    format!("on {} it adds {}% to the last byte", path_label(&cell.cell), figure(point.percent));
+                let added = format!(
+                    "on {} it adds {}% to the time to the last byte",
+                    path_label(&cell.cell),
+                    figure(point.percent)
+                );
                 Some(new(cell, None, None, format!("{added}; `{command}` shows where that falls to {limit}")))
             }));
         }

@@ -81,10 +81,15 @@ impl fmt::Display for Remedy {
                  for its flight of {} B",
                 count(*flight_bytes)
             ),
-            Self::SmallerFlight(change, bytes, gain) => {
-                let effect = if gain.round_trips.is_some() { "wins" } else { "does not win" };
-                write!(f, "{change} saves {} B and {effect} the round trip back: it {gain}", count(*bytes))
+            Self::SmallerFlight(change, bytes, gain) if gain.round_trips.is_some() => {
+                write!(f, "{change} saves {} B and removes the extra round trip: it {gain}", count(*bytes))
             }
+            Self::SmallerFlight(change, bytes, Gain { with_ms, path, .. }) => write!(
+                f,
+                "{change} saves {} B and does not remove the extra round trip: it still takes {} ms on {path}",
+                count(*bytes),
+                with_ms.map(figure).unwrap_or_default()
+            ),
             Self::PredictedSmallerFlight(change, saving, excess_bytes) => {
                 write!(f, "predicted, not measured: {change} {}", saving.against(*excess_bytes))
             }

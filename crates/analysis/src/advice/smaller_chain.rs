@@ -1,4 +1,4 @@
-//! The three ways to send fewer bytes for the same certificates, and whether each wins an extra round trip back.
+//! The three ways to send fewer bytes for the same certificates, and whether each removes an extra round trip.
 
 use std::fmt;
 
@@ -107,12 +107,12 @@ impl Saving {
     /// The saving, and what it does for a flight that is `excess_bytes` too large, as the end of a sentence.
     pub(super) fn against(self, excess_bytes: u64) -> String {
         let effect = match (self.bytes >= excess_bytes, self.is_upper_bound) {
-            (false, _) => "does not win",
-            (true, true) => "may win",
-            (true, false) => "wins",
+            (false, _) => "does not remove",
+            (true, true) => "may remove",
+            (true, false) => "removes",
         };
         let bound = if self.is_upper_bound { "at most " } else { "" };
         let (bytes, excess) = (count(self.bytes), count(excess_bytes));
-        format!("saves {bound}{bytes} B where {excess} B must go, so it {effect} the round trip back")
+        format!("saves {bound}{bytes} B, and the flight is {excess} B too large, so it {effect} the extra round trip")
     }
 }

@@ -192,7 +192,10 @@ fn an_extra_round_trip_fails_and_a_measured_remedy_replaces_the_predicted_one() 
     };
     let predicted = remedies(&[(large.clone(), 150.0)]);
     assert!(matches!(predicted[..], [Remedy::PredictedSmallerFlight(..), Remedy::PredictedInitcwnd(12, ..)]));
-    assert_says(&predicted[0], "ECDSA-P256) saves 4,698 B where 2,520 B must go, so it wins the round trip back");
+    assert_says(
+        &predicted[0],
+        "ECDSA-P256) saves 4,698 B, and the flight is 2,520 B too large, so it removes the extra",
+    );
     let resumed = Cell { handshake: Handshake::Resumed, ..large.clone() };
     let all = remedies(&[(large, 150.0), (raised, 100.0), (resumed, 100.0)]);
     assert!(matches!(all[..], [_, Remedy::Resumption(_), Remedy::Initcwnd(20, ..)]), "{all:?}");

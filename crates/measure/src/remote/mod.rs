@@ -13,7 +13,6 @@ use pqshake_net::{
     Attempt, Client, Connection, ConnectionId, Driver, Fault, Options, Outcome, Recording, TicketCache, TicketOrder,
     Timeout, open_socket, thread_cpu,
 };
-use pqshake_results::units::count;
 use pqshake_results::{Cell, EndStatus, Http, Peer, Phase, Side, Sides};
 use pqshake_tls::pki::Certificate;
 use pqshake_tls::{ClientConfig, ClientContext, Context, Trust};
@@ -182,10 +181,6 @@ impl RemoteServer {
         let mut peer = Peer { compression, stapled, ..known.clone() };
         peer.assumptions.extend_from_slice(&self.notes.assumptions);
         peer.warnings.extend_from_slice(&self.notes.warnings);
-        if let Some(staple) = self.tls.server_staple().filter(|_| !cell.chain.ocsp) {
-            let bytes = count(staple.len() as u64);
-            peer.assumptions.push(format!("the server's bytes include the OCSP response of {bytes} B that it stapled"));
-        }
         if cell.target().is_some() {
             peer.presented = key_algorithms(&self.tls.server_chain()?, algorithms);
             peer.client_certificate_unused = cell.client_chain.is_some() && !self.tls.client_certificate_requested();

@@ -44,20 +44,19 @@ pub(super) fn refuse_what_a_target_decides(cell: &Cell, table: &Layer) -> Result
     if cell.target().is_none() {
         return Ok(());
     }
-    let refuse = |value: Option<&Value>, client: &str, remedy: &str| match value {
-        Some(value) => Err(value
-            .origin
-            .error(format!("{client} always asks for this, so it cannot be turned off for a target; {remedy}"))),
-        None => Ok(()),
+    let refuse = |value: Option<&Value>, client: &str, what: &str, remedy: &str| {
+        let why = format!("{client} always {what}, so that cannot be turned off for a target; {remedy}");
+        value.map_or(Ok(()), |value| Err(value.origin.error(why)))
     };
+    let (compression, staple) = ("offers certificate compression", "requests an OCSP staple");
     let is_none = |value: &&Value| one_of("compression", &value.text) == Ok(Compression::None);
     let no_staple = table.values("ocsp").iter().find(|value| switch(&value.text) == Ok(false));
     if let Some(hello) = cell.hello() {
         let uncompressed = table.values("compress").iter().find(is_none);
-        refuse(uncompressed.filter(|_| !hello.compression.is_empty()), hello.client, "leave out --offer")?;
-        refuse(no_staple.filter(|_| hello.requests_staple()), hello.client, "leave out --offer")?;
+        refuse(uncompressed.filter(|_| !hello.compression.is_empty()), hello.client, compression, "leave out --offer")?;
+        refuse(no_staple.filter(|_| hello.requests_staple()), hello.client, staple, "leave out --offer")?;
     }
-    refuse(no_staple.filter(|_| cell.stacks.client == Cell::RUSTLS), Cell::RUSTLS, "add --stack openssl")
+    refuse(no_staple.filter(|_| cell.stacks.client == Cell::RUSTLS), Cell::RUSTLS, staple, "add --stack openssl")
 }
 
 fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
@@ -71,7 +70,7 @@ fn refuse_conflicts(table: &Layer) -> Result<(), InputError> {
         if !asks_for_ech(table) {
             table.refuse(["ech-config"], "is used only with --ech on; add that, or leave it out")?;
         } else if !table.has("ech-config") {
-            table.refuse(["ech"], "on needs the target's ECHConfigList; give it with --ech-config")?;
+            table.refuse(["ech"], "needs the target's ECHConfigList to be on; give it with --ech-config")?;
         }
         return table.refuse(["key"].into_iter().filter(|_| !table.has("cert")), "needs its certificate; add --cert");
     }

@@ -116,7 +116,7 @@ fn compression_is_reported_though_the_signature_arrives_in_a_later_read() {
     let results = server.folder.results(&format!("run --kex X25519MLKEM768 {target} --samples 1"));
     assert_eq!(rows(&results, &["compress"]), ["brotli"; 2]);
     let probe = server.folder.results(&format!("probe {}", server.trusted()));
-    assert_eq!(rows(probe[0]["clients"].as_array().unwrap(), &["compress"])[0], "brotli");
+    assert_eq!(probe[0]["clients"][0]["compress"], "brotli");
 }
 
 #[test]

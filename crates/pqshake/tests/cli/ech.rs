@@ -43,6 +43,11 @@ fn memory_and_load_take_it_too() {
 }
 
 #[test]
+fn a_server_is_refused_grease() {
+    assert_says(Folder::new().refusal("serve --ech grease"), "only a client sends GREASE");
+}
+
+#[test]
 fn openssls_client_encrypts_its_hello_for_our_server() {
     let Some(lab) = Lab::new() else { return };
     let mut command = lab.folder.command(PQSHAKE, "serve --ech on --listen 127.0.0.1:0 --out .");

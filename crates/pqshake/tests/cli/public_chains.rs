@@ -96,10 +96,10 @@ fn advice_predicts_what_each_remedy_saves_and_measuring_bears_that_out() {
     let (folder, words) = (Folder::new(), "run --offer chrome --like web --sig ML-DSA-44 --rtt 100ms --samples 1");
     let before = folder.results(&format!("{words} --out o")).remove(0);
     let remedies = folder.results("advise o").remove(0)["remedies"].take();
-    for (index, effect, round_trips) in [(0, "does not win", 3.0), (1, "wins", 2.0), (2, "wins", 2.0)] {
+    for (index, effect, round_trips) in [(0, "does not remove", 3.0), (1, "removes", 2.0), (2, "removes", 2.0)] {
         let remedy = remedies[index].as_str().unwrap();
         assert!(
-            remedy.starts_with("predicted") && remedy.ends_with(&format!("it {effect} the round trip back")),
+            remedy.starts_with("predicted") && remedy.ends_with(&format!("it {effect} the extra round trip")),
             "{remedy}"
         );
         let (flag, saving) = remedy.split_once(" (").unwrap().1.split_once(") saves ").unwrap();

@@ -64,11 +64,11 @@ fn real_web_ends_in_measured_remedies_for_the_round_trip_that_ml_dsa_costs() {
     assert_eq!(rows(std::slice::from_ref(advice), &["sig", "verdict", "accepted_by"]), ["ML-DSA-44 fail [Chrome 156]"]);
     for (index, words) in [
         (0, "(--compress brotli) saves"),
-        (0, "does not win the round trip back"),
+        (0, "does not remove the extra round trip"),
         (1, "(--suppress-intermediates) saves 4,"),
-        (1, "wins the round trip back: it takes 2 round trips"),
+        (1, "removes the extra round trip: it takes 2 round trips"),
         (2, "(--sct-sig ECDSA-P256) saves 4,"),
-        (2, "wins the round trip back: it takes 2 round trips"),
+        (2, "removes the extra round trip: it takes 2 round trips"),
     ] {
         assert_says(&advice["remedies"][index], words);
     }

@@ -146,8 +146,8 @@ declare_axes! {
     /// What the first ClientHello holds.
     offer: Offer = |cell| cell.offer,
     Key::new(Section::Handshake, "offer", List("KINDS"),
-        "The ClientHello: the whole of that of chrome, firefox or curl; or a minimal one with a single key share, or \
-         with a browser's two [default: single]")
+        "The ClientHello. chrome, firefox and curl imitate that client's; single is minimal, with one key share; \
+         browser is minimal, with two [default: single]")
         .not_in(&[Serve])
         .sets_cell(|cell, text| one_of("offer", text).map(|offer| cell.offer = offer))
         .label(wording::offer)
@@ -326,7 +326,7 @@ declare_axes! {
         "The client already holds the intermediates, and the server leaves them out")
         .sets_chain(|chain, text| switch(text).map(|is_on| chain.suppress_intermediates = is_on))
         .label(|cell| {
-            of_chain(cell, |chain| Label::switch(chain.suppress_intermediates, "intermediates suppressed", "intermediates sent"))
+            of_chain(cell, |chain| Label::switch(chain.suppress_intermediates, "intermediates suppressed", ""))
         })
         .argument(|cell| cell.chain.suppress_intermediates.to_string());
 
@@ -338,7 +338,7 @@ declare_axes! {
         .not_in(&[CertsNew])
         .allowed_with_target()
         .sets_chain(|chain, text| one_of("compression", text).map(|algorithm| chain.compression = algorithm))
-        .label(|cell| Label::switch(!cell.chain.compression.is_none(), cell.chain.compression.name(), "uncompressed"))
+        .label(|cell| Label::switch(!cell.chain.compression.is_none(), cell.chain.compression.name(), ""))
         .argument(|cell| cell.chain.compression.name().into());
 
     /// What the ClientHello has of Encrypted Client Hello; `None` where that is left to the imitation of a browser.

@@ -26,7 +26,11 @@ impl Judge<'_> {
             let reason = match (&accept[..], &refuse[..]) {
                 (_, []) => format!("{} accept {name}", names(&accept)),
                 ([], _) => format!("{} do not accept {name}{place}", names(&refuse)),
-                _ => format!("{} accepts {name}, and {} does not", names(&accept), names(&refuse)),
+                _ => format!(
+                    "{} accepts {name}, and {} does not, so serve a classical certificate too",
+                    names(&accept),
+                    names(&refuse)
+                ),
             };
             Check::of(offers(CHROME.hello(self.is_on_quic()), sig), reason)
         };

@@ -26,11 +26,11 @@ impl Judge<'_> {
         if let Some((trips, cell)) = counted.rev().max_by_key(|(trips, _)| *trips) {
             let min = cell.axes.transport.min_round_trips();
             let usual = if trips > min { format!(", not {min}") } else { String::new() };
-            let hello = cell.cell.hello().map(|hello| format!(" with the ClientHello of {}", hello.client));
-            let path = path_label(&cell.cell) + &hello.unwrap_or_default();
+            let hello = cell.cell.hello().map(|hello| format!("with the ClientHello of {} ", hello.client));
+            let (hello, path) = (hello.unwrap_or_default(), path_label(&cell.cell));
             return Check::of(
                 usual.is_empty(),
-                format!("it takes {} on {path}{usual}", plural(trips.into(), "round trip")),
+                format!("{hello}it takes {} on {path}{usual}", plural(trips.into(), "round trip")),
             );
         }
         let predicted =

@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use clap::{Arg, ArgMatches, Command};
+use pqshake_catalogue::Ech;
 use pqshake_measure::service::{Service, Settings};
 use pqshake_plan::settings::{Command as Kind, Layer, Value, Variables};
 use pqshake_plan::{Request, asks_for_ech, plan_cells};
-use pqshake_results::quantities::{positive_seconds, whole};
+use pqshake_results::quantities::{one_of, positive_seconds, whole};
 use pqshake_results::units::plural;
 use pqshake_results::{Cell, Handshake, Http, Transport};
 use pqshake_tls::EchKey;
@@ -73,8 +74,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 /// Serves until Ctrl-C, or for `--duration`.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let mut flags = flags::layer(matches)?;
-    if !asks_for_ech(&flags) {
-        flags.refuse(["ech"], "a server accepts ECH or does not; give on, or leave it out")?;
+    if flags.one("ech", |text| one_of("mode of ECH", text))? == Some(Ech::Grease) {
+        return Err(Failure::input("--ech: only a client sends GREASE; give a server --ech on, or leave it out"));
     }
     let stack = if asks_for_ech(&flags) { Cell::DEFAULT_STACK } else { Cell::RUSTLS };
     for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", stack), ("response", "1KiB")] {
