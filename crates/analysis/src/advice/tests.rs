@@ -128,7 +128,7 @@ fn what_only_some_browsers_would_get_does_not_pass_for_the_web() {
     let advice = judged(WEB, &[&measured(&[brotli, zstd, suppressed])]);
     assert_eq!(Vec::from_iter(advice.iter().map(|advice| advice.verdict)), [Pass, Unknown, Unknown]);
     assert!(advice[0].config.as_ref().unwrap().nginx.contains(&"ssl_certificate_compression on;".into()));
-    assert_says(&advice[0].config_notes.concat(), "skips post-quantum ones");
+    assert_says(advice[0].config_notes.concat(), "skips post-quantum ones");
     assert_says(&advice[1].reasons[0], "Chrome 156 does not offer zstd");
 }
 

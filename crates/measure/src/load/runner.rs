@@ -252,12 +252,11 @@ impl LoadRunner<'_> {
         }
         match cell.server.remote.peer(&cell.peer, &cell.job.cell, self.algorithms) {
             Some(Err(wrong)) => end_status = Some(wrong),
-            Some(Ok(peer)) => {
-                if cell.recorded_peer.replace(peer.clone()).as_ref() != Some(&peer) {
-                    (self.report)(LoadEvent::Record(Record::Peer { cell: index, peer: Box::new(peer) }))?;
-                }
+            Some(Ok(peer)) if cell.recorded_peer.as_ref() != Some(&peer) => {
+                cell.recorded_peer = Some(peer.clone());
+                (self.report)(LoadEvent::Record(Record::Peer { cell: index, peer: Box::new(peer) }))?;
             }
-            None => {}
+            Some(Ok(_)) | None => {}
         }
         cell.failures_in_a_row =
             if counts.successes() > 0 { 0 } else { cell.failures_in_a_row + counts.failed().max(1) };

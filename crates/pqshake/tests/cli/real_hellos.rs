@@ -80,7 +80,8 @@ fn the_profile_of_curl_is_what_curl_sends_and_on_quic_what_its_openssl_does() {
 #[test]
 fn with_a_public_chain_ml_dsa_costs_chrome_a_round_trip() {
     let results = results("run --offer chrome --like web --sig ECDSA-P256,ML-DSA-44 --rtt 100ms --samples 3");
-    assert_eq!(rows(&results, &["round_trips", "predicted/round_trips", "ech"]), ["2 2 grease", "3 3 grease"]);
+    assert_eq!(rows(&results, &["round_trips", "predicted/round_trips"]), ["2 2", "3 3"]);
+    assert_says(&results[0]["messages"][0], "ECH: GREASE");
 }
 
 #[test]
