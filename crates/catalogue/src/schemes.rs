@@ -109,6 +109,11 @@ impl Hello {
 }
 
 impl Sig {
+    /// The schemes with which a peer may sign for it. Only the imitation of a real client offers an RSA key a choice.
+    pub fn schemes_allowed_by(&self, imitated: Option<&Hello>) -> Vec<Scheme> {
+        if imitated.is_some() { self.schemes() } else { vec![self.scheme()] }
+    }
+
     /// The scheme that pqshake's own endpoints offer for it.
     pub fn scheme(&self) -> Scheme {
         Scheme { code_point: self.about.code_point, name: self.about.tls_name.clone() }

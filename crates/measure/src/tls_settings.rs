@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use pqshake_catalogue::{AlgorithmInfo, Compression, Kex, Scheme, Sig};
+use pqshake_catalogue::{AlgorithmInfo, Compression, Kex, Sig};
 use pqshake_crypto::ImplementationInfo;
 use pqshake_net::{Expected, quic};
 use pqshake_results::{Cell, EndStatus, Handshake, Implementation, Side, Sides};
-use pqshake_tls::pki::Chain;
 use pqshake_tls::{Context, EchKey, EchSetting, Error, Extensions};
 
 use crate::client_hello::{ClientOffer, not_offered};
@@ -45,11 +44,6 @@ pub(crate) fn expected_handshake(
     }
 }
 
-/// The signature schemes with which a server may sign for this chain. Only a real client offers an RSA key a choice.
-pub(crate) fn server_schemes(cell: &Cell, chain: &Chain) -> Vec<Scheme> {
-    if cell.hello().is_some() { chain.sig.schemes() } else { vec![chain.sig.scheme()] }
-}
-
 /// The optional extensions of a server that pqshake runs.
 pub(crate) fn server_extensions(compression: Compression, ech_key: Option<&EchKey>) -> Extensions<'_> {
     Extensions {
@@ -83,7 +77,8 @@ impl ClientNotes {
                 cell.stacks.client
             ));
         }
-        Self { assumptions: offer.assumptions.clone(), warnings }
+        let on_quic = cell.quic().map(|_| quic::changed_defaults());
+        Self { assumptions: offer.assumptions.iter().cloned().chain(on_quic).collect(), warnings }
     }
 }
 
@@ -99,11 +94,6 @@ pub(crate) fn quic_settings(
         return Err(Error::Unsupported(format!("QUIC needs an MTU of at least {min_mtu}")));
     }
     quic::Settings::new(context, side, &spec, cell.validation).map(Some)
-}
-
-/// The assumption that results state for a cell on QUIC.
-pub(crate) fn quic_assumption(cell: &Cell) -> Option<String> {
-    cell.quic().map(|_| quic::changed_defaults())
 }
 
 /// The status of a cell whose settings a stack has refused.

@@ -2,12 +2,10 @@
 
 use std::io::Cursor;
 
-use pqshake_tls::dissect::{ClientHello, client_hello};
+use pqshake_tls::dissect::{ClientHello, RECORD_HEADER_BYTES, client_hello};
 use pqshake_tls::{Context, Error};
 
 use crate::quic;
-
-const RECORD_HEADER_BYTES: usize = 5;
 
 /// The first ClientHello that a client would send: on QUIC if it has settings for that, and otherwise on TCP. It must
 /// fit one TLS record.

@@ -17,7 +17,7 @@ mod system;
 #[cfg(test)]
 mod testing;
 
-pub use cells::{Request, asks_for_ech, built_in_networks, plan_cells, target, transports};
+pub use cells::{Request, built_in_networks, plan_cells, target, transports};
 pub use commands::plan_command;
 pub use load::MAX_SERVERS;
 pub use primitives::plan_primitives;

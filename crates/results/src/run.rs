@@ -139,17 +139,18 @@ impl Run {
     /// with mTLS only if the server asked for it.
     pub fn cell(&self, index: usize) -> Cell {
         let mut cell = self.header.plan.cells[index].cell.clone();
-        if let Some(peer) = self.cells[index].peer.as_ref().filter(|peer| !peer.presented.is_empty()) {
+        let Some(peer) = &self.cells[index].peer else { return cell };
+        if let Some(leaf) = peer.presented.first() {
             (cell.chain.signatures, cell.chain.intermediates) = (peer.presented.clone(), peer.presented.len() - 1);
-            cell.sig.clone_from(&peer.presented[0]);
+            cell.sig.clone_from(leaf);
         }
-        if self.cells[index].peer.as_ref().is_some_and(|peer| peer.client_certificate_unused) {
+        if peer.client_certificate_unused {
             cell.client_chain = None;
         }
-        if let Some(peer) = self.cells[index].peer.as_ref().filter(|_| cell.chain.compression.is_none()) {
+        if cell.chain.compression.is_none() {
             cell.chain.compression = peer.compression;
         }
-        cell.chain.ocsp |= self.cells[index].peer.as_ref().is_some_and(|peer| peer.stapled);
+        cell.chain.ocsp |= peer.stapled;
         cell
     }
 

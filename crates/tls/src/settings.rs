@@ -37,9 +37,7 @@ pub struct Settings<'a> {
 impl<'a> Settings<'a> {
     /// The settings of an endpoint that knows its peer's chain.
     pub(crate) fn local(config: &'a Config) -> Self {
-        // A real client lets an RSA key sign with any hash.
-        let is_imitation = config.extensions.imitates.is_some();
-        let schemes = |chain: &Chain| if is_imitation { chain.sig.schemes() } else { vec![chain.sig.scheme()] };
+        let schemes = |chain: &Chain| chain.sig.schemes_allowed_by(config.extensions.imitates);
         Self {
             role: config.role,
             groups: &config.groups,

@@ -23,7 +23,7 @@ pub use configuration::Evidence;
 pub use directives::Directives;
 pub use ranking::Cost;
 pub use remedies::{Gain, Remedy};
-pub use smaller_chain::{ChainChange, Saving};
+pub use smaller_chain::ChainChange;
 
 use crate::policy::Policy;
 use crate::reuse::{ReuseAxis, curves};

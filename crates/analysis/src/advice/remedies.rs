@@ -9,7 +9,7 @@ use pqshake_results::{Cell, ChainSpec, Handshake, Network, Status, Transport, Va
 use serde::{Serialize, Serializer};
 
 use super::configuration::Configuration;
-use super::smaller_chain::{ChainChange, Saving};
+use super::smaller_chain::ChainChange;
 use crate::summary::CellResult;
 
 /// A change that makes a configuration's slowest handshake faster. The JSON holds its text.
@@ -33,8 +33,8 @@ pub enum Remedy {
     /// A change to what is sent of a chain that costs a round trip, with the bytes that it saved. It may have left the
     /// round trips as they were.
     SmallerFlight(ChainChange, u64, Gain),
-    /// Such a change that was not measured, for a flight that is so many bytes too large.
-    PredictedSmallerFlight(ChainChange, Saving, u64),
+    /// Such a change that was not measured, with the bytes that it would save and those by which the flight is too large.
+    PredictedSmallerFlight(ChainChange, u64, u64),
 }
 
 impl Remedy {
@@ -90,8 +90,8 @@ impl fmt::Display for Remedy {
                 count(*bytes),
                 with_ms.map(figure).unwrap_or_default()
             ),
-            Self::PredictedSmallerFlight(change, saving, excess_bytes) => {
-                write!(f, "predicted, not measured: {change} {}", saving.against(*excess_bytes))
+            Self::PredictedSmallerFlight(change, bytes, excess_bytes) => {
+                write!(f, "predicted, not measured: {change} {}", change.predicted_effect(*bytes, *excess_bytes))
             }
             Self::OtherChain(words, gain) => write!(f, "another chain ({words}) {gain}"),
             Self::MixedChain(chain, gain) => {

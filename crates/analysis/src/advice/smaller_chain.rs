@@ -22,14 +22,6 @@ pub enum ChainChange {
     SctSig(String),
 }
 
-/// What a change is predicted to save of the server's flight.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Saving {
-    pub(super) bytes: u64,
-    /// Whether it may save less.
-    pub(super) is_upper_bound: bool,
-}
-
 impl ChainChange {
     /// Each kind of change, with the value that browsers and logs have today.
     pub(super) fn usual() -> [Self; 3] {
@@ -54,8 +46,8 @@ impl ChainChange {
         }
     }
 
-    /// What it would save, going by the parts of a result's Certificate message. `None` if that is nothing.
-    pub(super) fn predicted_saving(&self, result: &CellResult, catalogue: &Catalogue) -> Option<Saving> {
+    /// The bytes that it would save, going by the parts of a result's Certificate message. `None` if that is nothing.
+    pub(super) fn predicted_saving(&self, result: &CellResult, catalogue: &Catalogue) -> Option<u64> {
         let of_the_server = result.messages.iter().filter(|message| message.sender == Side::Server);
         let parts = of_the_server.filter(|message| message.name == "Certificate").flat_map(|message| &message.parts);
         let bytes_of = |is_wanted: fn(&str) -> bool| {
@@ -81,7 +73,21 @@ impl ChainChange {
                     * u64::from(now.signature_bytes.saturating_sub(catalogue.sig(name).ok()?.signature_bytes))
             }
         };
-        (bytes > 0).then_some(Saving { bytes, is_upper_bound: matches!(self, Self::Compress(_)) })
+        (bytes > 0).then_some(bytes)
+    }
+
+    /// Its predicted saving of `bytes`, and what that does for a flight that is `excess_bytes` too large, as the end of
+    /// a sentence. Compression may save less.
+    pub(super) fn predicted_effect(&self, bytes: u64, excess_bytes: u64) -> String {
+        let is_upper_bound = matches!(self, Self::Compress(_));
+        let effect = match (bytes >= excess_bytes, is_upper_bound) {
+            (false, _) => "does not remove",
+            (true, true) => "may remove",
+            (true, false) => "removes",
+        };
+        let bound = if is_upper_bound { "at most " } else { "" };
+        let (bytes, excess) = (count(bytes), count(excess_bytes));
+        format!("saves {bound}{bytes} B, and the flight is {excess} B too large, so it {effect} the extra round trip")
     }
 }
 
@@ -100,19 +106,5 @@ impl fmt::Display for ChainChange {
             }
             Self::SctSig(name) => write!(f, "having logs sign the SCTs with {name} (--sct-sig {name})"),
         }
-    }
-}
-
-impl Saving {
-    /// The saving, and what it does for a flight that is `excess_bytes` too large, as the end of a sentence.
-    pub(super) fn against(self, excess_bytes: u64) -> String {
-        let effect = match (self.bytes >= excess_bytes, self.is_upper_bound) {
-            (false, _) => "does not remove",
-            (true, true) => "may remove",
-            (true, false) => "removes",
-        };
-        let bound = if self.is_upper_bound { "at most " } else { "" };
-        let (bytes, excess) = (count(self.bytes), count(excess_bytes));
-        format!("saves {bound}{bytes} B, and the flight is {excess} B too large, so it {effect} the extra round trip")
     }
 }

@@ -11,7 +11,7 @@ use pqshake_tls::{Config, Context, EchKey, Error, KeyLog, Role};
 
 use crate::client_hello::ClientOffer;
 use crate::job::RequestContents;
-use crate::tls_settings::{ClientNotes, expected_handshake, quic_settings, server_extensions, server_schemes};
+use crate::tls_settings::{ClientNotes, expected_handshake, quic_settings, server_extensions};
 
 /// A cell with its algorithm and its chains.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub(crate) struct Fixture {
     /// Describes every algorithm that the handshake may hold.
     pub algorithms: Arc<Catalogue>,
     pub ech_key: Option<EchKey>,
-    pub request: RequestContents,
+    pub request: Arc<RequestContents>,
 }
 
 /// The client and the server of a cell. Copies share their TLS contexts and their tickets.
@@ -100,7 +100,7 @@ impl Endpoints {
         let contexts = Sides { client: fixture.context(Side::Client, &offer, key_log)?.into(), server };
         let schemes = Sides {
             client: Vec::from_iter(fixture.client_chain.as_ref().map(|chain| chain.sig.scheme().name)),
-            server: server_schemes(cell, &fixture.chain).into_iter().map(|scheme| scheme.name).collect(),
+            server: fixture.chain.sig.schemes_allowed_by(cell.hello()).into_iter().map(|scheme| scheme.name).collect(),
         };
         let notes = Arc::new(ClientNotes::of(cell, kex, &offer, fixture.chain.signatures()));
         Self::with_contexts(contexts, expected_handshake(cell, kex, &offer, schemes)?, notes, fixture)

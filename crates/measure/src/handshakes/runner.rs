@@ -125,7 +125,7 @@ impl CellRunner {
             cell: job.cell,
             kex: job.kex,
             ech_key: job.ech_key,
-            request: job.request,
+            request: job.request.into(),
         };
         let warm_up = self.warm_ups.entry(fixture.cell.handshake_key());
         let warm_up = match warm_up.or_insert_with(|| WarmUp::new(&fixture, &mut self.memory)) {

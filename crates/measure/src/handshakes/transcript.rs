@@ -14,8 +14,6 @@ use pqshake_tls::pki::Certificate;
 
 use super::endpoints::Fixture;
 
-const MESSAGE_HEADER_BYTES: u64 = 4;
-
 /// What the two sides sent in one handshake.
 pub(crate) struct Transcript {
     /// The messages, and the writes that carried them.
@@ -67,7 +65,7 @@ impl Transcript {
                         name: message.name.into(),
                         bytes: end - start,
                         parts: parts(message, side, fixture),
-                        saved_bytes: saved_bytes(message),
+                        saved_bytes: message.saved_bytes(),
                     },
                 ));
             }
@@ -124,12 +122,6 @@ fn server_pauses(attempt: &Attempt, flight: &Range<u64>) -> Vec<Duration> {
         (write.began - previous.unwrap_or(write.began)).min(attempt.outcomes.server.handshake_cpu)
     };
     writes_within(attempt, Side::Server, flight).into_iter().map(pause).collect()
-}
-
-/// How much smaller a CompressedCertificate is than the Certificate message that it holds.
-fn saved_bytes(message: &dissect::Message) -> Option<i64> {
-    let [Content::Compressed { uncompressed_bytes, .. }] = message.contents[..] else { return None };
-    Some((MESSAGE_HEADER_BYTES + uncompressed_bytes) as i64 - message.bytes as i64)
 }
 
 /// What fills a message: its key shares, keys, signatures and so on.

@@ -12,7 +12,7 @@ use pqshake_tls::{KeyLog, Stack};
 
 use super::endpoints::{Endpoints, Fixture};
 use super::transcript::Transcript;
-use crate::tls_settings::{implementation, quic_assumption, refusal};
+use crate::tls_settings::{implementation, refusal};
 
 /// One mTLS Falcon-1024 handshake in sixty has the commonest length on both sides.
 const MAX_TRIES: usize = 500;
@@ -124,10 +124,7 @@ pub(crate) fn describe(transcript: &Transcript, fixture: &Fixture, endpoints: &E
         amplification_wait: transcript.amplification_wait,
         predicted: estimate.prediction,
         implementations: implementations(fixture, endpoints),
-        assumptions: (fixture.chain.assumptions.iter().chain(&endpoints.notes.assumptions))
-            .cloned()
-            .chain(quic_assumption(cell))
-            .collect(),
+        assumptions: fixture.chain.assumptions.iter().chain(&endpoints.notes.assumptions).cloned().collect(),
         warnings,
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use lookup::resolve;
 
 use crate::client_hello::ClientOffer;
 use crate::job::Job;
-use crate::tls_settings::{ClientNotes, expected_handshake, quic_assumption, quic_settings, refusal, server_schemes};
+use crate::tls_settings::{ClientNotes, expected_handshake, quic_settings, refusal};
 
 /// Each further request adds twice this to the default time limit, or twice a known round trip.
 const REQUEST_TIME: Duration = Duration::from_millis(100);
@@ -69,14 +69,13 @@ impl RemoteServer {
         };
         // A target's RSA key may sign with any hash, and a server that pqshake starts signs as in `run`.
         let schemes = match chain {
-            Some(chain) => server_schemes(cell, chain),
+            Some(chain) => chain.sig.schemes_allowed_by(cell.hello()),
             None => algorithms.sig(&cell.sig).map(|sig| sig.schemes()).unwrap_or_default(),
         };
         let offer = ClientOffer::of(cell, &job.kex, algorithms, job.ech_config()).map_err(refusal)?;
         let known_sigs =
             chain.map_or_else(|| Vec::from_iter(algorithms.sig(&cell.sig)), |chain| chain.signatures().collect());
-        let mut notes = ClientNotes::of(cell, &job.kex, &offer, known_sigs.into_iter());
-        notes.assumptions.extend(quic_assumption(cell));
+        let notes = ClientNotes::of(cell, &job.kex, &offer, known_sigs.into_iter());
         let names = Sides { client: Vec::new(), server: schemes.iter().map(|scheme| scheme.name.clone()).collect() };
         let expected = expected_handshake(cell, &job.kex, &offer, names).map_err(refusal)?;
         let any_scheme = || {

@@ -5,13 +5,13 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, IoSlice, Read, Write};
 
 use mio::net::TcpStream;
+use pqshake_tls::dissect::RECORD_HEADER_BYTES;
 
 use super::poller::Ready;
 
 const READ_BYTES: usize = 16 << 10;
 /// Once this much has been gathered, a write waits for the socket to take some of it.
 const MAX_UNSENT_BYTES: usize = 64 << 10;
-const RECORD_HEADER_BYTES: usize = 5;
 
 /// A non-blocking TCP stream with a buffer in each direction.
 pub(super) struct BatchedStream {

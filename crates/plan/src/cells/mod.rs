@@ -23,7 +23,6 @@ pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
 pub use protocols::transports;
 pub use request::Request;
-pub use servers::asks_for_ech;
 pub use target::target;
 
 use crate::sampling::empty_plan;

@@ -35,7 +35,7 @@ pub(super) fn servers(table: &Layer, system: &mut dyn System) -> Result<Vec<Cell
 }
 
 /// Whether any cell of a table has real ECH, and not only GREASE.
-pub fn asks_for_ech(table: &Layer) -> bool {
+pub(super) fn asks_for_ech(table: &Layer) -> bool {
     table.values("ech").iter().any(|value| one_of("mode of ECH", &value.text) == Ok(Ech::On))
 }
 

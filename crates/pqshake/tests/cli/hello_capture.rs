@@ -51,7 +51,7 @@ impl Hello {
         let numbers = |bytes: &[u8]| Vec::from_iter(bytes.chunks(2).map(|pair| u16::from_be_bytes([pair[0], pair[1]])));
         let (groups, key_shares, schemes, compression, extensions) = Default::default();
         let mut hello = Self { bytes: message.len(), packets, groups, key_shares, schemes, compression, extensions };
-        let mut list = parse_tls_handshake_client_hello(&message[4..]).unwrap().1.ext.unwrap();
+        let list = parse_tls_handshake_client_hello(&message[4..]).unwrap().1.ext.unwrap();
         for extension in parse_tls_extensions(list).unwrap().1 {
             match extension {
                 TlsExtension::EllipticCurves(groups) => hello.groups = groups.iter().map(|group| group.0).collect(),
@@ -61,7 +61,7 @@ impl Hello {
                 _ => {}
             }
         }
-        hello.extensions = types(std::mem::take(&mut list)).into_iter().map(extension_name).collect();
+        hello.extensions = types(list).into_iter().map(extension_name).collect();
         for list in [&mut hello.groups, &mut hello.key_shares, &mut hello.schemes] {
             list.retain(|&number| !is_grease(number));
         }

@@ -19,6 +19,9 @@ pub use quic::{bytes_to_finished, quic_messages};
 use crate::Role;
 use decrypt::Decrypter;
 
+/// The length of the header of a TLS record.
+pub const RECORD_HEADER_BYTES: usize = 5;
+
 const MESSAGE_HEADER_BYTES: usize = 4;
 const COMPRESSED_CERTIFICATE: TlsHandshakeType = TlsHandshakeType(25);
 
@@ -43,6 +46,14 @@ pub struct Message {
     pub framing_bytes: u64,
     /// The key shares, tickets, certificates and signatures in it.
     pub contents: Vec<Content>,
+}
+
+impl Message {
+    /// For a CompressedCertificate, how much smaller it is than the Certificate message that it holds.
+    pub fn saved_bytes(&self) -> Option<i64> {
+        let [Content::Compressed { uncompressed_bytes, .. }] = self.contents[..] else { return None };
+        Some((MESSAGE_HEADER_BYTES as u64 + uncompressed_bytes) as i64 - self.bytes as i64)
+    }
 }
 
 impl Message {

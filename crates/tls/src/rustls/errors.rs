@@ -43,9 +43,6 @@ impl Peer {
         match error {
             rustls::Error::InvalidMessage(HandshakePayloadTooLarge | CertificatePayloadTooLarge) => buffer_limit(),
             rustls::Error::PeerMisbehaved(PeerMisbehaved::InvalidCertCompression) => causes::bad_compression(),
-            rustls::Error::PeerIncompatible(PeerIncompatible::ServerRejectedEncryptedClientHello(_)) => {
-                Error::Protocol(causes::ECH_REJECTED.into())
-            }
             // rustls passes this error of webpki's on without a name of its own.
             rustls::Error::InvalidCertificate(reason) if reason.to_string().contains("MaximumPathDepthExceeded") => {
                 Error::Limit("rustls follows at most 6 intermediates".into())

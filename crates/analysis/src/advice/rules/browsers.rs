@@ -13,8 +13,8 @@ use crate::policy::Rule;
 const PUBLIC_EXTENSION_BYTES: u64 = 500;
 
 impl Judge<'_> {
-    /// Chrome must offer each signature of the chain and its SCTs, and get the chain as it was measured. A server can keep a second
-    /// certificate for Firefox, so that is only named.
+    /// Chrome must offer each signature of the chain and its SCTs, and get the chain as it was measured. A server can
+    /// keep a second certificate for Firefox, so that is only named.
     pub fn browser_signatures(&self) -> Check {
         let check = |name: &&str| {
             let Some(sig) = self.sig(name) else {

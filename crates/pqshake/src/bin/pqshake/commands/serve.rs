@@ -8,7 +8,7 @@ use clap::{Arg, ArgMatches, Command};
 use pqshake_catalogue::Ech;
 use pqshake_measure::service::{Service, Settings};
 use pqshake_plan::settings::{Command as Kind, Layer, Value, Variables};
-use pqshake_plan::{Request, asks_for_ech, plan_cells};
+use pqshake_plan::{Request, plan_cells};
 use pqshake_results::quantities::{one_of, positive_seconds, whole};
 use pqshake_results::units::plural;
 use pqshake_results::{Cell, Handshake, Http, Transport};
@@ -74,10 +74,13 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 /// Serves until Ctrl-C, or for `--duration`.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let mut flags = flags::layer(matches)?;
-    if flags.one("ech", |text| one_of("mode of ECH", text))? == Some(Ech::Grease) {
-        return Err(Failure::input("--ech: only a client sends GREASE; give a server --ech on, or leave it out"));
-    }
-    let stack = if asks_for_ech(&flags) { Cell::DEFAULT_STACK } else { Cell::RUSTLS };
+    let stack = match flags.one("ech", |text| one_of("mode of ECH", text))? {
+        Some(Ech::Grease) => {
+            return Err(Failure::input("--ech: only a client sends GREASE; give a server --ech on, or leave it out"));
+        }
+        Some(Ech::On) => Cell::DEFAULT_STACK,
+        Some(Ech::Off) | None => Cell::RUSTLS,
+    };
     for (key, value) in [("kex", "X25519MLKEM768,X25519,P-256"), ("stack", stack), ("response", "1KiB")] {
         flags.set_default(key, value, &[]);
     }
@@ -143,7 +146,7 @@ fn settings(flags: &Layer, address: SocketAddr) -> Result<Settings, Failure> {
         quic: on_quic.and_then(Cell::quic),
         validation: on_quic.map(|cell| cell.validation).unwrap_or_default(),
         compression: cell.chain.compression,
-        ech_key: asks_for_ech(flags).then(EchKey::generate).transpose().map_err(Failure::failed)?,
+        ech_key: (cell.ech == Some(Ech::On)).then(EchKey::generate).transpose().map_err(Failure::failed)?,
     })
 }
 
