@@ -26,6 +26,8 @@ pub fn describe(command: String, seed: u64, notices: Vec<String>) -> Environment
     };
     Environment {
         pqshake_version: env!("CARGO_PKG_VERSION").into(),
+        // Only the last crate knows it, so that a new commit rebuilds no other.
+        pqshake_commit: None,
         optimized_build: !cfg!(unoptimized),
         started: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
         command,

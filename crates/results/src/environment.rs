@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Environment {
     pub pqshake_version: String,
+    /// The abbreviated hash of the commit that pqshake was built from, with `-dirty` if its sources had changes.
+    #[serde(default)]
+    pub pqshake_commit: Option<String>,
     pub optimized_build: bool,
     /// The time at which the run began, in UTC, as RFC 3339 writes it.
     pub started: String,

@@ -58,3 +58,4 @@ mod studies;
 mod support;
 mod targets;
 mod traffic;
+mod version;

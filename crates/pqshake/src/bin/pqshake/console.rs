@@ -46,7 +46,8 @@ pub fn environment(seed: u64, notices: Vec<String>) -> Environment {
     for notice in &notices {
         say("note", notice);
     }
-    environment::describe(command_line(std::env::args_os().skip(1)), seed, notices)
+    let described = environment::describe(command_line(std::env::args_os().skip(1)), seed, notices);
+    Environment { pqshake_commit: crate::version::commit().map(String::from), ..described }
 }
 
 /// The command as results store it, which is without the values of its headers.

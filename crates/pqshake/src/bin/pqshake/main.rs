@@ -5,6 +5,7 @@ mod console;
 mod failure;
 mod flags;
 mod passphrase;
+mod version;
 
 use std::process::ExitCode;
 

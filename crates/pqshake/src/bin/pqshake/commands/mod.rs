@@ -56,7 +56,7 @@ pub fn describe() -> Command {
         .arg(Arg::new("SHELL").required(true).ignore_case(true).value_parser(value_parser!(Shell)))
         .after_help("Example:\n  source <(pqshake completions bash)");
     Command::new("pqshake")
-        .version(env!("CARGO_PKG_VERSION"))
+        .version(crate::version::text())
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .after_help(EXAMPLES)
         .max_term_width(100)
