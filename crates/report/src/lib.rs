@@ -23,6 +23,7 @@ mod page;
 pub mod plan;
 mod primitives;
 pub mod probe;
+pub mod raw;
 mod report;
 mod run;
 mod summary;

@@ -38,6 +38,7 @@ mod public_chains;
 mod quic;
 mod quic_peers;
 mod random_cells;
+mod raw;
 mod real_hellos;
 mod refused_certificates;
 mod released;

@@ -41,7 +41,8 @@ fn add_paths(path: &str, value: &Value, paths: &mut Vec<String>) {
     }
 }
 
-fn find(value: &Value, path: &str) -> Value {
+/// The value at a path with dots between its steps, or null.
+pub(crate) fn find(value: &Value, path: &str) -> Value {
     let (name, rest) = path.split_once('.').unwrap_or((path, ""));
     match (name, value) {
         ("", _) => value.clone(),
@@ -52,8 +53,8 @@ fn find(value: &Value, path: &str) -> Value {
     }
 }
 
-/// An apostrophe keeps a spreadsheet from taking text for a formula.
-fn field(value: &Value) -> String {
+/// The text of a value. An apostrophe keeps a spreadsheet from taking text for a formula.
+pub(crate) fn field(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{}", plain(text)),

@@ -11,6 +11,7 @@ mod new_file;
 mod policy;
 mod primitives;
 mod probe;
+mod raw_file;
 mod report;
 mod run;
 mod serve;

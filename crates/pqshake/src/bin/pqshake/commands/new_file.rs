@@ -13,10 +13,14 @@ use crate::failure::Failure;
 /// Writes the bytes to a temporary file in the folder of `path`. The caller renames it only when it is whole, so a full
 /// disk leaves no empty or partial file.
 pub fn written_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut builder = tempfile::Builder::new();
-    let mut file = builder.permissions(PermissionsExt::from_mode(0o666)).tempfile_in(path.with_file_name("."))?;
+    let mut file = temporary_beside(path)?;
     file.as_file_mut().write_all(bytes)?;
     Ok(file)
+}
+
+/// Makes an empty temporary file in the folder of `path`, with the permissions of any new file.
+pub fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(path.with_file_name("."))
 }
 
 /// The path that a flag gives for a file that does not exist yet.

@@ -29,6 +29,7 @@ pub fn describe() -> Command {
             arg.help("Where report.html goes [default: the folder of the run or study, or for several runs this one]")
         })
         .arg(figures.help("Also save each figure as SVG with its CSV, and each table as LaTeX").help_heading("Output"))
+        .arg(super::raw_file::flag())
         .after_help(EXAMPLES)
 }
 
@@ -37,6 +38,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, details) = (flags::format(&settings)?, settings.switch("details")?);
     let report = stored::named(matches)?;
+    super::raw_file::save(matches, &report.sources)?;
     console::print(|out| report.write(format, details, out))?;
     let named: Vec<_> =
         matches.get_many::<PathBuf>("DIR").expect("it is required").map(|folder| stored::folder_of(folder)).collect();

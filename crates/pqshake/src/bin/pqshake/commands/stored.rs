@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
@@ -9,7 +10,7 @@ use pqshake_analysis::source::{AdviseStep, Source};
 use pqshake_report::Report;
 use pqshake_results::{FILE_NAME, FileError, Run};
 
-use super::new_file::written_beside;
+use super::new_file::temporary_beside;
 use super::{policy, shard_folders};
 use crate::console;
 use crate::failure::Failure;
@@ -135,8 +136,17 @@ pub fn policies<'a>(named: impl Iterator<Item = &'a Path>, sources: &[Source]) -
 
 /// Writes a file that is made from the results alone. It replaces an older one, but only once it is whole.
 pub fn save(file: &Path, contents: &[u8]) -> Result<(), Failure> {
-    let written = fs::create_dir_all(file.parent().unwrap_or(file))
-        .and_then(|()| Ok(written_beside(file, contents)?.persist(file).map(drop)?));
+    save_with(file, |out| out.write_all(contents))
+}
+
+/// Like [`save`], for contents that are too large to hold in memory. `write` gets the file without a buffer.
+pub fn save_with<T>(file: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T, Failure> {
+    let written = fs::create_dir_all(file.parent().unwrap_or(file)).and_then(|()| {
+        let mut temporary = temporary_beside(file)?;
+        let outcome = write(temporary.as_file_mut())?;
+        temporary.persist(file)?;
+        Ok(outcome)
+    });
     written.map_err(|error| {
         Failure::failed(format!("cannot write {}: {error}; check the path and the disk", file.display()))
     })
