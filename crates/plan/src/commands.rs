@@ -1,30 +1,37 @@
-//! Plans `run`, `memory` or `load`, each with its own defaults, from flags or from a step of a study.
+//! Plans one run of any command, with that command's defaults, from flags or from a step of a study.
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::{Measurement, Plan};
 
-use crate::cells::{Request, plan_cells};
+use crate::cells::{Request, plan_with_steps};
 use crate::load::load_spec;
-use crate::settings::{Command, InputError, Layer};
+use crate::primitives::plan_primitives;
+use crate::settings::{Command, InputError, Layer, Step};
 use crate::system::System;
 
 const NO_SERVER: &str = "there is no server to load; give its URL, or start one with --server builtin, nginx or apache";
 
-/// Plans a command that has cells. Unless the command is `run`, the request's study must have a single step.
-pub fn plan_command(
+/// Plans one run, and gives its steps with their final settings. Unless the command is `run`, the request's study must
+/// have a single step.
+pub(crate) fn plan_run(
     command: Command,
     mut request: Request,
     catalogue: &Catalogue,
     system: &mut dyn System,
     seed: u64,
-) -> Result<Plan, InputError> {
+) -> Result<(Plan, Vec<Step>), InputError> {
     if command == Command::Run {
-        return plan_cells(request, catalogue, system, seed);
+        return plan_with_steps(request, catalogue, system, seed);
     }
     let (mut given, mut tables) = (request.flags.clone(), &[][..]);
     if let Some(study) = &request.study {
         (given, tables) =
             (study.settings.overridden_by(&study.steps[0].settings).overridden_by(&given), &study.steps[0].cells);
+    }
+    if !command.has_cells() {
+        let (title, step) = request.study.map(|mut study| (study.title, study.steps.remove(0))).unwrap_or_default();
+        let plan = plan_primitives(command, &step.algorithms, &given, catalogue, system, seed)?;
+        return Ok((Plan { title, ..plan }, vec![Step { command, settings: given, ..step }]));
     }
     let given = request.variables.fill(&given)?;
     let defaults = defaults(command, &|key| tables.iter().chain([&given]).any(|layer| layer.has(key)), system)?;
@@ -35,13 +42,13 @@ pub fn plan_command(
         }
         None => defaults.overridden_by(&given),
     };
-    let plan = plan_cells(Request { flags: &flags, ..request }, catalogue, system, seed)?;
+    let (plan, steps) = plan_with_steps(Request { flags: &flags, ..request }, catalogue, system, seed)?;
     let measurement = if command == Command::Load {
         Measurement::Load(load_spec(&given, plan.cells.len(), system)?)
     } else {
         Measurement::Memory
     };
-    Ok(Plan { measurement, ..plan })
+    Ok((Plan { measurement, ..plan }, steps.into_iter().map(|step| Step { command, ..step }).collect()))
 }
 
 /// The defaults in which `load` or `memory` differs from `run`.

@@ -9,6 +9,7 @@ mod cells;
 mod commands;
 mod load;
 mod primitives;
+mod repeat;
 mod sampling;
 pub mod settings;
 mod shard;
@@ -18,9 +19,7 @@ mod system;
 mod testing;
 
 pub use cells::{Request, built_in_networks, plan_cells, target, transports};
-pub use commands::plan_command;
 pub use load::MAX_SERVERS;
-pub use primitives::plan_primitives;
 pub use shard::take_share;
-pub use steps::{Plans, plan_steps};
+pub use steps::{Plans, plan_command, plan_steps};
 pub use system::{Expected, System, UserChain};

@@ -16,7 +16,7 @@ const DEFAULT_ALGORITHMS: &str = "X25519 P-256 ML-KEM-512 ML-KEM-768 ML-KEM-1024
                                   RSA-2048 ECDSA-P256 Ed25519 ML-DSA-44 ML-DSA-65 ML-DSA-87 Falcon-512 SLH-DSA-SHA2-128f";
 
 /// Plans `primitives` or `timing`. `names` are key exchanges, signature algorithms, or `all`.
-pub fn plan_primitives(
+pub(crate) fn plan_primitives(
     command: Command,
     names: &[String],
     settings: &Layer,

@@ -5,9 +5,10 @@ use pqshake_results::quantities::positive_seconds;
 use pqshake_results::{Measurement, Plan};
 
 use crate::cells::Request;
-use crate::commands::plan_command;
-use crate::primitives::plan_primitives;
-use crate::settings::{Command, InputError, Key, Layer, Section, Step, Study, Value};
+use crate::commands::plan_run;
+use crate::repeat;
+use crate::sampling::empty_plan;
+use crate::settings::{Command, InputError, Key, Layer, Section, Step, Study, Value, Variables};
 use crate::system::System;
 
 /// What one command is to do. Each plan and policy has the name of its folder, which is empty for a single run.
@@ -16,12 +17,22 @@ pub struct Plans {
     pub plans: Vec<(String, Plan)>,
     /// The policies of the `advise` steps; `None` is the default policy.
     pub policies: Vec<(String, Option<Value>)>,
+    /// The study that plans all this again, with no flag and in any working directory.
+    pub study: Study,
 }
 
-impl From<Plan> for Plans {
-    fn from(plan: Plan) -> Self {
-        Self { plans: vec![(String::new(), plan)], policies: Vec::new() }
-    }
+/// Plans a command as a single run. Unless the command is `run`, the request's study must have a single step.
+pub fn plan_command(
+    command: Command,
+    request: Request,
+    catalogue: &Catalogue,
+    system: &mut dyn System,
+    seed: u64,
+) -> Result<Plans, InputError> {
+    let networks = request.study.as_ref().map(|study| study.networks.clone()).unwrap_or_default();
+    let (plan, steps) = plan_run(command, request, catalogue, system, seed)?;
+    let study = repeat::of_one_run(&plan, steps, networks, system);
+    Ok(Plans { plans: vec![(String::new(), plan)], policies: Vec::new(), study })
 }
 
 /// Plans `pqshake run`: as one run, or with a run for each step if the study stores its steps apart.
@@ -31,19 +42,29 @@ pub fn plan_steps(
     system: &mut dyn System,
     seed: u64,
 ) -> Result<Plans, InputError> {
+    let (no_variables, mut request) = (Variables::default(), request);
+    if request.study.as_ref().is_some_and(|study| study.ignores_environment) {
+        request.variables = &no_variables;
+    }
     let steps = request.study.iter().flat_map(|study| &study.steps);
     if steps.clone().all(|step| step.command != Command::Load) {
         let why = "is for the load steps of a study, or for `pqshake load`";
         request.flags.refuse_all(|key| key.section.is_only_for_load(), why)?;
     }
     let Some(study) = request.study.as_ref().filter(|study| study.stores_steps_apart()) else {
-        return plan_command(Command::Run, request, catalogue, system, seed).map(Plans::from);
+        let command = request.study.as_ref().map_or(Command::Run, Study::command);
+        let why = format!("is no setting of `{}`, which this study runs; leave it out", command.name());
+        request.flags.refuse_all(|key| key.section != Section::Output && !command.takes(key), &why)?;
+        return plan_command(command, request, catalogue, system, seed);
     };
     let (chosen, mut all) = (study.steps_named(request.steps)?, Plans::default());
     let is_unused = |key: &Key| key.section != Section::Output && !chosen.iter().any(|step| step.command.takes(key));
     if chosen.iter().any(|step| step.command != Command::Advise) {
         request.flags.refuse_all(is_unused, "is a setting of none of these steps; leave it out")?;
     }
+    let (settings, mut planned) = (study.settings.overridden_by(request.flags), Vec::new());
+    // The study's seed also holds for a step of `memory`, which does not inherit the key.
+    let seed = empty_plan(&settings.filtered(|key| key.name == "seed"), seed)?.seed;
     for (index, step) in study.steps.iter().enumerate() {
         if chosen.iter().all(|chosen| chosen.name != step.name) {
             continue;
@@ -51,18 +72,22 @@ pub fn plan_steps(
         let folder = folder(index + 1, study.steps.len(), step.name.as_deref().unwrap_or_default());
         if step.command == Command::Advise {
             all.policies.push((folder, step.policy.clone()));
+            planned.push(step.clone());
             continue;
         }
-        let plan = plan_step(study, step, &request, catalogue, system, seed)?;
+        let (plan, steps) = plan_step(study, step, &request, catalogue, system, seed)?;
+        planned.extend(steps);
         all.plans.push((folder, Plan { title: study.title.clone(), step: step.name.clone(), ..plan }));
     }
     if all.plans.is_empty() {
         return Err(InputError::of("no step measures anything; `pqshake advise` judges stored results"));
     }
-    if let Some(budget_s) = study.settings.overridden_by(request.flags).one("budget", positive_seconds)? {
+    if let Some(budget_s) = settings.one("budget", positive_seconds)? {
         divide_budget(budget_s, &mut all.plans, system);
     }
-    Ok(all)
+    let (title, networks) = (study.title.clone(), study.networks.clone());
+    let study = Study { title, settings, networks, steps: planned, ..Study::default() };
+    Ok(Plans { study: repeat::of_separate_steps(study, seed, system), ..all })
 }
 
 /// Plans one step, which inherits only the settings that its command takes.
@@ -73,21 +98,12 @@ fn plan_step(
     catalogue: &Catalogue,
     system: &mut dyn System,
     seed: u64,
-) -> Result<Plan, InputError> {
+) -> Result<(Plan, Vec<Step>), InputError> {
     let taken = |layer: &Layer| layer.filtered(|key| step.command.takes(key) && key.name != "budget");
     let (settings, flags) = (taken(&study.settings).overridden_by(&step.settings), &taken(request.flags));
-    if !step.command.has_cells() {
-        return plan_primitives(step.command, &[], &settings.overridden_by(flags), catalogue, system, seed);
-    }
     let steps = vec![Step { cells: step.cells.iter().map(taken).collect(), ..step.clone() }];
     let study = Some(Study { settings, steps, networks: study.networks.clone(), ..Study::default() });
-    plan_command(
-        step.command,
-        Request { study, steps: &[], flags, variables: request.variables },
-        catalogue,
-        system,
-        seed,
-    )
+    plan_run(step.command, Request { study, steps: &[], flags, variables: request.variables }, catalogue, system, seed)
 }
 
 /// Divides a budget among the steps that take one, in proportion to their expected times.
@@ -124,7 +140,7 @@ mod tests {
 
     #[test]
     fn each_step_keeps_its_numbered_folder_when_only_some_are_run() {
-        let Plans { plans, policies } = plans(&["far away", "step-3", "step-4"], "").unwrap();
+        let Plans { plans, policies, .. } = plans(&["far away", "step-3", "step-4"], "").unwrap();
         assert_eq!(Vec::from_iter(plans.iter().map(|(folder, _)| folder)), ["1-far-away", "3-step-3"]);
         assert_eq!(policies, [("4-step-4".into(), None)]);
         assert_eq!(folder(7, 12, "../a"), "07----a");

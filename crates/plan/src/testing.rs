@@ -115,7 +115,7 @@ pub fn flags(words: &str) -> Layer {
 /// Plans a command with these flags.
 pub fn plan(command: Command, words: &str) -> Result<Plan, InputError> {
     let request = Request { study: None, steps: &[], flags: &flags(words), variables: &Variables::default() };
-    plan_command(command, request, &Catalogue::builtin(), &mut FakeSystem, 0)
+    plan_command(command, request, &Catalogue::builtin(), &mut FakeSystem, 0).map(|mut all| all.plans.remove(0).1)
 }
 
 /// Plans `run` with these flags.

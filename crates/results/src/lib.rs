@@ -30,7 +30,7 @@ pub mod units;
 pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Offer};
 pub use environment::{Environment, StackBuild};
 pub use explanation::{Explanation, Flight, PacketLine, Wait};
-pub use file::{FILE_NAME, FORMAT, FileError, Writer, read, read_header};
+pub use file::{FILE_NAME, FORMAT, FileError, STUDY_FILE_NAME, Writer, read, read_header};
 pub use footprint::Footprint;
 pub use histogram::Histogram;
 pub use load::{ConnectionCounts, LoadModel, LoadPhase, LoadSpec, Objective, RampState, TimeSlice, Usage};

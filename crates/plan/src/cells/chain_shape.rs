@@ -158,7 +158,7 @@ fn own_chain(
 }
 
 /// Whether `like` names the typical public chain, and not a file. A folder of that name, as of results, does not count.
-fn is_like_web(table: &Layer) -> bool {
+pub(crate) fn is_like_web(table: &Layer) -> bool {
     let is_a_file = |path: PathBuf| path.exists() && !path.is_dir();
     matches!(table.values("like"), [only] if only.text.eq_ignore_ascii_case(WEB) && !is_a_file(only.path()))
 }

@@ -5,7 +5,7 @@ use http::{HeaderName, HeaderValue, Method};
 use pqshake_results::quantities::size;
 use pqshake_results::{Cell, RequestHeader};
 
-use crate::settings::{InputError, Layer, Value};
+use crate::settings::{InputError, Layer, Origin, Value};
 use crate::system::System;
 
 /// The keys that describe a request, and so imply that there is one.
@@ -34,6 +34,11 @@ pub(super) fn headers(table: &Layer) -> Result<Vec<RequestHeader>, InputError> {
         total += value.text.len();
         if total > MAX_HEADER_BYTES {
             return Err(value.origin.error("the headers are over the limit of 64 KiB; shorten them"));
+        }
+        if matches!(value.origin, Origin::Study { .. }) && value.text.ends_with(RequestHeader::HIDDEN) {
+            let why =
+                "the value of this header was not stored; write it here, or give every header again with --header";
+            return Err(value.origin.error(why));
         }
         value.parse(header)
     };

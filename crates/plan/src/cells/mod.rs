@@ -19,6 +19,7 @@ use pqshake_catalogue::Catalogue;
 use pqshake_results::Plan;
 use pqshake_results::units::count;
 
+pub(crate) use chain_shape::is_like_web;
 pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
 pub use protocols::transports;
@@ -26,10 +27,11 @@ pub use request::Request;
 pub use target::target;
 
 use crate::sampling::empty_plan;
-use crate::settings::{InputError, Layer, Takes, keys};
+use crate::settings::{InputError, Layer, Step, Takes, keys};
 use crate::system::System;
 use conditions::Expander;
 use networks::Networks;
+use request::MergedStep;
 
 const MAX_CELLS: usize = 100_000;
 
@@ -40,6 +42,17 @@ pub fn plan_cells(
     system: &mut dyn System,
     seed: u64,
 ) -> Result<Plan, InputError> {
+    plan_with_steps(request, catalogue, system, seed).map(|(plan, _)| plan)
+}
+
+/// Like [`plan_cells`], and also gives the steps that were planned. Each of them and of their cells has all of its
+/// settings, wherever those came from.
+pub(crate) fn plan_with_steps(
+    request: Request,
+    catalogue: &Catalogue,
+    system: &mut dyn System,
+    seed: u64,
+) -> Result<(Plan, Vec<Step>), InputError> {
     let (study, flags) = match request.study {
         Some(study) => (study, request.flags.clone()),
         None => {
@@ -67,7 +80,8 @@ pub fn plan_cells(
         }
     }
     check_count(plan.cells.len() as f64)?;
-    Ok(Plan { title: study.title, ..plan })
+    let step = |MergedStep { name, settings, tables }| Step { name, settings, cells: tables, ..Step::default() };
+    Ok((Plan { title: study.title, ..plan }, steps.into_iter().map(step).collect()))
 }
 
 /// Counts without expanding, so that a huge plan is refused at once.

@@ -83,7 +83,10 @@ impl Layer {
     pub fn push(&mut self, key: &'static Key, text: &str, origin: Origin) -> Result<(), InputError> {
         let whole = Value { text: text.into(), origin };
         let splits = match key.takes {
-            Takes::List(_) | Takes::Switch => true,
+            // The path in `@FILE` may hold a comma.
+            Takes::List(_) | Takes::Switch => {
+                text.strip_prefix('@').is_none_or(|name| !Value { text: name.into(), ..whole.clone() }.path().exists())
+            }
             Takes::Files => !whole.path().exists(),
             Takes::One(_) => false,
         };
@@ -118,6 +121,18 @@ impl Layer {
     /// Whether a key is set.
     pub fn has(&self, key: &str) -> bool {
         self.0.contains_key(key)
+    }
+
+    /// Whether a key has the same texts here and in `other`, wherever they were written.
+    pub(crate) fn agrees_with(&self, other: &Self, key: &str) -> bool {
+        self.values(key).iter().map(|value| &value.text).eq(other.values(key).iter().map(|value| &value.text))
+    }
+
+    /// Replaces the text of each value of a key.
+    pub(crate) fn rewrite(&mut self, key: &str, text: impl Fn(&Value) -> String) {
+        for value in self.0.get_mut(key).into_iter().flat_map(Rc::make_mut) {
+            value.text = text(value);
+        }
     }
 
     /// Unsets a key.

@@ -7,6 +7,7 @@ mod layer;
 mod reader;
 mod study;
 mod variables;
+mod writer;
 
 pub use keys::{key, keys};
 pub use layer::{InputError, Layer, Origin, Value};

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use pqshake_catalogue::{choose, normalize};
 use pqshake_results::axes::{Command, Key, Section};
+use pqshake_results::quantities::switch;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -24,6 +25,7 @@ pub const BUILT_IN_STUDIES: &[(&str, &str)] = &[
     ("wolfssl", include_str!("../../studies/wolfssl.toml")),
 ];
 
+/// The last one measures nothing, so it cannot be the command of a whole study.
 const STEP_COMMANDS: [Command; 6] =
     [Command::Run, Command::Primitives, Command::Timing, Command::Memory, Command::Load, Command::Advise];
 
@@ -73,12 +75,20 @@ type Structure<'a> = Vec<(&'static str, &'a Spanned<DeValue<'a>>)>;
 
 impl Reader {
     fn study(&self, table: &DeTable) -> Result<Study, InputError> {
-        let (settings, structure) =
-            self.split(table, &["title", "cell", "step", "networks", "full"], "at the top", |_| true)?;
+        let structural = ["title", "cell", "step", "networks", "full", "environment", "command", "algorithms"];
+        let (settings, structure) = self.split(table, &structural, "at the top", |_| true)?;
         let mut study = Study { settings, ..Study::default() };
+        // The step of a study without [[step]], and the place of a key that only such a study may have.
+        let (mut only, mut only_origin) = (Step::default(), None);
         let mut cells = Vec::new();
         for (name, value) in structure {
+            if ["command", "algorithms"].contains(&name) {
+                only_origin = Some((name, self.origin(value.span())));
+            }
             match name {
+                "command" => only.command = self.command(value, &STEP_COMMANDS[..STEP_COMMANDS.len() - 1])?,
+                "algorithms" => only.algorithms = self.texts(value)?,
+                "environment" => study.ignores_environment = !self.word(value)?.parse(switch)?,
                 "title" => study.title = Some(self.text(value)?),
                 "cell" => cells = self.cells(value)?,
                 "step" => study.steps = self.steps(value)?,
@@ -89,8 +99,18 @@ impl Reader {
                 _ => study.networks = self.networks(value)?,
             }
         }
+        if let Some((name, origin)) = only_origin {
+            if !study.steps.is_empty() {
+                return Err(
+                    origin.error(format!("{name} cannot be set at the top of a study with steps; move it into a step"))
+                );
+            }
+            // Every run has a seed, though `memory` has no flag for it.
+            let settings = study.settings.filtered(|key| key.name != "seed" && key.section != Section::Output);
+            check(&Step { settings, full: study.full.clone(), cells: cells.clone(), ..only.clone() }, &origin)?;
+        }
         if study.steps.is_empty() {
-            study.steps.push(Step::default());
+            study.steps.push(only);
         }
         for step in study.steps.iter_mut().filter(|step| step.cells.is_empty() && step.command.has_cells()) {
             step.cells.clone_from(&cells);
@@ -120,35 +140,24 @@ impl Reader {
     fn step(&self, table: &DeTable, origin: &Origin, number: usize) -> Result<Step, InputError> {
         let allowed = |section| ![Section::Providers, Section::Passphrase, Section::Output].contains(&section);
         let (settings, structure) =
-            self.split(table, &["name", "command", "policy", "cell", "full"], "in a step", allowed)?;
+            self.split(table, &["name", "command", "policy", "algorithms", "cell", "full"], "in a step", allowed)?;
         let mut step = Step { name: Some(format!("step-{number}")), settings, ..Step::default() };
         for (name, value) in structure {
-            let word = || Ok::<_, InputError>(Value { text: self.text(value)?, origin: self.origin(value.span()) });
             match name {
                 "name" => step.name = Some(self.text(value)?),
-                "command" => {
-                    let commands = STEP_COMMANDS.map(|command| (command.name(), command));
-                    step.command = word()?.parse(|text| choose("command", text, commands))?;
-                }
-                "policy" => step.policy = Some(word()?),
+                "command" => step.command = self.command(value, &STEP_COMMANDS)?,
+                "policy" => step.policy = Some(self.word(value)?),
+                "algorithms" => step.algorithms = self.texts(value)?,
                 "full" => step.full = Some(self.full(value, allowed)?),
                 _ => step.cells = self.cells(value)?,
             }
         }
-        let command = step.command;
-        for layer in step.full.iter().chain([&step.settings]).chain(&step.cells) {
-            let why = format!("is no setting of `{}`; remove it, or set the step's command", command.name());
-            layer.refuse_all(|key| !command.takes(key), &why)?;
-        }
-        match &step.policy {
-            Some(policy) if command != Command::Advise => {
-                Err(policy.origin.error("a policy is for a step with command = \"advise\""))
-            }
-            _ if !step.cells.is_empty() && !command.has_cells() => {
-                Err(origin.error(format!("a step of `{}` has no [[cell]] tables; remove them", command.name())))
-            }
-            _ => Ok(step),
-        }
+        check(&step, origin)?;
+        Ok(step)
+    }
+
+    fn command(&self, value: &Spanned<DeValue>, known: &[Command]) -> Result<Command, InputError> {
+        self.word(value)?.parse(|text| choose("command", text, known.iter().map(|&command| (command.name(), command))))
     }
 
     fn full(&self, value: &Spanned<DeValue>, allowed: fn(Section) -> bool) -> Result<Layer, InputError> {
@@ -218,6 +227,17 @@ impl Reader {
         }
     }
 
+    /// One text, or a list of them.
+    fn texts(&self, value: &Spanned<DeValue>) -> Result<Vec<String>, InputError> {
+        let items = value.get_ref().as_array().map_or(std::slice::from_ref(value), |items| items);
+        items.iter().map(|item| self.text(item)).collect()
+    }
+
+    /// A text with its place.
+    fn word(&self, value: &Spanned<DeValue>) -> Result<Value, InputError> {
+        Ok(Value { text: self.text(value)?, origin: self.origin(value.span()) })
+    }
+
     /// A value as it would be written after a flag.
     fn text(&self, value: &Spanned<DeValue>) -> Result<String, InputError> {
         match value.get_ref() {
@@ -250,6 +270,27 @@ impl Reader {
 
     fn origin(&self, span: Range<usize>) -> Origin {
         Origin::Study { file: self.file.clone(), line: 1 + self.line_ends.partition_point(|&end| end < span.start) }
+    }
+}
+
+/// Refuses what a step has and its command does not take.
+fn check(step: &Step, origin: &Origin) -> Result<(), InputError> {
+    let command = step.command;
+    for layer in step.full.iter().chain([&step.settings]).chain(&step.cells) {
+        let why = format!("is no setting of `{}`; remove it, or set the step's command", command.name());
+        layer.refuse_all(|key| !command.takes(key), &why)?;
+    }
+    match &step.policy {
+        Some(policy) if command != Command::Advise => {
+            Err(policy.origin.error("a policy is for a step with command = \"advise\""))
+        }
+        _ if !step.cells.is_empty() && !command.has_cells() => {
+            Err(origin.error(format!("a step of `{}` has no [[cell]] tables; remove them", command.name())))
+        }
+        _ if !step.algorithms.is_empty() && ![Command::Primitives, Command::Timing].contains(&command) => {
+            Err(origin.error("algorithms is for the commands primitives and timing; write kex and sig"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -327,6 +368,11 @@ sig = "ML-DSA-44"
             ("[[step]]\nrate = 100", "line 2: rate is no setting of `run`"),
             ("[[step]]\npolicy = 'web'", "a policy is for a step with"),
             ("[[step]]\ncommand = 'primitives'\ncell = [{ kex = 'X25519' }]", "has no [[cell]] tables"),
+            ("command = 'advise'", "line 1: unknown command"),
+            ("command = 'memory'\nrtt = '1ms'", "line 2: rtt is no setting of `memory`"),
+            ("command = 'load'\n[[step]]", "line 1: command cannot be set at the top of a study with steps"),
+            ("algorithms = 'X25519'", "algorithms is for the commands primitives and timing"),
+            ("environment = 'clean'", "line 1:"),
             ("[[step]]\nfull = true", "write full as a table"),
         ] {
             assert_refused(study(text), message);

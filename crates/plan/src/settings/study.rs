@@ -10,6 +10,8 @@ use super::layer::{InputError, Layer, Value};
 #[derive(Clone, Debug, Default)]
 pub struct Study {
     pub title: Option<String>,
+    /// Whether `environment = false` keeps variables such as `KEM_ALG` from giving defaults.
+    pub ignores_environment: bool,
     /// The top-level keys, which steps and cells inherit.
     pub settings: Layer,
     /// The settings that `--full` puts in place of the top-level ones.
@@ -28,6 +30,8 @@ pub struct Step {
     pub command: Command,
     /// The name or the file of the policy that an `advise` step judges by.
     pub policy: Option<Value>,
+    /// The arguments of `primitives` or `timing`: algorithms of either kind in any order, or `all`.
+    pub algorithms: Vec<String>,
     pub settings: Layer,
     /// The settings that `--full` puts in place of the step's.
     pub full: Option<Layer>,
@@ -44,11 +48,16 @@ impl Study {
         Ok(self.steps.iter().filter(|step| chosen.is_empty() || chosen.contains(&step.name.as_ref())).collect())
     }
 
+    /// The command that the study stands for: that of its `command` key if it has no `[[step]]`, and otherwise `run`.
+    pub fn command(&self) -> Command {
+        self.steps.iter().find(|step| step.name.is_none()).map_or(Command::Run, |step| step.command)
+    }
+
     /// Whether each step is stored as a run of its own.
     pub(crate) fn stores_steps_apart(&self) -> bool {
         let holds_for_a_run =
             |step: &Step| keys().any(|key| key.section == Section::Run && step.settings.has(key.name));
-        self.steps.iter().any(|step| step.command != Command::Run || holds_for_a_run(step))
+        self.steps.iter().any(|step| step.name.is_some() && (step.command != Command::Run || holds_for_a_run(step)))
     }
 
     /// The study with its `[full]` tables in force, and without its budgets.

@@ -55,6 +55,7 @@ mod snapshots;
 mod stacks;
 mod started;
 mod storage;
+mod stored_study;
 mod studies;
 mod support;
 mod targets;

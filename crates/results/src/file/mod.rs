@@ -13,6 +13,9 @@ pub use writer::Writer;
 /// The name of the file of records in an output folder.
 pub const FILE_NAME: &str = "results.jsonl";
 
+/// The name of the study in an output folder that repeats the folder's run.
+pub const STUDY_FILE_NAME: &str = "study.toml";
+
 /// The version of the file format that this build writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 

@@ -21,6 +21,7 @@ mod slurm;
 mod start_barrier;
 mod store;
 mod stored;
+mod study_file;
 
 use std::path::PathBuf;
 

@@ -1,8 +1,8 @@
 //! `primitives` and `timing`: single operations, outside TLS.
 
 use clap::{Arg, ArgMatches, Command};
-use pqshake_plan::settings::Command as Kind;
-use pqshake_plan::{System, plan_primitives};
+use pqshake_plan::settings::{Command as Kind, Step, Study};
+use pqshake_plan::{Request, System, plan_command};
 
 use super::session::Session;
 use crate::failure::Failure;
@@ -63,10 +63,12 @@ pub fn act(command: Kind, matches: &ArgMatches) -> Result<(), Failure> {
     let mut settings = flags::layer(matches)?;
     let names: Vec<String> = matches.get_many("ALG").into_iter().flatten().cloned().collect();
     let session = Session::of(command, &settings, !names.is_empty() || flags::describe_a_plan(&settings))?;
-    session.measure(&[], |catalogue, chains, _, seed| {
+    session.measure(&[], |catalogue, chains, variables, seed| {
         if names.is_empty() {
             settings.set_default("stack", &chains.stack_names().join(","), &["kex", "sig", "level"]);
         }
-        plan_primitives(command, &names, &settings, catalogue, chains, seed).map(Into::into)
+        let study =
+            Some(Study { steps: vec![Step { command, algorithms: names, ..Step::default() }], ..Study::default() });
+        plan_command(command, Request { study, steps: &[], flags: &settings, variables }, catalogue, chains, seed)
     })
 }

@@ -61,7 +61,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let steps: Vec<String> = matches.get_many("step").into_iter().flatten().cloned().collect();
     let settings = study.as_ref().map_or_else(|| flags.clone(), |study| study.settings.overridden_by(&flags));
     let describes_a_plan = study.is_some() || flags::describe_a_plan(&flags);
-    Session::of(Kind::Run, &settings, describes_a_plan)?.measure(&[], |catalogue, chains, variables, seed| {
+    let command = study.as_ref().map_or(Kind::Run, Study::command);
+    Session::of(command, &settings, describes_a_plan)?.measure(&[], |catalogue, chains, variables, seed| {
         plan_steps(Request { study, steps: &steps, flags: &flags, variables }, catalogue, chains, seed)
     })
 }

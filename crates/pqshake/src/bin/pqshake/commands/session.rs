@@ -20,7 +20,7 @@ use pqshake_tls::pki::Passphrases;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 
 use super::store::{DEFAULT_PARENT, Opened, Store, fresh_folder};
-use super::{policy, shard_folders, slurm, start_barrier, stored};
+use super::{policy, shard_folders, slurm, start_barrier, stored, study_file};
 use crate::failure::Failure;
 use crate::{console, flags};
 
@@ -48,6 +48,8 @@ pub struct Session {
 struct Work {
     plans: Vec<(String, Plan)>,
     policies: Vec<(String, String)>,
+    /// The text of the study that repeats all shares of the plans.
+    study: String,
     notices: Vec<String>,
 }
 
@@ -81,7 +83,6 @@ impl Session {
             variables,
             |catalogue, chains, variables, seed| {
                 plan_command(command, Request { study: None, steps: &[], flags, variables }, catalogue, chains, seed)
-                    .map(Into::into)
             },
         )
     }
@@ -108,7 +109,7 @@ impl Session {
     }
 
     /// Reads and checks the policies, and cuts the plans down to this process's share.
-    fn work_of(&self, Plans { mut plans, policies }: Plans, chains: &Chains) -> Result<Work, Failure> {
+    fn work_of(&self, Plans { mut plans, policies, study }: Plans, chains: &Chains) -> Result<Work, Failure> {
         let read = |(folder, name): (String, Option<Value>)| {
             let text = match &name {
                 Some(name) => {
@@ -127,7 +128,7 @@ impl Session {
         if let Some(share) = self.share {
             take_share(plans.iter_mut().map(|(_, plan)| plan), share, chains)?;
         }
-        Ok(Work { plans, policies, notices: Vec::new() })
+        Ok(Work { plans, policies, study: study.to_stored_text(), notices: Vec::new() })
     }
 
     fn is_a_task(&self) -> bool {
@@ -153,7 +154,8 @@ impl Session {
             }
             opened = Some(folders);
         }
-        let Work { plans, policies, notices } = prepare(opened.iter().flatten().find_map(Opened::seed))?;
+        let Work { plans, policies, study, notices } = prepare(opened.iter().flatten().find_map(Opened::seed))?;
+        let is_resumed = opened.as_ref().is_some_and(|folders| !folders.is_empty());
         let environment = &console::environment(0, notices);
         let root = self
             .folder
@@ -167,6 +169,7 @@ impl Session {
         for (folder, text) in policies {
             stored::save(&root.join(folder).join(policy::FILE_NAME), text.as_bytes())?;
         }
+        study_file::save(&root, &study, self.share, is_resumed)?;
         Ok((root, stores))
     }
 
