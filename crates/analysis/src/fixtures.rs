@@ -145,6 +145,7 @@ pub fn load_test(cells: &[Cell]) -> Run {
         server_pid,
         size_for_per_s: 1e4,
         sustainable,
+        headroom_percent: 0.0,
     };
     let mut run = planned(cells);
     run.header.plan.measurement = Measurement::Load(spec);

@@ -11,6 +11,7 @@ pub mod findings;
 #[cfg(test)]
 mod fixtures;
 pub mod group;
+pub mod latency;
 pub mod policy;
 pub mod protection;
 pub mod reuse;

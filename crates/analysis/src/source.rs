@@ -1,14 +1,12 @@
 //! A stored run with all that is derived from it, and its label among other runs. Their samples are never pooled.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
 
 use pqshake_results::units::plural;
 use pqshake_results::{Environment, Plan, Run};
 
 use crate::advice::{Advice, Evidence, advise};
-use crate::findings::{self, Finding};
 use crate::policy::Policy;
 use crate::shards;
 use crate::summary::Summary;
@@ -20,15 +18,14 @@ pub struct Source {
     pub folder: PathBuf,
     /// The run's machine, with its folder if another run of the same kind is from such a machine too.
     pub label: String,
-    /// The parts of the label that tell the run from the others.
-    pub tag: String,
+    /// The name of the run or of its study: that of its folder, with what tells its machine from those of the others.
+    pub name: String,
     /// The run's records.
     pub run: Run,
     /// The results that are derived from the records.
     pub summary: Summary,
     /// A sentence for each way in which the shards that the run was merged from do not add up.
     pub gaps: Vec<String>,
-    findings: OnceLock<Vec<Finding>>,
 }
 
 fn machine(environment: &Environment) -> [Option<String>; 3] {
@@ -39,8 +36,8 @@ fn machine(environment: &Environment) -> [Option<String>; 3] {
 impl Source {
     /// Summarises one run, and leaves it without a label.
     pub fn new(folder: PathBuf, run: Run) -> Self {
-        let (label, tag, gaps, findings) = Default::default();
-        Self { summary: Summary::of(&run), folder, label, tag, run, gaps, findings }
+        let (label, name, gaps) = Default::default();
+        Self { summary: Summary::of(&run), folder, label, name, run, gaps }
     }
 
     /// Summarises and labels these runs, each of which comes with its folder.
@@ -69,14 +66,24 @@ impl Source {
         for (source, kind) in sources.iter_mut().zip(&kinds) {
             let name = source.folder.file_name().filter(|_| names_differ).unwrap_or(source.folder.as_os_str());
             let name = (kinds.iter().filter(|&other| other == kind).count() > 1).then(|| name.display().to_string());
-            let joined = |keeps: &dyn Fn(&usize) -> bool| {
-                let parts = (0..kind.0.len()).filter(keeps).map(|part| &kind.0[part]).chain([&name]);
-                parts.flatten().cloned().collect::<Vec<_>>().join(", ")
-            };
-            source.label = joined(&|_| true);
-            source.tag = joined(&|&part| kinds.iter().any(|other| other.0[part] != kind.0[part]));
+            source.label = kind.0.iter().chain([&name]).flatten().cloned().collect::<Vec<_>>().join(", ");
+        }
+        let names: Vec<_> = sources.iter().map(|source| source.name_among(&sources)).collect();
+        for (source, name) in sources.iter_mut().zip(names) {
+            source.name = name;
         }
         sources
+    }
+
+    fn name_among(&self, all: &[Self]) -> String {
+        let (home, own) = (self.home(), machine(self.environment()));
+        let is_unique = all.iter().all(|other| other.home() == home || other.home().file_name() != home.file_name());
+        let folder = home.file_name().filter(|_| is_unique).unwrap_or(home.as_os_str()).display();
+        let differs = |&part: &usize| all.iter().any(|other| machine(other.environment())[part] != own[part]);
+        match Vec::from_iter((0..own.len()).filter(differs).filter_map(|part| own[part].clone())).join(", ") {
+            machine if machine.is_empty() => folder.to_string(),
+            machine => format!("{folder} ({machine})"),
+        }
     }
 
     /// The machine and the command that produced the run.
@@ -89,9 +96,15 @@ impl Source {
         &self.run.header.plan
     }
 
-    /// What stands out in the run's results. It is worked out once, for all the pages that show it.
-    pub fn findings(&self) -> &[Finding] {
-        self.findings.get_or_init(|| findings::of(self.evidence()))
+    /// The folder of the run, or of the study that it is a step of.
+    pub fn home(&self) -> &Path {
+        let home = self.folder.parent().filter(|_| self.plan().step.is_some()).unwrap_or(&self.folder);
+        if home == "" { ".".as_ref() } else { home }
+    }
+
+    /// Whether the two are steps of the same study, and so came from one command.
+    pub fn is_of_one_study(&self, other: &Self) -> bool {
+        self.plan().step.is_some() && other.plan().step.is_some() && self.home() == other.home()
     }
 
     /// The run as advice reads it.

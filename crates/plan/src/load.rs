@@ -1,7 +1,7 @@
 //! Reads what holds for the whole of a load test.
 
 use pqshake_catalogue::choose;
-use pqshake_results::quantities::{per_second, positive_seconds, whole};
+use pqshake_results::quantities::{per_second, percent, positive_seconds, whole};
 use pqshake_results::{LoadModel, LoadSpec, Objective};
 
 use crate::settings::{InputError, Layer};
@@ -39,7 +39,13 @@ pub(crate) fn load_spec(settings: &Layer, cells: usize, system: &dyn System) -> 
         server_pid: settings.one("server-pid", |text| process(text, system))?,
         size_for_per_s: settings.one("size-for", per_second)?.unwrap_or(DEFAULT_SIZE_FOR_PER_S),
         sustainable,
+        headroom_percent: settings.one("headroom", headroom)?.unwrap_or(0.0),
     })
+}
+
+fn headroom(text: &str) -> Result<f64, String> {
+    let share = Some(percent(text)?).filter(|&share| share < 100.0);
+    share.ok_or_else(|| format!("{text:?} would keep the whole server idle; give less, such as 30%"))
 }
 
 /// Parses `50ms` or `p95:50ms`.
@@ -77,6 +83,13 @@ mod tests {
         assert_eq!(objective("50ms"), Ok(Objective { percentile: 99, ms: 50.0 }));
         assert_eq!(objective("p50 < 1.5ms"), Ok(Objective { percentile: 50, ms: 1.5 }));
         assert!(objective("p42:1ms").unwrap_err().contains("unknown percentile"));
+    }
+
+    #[test]
+    fn headroom_is_a_share_of_the_cores_and_must_leave_some_to_use() {
+        assert_eq!(spec("--headroom 50% --size-for 1000", 1).unwrap().cores_for(1000.0), 2.0);
+        assert_eq!(spec("--size-for 1000", 1).unwrap().cores_for(1000.0), 1.0);
+        assert_refused(spec("--headroom 100%", 1), "would keep the whole server idle");
     }
 
     #[test]

@@ -1,71 +1,95 @@
-//! The page of `advise`, and the sentences that it shares with that of a run.
+//! The page of `advise`, whose parts a study's report shows too.
 
 use std::io::{self, Write};
 
 use pqshake_analysis::advice::{Advice, Conclusion, Remedy, Verdict};
-use pqshake_analysis::group::distinct;
+use pqshake_analysis::group::{distinct, grouped};
 use pqshake_analysis::policy::Policy;
 use pqshake_analysis::source::Source;
+use pqshake_analysis::summary::{Note, NoteKind};
 use pqshake_results::units::plural;
 
 use crate::columns::Columns;
+use crate::findings::{counts, verdict};
 use crate::format::{Format, Output};
-use crate::page::{Block, Column, Page};
+use crate::notes;
+use crate::page::{Block, Page, sentence};
+use crate::table::{Column, Row, Table};
+use crate::tags::{KEY_EXCHANGE, SIGNATURE};
 
-const MAX_REMEDIES: usize = 12;
-const MAX_BREAK_EVENS: usize = 24;
+/// Without `--details`, a list of remedies or of break-even points covers this many configurations.
+const MAX_LISTED: usize = 2;
 
 /// Writes the advice on `sources` by the policy of this name.
 pub fn write(
     sources: &[Source],
     results: &[Advice],
     (name, policy): (&str, &Policy),
-    format: Format,
+    (format, details): (Format, bool),
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (environment, page) = (sources[0].environment(), &|| page(results, name, policy));
-    Output { environment, results, columns: Columns::of::<Advice>().paths(), page }.write_for(sources, format, out)
-}
-
-/// How many configurations pass, and which to choose or to measure next.
-pub(crate) fn conclusion(conclusion: &Conclusion) -> String {
-    let &Conclusion { configurations, passing, ranked, unknown, .. } = conclusion;
-    let open = if unknown > 0 { format!(", and {unknown} cannot be judged yet") } else { String::new() };
-    let verb = if passing == 1 || configurations == 1 { "passes" } else { "pass" };
-    let counts = format!("{passing} of {} {verb}{open}.", plural(configurations as u64, "configuration"));
-    match (&conclusion.fastest, &conclusion.first_unknown) {
-        (Some((name, cost)), _) if ranked < passing => {
-            format!("{counts} The fastest of the {ranked} timed side by side is {name}, at {cost}.")
+    let page = &|| {
+        let (mut page, mut table) = (Page::default(), table(results, name, policy));
+        let reasons = notes::mark(&mut [&mut table], if details { NoteKind::Background } else { NoteKind::Warning });
+        page.bullets(answer(results));
+        page.blocks.push(Block::Table(table));
+        page.notes(reasons);
+        page.blocks.extend(actions(results, details));
+        if !details {
+            page.text("--details adds why configurations pass, and every remedy that was weighed.");
         }
-        (Some((name, cost)), _) => format!("{counts} The fastest that passes is {name}, at {cost}."),
-        (None, Some((name, reason))) => format!("{counts} For {name}, {reason}."),
-        (None, None) => counts,
-    }
+        page
+    };
+    let (environment, columns) = (sources[0].environment(), Columns::of::<Advice>().paths());
+    Output { environment, results, columns, page }.write_for(sources, format, out)
 }
 
-/// The verdicts, then the commands that would settle the unknown ones, remedies, and the lines to deploy.
-pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
-    let (mut page, mut rows) = (Page::default(), Vec::from_iter(all));
+/// Which configuration to deploy or to measure next, and how many pass.
+pub(crate) fn answer(all: &[Advice]) -> Vec<String> {
+    let conclusion = Conclusion::of(all);
+    verdict(&conclusion).into_iter().chain([counts(&conclusion)]).map(|clause| sentence(&clause)).collect()
+}
+
+fn in_order(all: &[Advice]) -> Vec<&Advice> {
+    let mut rows = Vec::from_iter(all);
     rows.sort_by_key(|advice| (advice.verdict, advice.rank.is_none(), advice.rank));
-    page.heading(format!(
-        "Policy {name}{}",
-        policy.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default()
-    ));
-    page.table(vec![
-        Column::figures("rank", &rows, |advice| Some(advice.rank?.to_string())),
+    rows
+}
+
+/// The verdicts. Their reasons are notes, so that each is said once, however many configurations share it.
+pub(crate) fn table(all: &[Advice], name: &str, policy: &Policy) -> Table {
+    let rows = in_order(all);
+    let columns = vec![
         Column::words("configuration", &rows, |advice| advice.name.clone()),
         Column::figures("verdict", &rows, |advice| Some(advice.verdict.to_string())),
+        Column::figures("rank", &rows, |advice| Some(advice.rank?.to_string())),
+        Column::words("ranked by", &rows, |advice| advice.cost.iter().map(ToString::to_string).collect()),
         Column::words("signature\naccepted by", &rows, |advice| match advice.accepted_by.as_deref() {
             None => String::new(),
             Some([]) => "no browser".into(),
+            Some([only]) => format!("{only} only"),
             Some(browsers) => browsers.join(", "),
         }),
-        Column::words("why", &rows, |advice| {
-            let reasons =
-                advice.checks.iter().filter(|check| check.verdict == advice.verdict).map(|check| check.reason.clone());
-            advice.cost.iter().map(ToString::to_string).chain(reasons).collect::<Vec<_>>().join("; ")
-        }),
-    ]);
+    ];
+    let facts = rows.iter().map(|advice| {
+        let kind = if advice.verdict == Verdict::Pass { NoteKind::Background } else { NoteKind::Status };
+        let checks = advice.checks.iter().filter(|check| check.verdict == advice.verdict);
+        let notes = checks.map(|check| Note { kind, text: format!("{}: {}", check.verdict, check.reason) }).collect();
+        let algorithms = [(KEY_EXCHANGE, &advice.kex), (SIGNATURE, &advice.sig)].into_iter();
+        Row {
+            notes,
+            tags: algorithms.filter_map(|(kind, name)| Some((kind, name.clone()?))).collect(),
+            ..Row::default()
+        }
+    });
+    let title = format!("Policy {name}{}", policy.title.as_ref().map(|title| format!(": {title}")).unwrap_or_default());
+    Table::new(title, columns).with_rows(facts)
+}
+
+/// The lines to deploy, the commands that would settle unknown verdicts, and the remedies.
+pub(crate) fn actions(all: &[Advice], details: bool) -> Vec<Block> {
+    let (mut page, rows) = (Page::default(), in_order(all));
+    draw_deployment(&mut page, &rows);
     let open_checks = rows.iter().filter(|advice| advice.verdict == Verdict::Unknown).flat_map(|advice| &advice.checks);
     let commands = distinct(open_checks.filter_map(|check| {
         let place = check.machine.as_ref().map(|name| format!("  # on {name}")).unwrap_or_default();
@@ -75,37 +99,34 @@ pub(crate) fn page(all: &[Advice], name: &str, policy: &Policy) -> Page {
         page.heading("To measure what is unknown, run these and add their folders");
         page.blocks.push(Block::Lines(commands));
     }
-    let remedies =
-        rows.iter().flat_map(|advice| advice.remedies.iter().map(|remedy| format!("{}: {remedy}.", advice.name)));
-    let remedies: Vec<_> = remedies.collect();
-    if !remedies.is_empty() {
-        page.heading("Remedies");
-        page.blocks.push(at_most(MAX_REMEDIES, remedies));
-    }
+
+    let remedies = |advice: &Advice| {
+        advice.remedies.iter().filter(|remedy| details || remedy.helps()).map(ToString::to_string).collect()
+    };
+    draw_lists(&mut page, "Remedies", &rows, details, remedies);
     if let Some(route) = Remedy::command(rows.iter().flat_map(|advice| &advice.remedies)) {
         page.heading("To raise TCP's initial congestion window on a Linux server, run as root");
         page.blocks.push(Block::Lines(vec![route]));
     }
-    let break_evens = rows
-        .iter()
-        .flat_map(|advice| advice.break_even.iter().map(|one| format!("{}: {}.", advice.name, one.sentence)));
-    let break_evens: Vec<_> = break_evens.collect();
-    if !break_evens.is_empty() {
-        page.heading("Amortising the added time with keep-alive or session resumption");
-        page.blocks.push(at_most(MAX_BREAK_EVENS, break_evens));
-    }
-    draw_deployment(&mut page, &rows);
-    page.conclude(vec![conclusion(&Conclusion::of(all))]);
-    page
+    let break_evens = |advice: &Advice| {
+        advice.break_even.iter().filter(|one| details || one.axis.is_some()).map(|one| one.sentence.clone()).collect()
+    };
+    draw_lists(&mut page, "Added time with keep-alive or session resumption", &rows, details, break_evens);
+    page.blocks
 }
 
-/// The first sentences as bullets, and one more that says how many were left out.
-fn at_most(limit: usize, mut sentences: Vec<String>) -> Block {
-    let left_out = sentences.split_off(sentences.len().min(limit)).len();
-    if left_out > 0 {
-        sentences.push(format!("--format json has {left_out} more."));
+/// Adds the clauses on each configuration as a list. Configurations with the same clauses share one.
+fn draw_lists(page: &mut Page, what: &str, rows: &[&Advice], details: bool, clauses: impl Fn(&Advice) -> Vec<String>) {
+    let mut lists = grouped(rows, |advice| clauses(advice));
+    lists.retain(|same| !clauses(same[0]).is_empty());
+    let left_out = lists.split_off(if details { lists.len() } else { lists.len().min(MAX_LISTED) }).concat().len();
+    for same in lists {
+        page.heading(format!("{what}: {}", Vec::from_iter(same.iter().map(|advice| advice.name.as_str())).join("; ")));
+        page.bullets(clauses(same[0]).iter().map(|clause| sentence(clause)).collect());
     }
-    Block::Bullets(sentences)
+    if left_out > 0 {
+        page.text(format!("--details has the same for {}.", plural(left_out as u64, "more configuration")));
+    }
 }
 
 /// Adds the lines of the first configuration that has any, after the reason why the fastest has none.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use pqshake_analysis::comparison::{Change, Changed, Comparison};
+use pqshake_analysis::comparison::{Change, Changed, Comparison, Verdict};
 use pqshake_analysis::group::distinct;
 use pqshake_analysis::stats::added_percent;
 use pqshake_results::axes::Labels;
@@ -12,7 +12,8 @@ use pqshake_results::{Cell, Primitive};
 use crate::columns::Columns;
 use crate::environment::facts;
 use crate::format::{Format, Output};
-use crate::page::{Column, Page};
+use crate::page::Page;
+use crate::table::Column;
 
 /// Writes the comparison.
 pub fn write(comparison: &Comparison, format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -55,6 +56,7 @@ fn page(comparison: &Comparison) -> Page {
         let changes = result.changes.iter().map(Some).chain(result.changes.is_empty().then_some(None));
         rows.extend(changes.map(|change| (std::mem::take(&mut name), result, change)));
     }
+    page.bullets(answer(comparison));
     let [before, after] = comparison.sources.each_ref().map(|source| source.folder.display());
     page.heading(format!(
         "From {before} to {after}{}{}",
@@ -95,15 +97,23 @@ fn page(comparison: &Comparison) -> Page {
     if differences.is_empty() {
         page.text("Nothing that pqshake records.");
     }
-    let gate = comparison.limit_percent.map(|limit| {
-        let cells = plural(comparison.results.len() as u64, "result");
-        format!("Significantly more than {limit}% worse: {} of {cells}", comparison.regressions())
-    });
-    page.conclude(
-        gate.into_iter()
-            .chain(comparison.caveats().iter().map(ToString::to_string))
-            .map(|clause| clause + ".")
-            .collect(),
-    );
     page
+}
+
+/// How many results changed, whether the gate holds, and the caveats on both.
+fn answer(comparison: &Comparison) -> Vec<String> {
+    let results = plural(comparison.results.len() as u64, "result");
+    let with = |wanted: &[Verdict]| {
+        let verdicts = |result: &Changed| {
+            Vec::from_iter(result.changes.iter().map(Change::verdict).chain([result.verdict_on_status()]))
+        };
+        comparison.results.iter().filter(|result| verdicts(result).iter().any(|one| wanted.contains(one))).count()
+    };
+    let (worse, better) = (with(&[Verdict::Worse, Verdict::Regression]), with(&[Verdict::Better]));
+    let counts = format!("Of {results}, {worse} got worse in some figure and {better} got better, beyond the noise");
+    let gate = comparison
+        .limit_percent
+        .map(|limit| format!("Significantly more than {limit}% worse: {} of {results}", comparison.regressions()));
+    let caveats = Vec::from_iter(comparison.caveats().iter().map(ToString::to_string));
+    gate.into_iter().chain([counts]).chain(caveats).map(|clause| clause + ".").collect()
 }

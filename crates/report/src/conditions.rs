@@ -1,19 +1,35 @@
 //! Renders the axes of cells: the columns that name them in a table, and a note on QUIC's settings.
 
-use pqshake_results::axes::{Axes, Labels, kex_label};
-
+use pqshake_analysis::summary::OfCell;
+use pqshake_results::axes::{Axes, kex_label};
 use pqshake_results::units::count;
 use pqshake_results::{Cell, QuicSpec};
 
-use crate::page::Column;
+use crate::table::{Column, Row};
+use crate::tags::Tags;
 
-/// The columns that name these cells in a table. `labels` are those of the same cells.
-pub(crate) fn label_columns(labels: &Labels, cells: &[&Cell]) -> Vec<Column> {
+/// The columns that name these cells in a table. `distinct` tells each from the others.
+pub(crate) fn label_columns(distinct: &[String], cells: &[&Cell]) -> Vec<Column> {
     vec![
         Column::label("key exchange", cells, |cell| kex_label(cell)),
         Column::label("signature", cells, |cell| cell.sig.clone()),
-        Column::label("with", &labels.distinct, String::clone),
+        Column::label("with", distinct, String::clone),
     ]
+}
+
+/// The tags and the notes of a result's row.
+pub(crate) fn row_of(result: &impl OfCell) -> Row {
+    Row { tags: Tags::of_cell(result.cell()), notes: result.outcome().notes(), ..Row::default() }
+}
+
+/// The tags of a row that shows several results side by side. Their notes stand in their own rows.
+pub(crate) fn row_of_all(results: &[&impl OfCell]) -> Row {
+    Row { tags: Tags::union(results.iter().map(|result| Tags::of_cell(result.cell()))), ..Row::default() }
+}
+
+/// The conditions that cells share, as a title gives them. A path without a name is known by its properties.
+pub(crate) fn shared(common: &str) -> &str {
+    common.strip_prefix("custom").map_or(common, |rest| rest.trim_start_matches(", "))
 }
 
 /// A sentence on QUIC's settings, if any of these cells runs on QUIC.

@@ -6,7 +6,8 @@ use pqshake_results::units::{bit_rate, count};
 use pqshake_results::{Network, StackBuild};
 use serde::Serialize;
 
-use crate::page::{Column, Page};
+use crate::page::Page;
+use crate::table::Column;
 
 /// Everything that a flag can name.
 #[derive(Default)]

@@ -1,5 +1,7 @@
 //! What a command shows to people, apart from how it is drawn.
 
+use crate::table::{Column, Table};
+
 /// The output of a command, as blocks that each format draws in its own way.
 #[derive(Clone, Debug, Default)]
 pub struct Page {
@@ -35,82 +37,50 @@ impl Page {
         self.blocks.push(Block::Text(text.into()));
     }
 
-    /// Adds the closing list of findings, if there are any.
-    pub(crate) fn conclude(&mut self, findings: Vec<String>) {
-        if !findings.is_empty() {
-            self.heading("What it means");
-            self.blocks.push(Block::Bullets(findings));
+    /// Adds a bulleted list, unless it is empty.
+    pub(crate) fn bullets(&mut self, items: Vec<String>) {
+        if !items.is_empty() {
+            self.blocks.push(Block::Bullets(items));
+        }
+    }
+
+    /// Adds the footnotes, unless there are none.
+    pub(crate) fn notes(&mut self, notes: Vec<String>) {
+        if !notes.is_empty() {
+            self.blocks.push(Block::Notes(notes));
         }
     }
 
     /// Adds a table, without the columns that have nothing in them.
-    pub fn table(&mut self, mut columns: Vec<Column>) {
-        columns.retain(|column| column.cells.iter().any(|cell| !cell.is_empty()));
-        if !columns.is_empty() {
-            self.blocks.push(Block::Table(Table { columns }));
+    pub fn table(&mut self, columns: Vec<Column>) {
+        let table = Table::new("", columns);
+        if !table.columns.is_empty() {
+            self.blocks.push(Block::Table(table));
         }
     }
 }
 
-/// Columns of equal length.
-#[derive(Clone, Debug)]
-pub struct Table {
-    /// The columns, from left to right.
-    pub columns: Vec<Column>,
-}
-
-impl Table {
-    /// The entries of each row.
-    pub(crate) fn rows(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
-        let length = self.columns.first().map_or(0, |column| column.cells.len());
-        (0..length).map(|row| self.columns.iter().map(move |column| column.cells[row].as_str()))
-    }
-}
-
-/// A title, and one entry for each row.
-#[derive(Clone, Debug)]
-pub struct Column {
-    /// The title, which a terminal breaks where it has a newline.
-    pub(crate) title: String,
-    pub(crate) role: Role,
-    pub(crate) cells: Vec<String>,
-}
-
-/// What a column holds, which decides how it is laid out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Role {
-    /// Part of a row's name. A narrow page joins these into one column.
-    Label,
-    /// Text that may wrap.
-    Words,
-    /// Numbers, which are aligned right and never wrapped.
-    Figures,
-}
-
-impl Column {
-    /// A column that is part of the rows' names.
-    pub fn label<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
-        Self { title: title.into(), role: Role::Label, cells: rows.iter().map(cell).collect() }
-    }
-
-    /// The title on one line, with any word that it breaks made whole.
-    pub(crate) fn title_line(&self) -> String {
-        self.title.replace("-\n", "").replace('\n', " ").trim().into()
-    }
-
-    /// A column of text that may wrap.
-    pub fn words<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> String) -> Self {
-        Self { role: Role::Words, ..Self::label(title, rows, cell) }
-    }
-
-    /// A column of numbers, in which an unknown one is left blank.
-    pub fn figures<R>(title: &str, rows: &[R], cell: impl Fn(&R) -> Option<String>) -> Self {
-        Self { role: Role::Figures, ..Self::label(title, rows, |row| cell(row).unwrap_or_default()) }
-    }
+/// The text with a capital as its first letter.
+pub(crate) fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// Makes a sentence of a clause.
 pub(crate) fn sentence(clause: &str) -> String {
-    let mut letters = clause.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+    capitalized(clause) + "."
+}
+
+/// Joins the items as prose does: "a, b and c".
+pub(crate) fn listed(items: &[String]) -> String {
+    match items {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// Joins the parts that are not empty.
+pub(crate) fn joined<T: AsRef<str>>(parts: impl IntoIterator<Item = T>, separator: &str) -> String {
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.as_ref().is_empty()).collect();
+    Vec::from_iter(parts.iter().map(AsRef::as_ref)).join(separator)
 }

@@ -9,7 +9,8 @@ use pqshake_results::{Contrast, Goal, Measurement, Operation, Plan, PlannedCell,
 use serde::Serialize;
 
 use crate::conditions::label_columns;
-use crate::page::{Column, Page};
+use crate::page::Page;
+use crate::table::Column;
 
 /// A plan with the time that each part of it should take.
 pub struct Preview<'a> {
@@ -135,7 +136,7 @@ fn draw(page: &mut Page, plan: &Plan, results: &[CellPreview]) {
         Column::figures("no.", &numbers, |&number| Some(count(number))),
         Column::label("step", &cells, |cell| cell.step.clone().filter(|_| plan.step.is_none()).unwrap_or_default()),
     ];
-    columns.extend(label_columns(&labels, &cells));
+    columns.extend(label_columns(&labels.distinct, &cells));
     columns.extend([
         Column::figures("baseline", results, |result| Some(count(result.baseline? as u64 + 1))),
         Column::figures("samples", results, |result| result.wanted_samples.map(count)),

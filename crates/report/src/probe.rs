@@ -3,7 +3,8 @@
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Browser, Probe, ProbedClient, Transport};
 
-use crate::page::{Block, Column, Page, sentence};
+use crate::page::{Page, sentence};
+use crate::table::Column;
 
 /// What each server accepts, and what real clients would get from it.
 pub fn page(probes: &[Probe]) -> Page {
@@ -54,9 +55,7 @@ fn draw(page: &mut Page, probe: &Probe) {
         Column::label("signature scheme", &probe.chains, |chain| chain.scheme.clone().unwrap_or_default()),
         Column::figures("bytes", &probe.chains, |chain| Some(count(chain.bytes))),
     ]);
-    if !probe.warnings.is_empty() {
-        page.blocks.push(Block::Bullets(probe.warnings.iter().map(|warning| sentence(warning)).collect()));
-    }
+    page.bullets(probe.warnings.iter().map(|warning| sentence(warning)).collect());
 }
 
 fn outcome(client: &ProbedClient) -> String {

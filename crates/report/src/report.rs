@@ -1,4 +1,4 @@
-//! One report on several runs, such as the steps of a study, with the policies to judge them by.
+//! One report on one run or several, such as the steps of a study, with the policies to judge them by.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -8,9 +8,11 @@ use pqshake_analysis::source::{AdviseStep, Source};
 use serde_json::{Value, json};
 
 use crate::columns::Columns;
+use crate::document::{Document, Selection};
 use crate::format::{Format, Output};
+use crate::html;
 use crate::page::Page;
-use crate::{advice, html, summary};
+use crate::summary::{self, columns_of, with_results};
 
 /// Runs that are shown together.
 pub struct Report {
@@ -20,39 +22,51 @@ pub struct Report {
     pub policies: Vec<AdviseStep>,
 }
 
+/// Writes the results of one run.
+pub fn write_run(source: &Source, format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
+    let selection = Selection { details, columns: Vec::new() };
+    let page = &|| page(Document::of(std::slice::from_ref(source), &[]), format, &selection);
+    with_results!(&source.summary, |results| {
+        Output { environment: source.environment(), results, columns: columns_of(results).paths(), page }
+            .write(format, out)
+    })
+}
+
+/// A terminal gets a summary, unless the user asked for more or chose the columns.
+fn page(mut document: Document, format: Format, selection: &Selection) -> Page {
+    if format == Format::Table && !selection.details && selection.columns.is_empty() {
+        return document.screen();
+    }
+    document.select(selection).expect("the selection was checked");
+    document.whole()
+}
+
 impl Report {
+    pub(crate) fn document(&self) -> Document<'_> {
+        Document::of(&self.sources, &self.policies)
+    }
+
     /// The text of `report.html`.
     pub fn html(&self) -> String {
-        html::html(&self.sources, self.title(), &self.verdicts())
+        html::html(self.document())
     }
 
     /// The folder of the report's one run or study; empty if it has several.
     pub fn folder(&self) -> &Path {
-        fn of(source: &Source) -> Option<&Path> {
-            if source.plan().step.is_some() { source.folder.parent() } else { Some(&source.folder) }
-        }
-        of(&self.sources[0])
-            .filter(|&first| self.sources.iter().all(|source| of(source) == Some(first)))
-            .unwrap_or("".as_ref())
+        let first = self.sources[0].home();
+        if self.sources.iter().all(|source| source.home() == first) { first } else { "".as_ref() }
     }
 
-    /// The title of the report's one run or study.
-    fn title(&self) -> Option<&str> {
-        let plans = || self.sources.iter().map(Source::plan);
-        let title = plans().next()?.title.as_deref();
-        title.filter(|_| {
-            self.sources.len() == 1 || plans().all(|plan| plan.step.is_some() && plan.title.as_deref() == title)
-        })
+    /// Checks that the tables have the selected columns. The error lists those that they have.
+    pub fn check(&self, selection: &Selection) -> Result<(), String> {
+        if selection.columns.is_empty() { Ok(()) } else { self.document().select(selection) }
     }
 
-    fn verdicts(&self) -> Vec<Page> {
-        self.policies.iter().map(|step| advice::page(&step.advice, &step.name, &step.policy)).collect()
-    }
-
-    /// Writes the results of all, each with the index of its run among `environments`, and its machine.
-    pub fn write(&self, format: Format, details: bool, out: &mut dyn Write) -> io::Result<()> {
+    /// Writes the results of all, each with the index of its run among `environments`, and its machine. The selection
+    /// must have passed [`Self::check`].
+    pub fn write(&self, format: Format, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
         let (results, columns) = if format.is_for_scripts() { self.records()? } else { Default::default() };
-        let (environment, page) = (self.sources[0].environment(), &|| self.page(details));
+        let (environment, page) = (self.sources[0].environment(), &|| page(self.document(), format, selection));
         Output { environment, results: &results, columns, page }.write_for(&self.sources, format, out)
     }
 
@@ -80,22 +94,5 @@ impl Report {
             add(records, json!({"command": "advise", "step": step.name}), Columns::of::<Advice>());
         }
         Ok((results, columns.paths()))
-    }
-
-    fn page(&self, details: bool) -> Page {
-        let mut page = Page::default();
-        if let Some(title) = self.title().filter(|_| self.sources[0].plan().step.is_some()) {
-            page.heading(title.to_owned());
-        }
-        for source in &self.sources {
-            if source.plan().step.is_some() {
-                page.heading(summary::heading(source));
-            } else if self.sources.len() > 1 {
-                page.heading(format!("{}: {}", source.folder.display(), source.label));
-            }
-            page.blocks.extend(summary::page(source, details).blocks);
-        }
-        page.blocks.extend(self.verdicts().into_iter().flat_map(|verdicts| verdicts.blocks));
-        page
     }
 }

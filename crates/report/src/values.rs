@@ -1,13 +1,16 @@
-//! Writes times, ratios and confidence intervals as the entries of tables.
+//! Writes times, ratios and confidence intervals as the entries of tables and the words of sentences.
 
+use pqshake_analysis::latency::{Change, Latency};
 use pqshake_analysis::reuse::Overhead;
-use pqshake_analysis::stats::{Distribution, Interval};
+use pqshake_analysis::stats::{Distribution, Estimate, Interval, added_percent, includes_one};
 use pqshake_analysis::summary::{CellResult, Milestone};
 use pqshake_results::Status;
 use pqshake_results::units::{figure, signed_percent};
 
-/// The sentence that tells the reader of a table what ± and CI mean.
-pub(crate) const CI_LEGEND: &str = "A ± is half the width of the 95% confidence interval (CI).";
+use crate::table::Column;
+
+/// The sentence that tells the reader of a table what CI means.
+pub(crate) const CI_LEGEND: &str = "A 95% confidence interval (CI) is that of the figure to its left.";
 
 /// The median of some times.
 pub(crate) fn median(times: &Option<Distribution>) -> Option<String> {
@@ -19,56 +22,109 @@ pub(crate) fn unless_failed(status: Status, figure: Option<String>) -> Option<St
     if status == Status::Ok { figure } else { Some(status.name().into()) }
 }
 
-/// A result's median time up to a milestone, or else its status.
-pub(crate) fn median_or_status(result: &CellResult, milestone: Milestone) -> Option<String> {
-    unless_failed(result.status, milestone.times(result).and_then(|times| times.median).map(figure))
+/// A result's latency, or else its status.
+pub(crate) fn latency_or_status(result: &CellResult, latency: Latency) -> Option<String> {
+    unless_failed(result.status, latency.of(result).map(|(ms, _)| figure(ms)))
 }
 
-/// Half the width of a confidence interval, as a percentage of its value: "±2.5%".
-pub(crate) fn half_width(value: f64, ci: Option<Interval>) -> Option<String> {
-    let percent = ci.map(|[low, high]| 50.0 * (high - low) / value)?;
-    Some(format!("±{percent:.*}%", usize::from(percent < 9.95)))
+/// The name of a figure of latency in a title: "median time to the last byte".
+pub(crate) fn latency_name(latency: Latency) -> String {
+    let time = match latency.milestone {
+        Milestone::Handshake => "handshake time",
+        Milestone::FirstByte => "time to the first byte",
+        Milestone::LastByte => "time to the last byte",
+    };
+    format!("{} {time}", if latency.is_p95 { "p95" } else { "median" })
 }
 
-/// Half the width of the confidence interval of a median, as a percentage of it.
-pub(crate) fn median_half_width(times: Option<&Distribution>) -> Option<String> {
-    half_width(times?.median?, times?.ci)
+/// Both ends of an interval: "1.20–1.31".
+pub(crate) fn ends(interval: Interval) -> String {
+    interval.map(figure).join("–")
 }
 
-/// A ratio with its confidence interval: "1.25× ±3.0%".
-pub(crate) fn ratio_with_ci(ratio: f64, ci: Option<Interval>) -> String {
-    let text = if (0.1..9.995).contains(&ratio) { format!("{ratio:.2}×") } else { format!("{}×", figure(ratio)) };
-    // So wide an interval is lopsided, and half of its width would seem to reach below zero.
-    if let Some([low, high]) = ci.filter(|[low, high]| high - low >= ratio) {
-        return format!("{text} ({low:.1}-{high:.1})");
-    }
-    half_width(ratio, ci).map_or(text.clone(), |half_width| format!("{text} {half_width}"))
+/// The column of the confidence intervals of another column.
+pub(crate) fn ci_column<R>(of: &Column, rows: &[R], cell: impl Fn(&R) -> Option<String>) -> Column {
+    Column::figures("95% CI", rows, cell).keyed(format!("{}-ci", of.key))
 }
 
-/// A result's ratio to its baseline up to a milestone, or the word "baseline".
-pub(crate) fn vs_baseline(result: &CellResult, milestone: Milestone) -> Option<String> {
-    let versus = result.vs_baseline.as_ref().filter(|_| result.status == Status::Ok)?;
-    if result.is_baseline {
-        return Some("baseline".into());
-    }
-    milestone.ratio(versus).map(|(ratio, ci)| ratio_with_ci(ratio, ci))
+/// A value with its unit, and its confidence interval if it has one: "1.96 cores (95% CI 1.90 to 2.02)".
+pub(crate) fn with_ci((value, ci): Estimate, unit: &str) -> String {
+    let ci = ci.map(|ci| format!(" (95% CI {})", ci.map(figure).join(" to "))).unwrap_or_default();
+    format!("{} {unit}", figure(value)).trim_end().to_owned() + &ci
 }
 
-/// An overhead with half the width of its confidence interval, in percentage points: "+12% ±1.5".
+/// A ratio of times in words, such as "1.30× slower", with the ends of its confidence interval. For "faster" both are
+/// turned over, so that the interval holds the figure beside it.
+pub(crate) fn slowdown((ratio, ci): Estimate) -> (String, Option<String>) {
+    let is_noise = ci.is_some_and(includes_one);
+    let (factor, ci, word) = if ratio < 1.0 && !is_noise {
+        (1.0 / ratio, ci.map(|[low, high]| [1.0 / high, 1.0 / low]), "faster")
+    } else {
+        (ratio, ci, "slower")
+    };
+    // A difference must not be rounded away.
+    let decimals = if !is_noise && factor < 1.1 && ci.map_or(factor, |[low, _]| low) < 1.005 { 3 } else { 2 };
+    let number = |value: f64| if value < 9.995 { format!("{value:.decimals$}") } else { figure(value) };
+    let words = if is_noise { "within noise".into() } else { format!("{}× {word}", number(factor)) };
+    (words, ci.map(|ci| ci.map(number).join("–")))
+}
+
+/// The column that compares each row with its baseline, and that of its confidence intervals.
+pub(crate) fn vs_baseline_columns<R>(
+    title: &str,
+    rows: &[R],
+    is_baseline: impl Fn(&R) -> bool,
+    ratio: impl Fn(&R) -> Option<Estimate>,
+) -> [Column; 2] {
+    let words = |row: &R| if is_baseline(row) { Some("baseline".into()) } else { Some(slowdown(ratio(row)?).0) };
+    let column = Column::figures(title, rows, words);
+    let ci = ci_column(&column, rows, |row| slowdown(ratio(row)?).1);
+    [column, ci]
+}
+
+/// What a ratio adds, as a percentage with its sign.
+pub(crate) fn percent(ratio: f64) -> String {
+    let added = added_percent(ratio);
+    if added < 1000.0 { signed_percent(added) } else { format!("+{}%", figure(added)) }
+}
+
+/// A change in ms and as a percentage: "+2.37 ms (+2.3%)".
+pub(crate) fn added(change: &Change) -> String {
+    format!(
+        "{}{} ms ({})",
+        if change.added_ms < 0.0 { "" } else { "+" },
+        figure(change.added_ms),
+        percent(change.ratio)
+    )
+}
+
+/// An overhead with both ends of its confidence interval: "+12% (+10 to +15)".
 pub(crate) fn overhead(overhead: &Overhead) -> String {
-    let half = overhead.ci.map(|[low, high]| (high - low) / 2.0);
-    let half = half.map(|half| format!(" ±{half:.*}", usize::from(half < 9.95)));
-    signed_percent(overhead.percent) + &half.unwrap_or_default()
+    let ends = overhead.ci.map(|ci| format!(" ({})", ci.map(signed_percent).join(" to ").replace('%', "")));
+    signed_percent(overhead.percent) + &ends.unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn words(ratio: f64, ci: Interval) -> String {
+        let (words, ci) = slowdown((ratio, Some(ci)));
+        format!("{words} {}", ci.unwrap())
+    }
+
     #[test]
     fn a_lopsided_interval_is_given_by_its_ends() {
-        assert_eq!(ratio_with_ci(1.25, Some([1.2, 1.3])), "1.25× ±4.0%");
-        assert_eq!(ratio_with_ci(1.8, Some([1.1, 5.5])), "1.80× (1.1-5.5)");
-        assert_eq!(ratio_with_ci(12.34, None), "12.3×");
+        assert_eq!(words(54.6, [16.7, 64.5]), "54.6× slower 16.7–64.5");
+        assert_eq!(overhead(&Overhead { at: 1.0, percent: 12.0, ci: Some([-1.0, 50.0]) }), "+12% (-1.0 to +50)");
+    }
+
+    #[test]
+    fn a_ratio_says_its_direction_and_its_interval_holds_the_figure_beside_it() {
+        assert_eq!(words(1.25, [1.2, 1.3]), "1.25× slower 1.20–1.30");
+        assert_eq!(words(0.5, [0.4, 0.8]), "2.00× faster 1.25–2.50");
+        assert_eq!(words(0.99, [0.97, 1.01]), "within noise 0.97–1.01");
+        assert_eq!(words(1.003, [1.002, 1.004]), "1.003× slower 1.002–1.004");
+        assert_eq!(slowdown((12.34, None)), ("12.3× slower".into(), None));
     }
 }

@@ -32,6 +32,16 @@ pub struct LoadSpec {
     /// Whether a fixed rate gives way to one that every cell keeps up with.
     #[serde(default)]
     pub sustainable: bool,
+    /// The percentage of each core that is to stay idle when cores are counted.
+    #[serde(default)]
+    pub headroom_percent: f64,
+}
+
+impl LoadSpec {
+    /// The cores that a server needs for `size_for_per_s` with its headroom, at this CPU time for each handshake.
+    pub fn cores_for(&self, cpu_us: f64) -> f64 {
+        cpu_us * self.size_for_per_s / 1e6 / (1.0 - self.headroom_percent / 100.0)
+    }
 }
 
 /// How the load generator starts connections.

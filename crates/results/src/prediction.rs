@@ -93,8 +93,12 @@ impl Prediction {
         }
         let over = plural(self.flight_segments.saturating_sub(self.initcwnd_segments).into(), "segment");
         let (bytes, window) = (count(self.flight_bytes), self.initcwnd_segments);
-        let remedy =
-            self.saving_initcwnd_segments.map(|window| format!("; `--initcwnd {window}` removes a round trip"));
+        let remedy = self.saving_initcwnd_segments.map(|window| {
+            // In a window that has room, each of the server's writes leaves at once and ends in a short segment.
+            let is_split = transport == Transport::Tcp && window > self.flight_segments;
+            let why = if is_split { ", with room for partly filled segments" } else { "" };
+            format!("; `--initcwnd {window}` removes a round trip{why}")
+        });
         let excess = match (transport, self.pacing_limit_bytes) {
             (Transport::Tcp, _) => format!("{over} over the initial congestion window of {window}"),
             (Transport::Quic, Some(limit)) => {

@@ -38,6 +38,8 @@ const RATE: Units = &[
     (&["bit", "bit/s", "bps"], 1.0),
 ];
 const PER_SECOND: Units = &[(&["/s", ""], 1.0), (&["k/s", "k"], 1e3)];
+const LENGTH: Units =
+    &[(&["in", "inch", "inches"], 1.0), (&["cm"], 1.0 / 2.54), (&["mm"], 1.0 / 25.4), (&["pt"], 1.0 / 72.27)];
 const PERCENT: Units = &[(&["%"], 1.0)];
 
 /// Parses a time with its unit, such as `100ms`, of up to `limit`.
@@ -107,6 +109,12 @@ pub fn positive_percent(text: &str) -> Result<f64, String> {
 /// Parses a percentage that may be over 100.
 pub fn increase(text: &str) -> Result<f64, String> {
     quantity(text, PERCENT)
+}
+
+/// Parses the width of a figure, such as `85mm`, into inches. A point is TeX's.
+pub fn figure_width_in(text: &str) -> Result<f64, String> {
+    let inches = Some(quantity(text, LENGTH)?).filter(|inches| (2.5..=20.0).contains(inches));
+    inches.ok_or_else(|| format!("{text:?} must be from 2.5in, which still holds text of 8 pt, to 20in"))
 }
 
 /// Parses a whole number within a range. Underscores may group its digits.

@@ -130,8 +130,8 @@ pub struct Conclusion {
     pub unknown: usize,
     /// The name and the cost of the fastest that passes.
     pub fastest: Option<(String, Cost)>,
-    /// The name and the first reason of the first that cannot be judged yet.
-    pub first_unknown: Option<(String, String)>,
+    /// The name of the first that cannot be judged yet, with a check that is open: one with a command, if any has one.
+    pub first_unknown: Option<(String, Check)>,
 }
 
 impl Conclusion {
@@ -149,7 +149,10 @@ impl Conclusion {
             ranked: all.iter().filter_map(|advice| advice.rank).count(),
             unknown: with(Verdict::Unknown).count(),
             fastest: fastest.and_then(|advice| Some((advice.name.clone(), advice.cost.clone()?))),
-            first_unknown: with(Verdict::Unknown).next().map(|advice| (advice.name.clone(), advice.reasons[0].clone())),
+            first_unknown: with(Verdict::Unknown).next().and_then(|advice| {
+                let open = advice.checks.iter().filter(|check| check.verdict == Verdict::Unknown);
+                Some((advice.name.clone(), open.min_by_key(|check| check.command.is_none())?.clone()))
+            }),
         }
     }
 }

@@ -38,6 +38,15 @@ pub enum Remedy {
 }
 
 impl Remedy {
+    /// Whether it saves time, or may: a smaller flight that still takes the extra round trip does not.
+    pub fn helps(&self) -> bool {
+        match self {
+            Self::SmallerFlight(_, _, gain) => gain.round_trips.is_some(),
+            Self::PredictedSmallerFlight(_, bytes, excess_bytes) => bytes >= excess_bytes,
+            _ => true,
+        }
+    }
+
     /// The command that gives a Linux server the largest initial congestion window that any of `remedies` needs. A
     /// QUIC library has an initial window of its own.
     pub fn command<'a>(remedies: impl IntoIterator<Item = &'a Self>) -> Option<String> {

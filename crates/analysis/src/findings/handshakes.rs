@@ -1,212 +1,148 @@
-//! What stands out among the handshakes of one section: what post-quantum algorithms add, and extra round trips.
+//! The findings of timed handshakes. They describe one section: the one that is nearest to what users meet.
 
-use pqshake_catalogue::Catalogue;
-use pqshake_results::{Prediction, Status, Transport};
+use pqshake_results::axes::Labels;
+use pqshake_results::{Network, Status};
 
+use super::changes::{self, Baseline, Caveats, ChangeKind, Cost, Place};
 use super::range::{Measured, Range};
-use crate::protection::Protection;
-use crate::section::Section;
-use crate::stats::{Interval, includes_one};
-use crate::summary::{CellResult, Milestone, PairedRatio};
+use super::{Finding, round_trips};
+use crate::latency::Latency;
+use crate::reuse::{Curve, ReuseAxis};
+use crate::section::{Part, Section};
+use crate::source::Source;
+use crate::stats::Estimate;
+use crate::summary::{CellResult, Milestone};
 
-/// The findings of one section. At least one of them is present.
-#[derive(Clone, Debug)]
-pub struct SectionFindings {
-    /// The network's name where that tells the section from the others, and otherwise its heading.
-    pub place: String,
-    /// The number of its cells.
-    pub cells: usize,
-    /// The point up to which its times are given.
-    pub milestone: Milestone,
-    /// The cells worth naming, each with why, if they are compared with a baseline.
-    pub highlights: Vec<(Highlight, Cost)>,
-    /// The median times in ms, if the cells are compared with nothing.
-    pub times: Option<Range>,
-    /// The cells whose server's flight costs an extra round trip.
-    pub extra_round_trips: Option<ExtraRoundTrips>,
-    /// In how many cells the client's certificates take an extra round trip to reach the server.
-    pub slow_client_flights: usize,
-}
+/// A sentence names at most this many other steps or levels.
+const MAX_OTHER_PARTS: usize = 2;
+/// A ratio in another section is worth a finding if it is this many times the largest in the section that leads.
+const LARGER: f64 = 1.1;
 
-/// Why a cell is named. Where several cells are of one of the first three kinds, the fastest is named.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Highlight {
-    /// Unlike the baseline, it has a post-quantum key exchange, and its signature is classical.
-    KeyExchangeAlone,
-    /// Unlike the baseline, it has a post-quantum signature.
-    Certificates,
-    /// No cell has more protection than the baseline.
-    Alternative,
-    /// It is the slowest cell, and is not named for another reason.
-    Slowest,
-}
+/// The findings of these parts, from the most important.
+pub(super) fn of(parts: &[(&Source, Part)]) -> Vec<Finding> {
+    // A study's first step is its main one.
+    let Some((source, part)) = first_max(parts, |(_, part)| has_figures(leading(part))) else { return Vec::new() };
+    let section = leading(part);
+    let (place, latency) = (Place::of(section, part, parts.len() > 1), section.latency());
 
-/// What a cell costs beyond its baseline.
-#[derive(Clone, Debug)]
-pub struct Cost {
-    /// The name of the configuration.
-    pub name: String,
-    /// Whether other cells are of the kind that this one is named for.
-    pub is_one_of_several: bool,
-    /// The ratio of its time to the baseline's.
-    pub ratio: f64,
-    /// The 95% confidence interval of the ratio.
-    pub ci: Option<Interval>,
-    /// The time that it adds, which is negative if it is faster.
-    pub added_ms: f64,
-    /// Whether the confidence interval leaves no room for equal times.
-    pub is_significant: bool,
-    /// Whether a ratio, taken round by round, differs from the quotient of the medians.
-    pub is_paired: bool,
-    /// The ratio of the server's CPU times, and the bytes added by both sides. `None` on an emulated path.
-    pub server_cpu_and_bytes: Option<(f64, i64)>,
-}
-
-/// The cells whose server's first flight passes a limit of the transport.
-#[derive(Clone, Debug)]
-pub struct ExtraRoundTrips {
-    /// How many there are.
-    pub cells: usize,
-    /// The limit that they pass.
-    pub limit: FlightLimit,
-    /// Whether the round trips of all those cells were counted, and not only predicted.
-    pub is_measured: bool,
-    /// Whether they ran on emulated paths.
-    pub is_emulated: bool,
-    /// The name of the one with the smallest flight.
-    pub name: String,
-    /// That cell's transport.
-    pub transport: Transport,
-    /// That cell's flight and round trips, by a model of the transport.
-    pub prediction: Prediction,
-}
-
-/// What limits the first flights of those cells.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum FlightLimit {
-    /// The cells are on different transports.
-    Various,
-    /// TCP's initial congestion window.
-    TcpInitcwnd,
-    /// That window, or for some of the cells the client's receive window.
-    TcpInitcwndOrReceiveWindow,
-    /// QUIC's limit of three times what an unvalidated client has sent.
-    QuicAmplification,
-    /// QUIC's congestion window or pacing, for some of the cells.
-    Quic,
-}
-
-impl SectionFindings {
-    /// The findings of `section`, which is one of `all`; `None` if it has none.
-    pub(super) fn of(section: &Section, all: &[Section], algorithms: &Catalogue) -> Option<Self> {
-        let is_slow = |row: &&&CellResult| row.path.client_flight_extra_round_trips > Some(0);
-        let findings = Self {
-            place: place(section, all),
-            cells: section.rows.len(),
-            milestone: section.milestone(),
-            highlights: highlights(section, algorithms),
-            times: if section.compares() { None } else { times(section) },
-            extra_round_trips: extra_round_trips(section),
-            slow_client_flights: section.rows.iter().filter(is_slow).count(),
-        };
-        let has_times = !findings.highlights.is_empty() || findings.times.is_some();
-        (has_times || findings.extra_round_trips.is_some() || findings.slow_client_flights > 0).then_some(findings)
+    let (mut findings, mut minor) = (Vec::new(), Vec::new());
+    if let Some(baseline) = Baseline::of(section, &place) {
+        findings.push(Finding::Baseline(baseline));
+        for changes in changes::of(section, &source.plan().algorithms) {
+            let is_minor = changes.kind == ChangeKind::Other && findings.len() > 1;
+            if is_minor { &mut minor } else { &mut findings }.push(Finding::Changes(changes));
+        }
+    } else {
+        let caveats = Caveats::of_the_run(section.rows[0]);
+        findings
+            .extend(range(section, |row| latency.of(row)).map(|all| Finding::Latencies(place, latency, all, caveats)));
     }
+    findings.extend(larger_change(section, part));
+    findings.extend(other_parts(parts, part));
+    let results = source.summary.cells();
+    findings.extend(ReuseAxis::all().filter_map(|axis| largest_overhead(results, axis, part)));
+    let slow_clients = section.rows.iter().filter(|row| row.path.client_flight_extra_round_trips > Some(0)).count();
+    findings.extend((slow_clients > 0).then_some(Finding::SlowClientFlights(slow_clients)));
+    findings.extend(other_latency(section));
+    findings.extend(round_trips::of(section).map(Box::new).map(Finding::ExtraRoundTrips));
+    findings.extend(minor);
+    findings.extend(part.sections.iter().find_map(|section| server_cpu(section, part)));
+    findings
 }
 
-fn place(section: &Section, all: &[Section]) -> String {
-    let name = section.rows[0].cell.network.name();
-    let is_enough = !["custom", "real"].contains(&name)
-        && section.rows.iter().all(|row| row.cell.network.name() == name)
-        && all.iter().filter(|other| other.rows[0].cell.network.name() == name).count() == 1;
-    if is_enough { name.into() } else { section.heading() }
+/// The first of the items with the greatest key.
+fn first_max<T, K: Ord>(items: &[T], key: impl Fn(&T) -> K) -> Option<&T> {
+    items.iter().rev().max_by_key(|item| key(item))
 }
 
-fn highlights(section: &Section, algorithms: &Catalogue) -> Vec<(Highlight, Cost)> {
-    let milestone = section.milestone();
-    let protection = |row: &CellResult| Protection::of(&row.cell, algorithms);
-    let of_row = |(index, row): (usize, &&CellResult)| Some((protection(row), cost(section, index, milestone)?));
-    let mut costs: Vec<_> = section.rows.iter().enumerate().filter_map(of_row).collect();
-    costs.sort_by(|a, b| a.1.ratio.total_cmp(&b.1.ratio));
+/// Whether any of a section's rows worked, and whether any is compared with a baseline.
+fn has_figures(section: &Section) -> [bool; 2] {
+    let rows = || section.rows.iter();
+    [rows().any(|row| row.status == Status::Ok), rows().any(|row| row.compared().is_some())]
+}
 
-    let baseline = section.rows.iter().find(|row| row.is_baseline);
-    let baseline = baseline.map_or(Protection { kex: true, sig: true }, |row| protection(row));
-    let fastest = |highlight, is_of_kind: &dyn Fn(Protection) -> bool| {
-        let mut indices = (0..costs.len()).filter(|&index| is_of_kind(costs[index].0));
-        Some((highlight, indices.next()?, indices.next().is_some()))
+/// The section on the worst path, by loss and then by delay, since that is where users would feel a change.
+fn leading<'a>(part: &'a Part<'a>) -> &'a Section<'a> {
+    let key = |section: &Section| {
+        let network = &section.rows[0].cell.network;
+        let path = network.path().map(|path| [path.loss_down_percent.max(path.loss_up_percent), path.rtt_ms]);
+        (has_figures(section), path.map(|figures| figures.map(f64::to_bits)), *network != Network::Memory)
     };
-    let mut picks =
-        Vec::from_iter(fastest(Highlight::KeyExchangeAlone, &|cell| !baseline.kex && cell.kex && !cell.sig));
-    picks.extend(fastest(Highlight::Certificates, &|cell| !baseline.sig && cell.sig));
-    if picks.is_empty() {
-        picks.extend(fastest(Highlight::Alternative, &|_| true));
-    }
-    if let Some(last) = costs.len().checked_sub(1)
-        && picks.iter().all(|&(_, index, _)| index != last)
-    {
-        picks.push((Highlight::Slowest, last, true));
-    }
-    let cost = |index: usize, is_one_of_several| Cost { is_one_of_several, ..costs[index].1.clone() };
-    picks.into_iter().map(|(highlight, index, several)| (highlight, cost(index, several))).collect()
+    first_max(&part.sections, key).expect("a part has a section")
 }
 
-fn cost(section: &Section, index: usize, milestone: Milestone) -> Option<Cost> {
-    let row = section.rows[index];
-    let versus = row.compared()?;
-    let (ratio, ci) = milestone.ratio(versus)?;
-    let added_bytes = versus.bytes_difference.map_or(0, |bytes| bytes.total());
-    Some(Cost {
-        name: section.name(index),
-        is_one_of_several: false,
-        ratio,
-        ci,
-        added_ms: match milestone {
-            Milestone::Handshake => versus.difference_ms,
-            Milestone::FirstByte => versus.first_byte_difference_ms?,
-        },
-        is_significant: ci.is_some_and(|ci| !includes_one(ci)),
-        is_paired: PairedRatio::is_among(&row.warnings),
-        server_cpu_and_bytes: versus.cpu_ratio.filter(|_| !row.is_emulated()).map(|cpu| (cpu.server, added_bytes)),
-    })
-}
-
-fn times(section: &Section) -> Option<Range> {
-    let milestone = section.milestone();
-    Range::of(section.rows.iter().enumerate().filter_map(|(index, row)| {
-        let ms = milestone.times(row).filter(|_| row.status == Status::Ok)?;
-        Some(Measured { name: section.name(index), value: ms.median?, ci: ms.ci })
-    }))
-}
-
-fn extra_round_trips(section: &Section) -> Option<ExtraRoundTrips> {
-    let is_measured = |row: &CellResult| row.is_emulated() && row.status == Status::Ok;
-    let overflowing = section.rows.iter().enumerate().filter_map(|(index, &row)| {
-        let predicted = row.predicted.as_ref().filter(|predicted| predicted.excess_bytes.is_some())?;
-        // Pacing or loss can make a measurement differ from the model, whose reason then does not hold.
-        let agrees = !is_measured(row) || row.round_trips == Some(predicted.round_trips);
-        agrees.then_some((index, row, predicted))
+/// The fastest configuration of the first few parts but `main`, among those with the most protection.
+fn other_parts(parts: &[(&Source, Part)], main: &Part) -> Option<Finding> {
+    let others = parts.iter().filter(|(_, part)| !std::ptr::eq(part, main));
+    let changes = others.flat_map(|(source, part)| {
+        let (section, place) = (leading(part), Place::of(leading(part), part, true));
+        let kinds = changes::fastest(section, &source.plan().algorithms).into_iter();
+        kinds.map(move |(kind, cost)| (kind, place.clone(), cost))
     });
-    let rows: Vec<_> = overflowing.collect();
-    let &(index, smallest, prediction) = rows.iter().min_by_key(|(.., predicted)| predicted.flight_bytes)?;
-    let (transport, mut predictions) = (smallest.cell.transport, rows.iter().map(|(.., predicted)| predicted));
-    let limit = match transport {
-        _ if rows.iter().any(|(_, row, _)| row.cell.transport != transport) => FlightLimit::Various,
-        Transport::Tcp if predictions.any(|model| model.receive_window_bytes.is_some()) => {
-            FlightLimit::TcpInitcwndOrReceiveWindow
+    let changes: Vec<_> = changes.collect();
+    let kind = [ChangeKind::Certificates, ChangeKind::KeyExchange, ChangeKind::Other];
+    let kind = kind.into_iter().find(|kind| changes.iter().any(|change| change.0 == *kind))?;
+    let of_the_kind = changes.into_iter().filter(|change| change.0 == kind).map(|(_, place, cost)| (place, cost));
+    Some(Finding::OtherParts(kind, of_the_kind.take(MAX_OTHER_PARTS).collect()))
+}
+
+fn range(section: &Section, figure: impl Fn(&CellResult) -> Option<Estimate>) -> Option<Range> {
+    Range::of(
+        section.rows.iter().enumerate().filter_map(|(index, row)| {
+            figure(row).map(|(value, ci)| Measured { name: section.name(index), value, ci })
+        }),
+    )
+}
+
+/// The median where p95 leads, and the handshake alone where the last byte does.
+fn other_latency(section: &Section) -> Option<Finding> {
+    match section.latency() {
+        Latency { milestone, is_p95: true } => dearest(section, Latency::median(milestone)).map(Finding::AtTheMedian),
+        Latency { milestone: Milestone::LastByte, .. } => {
+            dearest(section, Latency::median(Milestone::Handshake)).map(Finding::HandshakeAlone)
         }
-        Transport::Tcp => FlightLimit::TcpInitcwnd,
-        Transport::Quic if predictions.all(|model| model.amplification_limit_bytes.is_some()) => {
-            FlightLimit::QuicAmplification
-        }
-        Transport::Quic => FlightLimit::Quic,
-    };
-    Some(ExtraRoundTrips {
-        cells: rows.len(),
-        limit,
-        is_measured: rows.iter().all(|(_, row, _)| is_measured(row)),
-        is_emulated: section.is_emulated(),
-        name: section.name(index),
-        transport,
-        prediction: prediction.clone(),
-    })
+        _ => None,
+    }
+}
+
+fn costs(section: &Section, latency: Latency) -> impl Iterator<Item = Cost> {
+    (0..section.rows.len()).filter_map(move |index| Cost::of(section, index, latency))
+}
+
+fn dearest(section: &Section, latency: Latency) -> Option<Cost> {
+    costs(section, latency).max_by(|a, b| a.change.ratio.total_cmp(&b.change.ratio))
+}
+
+/// The worst path need not show the largest change: with much loss, the baseline's p95 waits for a time-out too. Costs
+/// are ranked by the low end of their confidence interval, so that noise does not pick one.
+fn larger_change(main: &Section, part: &Part) -> Option<Finding> {
+    let latency = main.latency();
+    let is_alike =
+        |other: &&Section| other.is_emulated() == main.is_emulated() && other.latency().milestone == latency.milestone;
+    let all = part
+        .sections
+        .iter()
+        .filter(is_alike)
+        .flat_map(|section| costs(section, latency).map(move |cost| (section, cost)));
+    let at_least = |cost: &Cost| cost.change.ci.map_or(0.0, |[low, _]| low);
+    let (section, cost) = all.max_by(|a, b| at_least(&a.1).total_cmp(&at_least(&b.1)))?;
+    let is_larger = at_least(&cost) > LARGER * dearest(main, latency)?.change.ratio.max(1.0);
+    is_larger.then(|| Finding::LargerChange(Place::of(section, part, false), cost))
+}
+
+/// On an emulated path CPU times include cold caches, so they are taken from another.
+fn server_cpu(section: &Section, part: &Part) -> Option<Finding> {
+    let cpu_us = |row: &CellResult| row.cpu_us?.server;
+    let baseline = cpu_us(section.rows[section.baseline().filter(|_| !section.is_emulated())?])?;
+    let others = range(section, |row| Some((row.compared().and(cpu_us(row))?, None)))?;
+    Some(Finding::ServerCpu(Place::of(section, part, false), baseline, others))
+}
+
+fn largest_overhead(results: &[CellResult], axis: ReuseAxis, part: &Part) -> Option<Finding> {
+    let curves = part.curves(results, axis);
+    let (index, curve) =
+        curves.iter().enumerate().max_by(|a, b| a.1.points[0].percent.total_cmp(&b.1.points[0].percent))?;
+    let cells: Vec<_> = curves.iter().map(Curve::cell).collect();
+    let name = Labels::of(&Vec::from_iter(&cells)).name(index, &cells[index]);
+    Some(Finding::Reuse(axis, name, [curve.points[0], *curve.points.last()?]))
 }

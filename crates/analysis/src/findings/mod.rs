@@ -1,42 +1,59 @@
-//! Picks out what stands out in the results of a run. `report` turns each finding into a sentence.
+//! Picks out what a reader should take from results. `report` turns each finding into one sentence.
 
+mod changes;
 mod handshakes;
 mod load;
+mod next_step;
 mod primitives;
 mod range;
+mod round_trips;
 
 use pqshake_results::axes::Labels;
-use pqshake_results::{Operation, Side};
+use pqshake_results::{Operation, Side, Status};
 
-pub use handshakes::{Cost, ExtraRoundTrips, FlightLimit, Highlight, SectionFindings};
-pub use load::{CoresVsBaseline, LoadFinding};
+pub use changes::{Baseline, Caveats, ChangeKind, Changes, Cost, Place};
+pub use load::{HighestRates, LoadCost, Sizing};
+pub use next_step::NextStep;
 pub use primitives::GreatestSpeedup;
 pub use range::{Measured, Range};
+pub use round_trips::{ExtraRoundTrips, FlightLimit};
 
-use crate::advice::{Conclusion, Evidence, Verdict, advise};
-use crate::policy::Policy;
-use crate::reuse::{Curve, Overhead, ReuseAxis, curves};
-use crate::section::Section;
-use crate::summary::{CellResult, LeakResult, MemoryResult, Summary};
+use crate::latency::Latency;
+use crate::reuse::{Overhead, ReuseAxis};
+use crate::section::Part;
+use crate::source::{AdviseStep, Source};
+use crate::summary::{LeakResult, MemoryResult, Summary};
 
-/// With more sections than this, findings are no quicker to read than the tables.
-const MAX_SECTIONS: usize = 4;
-/// A load test has at most this many findings, since more are no quicker to read than its tables.
-const MAX_LOAD_FINDINGS: usize = 8;
+/// An answer has at most this many findings.
+pub const MAX_FINDINGS: usize = 5;
 /// More timing tests than this that found nothing share one finding.
-const MAX_CLEAN_TESTS: usize = 4;
+const MAX_CLEAN_TESTS: usize = 3;
 
-/// Something that a reader should take from a run.
+/// Something that a reader should take from results.
 #[derive(Clone, Debug)]
 pub enum Finding {
-    /// What stands out among handshakes that are compared with each other.
-    Section(Box<SectionFindings>),
-    /// Only so many of the run's sections have findings, out of so many.
-    MoreSections(usize, usize),
+    /// The baseline, and its latency.
+    Baseline(Baseline),
+    /// What the configurations of one kind add to that latency.
+    Changes(Changes),
+    /// In each other step or level, the fastest configuration with this kind of change, against its own baseline.
+    OtherParts(ChangeKind, Vec<(Place, Cost)>),
+    /// The latencies in ms of configurations that are compared with nothing.
+    Latencies(Place, Latency, Range, Caveats),
+    /// Where the same latency changes by a clearly larger percentage than in the section that leads, and how.
+    LargerChange(Place, Cost),
+    /// Where p95 leads, the configuration that adds most to the median.
+    AtTheMedian(Cost),
+    /// Where the last byte leads, the configuration that adds most to the handshake.
+    HandshakeAlone(Cost),
+    /// The baseline's server CPU time in µs, and that of the others, on a path that is not emulated.
+    ServerCpu(Place, f64, Range),
+    /// The configurations whose server's first flight costs an extra round trip.
+    ExtraRoundTrips(Box<ExtraRoundTrips>),
+    /// In so many configurations, the client's certificates take an extra round trip to reach the server.
+    SlowClientFlights(usize),
     /// The first and the last overhead along an axis, for the named configuration, whose overhead starts highest.
     Reuse(ReuseAxis, String, [Overhead; 2]),
-    /// How the run's configurations fare by the built-in policy for web sites.
-    WebPolicy(Conclusion),
     /// The median times of one operation, in µs.
     OperationTime(Operation, Range),
     /// The operation that gains most from another implementation.
@@ -47,70 +64,93 @@ pub enum Finding {
     CleanTimingTests(usize, usize),
     /// The peak heap of one side, in bytes.
     PeakHeap(Side, Range),
-    /// What the load test of the named configuration shows.
-    Load(String, LoadFinding),
-    /// The other cells of a load test have no findings.
-    MoreLoads,
+    /// The rate that a server reached with the baseline, and the cores that it needs.
+    Sizing(Sizing),
+    /// The same of the other configurations, and how many more of them there are.
+    LoadCosts(Vec<LoadCost>, usize),
+    /// The median handshake times in ms at this rate, or else at 70% of the server's capacity.
+    LoadLatency(Option<f64>, Range),
+    /// The highest rates that meet the latency objective.
+    Objective(HighestRates),
+    /// So many results failed or are unsupported, out of so many.
+    Unmeasured(usize, usize),
+    /// The run was cut short.
+    Incomplete,
+    /// What to do now.
+    NextStep(NextStep),
 }
 
-/// The findings of a run, in the order in which to read them.
-pub(crate) fn of(evidence: Evidence) -> Vec<Finding> {
-    match evidence.summary {
-        Summary::Handshakes(results) => of_handshakes(evidence, results),
+/// The answer of one run, or of the steps of one study: at most [`MAX_FINDINGS`], ending with what to do.
+pub fn answer(steps: &[Source], policies: &[AdviseStep]) -> Vec<Finding> {
+    let mut findings = main_findings(steps);
+    let mut closing = shortcomings(steps);
+    closing.extend(next_step::of(steps, policies).map(Finding::NextStep));
+    findings.truncate(MAX_FINDINGS - closing.len());
+    findings.extend(closing);
+    findings
+}
+
+/// What was measured, from the most important. Each kind of measurement in a study gets its first findings in.
+pub fn main_findings(steps: &[Source]) -> Vec<Finding> {
+    let parts = steps.iter().flat_map(|step| parts(step).into_iter().map(move |part| (step, part)));
+    let mut kinds = vec![handshakes::of(&Vec::from_iter(parts))];
+    let others = crate::group::grouped(&Vec::from_iter(steps), |step| step.summary.command());
+    kinds.extend(others.iter().map(|same| of_other_kinds(same[0])));
+    kinds.retain(|findings| !findings.is_empty());
+
+    let lead = if kinds.len() > 1 { 3 } else { usize::MAX };
+    let rank = |kind: usize, index: usize| if kind == 0 && index < lead { 0 } else { 1 + index };
+    let ranked = kinds.into_iter().enumerate().flat_map(|(kind, findings)| {
+        findings.into_iter().enumerate().map(move |(index, finding)| (rank(kind, index), finding))
+    });
+    let mut ranked: Vec<_> = ranked.collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// The findings of one step or level of a run's handshakes.
+pub fn of_part(source: &Source, part: Part) -> Vec<Finding> {
+    handshakes::of(&[(source, part)])
+}
+
+fn parts(source: &Source) -> Vec<Part<'_>> {
+    Part::split(source.plan(), source.summary.cells())
+}
+
+fn of_other_kinds(source: &Source) -> Vec<Finding> {
+    match &source.summary {
+        Summary::Handshakes(_) => Vec::new(),
         Summary::Primitives(results) => {
             let times = primitives::times(results).map(|(operation, range)| Finding::OperationTime(operation, range));
             times.chain(GreatestSpeedup::of(results).map(Finding::Speedup)).collect()
         }
         Summary::Leaks(results) => of_timing_tests(results),
         Summary::Memory(results) => Side::BOTH.into_iter().filter_map(|side| peak_heap(results, side)).collect(),
-        Summary::Load(results) => {
-            let mut findings: Vec<_> =
-                load::of(results).into_iter().map(|(name, finding)| Finding::Load(name, finding)).collect();
-            if findings.len() > MAX_LOAD_FINDINGS {
-                findings.splice(MAX_LOAD_FINDINGS.., [Finding::MoreLoads]);
-            }
-            findings
-        }
+        Summary::Load(results) => load::of(results),
     }
 }
 
-fn of_handshakes(evidence: Evidence, results: &[CellResult]) -> Vec<Finding> {
-    let plan = &evidence.run.header.plan;
-    let (sections, mut findings) = (Section::split(plan, results), Vec::new());
-    for section in sections.iter().take(MAX_SECTIONS) {
-        findings.extend(SectionFindings::of(section, &sections, &plan.algorithms).map(Box::new).map(Finding::Section));
+/// What the results lack. A run that was cut short says only that, since it is why results are missing.
+pub fn shortcomings(steps: &[Source]) -> Vec<Finding> {
+    if steps.iter().any(|step| !step.run.complete) {
+        return vec![Finding::Incomplete];
     }
-    if sections.len() > MAX_SECTIONS {
-        findings.push(Finding::MoreSections(MAX_SECTIONS, sections.len()));
-    }
-    findings.extend(ReuseAxis::all().filter_map(|axis| largest_overhead(results, axis)));
-    // A study says for itself which policy it is about.
-    if plan.step.is_none() {
-        let advice = advise(&[evidence], &Policy::web());
-        if advice.len() > 1 && advice.iter().any(|advice| advice.verdict != Verdict::Fail) {
-            findings.push(Finding::WebPolicy(Conclusion::of(&advice)));
-        }
-    }
-    findings
+    let statuses: Vec<_> = steps.iter().flat_map(|step| step.summary.statuses()).collect();
+    let lacking = statuses.iter().filter(|(status, _)| *status != Status::Ok).count();
+    Vec::from_iter((lacking > 0).then_some(Finding::Unmeasured(lacking, statuses.len())))
 }
 
-fn largest_overhead(results: &[CellResult], axis: ReuseAxis) -> Option<Finding> {
-    let curves = curves(results, axis);
-    let (index, curve) =
-        curves.iter().enumerate().max_by(|a, b| a.1.points[0].percent.total_cmp(&b.1.points[0].percent))?;
-    let cells: Vec<_> = curves.iter().map(Curve::cell).collect();
-    let name = Labels::of(&Vec::from_iter(&cells)).name(index, &cells[index]);
-    Some(Finding::Reuse(axis, name, [curve.points[0], *curve.points.last()?]))
-}
-
+/// The tests that found something come first.
 fn of_timing_tests(results: &[LeakResult]) -> Vec<Finding> {
-    let clean = results.iter().filter(|result| result.is_clean()).count();
-    let are_summed_up = clean > MAX_CLEAN_TESTS;
-    let tested = results.iter().filter(|result| result.subject.status == pqshake_results::Status::Ok);
-    let named = tested.filter(|result| !(are_summed_up && result.is_clean()));
-    let mut findings: Vec<_> = named.map(|result| Finding::TimingTest(result.clone().into())).collect();
-    if are_summed_up {
-        findings.push(Finding::CleanTimingTests(clean, results.len()));
+    let tested = results.iter().filter(|result| result.subject.status == Status::Ok);
+    let (clean, mut named): (Vec<_>, Vec<_>) = tested.partition(|result| result.is_clean());
+    named.sort_by_key(|result| result.verdict != crate::summary::Verdict::LeakFound);
+    let test = |result: &&LeakResult| Finding::TimingTest((*result).clone().into());
+    let mut findings: Vec<_> = named.iter().map(test).collect();
+    if clean.len() > MAX_CLEAN_TESTS || results.len() > MAX_FINDINGS {
+        findings.insert(findings.len().min(1), Finding::CleanTimingTests(clean.len(), results.len()));
+    } else {
+        findings.extend(clean.iter().map(test));
     }
     findings
 }

@@ -1,4 +1,4 @@
-//! Compares a cell with its baseline: round by round, or by the medians of all their samples.
+//! Compares a cell with its baseline: round by round, or by a quantile of all their samples.
 
 use std::collections::HashMap;
 
@@ -64,15 +64,15 @@ pub fn compare(cell: &[Round], baseline: &[Round]) -> Option<Comparison> {
     })
 }
 
-/// Compares the medians of all samples, so that the ratio is the quotient of the two medians that a table shows.
+/// Compares the quantile `p` of all samples, so that the ratio is the quotient of the two figures that a table shows.
 ///
 /// This suits times that a path decides. They do not drift, and under loss they fall into groups a round trip or
 /// a time-out apart, where the median of a short round says little about that of the whole.
-pub fn compare_medians(cell: &[Round], baseline: &[Round]) -> Option<Comparison> {
+pub fn compare_quantiles(cell: &[Round], baseline: &[Round], p: f64) -> Option<Comparison> {
     let pools = [cell, baseline].map(Pool::new);
-    let [ours, base] = pools.each_ref().map(|pool| quantile(&pool.values, 0.5).and_then(finite));
+    let [ours, base] = pools.each_ref().map(|pool| quantile(&pool.values, p).and_then(finite));
     let (ours, base) = ours.zip(base)?;
-    let mut resampled = pools[0].resampled(0.5).zip(pools[1].resampled(0.5));
+    let mut resampled = pools[0].resampled(p).zip(pools[1].resampled(p));
     // Cells that took part in the same rounds are resampled together, and others independently.
     if let Some((_, base)) = &mut resampled
         && !cell.iter().map(|round| round.number).eq(baseline.iter().map(|round| round.number))
@@ -80,7 +80,8 @@ pub fn compare_medians(cell: &[Round], baseline: &[Round]) -> Option<Comparison>
         base.rotate_left(1);
     }
     let of_worker = |rounds: &[Round], repeat| {
-        median(rounds.iter().filter(|round| round.repeat == repeat).flat_map(|round| round.values.iter().copied()))
+        let values = rounds.iter().filter(|round| round.repeat == repeat).flat_map(|round| &round.values);
+        quantile(&sorted(values.copied()), p)
     };
     let repeats = cell.chunk_by(|a, b| a.repeat == b.repeat).map(|rounds| rounds[0].repeat);
     let workers: Vec<_> =
@@ -90,7 +91,7 @@ pub fn compare_medians(cell: &[Round], baseline: &[Round]) -> Option<Comparison>
         let value = finite(contrast(ours, base))?;
         let within = resampled.as_ref().and_then(|(ours, base)| {
             let contrasts = ours.iter().zip(base).map(|(&ours, &base)| contrast(ours, base));
-            // A resample whose median is a failure on both sides favours neither.
+            // A resample whose quantile is a failure on both sides favours neither.
             let contrasts = contrasts.filter(|contrast| !contrast.is_nan()).collect();
             percentile_interval(contrasts, value, pools[0].blocks().min(pools[1].blocks()))
         });

@@ -50,10 +50,7 @@ pub fn describe(rounds: &[Round]) -> Option<Distribution> {
     let successes = &all[..all.partition_point(|value| value.is_finite())];
     let (&min, &max) = successes.first().zip(successes.last())?;
 
-    let percentile = |p: f64| {
-        let beyond = all.len() as f64 * p.min(1.0 - p);
-        finite(quantile(all, p)?).filter(|_| beyond + 1e-9 >= SAMPLES_BEYOND)
-    };
+    let percentile = |p: f64| finite(quantile(all, p)?).filter(|_| has_percentile(all.len(), p));
     let workers: Vec<Vec<f64>> = rounds
         .chunk_by(|a, b| a.repeat == b.repeat)
         .map(|rounds| sorted(rounds.iter().flat_map(|round| round.values.iter().copied())))
@@ -79,6 +76,11 @@ pub fn describe(rounds: &[Round]) -> Option<Distribution> {
             .zip(p75)
             .map(|(low, high)| successes.iter().filter(|value| !tukey_fences(low, high).contains(value)).count()),
     })
+}
+
+/// Whether so many samples are enough to give the quantile `p`.
+pub(crate) fn has_percentile(samples: usize, p: f64) -> bool {
+    samples as f64 * p.min(1.0 - p) + 1e-9 >= SAMPLES_BEYOND
 }
 
 /// The range outside which a value is an outlier.

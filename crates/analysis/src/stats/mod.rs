@@ -11,7 +11,8 @@ mod leak;
 mod proportion;
 
 pub use comparison::{Comparison, compare};
-pub(crate) use comparison::{compare_medians, ratios};
+pub(crate) use comparison::{compare_quantiles, ratios};
+pub(crate) use distribution::has_percentile;
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
 pub(crate) use drift::{DriftingValue, Statistic};
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};

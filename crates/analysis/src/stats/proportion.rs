@@ -33,6 +33,15 @@ impl Proportion {
         100.0 * self.fraction()
     }
 
+    /// The 95% confidence interval of the fraction, by Clopper and Pearson.
+    pub fn interval(self) -> Interval {
+        let lowest = |ours: u64| {
+            let fractions = Beta::new(ours as f64, (self.total - ours) as f64 + 1.0);
+            fractions.map_or(0.0, |fractions| fractions.inverse_cdf(tail(1)))
+        };
+        [lowest(self.count), 1.0 - lowest(self.total - self.count)]
+    }
+
     /// Whether this proportion is significantly lower than `other`, by a binomial test.
     pub fn is_below(self, other: Self) -> bool {
         Binomial::new(other.fraction(), self.total).is_ok_and(|counts| counts.cdf(self.count) < CHANCE)

@@ -53,7 +53,7 @@ fn under_loss_the_ratio_of_medians_has_an_interval_that_holds_the_truth() {
     // The medians lie at 5/8 of the fast group and at 2/7 of the slow one.
     let truth = (95.0 + 2.0 * 2.0 / 7.0) / (63.0 + 2.0 * 5.0 / 8.0);
     let holds = |_: &u32| {
-        let [low, high] = compare_medians(&lossy(0.7), &lossy(0.2)).unwrap().ratio_ci.unwrap();
+        let [low, high] = compare_quantiles(&lossy(0.7), &lossy(0.2), 0.5).unwrap().ratio_ci.unwrap();
         low <= truth && truth <= high
     };
     let held = (0..300).filter(holds).count();
@@ -123,11 +123,11 @@ proptest! {
     fn medians_compare_as_a_reader_would_divide_and_subtract_them(values in any_rounds(), baseline in any_rounds()) {
         let (cell, baseline) = (rounds(values), rounds(baseline));
         let [ours, base] = [&cell, &baseline].map(|rounds| describe(rounds).unwrap().median.unwrap());
-        let compared = compare_medians(&cell, &baseline).unwrap();
+        let compared = compare_quantiles(&cell, &baseline, 0.5).unwrap();
         prop_assert_eq!([compared.ratio, compared.difference], [ours / base, ours - base]);
         let [low, high] = compared.ratio_ci.unwrap();
         prop_assert!([low, compared.ratio, high].is_sorted());
-        prop_assert_eq!(compare_medians(&cell, &cell).unwrap().ratio_ci, Some([1.0, 1.0]));
+        prop_assert_eq!(compare_quantiles(&cell, &cell, 0.5).unwrap().ratio_ci, Some([1.0, 1.0]));
     }
 
     #[test]

@@ -10,11 +10,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::diagnostics::{distortion, is_distorting, of_implementation, of_the_cell, of_the_machine};
+use super::milestone::Milestone;
 use super::outcome::{NOT_SAMPLED, of_cell, status_and_reason};
 use super::precision::{leading, shortfall};
 use super::samples::{self, PathFigures, PerWindow, VsBaseline, paths, timeouts, timing};
 use super::warning::{PairedRatio, Warning};
-use crate::stats::{Distribution, Estimate, describe, mean, quantile, sorted};
+use crate::stats::{Distribution, describe, mean, quantile, sorted};
 
 /// Handshakes with an unusual number of round trips are worth a warning from this percentage, which reaches p95.
 const BIMODAL_PERCENT: f64 = 5.0;
@@ -92,52 +93,24 @@ pub struct CellResult {
 
 of_cell!(CellResult);
 
-/// The point in a connection up to which its time is reported and judged.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Milestone {
-    /// The client's Finished.
-    Handshake,
-    /// The first byte of the response. With mTLS or 0-RTT, the client's Finished would leave out part of the cost.
-    FirstByte,
-}
-
-impl Milestone {
-    /// The milestone for results that stand in one table, and so must all show the same.
-    pub fn shared_by(results: &[&CellResult]) -> Self {
-        let all_have_requests = results.iter().all(|result| result.cell.requests > 0);
-        if all_have_requests && results.iter().any(|result| result.cell.is_judged_by_first_byte()) {
-            Self::FirstByte
-        } else {
-            Self::Handshake
-        }
-    }
-
-    /// A result's times up to this milestone, in ms.
-    pub fn times(self, result: &CellResult) -> Option<&Distribution> {
-        match self {
-            Self::Handshake => result.handshake_ms.as_ref(),
-            Self::FirstByte => result.first_byte_ms.as_ref(),
-        }
-    }
-
-    /// The ratio of a cell's time up to this milestone to its baseline's.
-    pub fn ratio(self, versus: &VsBaseline) -> Option<Estimate> {
-        match self {
-            Self::Handshake => Some((versus.ratio, versus.ci)),
-            Self::FirstByte => Some((versus.first_byte_ratio?, versus.first_byte_ci)),
-        }
-    }
-}
-
 impl CellResult {
-    /// The milestone by which this result is judged.
+    /// The milestone by which a policy judges this result.
     pub fn milestone(&self) -> Milestone {
-        Milestone::shared_by(&[self])
+        if self.cell.is_judged_by_first_byte() { Milestone::FirstByte } else { Milestone::Handshake }
     }
 
-    /// The times up to that milestone, in ms.
+    /// The times up to a milestone, in ms.
+    pub fn times(&self, milestone: Milestone) -> Option<&Distribution> {
+        match milestone {
+            Milestone::Handshake => self.handshake_ms.as_ref(),
+            Milestone::FirstByte => self.first_byte_ms.as_ref(),
+            Milestone::LastByte => self.last_byte_ms.as_ref(),
+        }
+    }
+
+    /// The times by which a policy judges this result, in ms.
     pub fn judged_ms(&self) -> Option<&Distribution> {
-        self.milestone().times(self)
+        self.times(self.milestone())
     }
 
     /// The comparison with the baseline; `None` for a baseline, and for a result that is not `ok`.

@@ -6,6 +6,7 @@ mod handshake;
 mod leak;
 mod load;
 mod memory;
+mod milestone;
 mod outcome;
 mod precision;
 mod primitive;
@@ -15,11 +16,12 @@ mod warning;
 use pqshake_results::{Measurement, Run, Status};
 
 pub use explanation::ExplainedResult;
-pub use handshake::{CellResult, Milestone};
+pub use handshake::CellResult;
 pub use leak::{LeakResult, Verdict};
 pub use load::{LoadResult, LoadVsBaseline, MissedObjective, Point, TimeSlices};
 pub use memory::MemoryResult;
-pub use outcome::{HasOutcome, NOT_SAMPLED, OfCell, Outcome};
+pub use milestone::Milestone;
+pub use outcome::{HasOutcome, NOT_SAMPLED, Note, NoteKind, OfCell, Outcome};
 pub use precision::{Shortfall, leading, shortfall};
 pub use primitive::{PrimitiveResult, Speedup, TimedOperation};
 pub use samples::{PathFigures, PerWindow, VsBaseline};
@@ -57,6 +59,11 @@ impl Summary {
         if let Self::Handshakes(cells) = self { cells } else { &[] }
     }
 
+    /// The results of a load test; empty for any other kind of run.
+    pub fn loads(&self) -> &[LoadResult] {
+        if let Self::Load(loads) = self { loads } else { &[] }
+    }
+
     /// How each result ended, with its caveats.
     pub fn outcomes(&self) -> Vec<Outcome<'_>> {
         match self {
@@ -75,7 +82,7 @@ impl Summary {
 
     /// The text of every note on any result, each once.
     pub fn notes(&self) -> Vec<String> {
-        crate::group::distinct(self.outcomes().into_iter().flat_map(Outcome::notes))
+        crate::group::distinct(self.outcomes().into_iter().flat_map(Outcome::notes).map(|note| note.text))
     }
 
     /// The name of the command that measures such results.

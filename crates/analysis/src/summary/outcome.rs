@@ -19,6 +19,26 @@ pub struct Outcome<'a> {
     pub(super) assumptions: &'a [String],
 }
 
+/// A footnote on a result.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Note {
+    /// How much it matters.
+    pub kind: NoteKind,
+    /// Its words.
+    pub text: String,
+}
+
+/// The kinds of footnote, from the one that matters most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum NoteKind {
+    /// Why the result failed or is unsupported.
+    Status,
+    /// A reason to doubt its figures.
+    Warning,
+    /// What was assumed, or which implementation ran.
+    Background,
+}
+
 /// A result of any kind.
 pub trait HasOutcome {
     /// How the result ended, with its caveats.
@@ -54,13 +74,17 @@ pub(super) use of_cell;
 impl Outcome<'_> {
     /// The result's footnotes, with the reason for its status first. They leave out the result's own figures, so that
     /// the rows of a table can share them.
-    pub fn notes(self) -> Vec<String> {
-        let mut notes = Vec::from_iter(self.reason.map(|reason| format!("{}: {reason}", self.status.name())));
-        for Implementation { implementation, .. } in self.implementations.iter().filter(|code| code.is_external) {
-            notes.push(format!("implementation from another library, not the stack's own: {implementation}"));
-        }
-        notes.extend(self.warnings.iter().map(Warning::without_figures));
-        notes.extend(self.assumptions.iter().map(|assumption| format!("assumed: {assumption}")));
+    pub fn notes(self) -> Vec<Note> {
+        let note = |kind| move |text| Note { kind, text };
+        let reason = self.reason.map(|reason| format!("{}: {reason}", self.status.name()));
+        let external = self.implementations.iter().filter(|code| code.is_external);
+        let external = external
+            .map(|code| format!("implementation from another library, not the stack's own: {}", code.implementation));
+        let assumed = self.assumptions.iter().map(|assumption| format!("assumed: {assumption}"));
+        let mut notes = Vec::from_iter(reason.map(note(NoteKind::Status)));
+        notes.extend(external.map(note(NoteKind::Background)));
+        notes.extend(self.warnings.iter().map(Warning::without_figures).map(note(NoteKind::Warning)));
+        notes.extend(assumed.map(note(NoteKind::Background)));
         notes
     }
 }

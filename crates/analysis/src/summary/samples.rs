@@ -6,7 +6,11 @@ use pqshake_results::{Batch, Cause, Cell, CellData, FailureCount, PathSample, Pr
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::stats::{Comparison, Distribution, Interval, Round, compare, compare_medians, describe, mean, median};
+use super::milestone::Milestone;
+use crate::stats::{
+    Comparison, Distribution, Interval, Round, TAIL_SAMPLES, compare, compare_quantiles, describe, has_percentile,
+    mean, median,
+};
 
 /// One of the samples' times, in milliseconds and by round. An attempt that never got there is slowest.
 pub(crate) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<Round> {
@@ -25,8 +29,19 @@ pub(crate) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<R
 /// drift.
 pub(super) fn compared(run: &Run, [ours, base]: [usize; 2], time: fn(&Sample) -> Option<u64>) -> Option<Comparison> {
     let is_emulated = run.header.plan.cells[ours].cell.network.path().is_some();
-    let method = if is_emulated { compare_medians } else { compare };
-    method(&timing(&run.cells[ours], time), &timing(&run.cells[base], time))
+    let [ours, base] = [ours, base].map(|index| timing(&run.cells[index], time));
+    if is_emulated { compare_quantiles(&ours, &base, 0.5) } else { compare(&ours, &base) }
+}
+
+/// Compares p95 of the time that the user waits for, on an emulated path. It needs as many samples as p95 itself.
+fn compared_tails(run: &Run, [ours, base]: [usize; 2]) -> Option<Comparison> {
+    let cell = run.cell(ours);
+    cell.network.path()?;
+    let [ours, base] = [ours, base].map(|index| timing(&run.cells[index], Milestone::awaited(&cell).time()));
+    let samples = |rounds: &[Round]| rounds.iter().map(|round| round.values.len()).sum::<usize>();
+    let fewest = samples(&ours).min(samples(&base));
+    let tails = compare_quantiles(&ours, &base, 0.95).filter(|_| has_percentile(fewest, 0.95))?;
+    Some(if fewest < TAIL_SAMPLES { Comparison { ratio_ci: None, difference_ci: None, ..tails } } else { tails })
 }
 
 /// The lower median, which unlike the median is always a value that occurred.
@@ -170,6 +185,15 @@ pub struct VsBaseline {
     pub last_byte_ratio: Option<f64>,
     /// The 95% confidence interval of that ratio.
     pub last_byte_ci: Option<Interval>,
+    /// The difference between the times of the whole connection.
+    pub last_byte_difference_ms: Option<f64>,
+    /// On an emulated path, the ratio of p95 of the time that the user waits for: to the last byte if there is a body
+    /// or several requests, else to the first byte with mTLS or 0-RTT, else of the handshake.
+    pub p95_ratio: Option<f64>,
+    /// The 95% confidence interval of that ratio.
+    pub p95_ci: Option<Interval>,
+    /// The difference between those percentiles.
+    pub p95_difference_ms: Option<f64>,
     /// The ratio of each side's mean CPU times for the handshake.
     pub cpu_ratio: Option<Sides<f64>>,
     /// The difference between those CPU times.
@@ -188,6 +212,7 @@ impl VsBaseline {
         let handshake = compared(|sample| sample.handshake_ns)?;
         let first_byte = compared(|sample| sample.first_byte_ns);
         let last_byte = compared(|sample| sample.last_byte_ns);
+        let tail = compared_tails(run, [index, baseline]);
         let pair = run.cell(baseline);
         let round = ours.batches.first()?.round;
         let cpu = |data: &CellData| {
@@ -210,7 +235,11 @@ impl VsBaseline {
             first_byte_ci: first_byte.as_ref().and_then(|compared| compared.ratio_ci),
             first_byte_difference_ms: first_byte.map(|compared| compared.difference),
             last_byte_ratio: last_byte.as_ref().map(|compared| compared.ratio),
-            last_byte_ci: last_byte.and_then(|compared| compared.ratio_ci),
+            last_byte_ci: last_byte.as_ref().and_then(|compared| compared.ratio_ci),
+            last_byte_difference_ms: last_byte.map(|compared| compared.difference),
+            p95_ratio: tail.as_ref().map(|compared| compared.ratio),
+            p95_ci: tail.as_ref().and_then(|compared| compared.ratio_ci),
+            p95_difference_ms: tail.map(|compared| compared.difference),
             cpu_ratio: cpu.and_then(|(ours, base)| Sides::try_each(|side| ratio(ours[side], base[side]))),
             cpu_difference_us: cpu.map(|(ours, base)| Sides::each(|side| ours[side] - base[side])),
             bytes_ratio: bytes

@@ -80,7 +80,7 @@ fn results_that_missed_one_precision_share_one_note() {
 fn a_table_goes_by_the_first_byte_only_if_a_row_needs_it_and_all_have_one() {
     let early = Cell { handshake: Handshake::Early, ..classical() };
     let all = results(&timed(&[classical(), early, Cell { requests: 0, ..classical() }], |_, _| 1.0));
-    let milestones = [1, 2, 3].map(|rows| Milestone::shared_by(&Vec::from_iter(&all[..rows])));
+    let milestones = [1, 2, 3].map(|rows| Milestone::shared_by(all[..rows].iter().map(|result| &result.cell)));
     assert_eq!(milestones, [Milestone::Handshake, Milestone::FirstByte, Milestone::Handshake]);
 }
 

@@ -34,6 +34,8 @@ static OTHER_KEYS: &[Key] = &[
     Key::new(Section::Load, "server-pid", One("PID"), "Watch the CPU and memory of this process and its children"),
     Key::new(Section::Load, "size-for", One("RATE"),
         "Predict the cores needed for this many handshakes a second [default: 10000]"),
+    Key::new(Section::Load, "headroom", One("PERCENT"),
+        "Count cores so that this share of them stays idle, such as 30% [default: 0%]"),
 
     Key::new(Section::Sampling, "samples", One("N"),
         "Take this many samples of each configuration, in place of --precision")
@@ -70,8 +72,8 @@ static OTHER_KEYS: &[Key] = &[
         "Measure the Ith of N even parts of the plan [default: from a Slurm job array]"),
     Key::new(Section::Output, "format", One("FORMAT"), "table, json, csv or markdown [default: table]")
         .also_in(&[Explain, Probe, CertsNew]),
-    Key::new(Section::Output, "details", Switch, "Add tables of both sides' times and of bytes by message")
-        .not_in(&[Load, Memory, Timing]),
+    Key::new(Section::Output, "details", Switch, 
+        "Print every table and note, and the method, in place of a summary of one screen"),
 ];
 
 /// Every setting, section by section.

@@ -19,11 +19,10 @@ pub fn chromium(program: &str, folder: &Folder) -> Command {
     command
 }
 
-/// Firefox with its profile in the folder, about to open this port of localhost. Its requests for other hosts go to a
-/// proxy that drops them.
-pub fn firefox(program: &str, folder: &Folder, port: u16, on_quic: bool) -> Command {
+/// The preferences that send Firefox's requests for other hosts than localhost to a proxy that drops them.
+pub fn firefox_preferences() -> Value {
     let proxy = mock(drop);
-    let preferences = json!({
+    json!({
         "network.proxy.type": 1,
         "network.proxy.http": "127.0.0.1",
         "network.proxy.http_port": proxy,
@@ -35,9 +34,16 @@ pub fn firefox(program: &str, folder: &Folder, port: u16, on_quic: bool) -> Comm
         "network.dns.disablePrefetch": true,
         "network.dns.disableIPv6": true,
         "network.trr.mode": 5,
-        "network.http.http3.force-use-alt-svc-mapping-for-testing": on_quic,
-        "network.http.http3.alt-svc-mapping-for-testing": if on_quic { format!("localhost;h3=:{port}") } else { "".into() },
-    });
+    })
+}
+
+/// Firefox with its profile in the folder, about to open this port of localhost.
+pub fn firefox(program: &str, folder: &Folder, port: u16, on_quic: bool) -> Command {
+    let mut preferences = firefox_preferences();
+    if on_quic {
+        preferences["network.http.http3.force-use-alt-svc-mapping-for-testing"] = true.into();
+        preferences["network.http.http3.alt-svc-mapping-for-testing"] = format!("localhost;h3=:{port}").into();
+    }
     let line = |(name, value): (&String, &Value)| format!("user_pref({name:?}, {value});\n");
     folder.write("user.js", preferences.as_object().unwrap().iter().map(line).collect::<String>());
     let mut command = folder.command(program, &format!("--headless --no-remote https://localhost:{port}/ --profile"));
@@ -57,24 +63,4 @@ pub fn visit(program: &str, server: &Server) -> (String, Vec<Value>) {
     // The log has an event on each line, and may lack its end.
     let event = |line: &str| serde_json::from_str(line.trim_end_matches([',', ']'])).ok();
     (ran.out, folder.read("log.json").lines().filter_map(event).collect())
-}
-
-/// What a page did when it was opened.
-pub struct Opened {
-    /// What `inspect.js` saw.
-    pub seen: Value,
-    /// The messages that the page logged.
-    pub console: Vec<String>,
-}
-
-/// Opens the page in a window of this width.
-pub fn open(chromium: &str, html: &str, width: u32) -> Opened {
-    let folder = Folder::new();
-    folder.write("page.html", format!("{html}<script>{{{}}}</script>", include_str!("inspect.js")));
-    let mut command = self::chromium(chromium, &folder);
-    let ran = Ran::of(command.arg(format!("--window-size={width},900")).arg(folder.path("page.html"))).exits(0);
-    let title = ran.out.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
-    let bytes: Vec<u8> = serde_json::from_str(&format!("[{title}]")).unwrap_or_else(|_| panic!("{}", ran.err));
-    let console = ran.err.lines().filter(|line| line.contains(":CONSOLE")).map(String::from).collect();
-    Opened { seen: serde_json::from_slice(&bytes).unwrap(), console }
 }

@@ -3,6 +3,7 @@
 //! None of them limits a time from above: they must hold on a busy machine.
 
 mod advise;
+mod answers;
 mod browser;
 mod bundles;
 mod capture;
@@ -30,6 +31,8 @@ mod networks;
 mod openssl_lab;
 mod output;
 mod outside;
+mod page;
+mod paper;
 mod peer;
 mod primitives;
 mod probe;

@@ -22,6 +22,12 @@ pub fn tlslite() -> Option<PathBuf> {
     needed(env::var_os("PQSHAKE_TLSLITE").map(PathBuf::from), "PQSHAKE_TLSLITE must name tlslite-ng's tls.py")
 }
 
+/// A folder whose `node_modules` has Puppeteer and axe-core.
+pub fn browser_tools() -> Option<PathBuf> {
+    let remedy = "PQSHAKE_BROWSER_TOOLS must name a folder with puppeteer-core and axe-core in its node_modules";
+    needed(env::var_os("PQSHAKE_BROWSER_TOOLS").map(PathBuf::from), remedy)
+}
+
 pub fn apache() -> Option<PathBuf> {
     needed(Some(PathBuf::from("/usr/sbin/apache2")).filter(|path| path.exists()), "Apache must be installed")
 }

@@ -13,6 +13,10 @@ use tempfile::TempDir;
 
 pub const PQSHAKE: &str = env!("CARGO_BIN_EXE_pqshake");
 
+/// Text that would act in a page, a spreadsheet, a terminal or LaTeX, if it were not kept as text.
+pub const HOSTILE: &str =
+    "=1+1</title></text><script>console.log(1)</script><img src=x>&amp;\u{1b}[2J\\input{x}%$_\"`é漢";
+
 pub struct Folder(TempDir);
 
 pub struct Ran {
@@ -58,6 +62,21 @@ impl Folder {
         let text = self.read(&format!("{from}/results.jsonl"));
         std::fs::create_dir_all(self.path(to)).unwrap();
         self.write(&format!("{to}/results.jsonl"), text.lines().map(line).collect::<String>());
+    }
+
+    /// Stores a copy of a run whose title, machine, step and ML-DSA-44 are all named [`HOSTILE`].
+    pub fn copy_with_hostile_names(&self, from: &str, to: &str) {
+        self.copy_run(from, to, |record| {
+            if record["kind"] == "run" {
+                (record["environment"]["cpu"], record["plan"]["title"]) = (HOSTILE.into(), HOSTILE.into());
+                for cell in record["plan"]["cells"].as_array_mut().unwrap() {
+                    cell["step"] = HOSTILE.into();
+                    if cell["sig"] == "ML-DSA-44" {
+                        cell["sig"] = HOSTILE.into();
+                    }
+                }
+            }
+        });
     }
 
     pub fn pqshake(&self, words: &str) -> Ran {

@@ -1,9 +1,5 @@
 //! An axis that is linear or logarithmic, with its ticks.
 
-use std::ops::Range;
-
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-use plotters::coord::types::RangedCoordf64;
 use pqshake_results::units::size;
 
 /// Values that differ by more than this factor are hard to read on a linear axis.
@@ -29,8 +25,7 @@ pub(super) struct Axis {
 }
 
 impl Axis {
-    /// A linear axis between these ends.
-    pub fn linear(ends: [f64; 2]) -> Self {
+    fn linear(ends: [f64; 2]) -> Self {
         Self { ends, is_logarithmic: false, sizes: Vec::new() }
     }
 
@@ -48,7 +43,11 @@ impl Axis {
             Scale::Fitting if max > WIDEST_LINEAR * min => {
                 Self { ends: [min / 1.3, max * 1.3], is_logarithmic: true, sizes: Vec::new() }
             }
-            _ => Self::linear([values.first().map_or(0.0, |first| first.min(0.0) * 1.05), max * 1.05]),
+            _ => {
+                let (low, high) =
+                    (values.first().map_or(0.0, |low| low.min(0.0)), values.last().map_or(0.0, |high| high.max(0.0)));
+                Self::linear(if low < high { [low * 1.05, high * 1.05] } else { [0.0, 1.0] })
+            }
         }
     }
 
@@ -61,48 +60,49 @@ impl Axis {
     pub fn label(&self, value: f64) -> String {
         match value {
             _ if !self.sizes.is_empty() => size(value as u64),
-            1000.0.. => pqshake_results::units::count(value.round() as u64),
-            _ => ((value * 1e6).round() / 1e6).to_string(),
+            _ if value.abs() >= 1000.0 => pqshake_results::units::figure(value),
+            _ => ((value * 1e6).round() / 1e6 + 0.0).to_string(),
         }
     }
-}
 
-impl Ranged for Axis {
-    type FormatOption = NoDefaultFormatting;
-    type ValueType = f64;
-
-    fn map(&self, value: &f64, (first, last): (i32, i32)) -> i32 {
+    /// The place of a value on an axis that runs between these two pixels.
+    pub fn pixel(&self, value: f64, [first, last]: [f64; 2]) -> f64 {
         let place = |value: f64| if self.is_logarithmic { value.ln() } else { value };
-        let value = if self.is_logarithmic && *value <= 0.0 { self.ends[0] * 1.3 } else { *value };
+        let value = if self.is_logarithmic && value <= 0.0 { self.ends[0] * 1.3 } else { value };
         let fraction = (place(value) - place(self.ends[0])) / (place(self.ends[1]) - place(self.ends[0]));
-        first + (f64::from(last - first) * fraction.clamp(0.0, 1.0)).round() as i32
+        first + (last - first) * fraction.clamp(0.0, 1.0)
     }
 
-    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let max = hint.max_num_points();
-        if max == 0 || !self.is_logarithmic {
-            return RangedCoordf64::from(self.range()).key_points(hint);
-        }
-        if !self.sizes.is_empty() {
-            // Each needs room for its label.
-            let (mut ticks, room) = (self.sizes.clone(), 1000 / max as i32);
-            ticks.dedup_by(|next, kept| self.map(next, (0, 1000)) - self.map(kept, (0, 1000)) < room);
-            return ticks;
-        }
-        let ticks = |factors: &[f64]| -> Vec<f64> {
-            let all = (-6..12).flat_map(|power| factors.iter().map(move |factor| factor * 10f64.powi(power)));
-            all.filter(|tick| self.range().contains(tick)).collect()
+    /// At most about `max` round values.
+    pub fn ticks(&self, max: usize) -> Vec<f64> {
+        let [low, high] = self.ends;
+        let round = |factors: &'static [f64]| {
+            (-9..15).flat_map(move |power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
         };
-        [&[1.0, 2.0, 5.0][..], &[1.0, 3.0]].map(ticks).into_iter().find(|all| all.len() <= max).unwrap_or(ticks(&[1.0]))
-    }
-
-    fn range(&self) -> Range<f64> {
-        self.ends[0]..self.ends[1]
+        if !self.is_logarithmic {
+            let step = round(&[1.0, 2.0, 5.0]).find(|step| (high - low) / step <= max as f64).unwrap_or(high - low);
+            return ((low / step).ceil() as i64..=(high / step).floor() as i64)
+                .map(|index| index as f64 * step)
+                .collect();
+        }
+        let mut ticks = self.sizes.clone();
+        if ticks.is_empty() {
+            let within = |factors| Vec::from_iter(round(factors).filter(|tick| (low..high).contains(tick)));
+            let choices = [&[1.0, 2.0, 5.0][..], &[1.0, 3.0]].map(within);
+            ticks = choices.into_iter().find(|all| all.len() <= max).unwrap_or(within(&[1.0]));
+        }
+        // Each needs room for its label.
+        let place = |tick: f64| self.pixel(tick, [0.0, max as f64]);
+        ticks.dedup_by(|next, kept| place(*next) - place(*kept) < 0.7);
+        ticks
     }
 }
 
-impl ValueFormatter<f64> for Axis {
-    fn format_ext(&self, value: &f64) -> String {
-        self.label(*value)
-    }
+#[test]
+fn ticks_are_round_and_lie_on_the_axis() {
+    let ticks = |scale, values: &[f64]| Axis::over(scale, values.iter().copied()).ticks(5);
+    assert_eq!(ticks(Scale::FromZero, &[3.0, 107.0]), [0.0, 50.0, 100.0]);
+    assert_eq!(ticks(Scale::FromZero, &[-4.0, -1.0]), [-4.0, -3.0, -2.0, -1.0, 0.0]);
+    assert_eq!(ticks(Scale::Fitting, &[1.0, 1000.0]), [1.0, 10.0, 100.0, 1000.0]);
+    assert_eq!(ticks(Scale::FromZero, &[]).len(), 6);
 }

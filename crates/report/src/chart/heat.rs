@@ -1,96 +1,99 @@
 //! A heat map: a matrix of figures, each on a colour that goes by its logarithm.
 
-use plotters::prelude::*;
-use plotters::style::text_anchor::HPos;
 use pqshake_results::units::figure;
 
-use super::canvas::{Area, Drawn, Plot, fitted, font, text_width, write};
+use super::band::{Band, Kind, Plot};
+use super::svg::{Anchor, Svg, fitted, refers_to, text_width};
 
-const CELL_HEIGHT: i32 = 24;
+const CELL_HEIGHT: f64 = 24.0;
 const MIN_CELL_WIDTH: i32 = 42;
-const MAX_CELL_WIDTH: i32 = 130;
-const KEY_HEIGHT: i32 = 48;
+const MAX_CELL_WIDTH: i32 = 140;
+const MAX_NAME_WIDTH: i32 = 220;
 const KEY_STEPS: i32 = 40;
 
 /// A heat map with named rows and columns.
 pub(crate) struct HeatMap {
     pub unit: String,
+    /// The values at the two ends of the colour scale, which maps that are to be compared share.
+    pub scale: [f64; 2],
     pub rows: Vec<String>,
     pub columns: Vec<String>,
-    /// The values by row. `None` is left blank.
-    pub values: Vec<Vec<Option<f64>>>,
+    /// The values by row, each with the index of its datum. `None` is left blank.
+    pub values: Vec<Vec<Option<(usize, f64)>>>,
 }
 
-/// The layout of a heat map, in pixels.
-struct Grid {
-    left: i32,
-    cell: i32,
-    /// The columns in one band. Those that do not fit go on in another band below.
-    columns: usize,
-    head: i32,
-    band: i32,
+/// The paint at this fraction of the scale, which is lightest at 0.
+fn paint(fraction: f64) -> String {
+    format!(r##"fill="#{:x}""##, colorous::VIRIDIS.eval_continuous(1.0 - fraction))
 }
 
 impl HeatMap {
-    fn grid(&self, width: i32) -> Grid {
-        let widest = |names: &[String]| names.iter().map(|name| text_width(name)).max().unwrap_or(0) + 10;
-        let left = widest(&self.rows).min(width / 2);
-        let bands = self.columns.len().div_ceil(((width - left) / MIN_CELL_WIDTH) as usize);
-        let columns = self.columns.len().div_ceil(bands);
-        let cell = ((width - left) / columns as i32).min(MAX_CELL_WIDTH);
-        let head = if widest(&self.columns) <= cell { CELL_HEIGHT } else { widest(&self.columns).min(220) + 8 };
-        Grid { left, cell, columns, head, band: head + CELL_HEIGHT * self.rows.len() as i32 }
+    fn draw_cell(&self, svg: &mut Svg, (datum, value): (usize, f64), left: f64, width: f64) {
+        let fraction = (value / self.scale[0]).ln() / (self.scale[1] / self.scale[0]).ln().max(1e-9);
+        let ink = if fraction > 0.55 { "#fff" } else { "#000" };
+        svg.group(&format!(r#"{} fill="{ink}""#, refers_to("one", [datum])), |svg| {
+            let paint = format!(r#"class="target" {}"#, paint(fraction));
+            svg.rectangle([(left, 0.0), (left + width - 1.0, CELL_HEIGHT - 1.0)], &paint);
+            svg.text(&figure(value), (left + width / 2.0, CELL_HEIGHT / 2.0), Anchor::Middle);
+        });
     }
-}
 
-/// The colour at this fraction of the scale, which is lightest at 0.
-fn colour(fraction: f64) -> RGBColor {
-    ViridisRGB::get_color(1.0 - fraction)
+    fn key(&self) -> Band {
+        Band::new(Kind::Frame, 48, String::new(), |svg| {
+            let x = |step: i32| f64::from(60 + 4 * step);
+            for step in 0..KEY_STEPS {
+                svg.rectangle(
+                    [(x(step), 13.0), (x(step) + 4.5, 23.0)],
+                    &paint(f64::from(step) / f64::from(KEY_STEPS - 1)),
+                );
+            }
+            svg.text(&figure(self.scale[0]), (x(0) - 6.0, 18.0), Anchor::End);
+            svg.text(&figure(self.scale[1]), (x(KEY_STEPS) + 6.0, 18.0), Anchor::Start);
+            svg.text(&format!("{}, log scale", self.unit), (x(0), 35.0), Anchor::Start);
+        })
+    }
 }
 
 impl Plot for HeatMap {
-    fn height(&self, width: i32) -> i32 {
-        let grid = self.grid(width);
-        grid.band * self.columns.len().div_ceil(grid.columns) as i32 + KEY_HEIGHT
-    }
+    /// Columns that do not fit go on below, with the names of the rows again.
+    fn bands(&self, width: i32) -> Vec<Band> {
+        let widest = |names: &[String]| names.iter().map(|name| text_width(name)).max().unwrap_or(0) + 10;
+        let left = widest(&self.rows).min(width / 2);
+        let blocks = self.columns.len().div_ceil(((width - left) / MIN_CELL_WIDTH) as usize);
+        let per_block = self.columns.len().div_ceil(blocks);
+        let cell = ((width - left) / per_block as i32).min(MAX_CELL_WIDTH);
+        let is_upright = widest(&self.columns) > cell;
+        let head = if is_upright { widest(&self.columns).min(MAX_NAME_WIDTH) + 8 } else { CELL_HEIGHT as i32 };
+        let x = |column: usize| f64::from(left + cell * column as i32);
 
-    fn draw(&self, area: &Area, width: i32) -> Drawn {
-        let (grid, all) = (self.grid(width), || self.values.iter().flatten().flatten().copied());
-        let (min, max) = (all().fold(f64::MAX, f64::min), all().fold(0.0, f64::max));
-        for (column, name) in self.columns.iter().enumerate() {
-            let (x, top) = ((column % grid.columns) as i32, (column / grid.columns) as i32 * grid.band + grid.head);
-            let (left, middle) = (grid.left + x * grid.cell, grid.left + x * grid.cell + grid.cell / 2);
-            match grid.head {
-                CELL_HEIGHT => write(area, name, (middle, top - 10), font(HPos::Center))?,
-                _ => write(
-                    area,
-                    &fitted(name, 220),
-                    (middle, top - 5),
-                    font(HPos::Left).transform(FontTransform::Rotate270),
-                )?,
-            }
-            for (row, (name, values)) in self.rows.iter().zip(&self.values).enumerate() {
-                let y = top + row as i32 * CELL_HEIGHT;
-                if x == 0 {
-                    write(area, &fitted(name, grid.left - 8), (left - 6, y + CELL_HEIGHT / 2), font(HPos::Right))?;
+        let mut bands = Vec::new();
+        for (block, names) in self.columns.chunks(per_block).enumerate() {
+            let rows = || self.values.iter().map(|row| &row[block * per_block..][..names.len()]);
+            let data = refers_to("any", rows().flatten().flatten().map(|(datum, _)| *datum));
+            bands.push(Band::new(Kind::Heading, head, data, |svg| {
+                for (column, name) in names.iter().enumerate() {
+                    let (middle, bottom) = (x(column) + f64::from(cell) / 2.0, f64::from(head));
+                    if is_upright {
+                        let turned = format!(r#"transform="translate({middle} {}) rotate(-90)""#, bottom - 5.0);
+                        svg.group(&turned, |svg| svg.text(&fitted(name, MAX_NAME_WIDTH), (0.0, 0.0), Anchor::Start));
+                    } else {
+                        svg.text(name, (middle, bottom - 10.0), Anchor::Middle);
+                    }
                 }
-                let fraction = values[column].map(|value| (value / min).ln() / (max / min).ln().max(1e-9));
-                let background = fraction.map_or(RGBColor(244, 244, 244), colour);
-                area.draw(&Rectangle::new(
-                    [(left, y), (left + grid.cell - 1, y + CELL_HEIGHT - 1)],
-                    background.filled(),
-                ))?;
-                let style = font(HPos::Center).color(if fraction > Some(0.45) { &WHITE } else { &BLACK });
-                write(area, &values[column].map(figure).unwrap_or_default(), (middle, y + CELL_HEIGHT / 2), style)?;
+            }));
+            for (name, values) in self.rows.iter().zip(rows()) {
+                let data = refers_to("any", values.iter().flatten().map(|(datum, _)| *datum));
+                bands.push(Band::new(Kind::Row, CELL_HEIGHT as i32, data, |svg| {
+                    svg.text(&fitted(name, left - 8), (x(0) - 6.0, CELL_HEIGHT / 2.0), Anchor::End);
+                    for (column, value) in
+                        values.iter().enumerate().filter_map(|(column, value)| Some((column, (*value)?)))
+                    {
+                        self.draw_cell(svg, value, x(column), cell.into());
+                    }
+                }));
             }
         }
-        let (left, y) = (60, self.height(width) - KEY_HEIGHT + 18);
-        for step in 0..KEY_STEPS {
-            let corners = [(left + 4 * step, y - 5), (left + 4 * step + 4, y + 5)];
-            area.draw(&Rectangle::new(corners, colour(f64::from(step) / f64::from(KEY_STEPS - 1)).filled()))?;
-        }
-        write(area, &figure(min), (left - 6, y), font(HPos::Right))?;
-        write(area, &figure(max), (left + 4 * KEY_STEPS + 6, y), font(HPos::Left))?;
-        write(area, &format!("{}, log scale", self.unit), (left, y + 17), font(HPos::Left))
+        bands.push(self.key());
+        bands
     }
 }

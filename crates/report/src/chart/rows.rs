@@ -1,15 +1,11 @@
 //! Named rows over one axis: boxes, bars and dots.
 
-use plotters::prelude::*;
-use plotters::style::text_anchor::HPos;
-
 use super::axis::{Axis, Scale};
-use super::canvas::{Area, Drawn, GRID, LINE_HEIGHT, Plot, TEXT, fitted, font, text_width, write};
+use super::band::{Band, Kind, Plot};
 use super::style::Style;
+use super::svg::{Anchor, BOLD, GRID, RULE, Svg, TARGET, height_of, refers_to, text_width, wrapped};
 
-const ROW_HEIGHT: i32 = 21;
-const AXIS_HEIGHT: i32 = 42;
-const TOP: i32 = 6;
+const ROW_HEIGHT: i32 = 22;
 
 /// A horizontal bar chart, box plot or dot plot.
 pub(crate) struct RowPlot {
@@ -24,6 +20,8 @@ pub(crate) struct RowPlot {
 /// One labelled row of marks.
 #[derive(Default)]
 pub(crate) struct Row {
+    /// The index of the datum that it shows.
+    pub datum: usize,
     /// The name of the row's group, which is written above the first of the rows that share it.
     pub group: String,
     pub label: String,
@@ -47,87 +45,96 @@ impl Mark {
             Self::Tick(at) | Self::Dot(at, _) => [at; 2],
         }
     }
+
+    /// Draws the mark between these two pixels, at the height `y`.
+    fn draw(&self, svg: &mut Svg, [from, to]: [f64; 2], y: f64) {
+        let upright = |x: f64, reach: f64| [(x, y - reach), (x, y + reach)];
+        match self {
+            Self::Bar(_, style) => {
+                style.draw_block(svg, [(from.min(to), y - 6.0), (from.max(to).max(from.min(to) + 2.0), y + 6.0)]);
+            }
+            Self::Whisker(_) => svg.path([&upright(from, 3.0)[..], &[(from, y), (to, y)], &upright(to, 3.0)], RULE),
+            Self::Tick(_) => svg.path([&upright(from, 8.0)[..]], RULE),
+            Self::Dot(_, style) => style.draw_marker(svg, (from, y)),
+        }
+    }
+}
+
+/// Where the parts of a row lie, in pixels.
+struct Layout {
+    width: i32,
+    /// Whether labels stand beside their rows. If they would leave too little room there, they go above.
+    has_labels_beside: bool,
+    axis: Axis,
+    ends: [f64; 2],
+    ticks: Vec<f64>,
 }
 
 impl RowPlot {
-    /// The width of the labels; `None` if they leave too little room beside them, and go above their rows.
-    fn label_width(&self, width: i32) -> Option<i32> {
-        let widest = self.rows.iter().map(|row| text_width(&row.label)).max().unwrap_or(0) + 12;
-        (widest <= width * 9 / 20).then_some(widest)
+    fn layout(&self, width: i32) -> Layout {
+        let widest =
+            |text: fn(&Row) -> &String| self.rows.iter().map(|row| text_width(text(row))).max().unwrap_or(0) + 12;
+        let (labels, values) = (widest(|row| &row.label), widest(|row| &row.value).max(20));
+        let has_labels_beside = labels + values <= width * 3 / 5;
+        let (left, right) = (if has_labels_beside { labels } else { 14 }, width - values);
+        let marked = self.rows.iter().flat_map(|row| &row.marks).flat_map(Mark::span);
+        let axis = Axis::over(self.scale, marked.chain(self.guides.iter().map(|guide| guide.0)));
+        let ticks = axis.ticks(((right - left) / 55).max(3) as usize);
+        Layout { width, has_labels_beside, axis, ends: [left, right].map(f64::from), ticks }
     }
 
-    /// The middle of each row's marks, and whether it opens a group.
-    fn places(&self, width: i32) -> Vec<(i32, bool)> {
-        let (mut bottom, mut group) = (0, "");
-        let height = ROW_HEIGHT + if self.label_width(width).is_some() { 0 } else { LINE_HEIGHT - 2 };
-        let mut places = Vec::new();
-        for row in &self.rows {
-            let opens = std::mem::replace(&mut group, &row.group) != row.group;
-            bottom += height + if opens { ROW_HEIGHT } else { 0 };
-            places.push((bottom - ROW_HEIGHT / 2, opens));
-        }
-        places
+    fn row(&self, row: &Row, layout: &Layout) -> Band {
+        let lines = if layout.has_labels_beside { Vec::new() } else { wrapped(&row.label, layout.width - 6) };
+        let (top, x) = (f64::from(height_of(&lines)), |value| layout.axis.pixel(value, layout.ends));
+        let (middle, bottom, width) =
+            (top + f64::from(ROW_HEIGHT / 2), top + f64::from(ROW_HEIGHT), f64::from(layout.width));
+        Band::new(Kind::Row, bottom as i32, refers_to("one", [row.datum]), |svg| {
+            let across = |value: f64| [(x(value).round(), top), (x(value).round(), bottom)];
+            let grid: Vec<_> = layout.ticks.iter().copied().map(across).collect();
+            svg.rectangle([(0.0, 0.0), (width, bottom)], TARGET);
+            svg.path(grid.iter().map(|line| &line[..]), GRID);
+            for &(at, style) in &self.guides {
+                style.draw_line(svg, &across(at));
+            }
+            if layout.has_labels_beside {
+                svg.text(&row.label, (layout.ends[0] - 8.0, middle), Anchor::End);
+            }
+            svg.lines(&lines, (4.0, 2.0), Anchor::Start);
+            svg.text(&row.value, (width - 4.0, middle), Anchor::End);
+            for mark in &row.marks {
+                mark.draw(svg, mark.span().map(x), middle);
+            }
+        })
+    }
+
+    fn axis(&self, Layout { width, axis, ends, ticks, .. }: &Layout) -> Band {
+        let centre = (ends[0] + ends[1]) / 2.0;
+        let title = wrapped(&axis.title(&self.axis), 2 * (centre as i32).min(width - centre as i32) - 4);
+        Band::new(Kind::Frame, 26 + height_of(&title), String::new(), |svg| {
+            svg.path([&ends.map(|x| (x, 0.5))[..]], RULE);
+            for &tick in ticks {
+                svg.text(&axis.label(tick), (axis.pixel(tick, *ends), 12.0), Anchor::Middle);
+            }
+            svg.lines(&title, (centre, 22.0), Anchor::Middle);
+        })
     }
 }
 
 impl Plot for RowPlot {
-    fn height(&self, width: i32) -> i32 {
-        TOP + self.places(width).last().map_or(0, |(middle, _)| middle + ROW_HEIGHT / 2 + 2) + AXIS_HEIGHT
-    }
-
-    fn draw(&self, area: &Area, width: i32) -> Drawn {
-        let marked = self.rows.iter().flat_map(|row| &row.marks).flat_map(Mark::span);
-        let axis = Axis::over(self.scale, marked.chain(self.guides.iter().map(|guide| guide.0)));
-        let (beside, values) = (self.label_width(width), self.rows.iter().map(|row| text_width(&row.value)).max());
-        let (left, right) = (beside.unwrap_or(8), (values.unwrap_or(0) + 12).max(20));
-        let mut builder = ChartBuilder::on(area);
-        builder.margin_top(TOP).margin_left(left).margin_right(right).x_label_area_size(AXIS_HEIGHT);
-        let mut chart = builder.build_cartesian_2d(axis.clone(), Axis::linear([0.0, 1.0]))?;
-        let mut mesh = chart.configure_mesh();
-        mesh.disable_y_mesh().disable_y_axis().x_max_light_lines(0).bold_line_style(GRID).axis_style(TEXT);
-        mesh.x_labels(((width - left - right) / 55).max(3) as usize).label_style(font(HPos::Center));
-        mesh.x_desc(axis.title(&self.axis)).draw()?;
-
-        let x = |value: f64| chart.backend_coord(&(value, 0.0)).0;
-        let bottom = self.height(width) - AXIS_HEIGHT;
-        for &(at, style) in &self.guides {
-            style.draw_line(area, vec![(x(at), TOP), (x(at), bottom)])?;
+    fn bands(&self, width: i32) -> Vec<Band> {
+        let (layout, mut bands) = (self.layout(width), Vec::new());
+        for rows in self.rows.chunk_by(|a, b| a.group == b.group) {
+            // Bold text is wider.
+            let lines = wrapped(&rows[0].group, width * 7 / 8 - 6);
+            if !lines.is_empty() {
+                let data = refers_to("any", rows.iter().map(|row| row.datum));
+                bands.push(Band::new(Kind::Heading, height_of(&lines) + 6, data, |svg| {
+                    svg.group(BOLD, |svg| svg.lines(&lines, (4.0, 5.0), Anchor::Start));
+                }));
+            }
+            bands.extend(rows.iter().map(|row| self.row(row, &layout)));
         }
-        // Words inside the plot hide the grid behind them.
-        let over_grid = |text: &str, (left, y): (i32, i32), style| {
-            let text = fitted(text, width - left - 4);
-            area.draw(&Rectangle::new(
-                [(left - 2, y - 7), (left + text_width(&text) * 21 / 20, y + 7)],
-                WHITE.filled(),
-            ))?;
-            write(area, &text, (left, y), style)
-        };
-        for (row, (middle, opens)) in self.rows.iter().zip(self.places(width)) {
-            let y = TOP + middle;
-            let label_y = if beside.is_some() { y } else { y - LINE_HEIGHT + 1 };
-            if opens {
-                let mut bold = font(HPos::Left);
-                bold.font = bold.font.style(FontStyle::Bold);
-                over_grid(&row.group, (if beside.is_some() { 4 } else { left }, label_y - ROW_HEIGHT + 2), bold)?;
-            }
-            match beside {
-                Some(_) => write(area, &row.label, (left - 8, y), font(HPos::Right))?,
-                None => over_grid(&row.label, (left, label_y), font(HPos::Left))?,
-            }
-            write(area, &row.value, (width - 4, y), font(HPos::Right))?;
-            for mark in &row.marks {
-                let [from, to] = mark.span().map(x);
-                match mark {
-                    Mark::Bar(_, style) => style.draw_block(area, [(from, y - 6), (to.max(from + 2), y + 6)])?,
-                    Mark::Whisker(_) => {
-                        let ends = [(from, y - 3), (from, y + 3), (from, y), (to, y), (to, y - 3), (to, y + 3)];
-                        Style::rule(0).draw_line(area, ends.into())?;
-                    }
-                    Mark::Tick(_) => Style::rule(0).draw_line(area, vec![(from, y - 8), (from, y + 8)])?,
-                    Mark::Dot(_, style) => style.draw_marker(area, (from, y))?,
-                }
-            }
-        }
-        Ok(())
+        bands.push(self.axis(&layout));
+        bands
     }
 }

@@ -1,13 +1,11 @@
 //! Colours, markers and dashes.
 
-use plotters::element::DashedPathElement;
-use plotters::prelude::*;
-
-use super::canvas::{Area, Drawn, TEXT};
+use super::svg::{Point, Svg};
 
 /// A colour from the set of Okabe and Ito, whose members colour-blind readers can tell apart.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Colour {
+    /// The colour of text.
     Black,
     Grey,
     Pale,
@@ -24,8 +22,10 @@ pub(crate) enum Colour {
 pub(crate) enum Shape {
     Block,
     PaleBlock,
-    /// One of the numbered markers, which come first filled and then hollow.
+    /// The marker with this number, which is below [`MARKERS`].
     Marker(usize),
+    /// The outline of that marker.
+    Hollow(usize),
     None,
 }
 
@@ -38,8 +38,24 @@ pub(crate) struct Style {
     pub line: Option<usize>,
 }
 
-const MARKERS: [&[(i32, i32)]; 4] =
-    [&[], &[(-4, -4), (4, -4), (4, 4), (-4, 4)], &[(0, -5), (5, 4), (-5, 4)], &[(0, -6), (5, 0), (0, 6), (-5, 0)]];
+/// There are this many markers, and as many kinds of line.
+pub(crate) const MARKERS: usize = 8;
+
+/// The outline of each marker around its centre: a circle, a square, a triangle, a diamond, a triangle on its tip, a
+/// plus, a cross, and a triangle on its side.
+const OUTLINES: [&str; MARKERS] = [
+    "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "m-3.5-3.5h7v7h-7z",
+    "m0-5l4.5 8.5h-9z",
+    "m0-5l4.5 5l-4.5 5l-4.5-5z",
+    "m0 5l4.5-8.5h-9z",
+    "m-1.5-5h3v3.5h3.5v3h-3.5v3.5h-3v-3.5h-3.5v-3h3.5z",
+    "m0-2l2.5-2.5l2 2l-2.5 2.5l2.5 2.5l-2 2l-2.5-2.5l-2.5 2.5l-2-2l2.5-2.5l-2.5-2.5l2-2z",
+    "m5 0l-8.5 4.5v-9z",
+];
+
+/// The first two that are dashed repeat within the height of a row, so that they run evenly across rows.
+const DASHES: [&str; MARKERS] = ["none", "7 4", "2 3.5", "9 3 2 3", "14 4", "4 4", "8 2 2 2 2 2", "2 7"];
 
 impl Colour {
     /// The style with this colour and shape, and no line.
@@ -47,69 +63,59 @@ impl Colour {
         Style { colour: self, shape, line: None }
     }
 
-    fn rgb(self) -> RGBColor {
+    fn css(self) -> &'static str {
         match self {
-            Self::Black => TEXT,
-            Self::Grey => RGBColor(120, 120, 120),
-            Self::Pale => RGBColor(200, 200, 200),
-            Self::Blue => RGBColor(0, 114, 178),
-            Self::Purple => RGBColor(204, 121, 167),
-            Self::Vermilion => RGBColor(213, 94, 0),
-            Self::Sky => RGBColor(86, 180, 233),
-            Self::Green => RGBColor(0, 158, 115),
-            Self::Orange => RGBColor(230, 159, 0),
+            Self::Black => "currentColor",
+            Self::Grey => "#858585",
+            Self::Pale => "#b8b8b8",
+            Self::Blue => "#0072b2",
+            Self::Purple => "#cc79a7",
+            Self::Vermilion => "#d55e00",
+            Self::Sky => "#56b4e9",
+            Self::Green => "#009e73",
+            Self::Orange => "#e69f00",
         }
     }
 }
 
 impl Style {
-    /// A filled circle.
-    pub const FILLED: Shape = Shape::Marker(0);
-    /// A hollow circle.
-    pub const HOLLOW: Shape = Shape::Marker(MARKERS.len());
-
-    /// A thin black line of this kind, with no marker.
+    /// A thin line of this kind in the colour of text, with no marker.
     pub fn rule(line: usize) -> Self {
         Self { colour: Colour::Black, shape: Shape::None, line: Some(line) }
     }
 
     /// Draws a sample of the style for a legend.
-    pub(super) fn draw_key(self, area: &Area, (x, y): (i32, i32)) -> Drawn {
-        self.draw_line(area, vec![(x, y), (x + 25, y)])?;
+    pub(super) fn draw_key(self, svg: &mut Svg, (x, y): Point) {
+        self.draw_line(svg, &[(x, y), (x + 34.0, y)]);
         match self.shape {
-            Shape::Block | Shape::PaleBlock => self.draw_block(area, [(x + 7, y - 5), (x + 24, y + 5)]),
-            _ => self.draw_marker(area, (x + if self.line.is_some() { 12 } else { 18 }, y)),
+            Shape::Block | Shape::PaleBlock => self.draw_block(svg, [(x + 16.0, y - 5.0), (x + 33.0, y + 5.0)]),
+            _ => self.draw_marker(svg, (x + if self.line.is_some() { 22.0 } else { 27.0 }, y)),
         }
     }
 
     /// Draws a filled rectangle.
-    pub(super) fn draw_block(self, area: &Area, corners: [(i32, i32); 2]) -> Drawn {
-        let strength = if self.shape == Shape::PaleBlock { 0.4 } else { 1.0 };
-        area.draw(&Rectangle::new(corners, self.colour.rgb().mix(strength).filled()))
+    pub(super) fn draw_block(self, svg: &mut Svg, corners: [Point; 2]) {
+        let strength = if self.shape == Shape::PaleBlock { r#" opacity=".4""# } else { "" };
+        svg.rectangle(corners, &format!(r#"fill="{}"{strength}"#, self.colour.css()));
     }
 
     /// Joins the points, if the style has a line.
-    pub(super) fn draw_line(self, area: &Area, points: Vec<(i32, i32)>) -> Drawn {
-        let stroke = self.colour.rgb().stroke_width(if self.shape == Shape::None { 1 } else { 2 });
-        match self.line {
-            None => Ok(()),
-            Some(0) => area.draw(&PathElement::new(points, stroke)),
-            Some(kind) => area.draw(&DashedPathElement::new(points, [7, 2, 14][(kind - 1) % 3], 4, stroke)),
-        }
+    pub(super) fn draw_line(self, svg: &mut Svg, points: &[Point]) {
+        let Some(kind) = self.line else { return };
+        let (colour, width) = (self.colour.css(), if self.shape == Shape::None { 1.0 } else { 1.8 });
+        let paint =
+            format!(r#"fill="none" stroke="{colour}" stroke-width="{width}" stroke-dasharray="{}""#, DASHES[kind]);
+        svg.path([points], &paint);
     }
 
     /// Draws the style's marker, if it has one.
-    pub(super) fn draw_marker(self, area: &Area, (x, y): (i32, i32)) -> Drawn {
-        let Shape::Marker(number) = self.shape else { return Ok(()) };
-        let colour = self.colour.rgb();
-        let inside = if (number / MARKERS.len()).is_multiple_of(2) { colour } else { WHITE };
-        let corners: Vec<_> =
-            MARKERS[number % MARKERS.len()].iter().map(|(right, down)| (x + right, y + down)).collect();
-        if corners.is_empty() {
-            area.draw(&Circle::new((x, y), 4, inside.filled()))?;
-            return area.draw(&Circle::new((x, y), 4, colour));
-        }
-        area.draw(&Polygon::new(corners.clone(), inside.filled()))?;
-        area.draw(&PathElement::new([&corners[..], &corners[..1]].concat(), colour))
+    pub(super) fn draw_marker(self, svg: &mut Svg, (x, y): Point) {
+        let colour = self.colour.css();
+        let (number, inside) = match self.shape {
+            Shape::Marker(number) => (number, format!(r#"fill="{colour}""#)),
+            Shape::Hollow(number) => (number, r##"class="paper" fill="#fff" stroke-width="1.4""##.into()),
+            _ => return,
+        };
+        svg.element("path", format_args!(r#"d="M{x:.1} {y:.1}{}" {inside} stroke="{colour}""#, OUTLINES[number]));
     }
 }

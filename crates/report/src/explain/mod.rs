@@ -8,19 +8,22 @@ use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Cell, Message, Transport};
 
 use crate::conditions::quic;
-use crate::page::{Column, Page, sentence};
+use crate::page::{Page, sentence};
+use crate::table::Column;
 
-/// The page of `explain`: the messages, the timeline of packets, and what they mean.
+/// The page of `explain`: the round trips and their cause, the messages, and the timeline of packets.
 pub fn page(cell: &Cell, result: &ExplainedResult) -> Page {
     let mut page = Page::default();
     let labels = Labels::of(&[cell]);
+    page.bullets(answer(result).iter().map(|clause| sentence(clause)).collect());
     page.heading(format!("{}: {}", labels.name(0, cell), labels.common));
     page.table(messages(result.messages));
     if !result.flights.is_empty() {
         page.heading("Timeline");
         timeline::draw(&mut page, result.flights);
     }
-    page.conclude(summary(result).iter().map(|clause| sentence(clause)).collect());
+    page.heading("Totals and notes");
+    page.bullets(notes(result).iter().map(|clause| sentence(clause)).collect());
     page
 }
 
@@ -42,7 +45,7 @@ fn messages(messages: &[Message]) -> Vec<Column> {
     ]
 }
 
-fn summary(result: &ExplainedResult) -> Vec<String> {
+fn answer(result: &ExplainedResult) -> Vec<String> {
     let (predicted, mut clauses) = (result.predicted, Vec::from_iter(result.reason.clone()));
     let transport = result.axes.transport;
     let included = if transport == Transport::Tcp { ", TCP's own included" } else { "" };
@@ -63,7 +66,11 @@ fn summary(result: &ExplainedResult) -> Vec<String> {
         let (bytes, spare) = (count(predicted.flight_bytes), count(predicted.spare_bytes));
         format!("the server's first flight is {bytes} B, with {spare} B to spare within {}", predicted.limit())
     }));
-    clauses.extend(result.messages.iter().find_map(|message| message.saved_bytes).map(|saved| {
+    clauses
+}
+
+fn notes(result: &ExplainedResult) -> Vec<String> {
+    let mut clauses = Vec::from_iter(result.messages.iter().find_map(|message| message.saved_bytes).map(|saved| {
         let change = if saved < 0 { "larger" } else { "smaller" };
         format!(
             "{} compression makes the Certificate message {} B {change}",

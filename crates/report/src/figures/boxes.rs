@@ -1,15 +1,17 @@
 //! Box plots of handshake time, by signature, by key exchange and by level.
 
 use pqshake_analysis::group::grouped;
+use pqshake_analysis::section;
 use pqshake_analysis::stats::Distribution;
 use pqshake_analysis::summary::{CellResult, Milestone};
 use pqshake_results::axes::{kex_label, pair_label};
 use pqshake_results::units::figure;
 use serde_json::json;
 
-use super::figure::{Figure, MAX_OF_A_KIND, MAX_ROWS, titled};
+use super::figure::{Data, Figure, MAX_ROWS, titled, with_ends};
 use super::views::{Item, names};
 use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Shape};
+use crate::values::with_ci;
 
 const CAPTION: &str = "A box spans the quartiles, with the median as a line and a figure. Whiskers reach from the fastest \
                        sample to p95, where there are enough samples for one.";
@@ -20,17 +22,14 @@ type Cell<'a> = Item<'a, CellResult>;
 pub(super) fn time_name(result: &CellResult) -> &'static str {
     match result.milestone() {
         Milestone::FirstByte => "Time to the first byte",
+        Milestone::LastByte => "Time to the last byte",
         Milestone::Handshake => "Handshake time",
     }
 }
 
 /// The box plots of each scenario.
 pub(super) fn of(cells: &[Cell]) -> Vec<Figure> {
-    let mut views = grouped(cells, Cell::scenario);
-    if views.len() > MAX_OF_A_KIND {
-        views.sort_by_key(|view| std::cmp::Reverse(view.len()));
-    }
-    let mut figures = Vec::new();
+    let (views, mut figures) = (grouped(cells, Cell::scenario), Vec::new());
     for view in &views {
         let mut sorted = view.clone();
         sorted.sort_by_key(level);
@@ -48,28 +47,29 @@ pub(super) fn of(cells: &[Cell]) -> Vec<Figure> {
     figures
 }
 
-/// The NIST security level of the cell's weaker algorithm.
 fn level(cell: &Cell) -> Option<u8> {
-    let of = |name| Some(cell.source.plan().algorithms.algorithm_named(name)?.about().level);
-    Some(of(&cell.cell().kex)?.min(of(&cell.cell().sig)?))
+    section::level(cell.cell(), &cell.scope.source.plan().algorithms)
 }
 
 fn draw(axis: &str, cells: &[Cell], group: impl Fn(&Cell) -> String, label: impl Fn(&Cell) -> String) -> Vec<Figure> {
     let figure = |cells: &[Cell]| {
         let (names, what) = (names(cells, |_| ()), time_name(cells[0].result));
-        let (mut rows, mut data) = (Vec::new(), Vec::new());
+        let (mut rows, mut data) = (Vec::new(), Data::default());
         for (index, cell) in cells.iter().enumerate() {
             let Some((times, median)) = cell.result.judged_ms().and_then(|times| Some((times, times.median?))) else {
                 continue;
             };
             let mut marks = vec![Mark::Whisker([times.min, times.p95.or(times.p75).unwrap_or(median)])];
-            let style = cell.key(Shape::Block).1;
+            let style = cell.key(Shape::Block).style;
             marks.push(Mark::Bar([times.p25.unwrap_or(median), times.p75.unwrap_or(median)], style));
             marks.push(Mark::Tick(median));
             let Distribution { min, p25, p75, p95, .. } = times;
             let figures = json!({"group": group(cell), "min_ms": min, "p25_ms": p25, "median_ms": median, "p75_ms": p75, "p95_ms": p95});
-            data.push(cell.record(&names.full(index), figures));
+            let others = [("p25", p25), ("p75", p75), ("p95", p95)];
+            let others = others.iter().filter_map(|(name, ms)| Some(format!(", {name} {}", figure((**ms)?))));
+            let words = format!("median {}{}", with_ci((median, times.ci), "ms"), others.collect::<String>());
             rows.push(Row {
+                datum: data.add(cell, &names.full(index), &words, with_ends(figures, times.ci)),
                 group: group(cell),
                 label: names.after(&label(cell), index),
                 marks,
@@ -78,9 +78,7 @@ fn draw(axis: &str, cells: &[Cell], group: impl Fn(&Cell) -> String, label: impl
         }
         let plot = RowPlot { axis: format!("{what} in ms"), scale: Scale::Fitting, rows, guides: Vec::new() };
         let chart = Chart::new(plot, cells.iter().map(|cell| cell.key(Shape::Block)));
-        let name = format!("time-by-{}", axis.replace(' ', "-"));
-        (!data.is_empty())
-            .then(|| Figure::new(&name, titled(&format!("{what} by {axis}"), &names.common), CAPTION, chart, data))
+        data.figure(&format!("time-by-{axis}"), titled(&format!("{what} by {axis}"), &names.common), CAPTION, chart)
     };
     cells.chunks(MAX_ROWS).filter_map(figure).collect()
 }

@@ -6,9 +6,9 @@ use pqshake_results::units::count;
 use pqshake_results::{Cell, Network, Side};
 use serde_json::{Map, Value};
 
-use super::figure::{Figure, MAX_ROWS, titled};
+use super::figure::{Data, Figure, MAX_ROWS, titled};
 use super::views::{Item, names};
-use crate::chart::{Chart, Colour, Mark, Row, RowPlot, Scale, Shape, Style};
+use crate::chart::{Chart, Colour, Key, Mark, Row, RowPlot, Scale, Shape, Style};
 
 /// The colours of messages, with the names that each stands for. The last takes all others.
 const KINDS: [(&str, Colour); 4] = [
@@ -24,17 +24,17 @@ fn kind(message: &str) -> usize {
 }
 
 /// The legend's entry for the message of this name.
-pub(super) fn key_of(message: &str) -> (String, Style) {
+pub(super) fn key_of(message: &str) -> Key {
     let (name, colour) = KINDS[kind(message)];
-    (name.into(), colour.with(Shape::Block))
+    Key::new(name, colour.with(Shape::Block))
 }
 
 /// The bar charts of what the server sends, and then of what the client does.
 pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
-    // Neither the network nor the machine changes the bytes, so one cell stands for those that send the same.
+    // The network does not change the bytes, so one cell of a run stands for those that send the same.
     let sent = |item: &Item<CellResult>| {
         let (implementation, http, validation) = Default::default();
-        Cell { implementation, http, validation, ..item.cell().handshake_key() }
+        (item.scope.run, Cell { implementation, http, validation, ..item.cell().handshake_key() })
     };
     let path = |cell: &Item<CellResult>| {
         (
@@ -48,35 +48,37 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
         for view in grouped(&known, path) {
             let distinct: Vec<_> = grouped(&view, sent).iter().map(|same| same[0]).collect();
             figures.extend(
-                distinct.chunks(MAX_ROWS).map(|cells| draw(cells, side, path(&view[0]).0.unwrap_or((1500, 10)))),
+                distinct.chunks(MAX_ROWS).filter_map(|cells| draw(cells, side, path(&view[0]).0.unwrap_or((1500, 10)))),
             );
         }
     }
     figures
 }
 
-fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Figure {
+fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Option<Figure> {
     let names = names(cells, |cell| {
         (cell.network, cell.requests, cell.response_bytes, cell.upload_bytes) = (Network::Real, 1, 0, 0);
         (cell.http, cell.validation) = (cell.transport.default_http(), Default::default());
     });
-    let (mut rows, mut data, mut keys, mut max) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let (mut rows, mut data, mut keys, mut max) = (Vec::new(), Data::default(), Vec::new(), 0);
     for (index, cell) in cells.iter().enumerate() {
-        let (mut marks, mut figures, mut total) = (Vec::new(), Map::new(), 0);
+        let (mut marks, mut figures, mut parts, mut total) = (Vec::new(), Map::new(), Vec::new(), 0);
         for (place, (name, _)) in KINDS.iter().enumerate() {
             let messages =
                 cell.result.messages.iter().filter(|message| message.sender == side && kind(&message.name) == place);
             let bytes: u64 = messages.map(|message| message.bytes).sum();
             figures.insert(format!("{}_bytes", name.to_lowercase()), bytes.into());
             if bytes > 0 {
-                marks.push(Mark::Bar([total as f64, (total + bytes) as f64], key_of(name).1));
+                marks.push(Mark::Bar([total as f64, (total + bytes) as f64], key_of(name).style));
+                parts.push(format!("{name} {}", count(bytes)));
                 keys.push((place, key_of(name)));
             }
             total += bytes;
         }
         max = max.max(total);
-        data.push(cell.record(&names.full(index), Value::Object(figures)));
-        rows.push(Row { label: names.full(index), marks, value: count(total), ..Row::default() });
+        let words = format!("{} B ({})", count(total), parts.join(", "));
+        let datum = data.add(cell, &names.full(index), &words, Value::Object(figures));
+        rows.push(Row { datum, label: names.full(index), marks, value: count(total), ..Row::default() });
     }
     keys.sort_by_key(|(place, _)| *place);
     let quic = cells[0].cell().quic();
@@ -96,7 +98,7 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
     let plot = RowPlot { axis: "TLS bytes up to Finished".into(), scale: Scale::FromZero, rows, guides: lines };
     let chart = Chart::new(
         plot,
-        keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, style)| (words, style))),
+        keys.into_iter().map(|(_, key)| key).chain(guides.into_iter().map(|(_, words, style)| Key::new(words, style))),
     );
     let sooner = match quic {
         Some(_) => "on a first connection so does one of more than three times the client's datagrams",
@@ -107,5 +109,5 @@ fn draw(cells: &[Item<CellResult>], side: Side, (mtu, window): (u32, u32)) -> Fi
          (initcwnd) costs another round trip, and {sooner}."
     );
     let title = titled(&format!("What the {} sends", side.name()), &names.common);
-    Figure::new(&format!("bytes-of-{}", side.name()), title, caption, chart, data)
+    data.figure(&format!("bytes-of-{}", side.name()), title, caption, chart)
 }

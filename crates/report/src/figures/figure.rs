@@ -1,48 +1,99 @@
 //! A chart with its title, its caption and its data.
 
-use std::io::{self, Write};
+use pqshake_analysis::summary::OfCell;
+use serde_json::{Value, json};
 
-use serde_json::Value;
+use super::views::Item;
+use crate::chart::Chart;
+use crate::conditions::shared;
+use crate::format;
+use crate::page::joined;
+use crate::scope::Scope;
+use crate::tags::Tags;
 
-use crate::chart::{Chart, WIDE};
-use crate::format::{self, plain};
-
-/// The HTML page shows this many figures of one kind. `report --figures` saves all.
-pub(crate) const MAX_OF_A_KIND: usize = 8;
 /// A chart of rows shows at most this many, and goes on in another figure.
 pub(super) const MAX_ROWS: usize = 48;
-/// A line chart shows at most this many series, and goes on in another figure.
-pub(super) const MAX_SERIES: usize = 8;
 
 /// One figure of a report.
-pub struct Figure {
-    /// A name that is fit for a file, and unique in its report.
+pub(crate) struct Figure {
+    /// The name of its kind.
+    pub kind: String,
+    /// That name with a number, which is fit for a file and unique in its report.
     pub name: String,
-    pub(crate) title: String,
-    pub(crate) caption: String,
-    pub(crate) chart: Chart,
-    pub(crate) data: Vec<Value>,
+    pub title: String,
+    pub caption: String,
+    pub chart: Chart,
+    pub data: Vec<Datum>,
+}
+
+/// What one mark of a chart stands for.
+pub(crate) struct Datum {
+    /// The index of the scope that it was measured in.
+    pub scope: usize,
+    pub tags: Tags,
+    /// Its name and its figures in words, for a reader who points at the mark.
+    pub text: String,
+    /// Its rows in the figure's CSV.
+    records: Vec<Value>,
+}
+
+/// The data of a figure that is being made.
+#[derive(Default)]
+pub(super) struct Data(Vec<Datum>);
+
+impl Data {
+    /// Adds a result's datum, and gives its index. `words` and `figures` say the same, to people and to programs.
+    pub fn add<R: OfCell>(&mut self, item: &Item<R>, label: &str, words: &str, figures: Value) -> usize {
+        let cell = item.cell();
+        let mut record = json!({"label": label, "machine": item.scope.source.label, "kex": cell.kex, "sig": cell.sig});
+        if let (Value::Object(record), Value::Object(figures)) = (&mut record, figures) {
+            record.extend(figures);
+        }
+        self.add_records(item.scope, Tags::of_cell(cell), format!("{label}: {words}"), vec![record])
+    }
+
+    /// Adds any datum, and gives its index.
+    pub fn add_records(&mut self, scope: &Scope, tags: Tags, text: String, records: Vec<Value>) -> usize {
+        self.0.push(Datum { scope: scope.index, tags: Tags::union([scope.tags(), tags]), text, records });
+        self.0.len() - 1
+    }
+
+    /// Makes the figure of these data; `None` without any. Its number and the name of its run are added later.
+    pub fn figure(self, kind: &str, title: String, caption: &str, chart: Chart) -> Option<Figure> {
+        let (kind, caption) = (kind.replace([' ', '_'], "-"), caption.into());
+        (!self.0.is_empty()).then(|| Figure { name: kind.clone(), kind, title, caption, chart, data: self.0 })
+    }
 }
 
 impl Figure {
-    /// Makes a figure. `name` is that of its kind, to which a number is added later.
-    pub(super) fn new(name: &str, title: String, caption: &str, chart: Chart, data: Vec<Value>) -> Self {
-        Self { name: name.into(), title, caption: caption.into(), chart, data }
+    /// The figure as SVG files of its own: one, unless it is split into pages.
+    #[cfg(feature = "convert")]
+    pub fn files(&self, paper: crate::chart::Paper) -> Vec<String> {
+        let about = maud::html! { title { (format::plain(&self.title)) } desc { (format::plain(&self.caption)) } };
+        self.chart.files(paper, &about.into_string())
     }
 
-    /// The figure as an SVG file of its own.
-    pub fn svg(&self) -> String {
-        let about = maud::html! { title { (plain(&self.title)) } desc { (plain(&self.caption)) } };
-        self.chart.svg(WIDE).replacen('>', &format!(">{}", about.into_string()), 1)
-    }
-
-    /// Writes the data that the figure shows.
-    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        format::csv::write(&self.data, &[], out)
+    /// The CSV of the figure's data: its header, and then the lines of each datum.
+    pub fn csv(&self) -> Vec<String> {
+        let mut bytes = Vec::new();
+        let records = Vec::from_iter(self.data.iter().flat_map(|datum| &datum.records));
+        format::csv::write(&records, &[], &mut bytes).expect("memory takes all that is written");
+        let text = String::from_utf8(bytes).expect("CSV is UTF-8");
+        // No field holds a line break, since those are spelled out.
+        let mut lines = text.split_inclusive('\n');
+        let counts = [1].into_iter().chain(self.data.iter().map(|datum| datum.records.len()));
+        counts.map(|count| lines.by_ref().take(count).collect()).collect()
     }
 }
 
 /// A title, with the conditions that all its cells share.
 pub(super) fn titled(what: &str, common: &str) -> String {
-    if common.is_empty() { what.into() } else { format!("{what}: {common}") }
+    joined([what, shared(common)], ": ")
+}
+
+/// The ends of a confidence interval as fields of a record.
+pub(super) fn with_ends(mut figures: Value, ci: Option<[f64; 2]>) -> Value {
+    figures["ci_low"] = json!(ci.map(|[low, _]| low));
+    figures["ci_high"] = json!(ci.map(|[_, high]| high));
+    figures
 }

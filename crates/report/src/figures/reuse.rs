@@ -1,67 +1,63 @@
 //! Overheads against requests, response size and the share of resumed connections.
 
 use pqshake_analysis::group::{Scenario, grouped};
-use pqshake_analysis::reuse::{Curve, ReuseAxis, curves};
-use pqshake_analysis::source::Source;
+use pqshake_analysis::reuse::{Curve, Overhead, ReuseAxis};
+use pqshake_results::units::signed_percent;
 use serde_json::json;
 
-use super::figure::{Figure, MAX_SERIES, titled};
-use super::views::{Item, Palette, names};
-use crate::chart::{Chart, LinePlot, Scale, Series};
-use crate::page::sentence;
+use super::figure::{Data, Figure, titled, with_ends};
+use super::views::{Item, MAX_SERIES, line_styles, names};
+use crate::chart::{Chart, Key, LinePlot, Point, Scale, Series};
+use crate::page::capitalized;
+use crate::scope::Scope;
 
 const MEASURED: &str = "The time that each pair adds to its baseline's, from connect to the last byte of the last response. \
-                        Vertical lines are 95% confidence intervals.";
+                        Whiskers are 95% confidence intervals, and series are set slightly apart.";
 const PREDICTED: &str = "Predicted between the two ends, which are measured: the time that each pair adds to its baseline's, \
                          from connect to the last byte, over a mixture of full and resumed connections.";
 
 /// The line charts of overheads along each axis that was swept.
-pub(super) fn of(sources: &[Source], palette: &Palette) -> Vec<Figure> {
+pub(super) fn of(scopes: &[Scope]) -> Vec<Figure> {
     let mut figures = Vec::new();
     for axis in ReuseAxis::all() {
-        let all = sources
+        let of_parts = scopes
             .iter()
-            .flat_map(|source| curves(source.summary.cells(), axis).into_iter().map(move |curve| (source, curve)));
+            .filter_map(|scope| Some((scope, scope.part.as_ref()?.curves(scope.source.summary.cells(), axis))));
+        let all = of_parts.flat_map(|(scope, curves)| curves.into_iter().map(move |curve| (scope, curve)));
         let views = grouped(&Vec::from_iter(all), |(_, curve)| Scenario::of(&curve.first.cell));
-        figures.extend(views.iter().flat_map(|view| view.chunks(MAX_SERIES)).map(|some| draw(axis, some, palette)));
+        figures.extend(views.iter().flat_map(|view| view.chunks(MAX_SERIES)).filter_map(|some| draw(axis, some)));
     }
     figures
 }
 
-fn draw(axis: ReuseAxis, curves: &[(&Source, Curve)], palette: &Palette) -> Figure {
-    let firsts: Vec<_> = curves.iter().map(|(source, curve)| Item { source, result: curve.first }).collect();
+fn draw(axis: ReuseAxis, curves: &[(&Scope, Curve)]) -> Option<Figure> {
+    let firsts: Vec<_> = curves.iter().map(|(scope, curve)| Item { scope, result: curve.first }).collect();
     let names = names(&firsts, |cell| _ = axis.reset(cell));
-    let (mut series, mut data, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut series, mut data, mut keys) = (Vec::new(), Data::default(), Vec::new());
     let field = json!(axis).as_str().unwrap_or_default().to_owned();
-    for (index, ((_, curve), style)) in curves.iter().zip(palette.lines(&firsts)).enumerate() {
-        for point in &curve.points {
-            let [low, high] = [0, 1].map(|end| point.ci.map(|ci| ci[end]));
-            let figures = json!({&field: point.at, "added_percent": point.percent, "ci_low": low, "ci_high": high});
-            data.push(firsts[index].record(&names.full(index), figures));
-        }
-        keys.push((names.full(index), style));
-        series.push(Series {
-            style,
-            points: curve.points.iter().map(|point| ([point.at, point.percent], point.ci)).collect(),
-        });
+    for (index, ((_, curve), style)) in curves.iter().zip(line_styles(firsts.iter().map(Item::protection))).enumerate()
+    {
+        let point = |&Overhead { at, percent, ci }: &Overhead| {
+            let ends = ci.map(|ci| format!(" (95% CI {})", ci.map(signed_percent).join(" to "))).unwrap_or_default();
+            let words = format!("{}{ends} with {}", signed_percent(percent), axis.value_label(at));
+            let figures = with_ends(json!({&field: at, "added_percent": percent}), ci);
+            Point { datum: data.add(&firsts[index], &names.full(index), &words, figures), at: [at, percent], ci }
+        };
+        let points: Vec<_> = curve.points.iter().map(point).collect();
+        keys.push(Key::of_series(names.full(index), style, &points));
+        series.push(Series { style, points });
     }
     let (scale, unit, caption) = match axis {
         ReuseAxis::Requests => (Scale::Fitting, "", MEASURED),
         ReuseAxis::ResponseBytes => (Scale::Sizes, "", MEASURED),
         ReuseAxis::ResumedPercent => (Scale::FromZero, " in percent", PREDICTED),
     };
-    let axes =
-        [(sentence(&axis.to_string()).replace('.', unit), scale), ("Added time in percent".into(), Scale::FromZero)];
+    let axes = [(capitalized(&axis.to_string()) + unit, scale), ("Added time in percent".into(), Scale::FromZero)];
     let title = titled(&format!("Overhead against {axis}"), &names.common);
     let mut caption = caption.to_owned();
     if firsts.iter().any(|first| !first.result.is_emulated()) {
         caption += " Times are compared round by round, so a percentage can differ from the one that two medians give.";
     }
-    Figure::new(
-        &format!("overhead-by-{}", field.replace('_', "-")),
-        title,
-        &caption,
-        Chart::new(LinePlot { axes, series }, keys),
-        data,
-    )
+    let chart = Chart::new(LinePlot { axes, series, guides: Vec::new() }, keys);
+    data.figure(&format!("overhead-by-{field}"), title, &caption, chart)
 }

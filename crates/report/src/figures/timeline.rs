@@ -1,30 +1,34 @@
 //! The packets of one handshake, from when they leave until they arrive.
 
-use pqshake_analysis::source::Source;
+use pqshake_analysis::summary::CellResult;
 use pqshake_results::axes::Labels;
-use pqshake_results::units::plural;
-use pqshake_results::{Cell, Flight, Wait};
+use pqshake_results::units::{figure, plural};
+use pqshake_results::{Flight, Wait};
 use serde_json::json;
 
 use super::bytes::key_of;
-use super::figure::{Figure, MAX_ROWS};
-use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Style};
+use super::figure::{Data, Figure, MAX_ROWS, titled};
+use super::views::Item;
+use crate::chart::{Chart, Mark, Row, RowPlot, Scale};
+use crate::tags::Tags;
 
 const CAPTION: &str = "A bar runs from when the first of its packets left until the last arrived. A line alone is a lost \
                        packet. `pqshake explain` gives the reason for each wait.";
 
 /// A timeline for each cell that stored one.
-pub(super) fn of(sources: &[Source]) -> Vec<Figure> {
-    let mut figures = Vec::new();
-    for run in sources.iter().map(|source| &source.run) {
-        let traced = run.cells.iter().enumerate().filter(|(_, data)| !data.timeline.is_empty());
-        figures.extend(traced.map(|(index, data)| draw(&run.cell(index), &data.timeline)));
-    }
-    figures
+pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
+    let of_cell = |item: &Item<CellResult>| {
+        let source = item.scope.source;
+        let index = source.summary.cells().element_offset(item.result)?;
+        draw(item, &source.run.cells[index].timeline)
+    };
+    cells.iter().filter_map(of_cell).collect()
 }
 
-fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
-    let (mut rows, mut data, mut keys) = (Vec::new(), Vec::new(), Vec::<(String, Style)>::new());
+fn draw(item: &Item<CellResult>, flights: &[Flight]) -> Option<Figure> {
+    flights.first()?;
+    let (cell, tags) = (item.cell(), Tags::of_cell(item.cell()));
+    let (mut rows, mut data, mut keys) = (Vec::new(), Data::default(), Vec::new());
     for flight in flights {
         let why = match flight.wait {
             Wait::Window => ", after the window opens",
@@ -42,16 +46,20 @@ fn draw(cell: &Cell, flights: &[Flight]) -> Figure {
         for (number, run) in runs.enumerate() {
             let (what, sent, arrived) = (main(&run[0].carries), run[0].sent_ms, run[run.len() - 1].arrived_ms);
             let (key, sender) = (key_of(&what), flight.sender.name());
-            let mark = arrived.map_or(Mark::Tick(sent), |arrived| Mark::Bar([sent, arrived], key.1));
-            data.push(json!({"sender": sender, "carries": what, "packets": run.len(), "sent_ms": sent, "arrived_ms": arrived, "wait": flight.wait}));
+            let mark = arrived.map_or(Mark::Tick(sent), |arrived| Mark::Bar([sent, arrived], key.style));
+            let record = json!({"sender": sender, "carries": what, "packets": run.len(), "sent_ms": sent, "arrived_ms": arrived, "wait": flight.wait});
             let label = format!("{sender}: {what}{}", if number == 0 { why } else { "" });
-            rows.push(Row { label, marks: vec![mark], value: plural(run.len() as u64, "packet"), ..Row::default() });
+            let (value, end) = (plural(run.len() as u64, "packet"), arrived.map(figure));
+            let end = end.map_or("lost".into(), |ms| format!("arrived at {ms} ms"));
+            let text = format!("{label}: {value}, sent at {} ms, {end}", figure(sent));
+            let datum = data.add_records(item.scope, tags.clone(), text, vec![record]);
+            rows.push(Row { datum, label, marks: vec![mark], value, ..Row::default() });
             keys.push(key);
         }
     }
     rows.truncate(MAX_ROWS);
     let labels = Labels::of(&[cell]);
-    let title = format!("One handshake with {}: {}", labels.name(0, cell), labels.common);
+    let title = titled(&format!("One handshake with {}", labels.name(0, cell)), &labels.common);
     let plot = RowPlot { axis: "Time from connect in ms".into(), scale: Scale::FromZero, rows, guides: Vec::new() };
-    Figure::new("timeline", title, CAPTION, Chart::new(plot, keys), data)
+    data.figure("timeline", title, CAPTION, Chart::new(plot, keys))
 }

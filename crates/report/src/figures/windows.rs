@@ -7,9 +7,10 @@ use pqshake_results::axes::kex_label;
 use pqshake_results::units::figure;
 use serde_json::json;
 
-use super::figure::{Figure, MAX_ROWS, titled};
+use super::figure::{Data, Figure, MAX_ROWS, titled};
 use super::views::{Item, names};
 use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Shape};
+use crate::values::with_ci;
 
 const BOXES: &str = "A box spans the quartiles, with the median as a line and a figure, and whiskers span all.";
 const COUNTED: &str = "Each value is the count of one whole window.";
@@ -25,35 +26,38 @@ pub(super) fn of(cells: &[Item<CellResult>]) -> Vec<Figure> {
         (cell.scenario(), baseline, window.seconds.to_bits(), window.extrapolated)
     };
     let by_signature = |view: Vec<Cell<'_>>| {
-        grouped(&view, |(cell, _)| cell.cell().sig.clone()).concat().chunks(MAX_ROWS).map(draw).collect::<Vec<_>>()
+        grouped(&view, |(cell, _)| cell.cell().sig.clone())
+            .concat()
+            .chunks(MAX_ROWS)
+            .filter_map(draw)
+            .collect::<Vec<_>>()
     };
     grouped(&cells, view).into_iter().flat_map(by_signature).collect()
 }
 
-fn draw(cells: &[Cell]) -> Figure {
+fn draw(cells: &[Cell]) -> Option<Figure> {
     let (PerWindow { seconds, extrapolated, .. }, items) =
         (cells[0].1, Vec::from_iter(cells.iter().map(|(item, _)| *item)));
-    let (names, mut rows, mut data) = (names(&items, |_| ()), Vec::new(), Vec::new());
+    let (names, mut rows, mut data) = (names(&items, |_| ()), Vec::new(), Data::default());
     for (index, (cell, window)) in cells.iter().enumerate() {
-        let Distribution { min, p25, median, p75, max, .. } = window.connections;
+        let Distribution { min, p25, median, p75, max, ci, .. } = window.connections;
         let figures = json!({"window_s": seconds, "extrapolated": extrapolated, "min": min, "p25": p25, "median": median, "p75": p75, "max": max});
-        data.push(cell.record(&names.full(index), figures));
         let median = median.unwrap_or(min);
-        let bar = Mark::Bar([p25.unwrap_or(median), p75.unwrap_or(median)], cell.key(Shape::Block).1);
+        let bar = Mark::Bar([p25.unwrap_or(median), p75.unwrap_or(median)], cell.key(Shape::Block).style);
+        let words = format!("median {}", with_ci((median, ci), &format!("connections in {seconds} s")));
         rows.push(Row {
+            datum: data.add(cell, &names.full(index), &words, figures),
             group: format!("With {}", cell.cell().sig),
             label: names.after(&kex_label(cell.cell()), index),
             marks: vec![Mark::Whisker([min, max]), bar, Mark::Tick(median)],
             value: figure(median),
         });
     }
-    let axis = format!("Connections per {seconds} s{}", if *extrapolated { " (extrapolated)" } else { "" });
-    let step = items[0].cell().step.iter().map(|step| format!(", {step}")).collect::<String>();
-    let (title, caption) = (
-        titled(&format!("{axis}{step}"), &names.common),
-        format!("{BOXES} {}", if *extrapolated { EXTRAPOLATED } else { COUNTED }),
-    );
+    let axis =
+        format!("Connections per {seconds} s, one at a time{}", if *extrapolated { " (extrapolated)" } else { "" });
+    let (title, caption) =
+        (titled(&axis, &names.common), format!("{BOXES} {}", if *extrapolated { EXTRAPOLATED } else { COUNTED }));
     let plot = RowPlot { axis, scale: Scale::Fitting, rows, guides: Vec::new() };
     let chart = Chart::new(plot, items.iter().map(|cell| cell.key(Shape::Block)));
-    Figure::new("connections", title, &caption, chart, data)
+    data.figure("connections", title, &caption, chart)
 }

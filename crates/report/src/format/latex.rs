@@ -1,23 +1,42 @@
 //! Draws a table as LaTeX that needs no package.
 
 use super::text::plain;
-use crate::page::{Role, Table};
+use crate::table::{Column, Table};
 
-/// A `tabular` environment, with the heading and the notes as comments.
-pub(crate) fn draw(heading: &str, table: &Table, notes: &[String]) -> String {
+/// A `tabular` environment, with its title and its notes as comments. `notes` are those of all tables.
+pub(crate) fn tabular(table: &Table, notes: &[String]) -> String {
     let line = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
-    let alignment: String =
-        table.columns.iter().map(|column| if column.role == Role::Figures { 'r' } else { 'l' }).collect();
-    let titles = line(table.columns.iter().map(|column| escape(&column.title_line())).collect());
-    let rows: String = table.rows().map(|row| line(row.map(escape).collect())).collect();
-    let notes: String = notes.iter().zip(1..).map(|(note, number)| format!("% {number}: {}\n", plain(note))).collect();
-    format!(
-        "% {}\n\\begin{{tabular}}{{{alignment}}}\n\\hline\n{titles}\\hline\n{rows}\\hline\n\\end{{tabular}}\n{notes}",
-        plain(heading)
-    )
+    let alignment: String = table.columns.iter().map(side).collect();
+    let title = |column: &Column| {
+        let lines = column.title.replace("-\n", "");
+        let lines = Vec::from_iter(lines.lines().map(escape));
+        match &lines[..] {
+            [_, _, ..] => {
+                format!("\\begin{{tabular}}[b]{{@{{}}{}@{{}}}}{}\\end{{tabular}}", side(column), lines.join(r"\\"))
+            }
+            _ => lines.concat(),
+        }
+    };
+    let mut text = format!("% {}\n\\begin{{tabular}}{{{alignment}}}\n\\hline\n", plain(&table.title));
+    text += &(line(table.columns.iter().map(title).collect()) + "\\hline\n");
+    for (group, rows) in table.groups() {
+        if !group.is_empty() {
+            text +=
+                &line(vec![format!("\\multicolumn{{{}}}{{l}}{{\\emph{{{}}}}}", table.columns.len(), escape(group))]);
+        }
+        text.extend(rows.map(|row| line(table.entries(row).map(escape).collect())));
+    }
+    text += "\\hline\n\\end{tabular}\n";
+    text.extend(table.note_numbers().into_iter().map(|number| format!("% {number}: {}\n", plain(&notes[number - 1]))));
+    text
 }
 
-fn escape(text: &str) -> String {
+fn side(column: &Column) -> char {
+    if column.is_numeric() { 'r' } else { 'l' }
+}
+
+/// Text that LaTeX sets as it stands. A letter that pdfLaTeX's own fonts lack is given by its code point.
+pub(crate) fn escape(text: &str) -> String {
     let escaped = |letter: char| match letter {
         '&' | '%' | '$' | '#' | '_' | '{' | '}' => format!("\\{letter}"),
         // At the start of a row, these would be arguments of the line break before it.
@@ -25,11 +44,16 @@ fn escape(text: &str) -> String {
         '\\' => r"\textbackslash{}".into(),
         '~' => r"\textasciitilde{}".into(),
         '^' => r"\textasciicircum{}".into(),
+        '`' => r"\texttt{\char18}".into(),
+        '"' => r#"\texttt{\char34}"#.into(),
         '<' | '>' | '|' => format!("${letter}$"),
         '×' => r"$\times$".into(),
         '±' => r"$\pm$".into(),
         'µ' => r"$\mu$".into(),
-        _ => letter.into(),
+        '–' => r"\textendash{}".into(),
+        ' '..='~' | 'À'..='ÿ' if !"ÐðÞþ".contains(letter) => letter.into(),
+        _ => format!("U+{:04X}", u32::from(letter)),
     };
-    plain(text).chars().map(escaped).collect()
+    // Two hyphens would become a dash, and no longer begin a flag.
+    plain(text).chars().map(escaped).collect::<String>().replace("--", "-{}-")
 }

@@ -1,7 +1,8 @@
 //! Draws a page as GitHub's Markdown.
 
-use super::text::plain;
-use crate::page::{Block, Page, Role, Table};
+use super::text::{caption, plain};
+use crate::page::{Block, Page};
+use crate::table::Table;
 
 /// The page as Markdown.
 pub(super) fn draw(page: &Page) -> String {
@@ -19,10 +20,24 @@ pub(super) fn draw(page: &Page) -> String {
 
 fn table_lines(table: &Table) -> Vec<String> {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
-    let titles = table.columns.iter().map(|column| column.title_line());
-    let rules = table.columns.iter().map(|column| if column.role == Role::Figures { "---:" } else { "---" }.into());
-    let rows = table.rows().map(|row| line(row.map(escape).collect()));
-    [line(titles.collect()), line(rules.collect())].into_iter().chain(rows).collect()
+    let mut lines = Vec::from_iter(caption(table).map(|caption| {
+        format!(
+            "**{}**
+",
+            escape(&caption)
+        )
+    }));
+    lines.push(line(table.columns.iter().map(|column| escape(&column.title_line())).collect()));
+    lines.push(line(
+        table.columns.iter().map(|column| if column.is_numeric() { "---:" } else { "---" }.into()).collect(),
+    ));
+    for (group, rows) in table.groups() {
+        if !group.is_empty() {
+            lines.push(format!("| *{}* |{}", escape(group), " |".repeat(table.columns.len() - 1)));
+        }
+        lines.extend(rows.map(|row| line(table.entries(row).map(escape).collect())));
+    }
+    lines
 }
 
 fn escape(text: &str) -> String {

@@ -1,9 +1,10 @@
 //! The output formats. In each of them, text from users and servers stays text.
 
 pub(crate) mod csv;
+#[cfg(feature = "convert")]
 pub(crate) mod latex;
 mod markdown;
-mod terminal;
+pub(crate) mod terminal;
 mod text;
 
 use std::io::{self, Write};

@@ -4,20 +4,25 @@ use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle
 use textwrap::core::display_width;
 use textwrap::{Options, WordSplitter, fill};
 
-use super::text::plain;
-use crate::page::{Block, Column, Page, Role, Table};
+use super::text::{caption, plain};
+use crate::page::{Block, Page};
+use crate::table::{Column, Role, Table};
 
 const WIDTH: usize = 100;
+/// A row that holds this keeps the place of a group's name, which is wider than a column. No other text can hold it.
+const GROUP_MARK: &str = "\u{1}";
 
 /// The page as plain text.
-pub(super) fn draw(page: &Page) -> String {
+pub(crate) fn draw(page: &Page) -> String {
     let list = |items: &[String], mark: fn(usize) -> String| {
         items.iter().zip(1..).map(|(item, n)| paragraph(&mark(n), item)).collect::<Vec<_>>().join("\n")
     };
     let block = |block: &Block| match block {
         Block::Heading(text) => paragraph("== ", text),
         Block::Text(text) => paragraph("", text),
-        Block::Table(table) => fitted(table),
+        Block::Table(table) => {
+            caption(table).map(|caption| paragraph("== ", &caption) + "\n").unwrap_or_default() + &fitted(table)
+        }
         Block::Bullets(items) => list(items, |_| "- ".into()),
         Block::Lines(lines) => lines.iter().map(|line| plain(line)).collect::<Vec<_>>().join("\n"),
         Block::Notes(notes) => list(notes, |n| format!("[{n}] ")),
@@ -28,7 +33,13 @@ pub(super) fn draw(page: &Page) -> String {
 fn paragraph(mark: &str, text: &str) -> String {
     let indent = " ".repeat(mark.len());
     let options = Options::new(WIDTH).initial_indent(mark).subsequent_indent(&indent).break_words(false);
-    fill(&plain(text), options.word_splitter(WordSplitter::NoHyphenation))
+    // A command between backticks stays on one line if it can, so that it can be copied. So does a time.
+    let whole = |(index, part): (usize, &str)| {
+        if index % 2 == 1 && part.len() + 3 + mark.len() <= WIDTH { part.replace(' ', "\u{a0}") } else { part.into() }
+    };
+    let text = Vec::from_iter(plain(text).split('`').enumerate().map(whole)).join("`");
+    let text = text.replace(" ms", "\u{a0}ms").replace(" µs", "\u{a0}µs");
+    fill(&text, options.word_splitter(WordSplitter::NoHyphenation)).replace('\u{a0}', " ")
 }
 
 fn width(column: &Column) -> usize {
@@ -46,16 +57,8 @@ fn fitted(table: &Table) -> String {
     } else if wraps {
         grid(table, 2)
     } else {
-        grid(&with_one_label(table), 1)
+        grid(&table.with_one_label(), 1)
     }
-}
-
-fn with_one_label(table: &Table) -> Table {
-    let (labels, others) = table.columns.iter().cloned().partition(|column| column.role == Role::Label);
-    let (labels, others): (Table, Vec<_>) = (Table { columns: labels }, others);
-    let cells: Vec<_> = labels.rows().map(|row| row.collect::<Vec<_>>().join(" ").trim().into()).collect();
-    let label = (!cells.is_empty()).then_some(Column { title: String::new(), role: Role::Words, cells });
-    Table { columns: label.into_iter().chain(others).collect() }
 }
 
 fn grid(table: &Table, gap: u16) -> String {
@@ -66,18 +69,27 @@ fn grid(table: &Table, gap: u16) -> String {
     let height = table.columns.iter().map(|column| column.title.lines().count()).max().unwrap_or(1);
     let lowered = |title: &str| "\n".repeat(height - title.lines().count().max(1)) + title;
     grid.set_header(table.columns.iter().map(|column| lowered(&column.title)));
-    grid.add_rows(table.rows().map(|row| row.map(plain).collect::<Vec<_>>()));
+    let mut groups = Vec::new();
+    for (group, rows) in table.groups() {
+        if !group.is_empty() {
+            grid.add_row([GROUP_MARK]);
+            groups.push(paragraph("", &format!("{group}:")));
+        }
+        grid.add_rows(rows.map(|row| table.entries(row).map(plain).collect::<Vec<_>>()));
+    }
     // A name that is split cannot be copied or searched for, so labels stay whole while the words have room to wrap.
     let min_width =
         |column: &Column| if column.role == Role::Words { width(column).min(WIDTH / 10) } else { width(column) };
     let keeps_labels = table.columns.iter().map(|column| min_width(column) + usize::from(gap)).sum::<usize>() <= WIDTH;
     for (index, (drawn, column)) in grid.column_iter_mut().zip(&table.columns).enumerate() {
         drawn.set_padding((if index == 0 { 0 } else { gap }, 0));
-        if column.role == Role::Figures {
+        if column.is_numeric() {
             drawn.set_constraint(ColumnConstraint::ContentWidth).set_cell_alignment(CellAlignment::Right);
         } else if column.role == Role::Label && keeps_labels {
             drawn.set_constraint(ColumnConstraint::ContentWidth);
         }
     }
-    grid.trim_fmt()
+    let mut groups = groups.into_iter();
+    let line = |line: &str| if line.contains(GROUP_MARK) { groups.next().unwrap_or_default() } else { line.into() };
+    Vec::from_iter(grid.trim_fmt().lines().map(line)).join("\n")
 }

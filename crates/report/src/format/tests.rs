@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::page::Column;
+use crate::table::Column;
 
 fn drawn(format: Format, text: &str) -> String {
     let page = || {

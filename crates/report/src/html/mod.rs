@@ -1,25 +1,42 @@
 //! `report.html`: one file that needs no network.
 
+mod blocks;
+mod chapters;
+mod charts;
+mod filters;
 mod runs;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use pqshake_analysis::source::Source;
-use pqshake_results::Status;
-use pqshake_results::units::plural;
 
-use crate::chart::{NARROW, WIDE};
-use crate::figures::{self, Figure, MAX_OF_A_KIND};
+use crate::document::Document;
+use crate::environment::provenance;
 use crate::format::plain;
-use crate::page::{Block, Page, Role, Table};
-use crate::{summary, tables};
+use crate::load;
+use crate::page::{joined, listed};
+use blocks::{bullets, prose};
+use chapters::Chapters;
+use filters::Filters;
 
 /// Whatever text found its way in could still load nothing.
 const CONTENT_SECURITY_POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-/// The whole report on these runs. `verdicts` are the pages of a study's `advise` steps.
-pub(crate) fn html(sources: &[Source], title: Option<&str>, verdicts: &[Page]) -> String {
-    let title = plain(title.unwrap_or("What post-quantum TLS costs"));
+/// Each is a module of its own, and knows the others only by what they do to the page.
+const SCRIPTS: [&str; 5] = [
+    include_str!("scripts/navigation.js"),
+    include_str!("scripts/filters.js"),
+    include_str!("scripts/tables.js"),
+    include_str!("scripts/tooltips.js"),
+    include_str!("scripts/saving.js"),
+];
+
+/// The whole report.
+pub(crate) fn html(mut document: Document) -> String {
+    let notes = document.mark_notes();
+    let filters = Filters::of(&document);
+    let (chapters, title) = (Chapters::of(&document, &filters), plain(&title(&document.runs)));
+    let gaps = document.runs.iter().copied().flatten().flat_map(|source| source.gaps.clone());
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -32,104 +49,73 @@ pub(crate) fn html(sources: &[Source], title: Option<&str>, verdicts: &[Page]) -
                 style { (PreEscaped(include_str!("style.css"))) }
             }
             body {
-                h1 { (title) }
-                nav { a href="#figures" { "Figures" } a href="#results" { "Results and warnings" } a href="#runs" { "Runs" } }
-                h2 { "Findings" }
-                @for source in sources { (findings(source, sources.len() > 1)) }
-                @for page in verdicts { @for one in &page.blocks { (block(one)) } }
-                h2 #figures { "Figures" }
-                (gallery(&figures::of(sources)))
-                h2 #results { "Results and warnings" }
-                label { "Filter " input #filter type="search" placeholder="such as: ML-DSA 4g"; }
-                @for one in &tables::page(sources).blocks { (block(one)) }
-                h2 #runs { "Runs" }
-                @for steps in sources.chunk_by(runs::are_one_study) { (runs::describe(&steps[0])) }
-                script { (PreEscaped(include_str!("tables.js"))) }
+                (sidebar(&chapters, &filters, !notes.is_empty()))
+                main {
+                    div #filtered role="status" hidden { span {} " " button type="button" { "Show all" } }
+                    section #answer {
+                        h1 { (title) }
+                        div.answer { (bullets(&Vec::from_iter(document.answer.iter().cloned().chain(gaps)))) }
+                        @if let [steps] = document.runs[..] { p.aside { (plain(&provenance(steps))) } }
+                    }
+                    (chapters.sections())
+                    @if !notes.is_empty() { (footnotes(&notes)) }
+                    section #method {
+                        h2 { "Method" }
+                        p { (prose(&document.method.join(" "))) }
+                        @for steps in &document.runs { (runs::describe(&steps[0])) }
+                    }
+                    div #tooltip role="tooltip" hidden {}
+                }
+                @for script in SCRIPTS { script type="module" { (PreEscaped(script)) } }
             }
         }
     };
     page.into_string()
 }
 
-fn findings(source: &Source, is_one_of_several: bool) -> Markup {
-    let mut sentences = source.gaps.clone();
-    sentences.extend(source.findings().iter().map(crate::findings::text));
-    sentences.extend(shortcomings(source));
-    html! {
-        @if is_one_of_several { h3 { (plain(&summary::heading(source))) } }
-        ul.findings { @for sentence in sentences { li { (prose(&sentence)) } } }
-    }
+/// Names the runs, and for a single one says what it measured.
+fn title(runs: &[&[Source]]) -> String {
+    const MAX_NAMED: usize = 3;
+    let [steps] = runs else {
+        let mut names = Vec::from_iter(runs.iter().take(MAX_NAMED).map(|steps| steps[0].name.clone()));
+        names.extend((runs.len() > MAX_NAMED).then(|| format!("{} more", runs.len() - MAX_NAMED)));
+        return format!("Runs {}", listed(&names));
+    };
+    let what = match steps[0].summary.command() {
+        "load" => &format!("Load test of {}", load::servers(steps[0].summary.loads())),
+        "memory" => "Memory of TLS handshakes",
+        "primitives" => "Single operations",
+        "timing" => "Tests for timing leaks",
+        _ => "What post-quantum TLS costs",
+    };
+    joined([steps[0].plan().title.as_deref().unwrap_or(what), &format!("(run {})", steps[0].name)], " ")
 }
 
-/// What stands between backticks is a command or a flag.
-fn prose(text: &str) -> Markup {
+/// The contents and the filters, which stay in view.
+fn sidebar(chapters: &Chapters, filters: &Filters, has_notes: bool) -> Markup {
     html! {
-        @for (index, part) in plain(text).split('`').enumerate() {
-            @if index % 2 == 1 { code { (part) } } @else { (part) }
-        }
-    }
-}
-
-/// Sentences on what is missing from a run, or should be read before its figures.
-fn shortcomings(source: &Source) -> Vec<String> {
-    let (outcomes, notes, mut sentences) = (source.summary.outcomes(), source.summary.notes().len(), Vec::new());
-    if !source.run.complete && source.gaps.is_empty() {
-        sentences.push("The run is not complete; --resume completes it.".into());
-    }
-    let lacking = outcomes.iter().filter(|outcome| outcome.status != Status::Ok).count();
-    if lacking > 0 {
-        sentences.push(format!("{lacking} of the {} results failed or are unsupported.", outcomes.len()));
-    }
-    if notes > 0 {
-        sentences
-            .push(format!("Read the {} below the table before you rely on a figure.", plural(notes as u64, "note")));
-    }
-    sentences
-}
-
-fn gallery(figures: &[Figure]) -> Markup {
-    let kind = |figure: &Figure| figure.name.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_owned();
-    html! {
-        @if figures.is_empty() { p { "These results have nothing to draw." } }
-        @for same in figures.chunk_by(|a, b| kind(a) == kind(b)) {
-            @for one in same.iter().take(MAX_OF_A_KIND) {
-                figure id=(one.name) {
-                    figcaption { strong { (plain(&one.title)) } " " (prose(&one.caption)) }
-                    @for (class, width) in [("wide", WIDE), ("narrow", NARROW)] {
-                        div class=(class) role="img" aria-label=(plain(&one.title)) { (PreEscaped(one.chart.svg(width))) }
-                    }
+        header {
+            (filters.form())
+            nav aria-label="Contents" { details open {
+                summary { "Contents" }
+                ul {
+                    li { a href="#answer" { "Answer" } }
+                    (chapters.contents())
+                    @if has_notes { li { a href="#notes" { "Notes" } } }
+                    li { a href="#method" { "Method" } }
                 }
-            }
-            @if same.len() > MAX_OF_A_KIND {
-                p { (same.len() - MAX_OF_A_KIND) " more like this are not shown; " code { "pqshake report --figures" } " saves all." }
-            }
-        }
-    }
-}
-
-fn block(block: &Block) -> Markup {
-    html! {
-        @match block {
-            Block::Heading(text) => h3 { (plain(text)) },
-            Block::Text(text) => p { (plain(text)) },
-            Block::Table(shown) => (table(shown)),
-            Block::Bullets(items) => ul { @for item in items { li { (plain(item)) } } },
-            Block::Notes(items) => ol.notes { @for item in items { li { (plain(item)) } } },
-            Block::Lines(lines) => pre { @for line in lines { (plain(line)) "\n" } },
-        }
-    }
-}
-
-fn table(table: &Table) -> Markup {
-    let class = |index: usize| (table.columns[index].role == Role::Figures).then_some("n");
-    html! {
-        div.scroll tabindex="0" { table.results {
-            thead { tr { @for (index, column) in table.columns.iter().enumerate() {
-                th scope="col" class=[class(index)] { button type="button" { (column.title_line()) } }
-            } } }
-            tbody { @for row in table.rows() {
-                tr { @for (index, cell) in row.enumerate() { td class=[class(index)] { (plain(cell)) } } }
             } }
-        } }
+            button #theme type="button" aria-pressed="false" { "Dark theme" }
+        }
+    }
+}
+
+fn footnotes(notes: &[String]) -> Markup {
+    html! {
+        section #notes {
+            h2 { "Notes" }
+            ol { @for (note, number) in notes.iter().zip(1..) { li id={ "note-" (number) } tabindex="-1" { (prose(note)) } } }
+            a #back href="#answer" hidden { "Back to the table" }
+        }
     }
 }

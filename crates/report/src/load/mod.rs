@@ -1,64 +1,87 @@
-//! The page of `load`.
+//! The tables of `load`.
 
-mod tables;
+mod columns;
 
-use pqshake_analysis::group::grouped;
+use pqshake_analysis::group::{distinct, grouped};
 use pqshake_analysis::summary::LoadResult;
 use pqshake_results::axes::Labels;
+use pqshake_results::{Cell, Objective};
 
-use crate::conditions::{label_columns, quic_settings};
-use crate::notes::Notes;
-use crate::page::Page;
+use crate::conditions::{label_columns, quic_settings, row_of, shared};
+use crate::page::{joined, listed};
+use crate::table::{Column, Row, Table};
 use crate::values::CI_LEGEND;
 
-/// With more rows than this, each set of conditions gets tables of its own.
-const MAX_ROWS: usize = 12;
+/// With more rows than this, the rows of each set of conditions stand together under its name.
+const MAX_UNGROUPED_ROWS: usize = 12;
 
-/// Adds the tables of a load test to the page, with their notes and method.
-pub(crate) fn draw(page: &mut Page, results: &[LoadResult]) {
-    let (labels, notes) = (labels_of(results), Notes::of(results));
-    let parts = grouped(&Vec::from_iter(results.iter().zip(&labels.distinct)), |(_, distinct)| *distinct);
-    if results.len() > MAX_ROWS && parts.iter().all(|part| part.len() > 1) {
-        for part in parts {
-            draw_tables(page, &Vec::from_iter(part.into_iter().map(|(result, _)| result.clone())), &notes);
-        }
-    } else {
-        draw_tables(page, results, &notes);
+/// The tables of a load test, each headed by the server under test.
+pub(crate) fn tables(results: &[LoadResult]) -> Vec<Table> {
+    let labels = Labels::of(&Vec::from_iter(results.iter().map(|result| &result.cell)));
+    let groups = grouped(&Vec::from_iter(results.iter().zip(&labels.distinct)), |(_, distinct)| *distinct);
+    let is_grouped =
+        results.len() > MAX_UNGROUPED_ROWS && groups.len() > 1 && groups.iter().all(|group| group.len() > 1);
+    let named = if is_grouped { groups.concat() } else { results.iter().zip(&labels.distinct).collect() };
+    let (rows, cells): (Vec<_>, Vec<_>) = named.iter().map(|&(result, _)| (result, &result.cell)).unzip();
+    let words =
+        |wanted: bool| Vec::from_iter(named.iter().map(|(_, words)| if wanted { words } else { "" }.to_owned()));
+    let table = |title: String, figures: Vec<Column>| {
+        let facts = rows.iter().zip(words(is_grouped)).map(|(&result, group)| Row { group, ..row_of(result) });
+        Table::new(title, [label_columns(&words(!is_grouped), &cells), figures].concat()).with_rows(facts)
+    };
+
+    let without_server =
+        |result: &LoadResult| Cell { server: None, stacks: Cell::default().stacks, ..result.cell.clone() };
+    let conditions = Labels::of(&Vec::from_iter(&Vec::from_iter(results.iter().map(without_server)))).common;
+    let title = joined([&format!("{} under load", servers(results)), shared(&conditions)], ": ");
+    let mut tables = vec![table(title, columns::capacity(&rows))];
+    if let Some(Objective { percentile, ms }) = results.iter().find_map(|result| result.objective) {
+        let title = format!("Highest rate that keeps p{percentile} of handshake time within {ms} ms");
+        tables.push(table(title, columns::objective(&rows)).without_notes());
     }
-    notes.draw(page);
-    page.text(method(results));
-}
-
-fn labels_of(results: &[LoadResult]) -> Labels {
-    Labels::of(&Vec::from_iter(results.iter().map(|result| &result.cell)))
-}
-
-fn draw_tables(page: &mut Page, results: &[LoadResult], notes: &Notes) {
-    let (cells, labels) = (Vec::from_iter(results.iter().map(|result| &result.cell)), labels_of(results));
-    let labelled = |figures: Vec<_>| label_columns(&labels, &cells).into_iter().chain(figures).collect();
-    page.heading(if labels.common.is_empty() { "Load".into() } else { format!("Load: {}", labels.common) });
-    page.table(labelled(tables::capacity(results, notes)));
     if results.iter().any(|result| result.handshakes + result.failures > 0) {
-        page.heading("Handshake times in ms, and counts");
-        page.table(labelled(tables::latency(results)));
+        tables.push(table("Handshake times in ms, and counts".into(), columns::latency(&rows)).without_notes());
     }
-    for (index, result) in results.iter().enumerate().filter(|(_, result)| !result.curve.is_empty()) {
-        page.heading(format!("Latency against throughput: {}", labels.name(index, &result.cell)));
-        page.table(tables::curve(&result.curve));
+    tables.push(table("Rate and resources".into(), columns::resources(&rows)).detail());
+    for (index, result) in results.iter().enumerate() {
+        let Some(objective) = result.objective else { continue };
+        let title = format!("Search for the objective: {}", labels.name(index, &result.cell));
+        let steps = Table::new(title, columns::curve(&result.curve, objective));
+        tables.push(steps.with_rows(result.curve.iter().map(|_| row_of(result))).detail());
+    }
+    tables
+}
+
+/// The names and versions of the servers, or else their addresses.
+pub(crate) fn servers(results: &[LoadResult]) -> String {
+    let software = distinct(results.iter().filter_map(|result| result.server_software.clone()));
+    let names = distinct(results.iter().filter_map(|result| result.axes.server.clone()));
+    match results.iter().find_map(|result| result.cell.target()) {
+        Some(_) => joined([listed(&software), listed(&names)], " at "),
+        None => listed(if software.is_empty() { &names } else { &software }),
     }
 }
 
-fn method(results: &[LoadResult]) -> String {
-    let mut software: Vec<_> = results.iter().filter_map(|result| result.server_software.as_deref()).collect();
-    software.sort_unstable();
-    software.dedup();
-    let mut text = if software.is_empty() { String::new() } else { format!("Served by {}. ", software.join("; ")) };
-    text += "Times run from connect to the client's Finished. At a fixed rate, there are open-loop Poisson \
-             arrivals, and times are corrected for coordinated omission: they count from the scheduled start. ";
-    text += CI_LEGEND;
-    text += " It describes this one run.";
-    if results.iter().any(|result| result.cores_needed.is_some()) {
-        text += " Cores are predicted from the server's CPU time, with each fully busy.";
+/// The sentences that say how the figures were measured.
+pub(crate) fn method(results: &[LoadResult]) -> Vec<String> {
+    let mut sentences = vec![
+        "Times under load run from connect to the client's Finished. At a fixed rate, there are open-loop Poisson \
+         arrivals, and times are corrected for coordinated omission: they count from the scheduled start."
+            .into(),
+        CI_LEGEND.into(),
+        "The CIs of a load test describe this one run.".into(),
+    ];
+    if let Some(result) = results.iter().find(|result| result.cores_needed.is_some()) {
+        let busy = 100.0 - result.headroom_percent;
+        sentences.push(format!("Cores are predicted from the server's CPU time, with each {busy}% busy."));
     }
-    text + &quic_settings(results.iter().map(|result| &result.axes)).map(|quic| format!(" {quic}")).unwrap_or_default()
+    if results.iter().any(|result| !result.curve.is_empty()) {
+        sentences.push(
+            "The CI of the highest rate runs from the last step that met the objective beyond chance to the first that \
+             missed it beyond chance, and is widened by the CI of the server's capacity. A step with too few handshakes for the percentile is judged by its slowest (max)."
+                .into(),
+        );
+    }
+    sentences.extend(quic_settings(results.iter().map(|result| &result.axes)));
+    sentences
 }

@@ -4,15 +4,13 @@ use pqshake_analysis::summary::LeakResult;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Contrast, Operation};
 
-use super::labels;
-use crate::notes::Notes;
-use crate::page::{Column, Page};
+use super::{labels, row_of};
+use crate::table::{Column, Table};
 use crate::values::unless_failed;
 
-/// Adds the table of these tests to the page, with the notes and the method.
-pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
+/// The table of these tests.
+pub(crate) fn table(results: &[LeakResult]) -> Table {
     let subjects: Vec<_> = results.iter().map(|result| &result.subject).collect();
-    let notes = Notes::of(subjects.iter().copied());
     let mut columns = labels(&subjects);
     columns.extend([
         Column::label("fixed input\nagainst", results, |result| inputs(result).into()),
@@ -24,15 +22,19 @@ pub(crate) fn draw(page: &mut Page, results: &[LeakResult]) {
         Column::figures("verdict", results, |result| {
             unless_failed(result.subject.status, Some(result.verdict.to_string()))
         }),
-        Column::figures("notes", &subjects, |&subject| Some(notes.marks([subject]))),
     ]);
-    page.table(columns);
-    notes.draw(page);
-    page.text(
+    let rows = subjects.iter().map(|&subject| row_of(&[subject], subject.operation == Operation::Sign));
+    Table::new("Tests for timing leaks", columns).with_rows(rows)
+}
+
+/// How the tests work, and what they cannot show.
+pub(crate) fn method() -> Vec<String> {
+    vec![
         "Each test times one key on a fixed input and on fresh ones, in a random order. The statistic is Welch's t: \
          past ±10 the two differ. The test cannot tell whether a difference comes from secret or from public data, and \
-         finding none holds only for this build, this machine and these inputs.",
-    );
+         finding none holds only for this build, this machine and these inputs."
+            .into(),
+    ]
 }
 
 /// The inputs that a test sets against its fixed one.

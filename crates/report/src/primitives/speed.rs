@@ -5,88 +5,93 @@ use pqshake_analysis::summary::PrimitiveResult;
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Operation, Sizes};
 
-use super::labels;
-use crate::notes::Notes;
-use crate::page::{Column, Page};
-use crate::values::{CI_LEGEND, half_width, median, median_half_width, unless_failed};
+use super::{labels, row_of};
+use crate::table::{Column, Table};
+use crate::values::{CI_LEGEND, ci_column, ends, median, slowdown, unless_failed};
 
 /// The three operations of one algorithm and implementation.
 type Row<'a> = &'a [PrimitiveResult];
 
-/// Adds the tables of key exchanges and of signatures to the page, with the notes and the method.
-pub(crate) fn draw(page: &mut Page, results: &[PrimitiveResult], details: bool) {
-    let notes = Notes::of(results.iter().map(|result| &result.subject));
+/// The tables of key exchanges and of signatures.
+pub(crate) fn tables(results: &[PrimitiveResult]) -> Vec<Table> {
     let all = results.chunk_by(|_, next| next.subject.operation != Operation::Keygen);
-    let (signatures, kems): (Vec<_>, Vec<_>) =
-        all.partition(|row| row.iter().any(|result| result.subject.operation == Operation::Sign));
-    for (heading, rows, titles) in [
-        ("Key exchanges", kems, ["keygen\nµs", "encaps.\nµs", "decaps.\nµs", "exchanges\nper s"]),
-        ("Signatures", signatures, ["keygen\nµs", "sign\nµs", "verify\nµs", "sign+verify\nper s"]),
+    let (signatures, kems): (Vec<_>, Vec<_>) = all.partition(|row| is_signature(row));
+    let mut tables = Vec::new();
+    for (what, rows, operations, rate) in [
+        ("Key exchanges", kems, ["keygen", "encaps.", "decaps."], "exchanges"),
+        ("Signatures", signatures, ["keygen", "sign", "verify"], "sign+verify"),
     ] {
-        if !rows.is_empty() {
-            page.heading(heading);
-            page.table(medians(&rows, titles, &notes));
-            page.table(speedups(&rows, titles));
-            page.table(sizes(&rows));
-            if details {
-                distributions(page, &rows.iter().copied().flatten().collect::<Vec<_>>());
-            }
-        }
+        tables.push(table(what.into(), &rows, medians(&rows, operations, rate)));
+        let faster: Vec<_> = rows.iter().copied().filter(|row| row.iter().any(|one| one.speedup.is_some())).collect();
+        let title = format!("{what} against each algorithm's first implementation (95% CI)");
+        tables.push(table(title, &faster, speedups(&faster, operations)).without_notes());
+        let mut sized: Vec<_> = rows.iter().copied().filter(|row| row[0].sizes.is_some()).collect();
+        sized.dedup_by_key(|row| &row[0].subject.algorithm);
+        tables.push(table(format!("{what}: sizes"), &sized, sizes(&sized)).without_notes());
+
+        let each = Vec::from_iter(rows.iter().flat_map(|&row| row.iter().map(move |result| (row, result))));
+        let (of_each, each): (Vec<_>, Vec<_>) = each.into_iter().unzip();
+        let titles = ["percentiles", "means"].map(|figures| format!("{what}: {figures}"));
+        tables.extend(
+            titles.into_iter().zip(distributions(&each)).map(|(title, all)| table(title, &of_each, all).detail()),
+        );
     }
-    notes.draw(page);
-    let counter = results.iter().find_map(|result| result.cycle_counter.as_ref()).filter(|_| details);
-    page.text(format!(
-        "Times are medians; rates use mean times. Each operation starts from the bytes that a peer would send, so it \
-         includes parsing the public key. Diffie-Hellman counts as a KEM: encapsulating makes a key and derives. \
-         {CI_LEGEND} {}",
-        match counter {
-            Some(counter) => format!("Cycles are ticks of the {counter}."),
-            None if details => "This machine has no counter of cycles.".into(),
-            None => "--details adds CIs, quartiles, means and cycles.".into(),
-        }
-    ));
+    tables
+}
+
+/// The sentences that say how the figures were measured.
+pub(crate) fn method(results: &[PrimitiveResult]) -> Vec<String> {
+    let counter = results.iter().find_map(|result| result.cycle_counter.as_ref());
+    vec![
+        "Times of operations are medians; rates use mean times. Each operation starts from the bytes that a peer would \
+         send, so it includes parsing the public key. Diffie-Hellman counts as a KEM: encapsulating makes a key and derives."
+            .into(),
+        CI_LEGEND.into(),
+        counter.map_or("This machine has no counter of cycles.".into(), |name| format!("Cycles are ticks of the {name}.")),
+    ]
+}
+
+fn is_signature(row: Row) -> bool {
+    row.iter().any(|result| result.subject.operation == Operation::Sign)
+}
+
+fn table(title: String, rows: &[Row], columns: Vec<Column>) -> Table {
+    let facts = |row: &Row| row_of(&Vec::from_iter(row.iter().map(|result| &result.subject)), is_signature(row));
+    Table::new(title, columns).with_rows(rows.iter().map(facts))
 }
 
 fn named(rows: &[Row]) -> Vec<Column> {
     labels(&rows.iter().map(|row| &row[0].subject).collect::<Vec<_>>())
 }
 
-fn medians(rows: &[Row], titles: [&'static str; 4], notes: &Notes) -> Vec<Column> {
+fn medians(rows: &[Row], operations: [&str; 3], rate: &str) -> Vec<Column> {
     let median = |result: &PrimitiveResult| unless_failed(result.subject.status, median(&result.time_us));
-    let mut columns = named(rows);
-    columns.extend((0..3).map(|index| Column::figures(titles[index], rows, |row| median(row.get(index)?))));
-    columns.push(Column::figures(titles[3], rows, |row| row[0].exchanges_per_s.map(figure)));
-    columns.push(Column::figures("notes", rows, |row| Some(notes.marks(row.iter().map(|result| &result.subject)))));
-    columns
+    let time =
+        |index: usize| Column::figures(&format!("{}\nµs", operations[index]), rows, |row| median(row.get(index)?));
+    let rate = Column::figures(&format!("{rate}\nper s"), rows, |row| row[0].exchanges_per_s.map(figure));
+    named(rows).into_iter().chain((0..3).map(time)).chain([rate]).collect()
 }
 
-fn speedups(rows: &[Row], titles: [&'static str; 4]) -> Vec<Column> {
-    let rows: Vec<_> = rows.iter().copied().filter(|row| row.iter().any(|result| result.speedup.is_some())).collect();
-    let titles = match titles[1] {
-        "sign\nµs" => ["keygen\nspeed-up", "sign\nspeed-up", "verify\nspeed-up"],
-        _ => ["keygen\nspeed-up", "encaps.\nspeed-up", "decaps.\nspeed-up"],
-    };
-    let speedup = |result: &PrimitiveResult| {
+fn speedups(rows: &[Row], operations: [&str; 3]) -> Vec<Column> {
+    let words = |result: &PrimitiveResult| {
         let speedup = result.speedup.as_ref()?;
-        Some(
-            format!("{}× {}", figure(speedup.ratio), half_width(speedup.ratio, speedup.ci).unwrap_or_default())
-                .trim_end()
-                .into(),
-        )
+        let (words, ci) = slowdown((1.0 / speedup.ratio, speedup.ci.map(|[low, high]| [1.0 / high, 1.0 / low])));
+        Some(words + &ci.map(|ci| format!(" ({ci})")).unwrap_or_default())
     };
-    let mut columns = named(&rows);
-    columns.extend((0..3).map(|index| Column::figures(titles[index], &rows, |row| speedup(row.get(index)?))));
-    columns
+    let column = |index: usize| {
+        let column = Column::figures(operations[index], rows, |row| words(row.get(index)?));
+        let key = format!("{}-vs-first", column.key);
+        column.keyed(key)
+    };
+    named(rows).into_iter().chain((0..3).map(column)).collect()
 }
 
 fn sizes(rows: &[Row]) -> Vec<Column> {
-    let mut rows: Vec<_> = rows.iter().copied().filter(|row| row[0].sizes.is_some()).collect();
-    rows.dedup_by_key(|row| &row[0].subject.algorithm);
     let size = |title, pick: fn(&Sizes) -> Option<u64>| {
-        Column::figures(title, &rows, |row| pick(row[0].sizes.as_ref()?).map(count))
+        Column::figures(title, rows, |row| pick(row[0].sizes.as_ref()?).map(count))
     };
     vec![
-        named(&rows).swap_remove(0),
+        named(rows).swap_remove(0),
         size("public key B", |sizes| Some(sizes.public_key_bytes)),
         size("private key B", |sizes| sizes.private_key_bytes),
         size("ciphertext B", |sizes| sizes.ciphertext_bytes),
@@ -95,7 +100,8 @@ fn sizes(rows: &[Row]) -> Vec<Column> {
     ]
 }
 
-fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
+/// The columns of percentiles, and those of means, with a row for each operation.
+fn distributions(rows: &[&PrimitiveResult]) -> [Vec<Column>; 2] {
     let time = |title, pick: fn(&Distribution) -> Option<f64>| {
         Column::figures(title, rows, |row| pick(row.time_us.as_ref()?).map(figure))
     };
@@ -110,7 +116,7 @@ fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
     let ranks = [
         Column::figures("calls", rows, |row| Some(count(row.subject.samples))),
         time("median\nµs", |times| times.median),
-        Column::figures("95% CI", rows, |row| median_half_width(row.time_us.as_ref())),
+        ci_column(&time("median\nµs", |_| None), rows, |row| row.time_us.as_ref()?.ci.map(ends)),
         time("p25\nµs", |times| times.p25),
         time("p75\nµs", |times| times.p75),
         time("p99\nµs", |times| times.p99),
@@ -124,6 +130,5 @@ fn distributions(page: &mut Page, rows: &[&PrimitiveResult]) {
         Column::figures("mean, no\noutliers", rows, |row| Some(figure(row.without_outliers_us.as_ref()?.mean))),
         Column::figures("std. dev.,\nno outliers", rows, |row| row.without_outliers_us.as_ref()?.stddev.map(figure)),
     ];
-    page.table([&names[..], &ranks].concat());
-    page.table([&names[..], &moments].concat());
+    [[&names[..], &ranks].concat(), [&names[..], &moments].concat()]
 }

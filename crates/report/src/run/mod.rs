@@ -1,64 +1,59 @@
-//! The page of a run of handshakes.
+//! The tables of a run of handshakes.
 
+mod columns;
 mod details;
+mod group;
 mod protocols;
 mod reuse;
 mod stacks;
-mod tables;
 
-use pqshake_analysis::section::Section;
+use pqshake_analysis::section::Part;
 use pqshake_analysis::summary::CellResult;
 use pqshake_results::Plan;
 
-pub(crate) use tables::{all_bytes_column, round_trips, round_trips_legend, window_column};
-
 use crate::conditions::quic_settings;
-use crate::notes::Notes;
-use crate::page::Page;
+use crate::table::Table;
 use crate::values::CI_LEGEND;
+use group::Group;
 
-/// Adds the tables of a run's handshakes to the page, with their notes and method.
-pub(crate) fn draw(page: &mut Page, plan: &Plan, results: &[CellResult], details: bool) {
-    let (sections, notes) = (Section::split(plan, results), Notes::of(results));
-    for section in &sections {
-        page.heading(section.heading());
-        tables::draw(page, section, &notes);
-        if details {
-            details::draw(page, section);
-        }
-    }
-    stacks::draw(page, results);
-    if sections.len() > 1 {
-        protocols::draw(page, results);
-    }
-    reuse::draw(page, results);
-    notes.draw(page);
-    page.text(method(plan, results));
+/// The tables of one part of a run, which has these `results` in all.
+pub(crate) fn tables(part: &Part, results: &[CellResult]) -> Vec<Table> {
+    let (groups, rows) = (Group::all(part), Vec::from_iter(part.rows()));
+    let mut tables = reuse::tables(part, results);
+    tables.extend(groups.iter().map(|group| group.table(group.title(), columns::main(group))));
+    tables.extend(stacks::table(&rows));
+    tables.extend(protocols::table(&rows).filter(|_| part.sections.len() > 1));
+    tables.extend(groups.iter().flat_map(details::tables));
+    tables
 }
 
-/// Adds only the tables that set a run's cells against each other, and the note on QUIC's settings.
-pub(crate) fn draw_across(page: &mut Page, results: &[CellResult]) {
-    protocols::draw(page, results);
-    reuse::draw(page, results);
-    if let Some(text) = quic_settings(results.iter().map(|result| &result.axes)) {
-        page.text(text);
-    }
-}
-
-fn method(plan: &Plan, results: &[CellResult]) -> String {
-    let mut text =
-        format!("Times run from connect to the client's Finished, and bytes are TLS bytes up to there. {CI_LEGEND} ");
-    text += &match plan.repeat {
-        1 => "It describes this one run; --repeat shows how far fresh processes differ.".into(),
-        repeat => format!("It covers the differences between {repeat} processes of this one run."),
-    };
-    if results.iter().any(|result| result.is_emulated() && result.predicted.is_some()) {
-        text += " Bytes to spare are how much the server's first flight can grow before it takes another round trip.";
-    }
-    let emulated = results.iter().filter(|result| result.is_emulated() && result.samples > 0).count();
-    if emulated > 0 && results.iter().any(|result| !result.is_emulated()) {
-        text += " Configurations on emulated paths were interleaved with each other, and not with the rest.";
-    }
-    text += round_trips_legend(results.iter());
-    text + &quic_settings(results.iter().map(|result| &result.axes)).map(|quic| format!(" {quic}")).unwrap_or_default()
+/// The sentences that say how the part's figures were measured, and how to read them.
+pub(crate) fn method(plan: &Plan, part: &Part) -> Vec<String> {
+    let mut sentences = vec![
+        "A handshake's time runs from connect to the client's Finished, and its bytes are TLS bytes up to there."
+            .into(),
+        CI_LEGEND.into(),
+        "\"Within noise\" means that the CI of the ratio to the baseline's time includes 1.".into(),
+        match plan.repeat {
+            1 => "A CI describes this one run; --repeat shows how far fresh processes differ.".into(),
+            repeat => format!("A CI covers the differences between {repeat} processes of this one run."),
+        },
+    ];
+    let mut add_if = |holds: bool, sentence: &str| sentences.extend(holds.then(|| sentence.into()));
+    add_if(
+        part.rows().any(|row| row.is_emulated() && row.predicted.is_some()),
+        "Bytes to spare are predicted: how much the server's first flight can grow before it takes an extra round \
+         trip. There are none if it takes one already.",
+    );
+    add_if(
+        part.rows().any(|row| row.is_emulated() && row.samples > 0) && part.rows().any(|row| !row.is_emulated()),
+        "Configurations on emulated paths were interleaved with each other, and not with the rest.",
+    );
+    add_if(
+        part.rows().any(|row| row.path.client_flight_extra_round_trips > Some(0)),
+        "Round trips after a plus sign are those that the client's certificates cost on their way to the server.",
+    );
+    add_if(true, "A rate of one at a time is no server's capacity; `pqshake load` measures that.");
+    sentences.extend(quic_settings(part.rows().map(|row| &row.axes)));
+    sentences
 }

@@ -1,22 +1,25 @@
 //! The tables of how overheads fall with reuse.
 
-use pqshake_analysis::reuse::{Curve, ReuseAxis, curves};
+use pqshake_analysis::reuse::{Curve, ReuseAxis};
+use pqshake_analysis::section::Part;
 use pqshake_analysis::stats::sorted;
 use pqshake_analysis::summary::CellResult;
 use pqshake_results::axes::Labels;
 
-use crate::conditions::label_columns;
-use crate::page::{Column, Page};
+use crate::conditions::{label_columns, row_of_all, shared};
+use crate::page::joined;
+use crate::table::{Column, Table};
 use crate::values::overhead;
 
 /// Values of an axis beyond this many go on in another table.
-const MAX_COLUMNS: usize = 5;
-const SHOWN_RESUMED_PERCENTAGES: [f64; 5] = [0.0, 50.0, 75.0, 90.0, 100.0];
+const MAX_COLUMNS: usize = 3;
+const SHOWN_RESUMED_PERCENTAGES: [f64; 3] = [0.0, 75.0, 100.0];
 
-/// Adds a table for each axis that was swept.
-pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
+/// A table for each axis that was swept in this part of a run, which has these `results` in all.
+pub(super) fn tables(part: &Part, results: &[CellResult]) -> Vec<Table> {
+    let mut tables = Vec::new();
     for axis in ReuseAxis::all() {
-        let curves = curves(results, axis);
+        let curves = part.curves(results, axis);
         if curves.is_empty() {
             continue;
         }
@@ -28,14 +31,16 @@ pub(crate) fn draw(page: &mut Page, results: &[CellResult]) {
         places.retain(|at| axis != ReuseAxis::ResumedPercent || SHOWN_RESUMED_PERCENTAGES.contains(at));
 
         let what = if axis == ReuseAxis::ResumedPercent { "Predicted time" } else { "Time" };
-        let common = if labels.common.is_empty() { String::new() } else { format!(": {}", labels.common) };
-        page.heading(format!("{what} added to the baseline's last byte, by {axis}{common}"));
+        let title = format!("{what} added to the baseline's last byte (95% CI), by {axis}");
         for some in places.chunks(MAX_COLUMNS) {
             let at = |curve: &Curve, at: f64| curve.points.iter().find(|point| point.at == at).map(overhead);
             let figures = some.iter().map(|&place| {
                 Column::figures(&axis.value_label(place).replace(' ', "\n"), &curves, |curve| at(curve, place))
             });
-            page.table(label_columns(&labels, &cells).into_iter().chain(figures).collect());
+            let columns = label_columns(&labels.distinct, &cells).into_iter().chain(figures).collect();
+            let table = Table::new(joined([&title, shared(&labels.common)], ": "), columns);
+            tables.push(table.with_rows(curves.iter().map(|curve| row_of_all(&[curve.first]))));
         }
     }
+    tables
 }

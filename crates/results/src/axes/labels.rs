@@ -71,6 +71,12 @@ pub fn path_label(cell: &Cell) -> String {
     }
 }
 
+/// The name of each axis that has a label, with the cell's words for it.
+pub fn axis_labels(cell: &Cell) -> impl Iterator<Item = (&'static str, String)> {
+    let keys = SECTIONS.into_iter().flat_map(|section| AXIS_KEYS.iter().filter(move |key| key.section == section));
+    keys.filter_map(|key| Some((key.name, key.label?(cell).words)))
+}
+
 fn labels_in(section: Section) -> impl Iterator<Item = fn(&Cell) -> Label> {
     AXIS_KEYS.iter().filter(move |key| key.section == section).filter_map(|key| key.label)
 }

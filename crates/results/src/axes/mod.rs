@@ -14,5 +14,5 @@ mod wording;
 pub use declarations::{AXIS_KEYS, Axes, MAX_INTERMEDIATES, arguments};
 pub use fields::{ChainAxes, NetworkAxes};
 pub use key::{Command, Key, Label, Section, Setter, Takes};
-pub use labels::{Labels, path_label};
+pub use labels::{Labels, axis_labels, path_label};
 pub use wording::{kex_label, mark_if_broken, pair_label, protocol_label};

@@ -7,6 +7,7 @@ use pqshake_results::{Handshake, Side, Sides, Status};
 use crate::advice::check::{Check, Verdict};
 use crate::advice::commands::{network_flags, quoted};
 use crate::advice::judge::{CLASSICAL_BASELINE, Judge};
+use crate::latency::Latency;
 use crate::stats::{Estimate, added_percent};
 use crate::summary::{CellResult, Milestone};
 
@@ -129,7 +130,8 @@ impl Judge<'_> {
     pub fn overhead(&self, max: f64) -> Check {
         let figures = self.on_each_path(CLASSICAL_BASELINE, |cell| {
             let versus = cell.vs_baseline.as_ref().filter(|_| self.has_a_classical_baseline(cell))?;
-            let (ratio, ci) = cell.milestone().ratio(versus).unwrap_or((versus.ratio, versus.ci));
+            let change = Latency::median(cell.milestone()).change(cell);
+            let (ratio, ci) = change.map_or((versus.ratio, versus.ci), |change| (change.ratio, change.ci));
             Some((added_percent(ratio), ci.map(|ci| ci.map(added_percent))))
         });
         limit("the time added to a classical baseline's", "%", max, figures, self.run(CLASSICAL_BASELINE))

@@ -1,22 +1,24 @@
 //! Derives each cell's capacity and latency from the time slices of a load test.
 
+mod objective;
 mod slices;
 mod warnings;
 
 use pqshake_results::axes::Axes;
 use pqshake_results::{
     Cell, ConnectionCounts, EndStatus, FailureCount, Implementation, LoadModel, LoadPhase, LoadSpec, Objective, Run,
-    Side, Sides, Status, TimeSlice,
+    Side, Sides, Status,
 };
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use slices::{MissedObjective, Point, TimeSlices};
+pub use objective::{MissedObjective, Point};
+pub use slices::TimeSlices;
 
 use super::outcome::{NOT_SAMPLED, of_cell, status_and_reason};
 use super::samples::timeouts;
-use super::warning::{PairedRatio, Warning};
-use crate::stats::{Distribution, Interval, compare};
+use super::warning::{LoadWarning, PairedRatio, Warning};
+use crate::stats::{Distribution, Estimate, Interval, compare};
 
 /// The capacity and the latency of a server for one cell. Counts cover every connection made. Other figures are of the
 /// main phase, unless their name says otherwise.
@@ -74,8 +76,12 @@ pub struct LoadResult {
     pub server_memory_bytes: Option<u64>,
     /// The rate of handshakes for which `cores_needed` is given.
     pub size_for_per_s: f64,
-    /// The cores that the server would need for that rate, predicted from its CPU time with each fully busy.
+    /// The cores that the server would need for that rate, predicted from its CPU time.
     pub cores_needed: Option<f64>,
+    /// The 95% confidence interval of those cores.
+    pub cores_needed_ci: Option<Interval>,
+    /// The percentage of those cores that would stay idle.
+    pub headroom_percent: f64,
     /// The mean of the TLS bytes that each side sent up to the client's Finished.
     pub bytes: Option<Sides<u64>>,
     /// Whether other cells are compared with this one.
@@ -86,6 +92,8 @@ pub struct LoadResult {
     pub objective: Option<Objective>,
     /// The highest rate of the curve that meets the objective.
     pub objective_per_s: Option<f64>,
+    /// The 95% confidence interval of that rate.
+    pub objective_per_s_ci: Option<Interval>,
     /// The steps of the search for the objective, by rising rate.
     pub curve: Vec<Point>,
     /// The implementation that ran each algorithm.
@@ -98,6 +106,35 @@ pub struct LoadResult {
 }
 
 of_cell!(LoadResult);
+
+/// Below this share of its cores, a server sleeps between connections, and its CPU time for each says little about
+/// that of a busy one.
+const IDLE_PERCENT: f64 = 50.0;
+
+impl LoadResult {
+    /// How busy the server was, if that was too little to count cores by.
+    pub fn idle_server_percent(&self) -> Option<f64> {
+        self.busy_percent.server.filter(|&busy| busy < IDLE_PERCENT)
+    }
+
+    /// Whether the load generator, and not the server, set the limit on the rate.
+    pub fn is_client_limited(&self) -> bool {
+        let limits = [LoadWarning::SaturatedClient, LoadWarning::IdleServerAndSaturatedClient];
+        limits.into_iter().any(|limit| self.warnings.contains(&Warning::Load(limit)))
+    }
+
+    /// The comparison with the baseline; `None` for a baseline, and for a result that is not `ok`.
+    pub fn compared(&self) -> Option<&LoadVsBaseline> {
+        self.vs_baseline.as_ref().filter(|_| self.status == Status::Ok && !self.is_baseline)
+    }
+}
+
+impl LoadVsBaseline {
+    /// The baseline's rate over the cell's, which is above 1 if the cell is slower, as a ratio of times is.
+    pub fn slowdown(&self) -> Estimate {
+        (1.0 / self.ratio, self.ci.map(|[low, high]| [1.0 / high, 1.0 / low]))
+    }
+}
 
 /// A cell under load against its baseline. `ratio` and `ci` are of handshakes per second.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -165,12 +202,15 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         cores: Sides::each(|side| main.cores(side)),
         server_memory_bytes: main.0.iter().filter_map(|slice| slice.server?.memory_bytes).max(),
         size_for_per_s: spec.size_for_per_s,
-        cores_needed: main.cpu_us(Side::Server).map(|us| us * spec.size_for_per_s / 1e6),
+        cores_needed: main.cpu_us(Side::Server).map(|us| spec.cores_for(us)),
+        cores_needed_ci: main.cpu_interval_us(Side::Server).map(|ends| ends.map(|us| spec.cores_for(us))),
+        headroom_percent: spec.headroom_percent,
         bytes: Sides::try_each(|side| of_main.bytes[side].checked_div(of_main.successes())),
         is_baseline: baseline == Some(index),
         vs_baseline: baseline.and_then(|baseline| versus(run, spec, &main, baseline)),
         objective: spec.objective,
-        objective_per_s: curve.iter().rfind(|point| point.meets_objective).map(|point| point.offered_per_s),
+        objective_per_s: objective::highest_rate(&curve),
+        objective_per_s_ci: main.rate().and_then(|rate| objective::rate_interval(&curve, (rate, main.rate_interval()))),
         curve,
         implementations: peer.implementations,
         assumptions: peer.assumptions,
@@ -201,8 +241,7 @@ fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Opt
     let round = ours.0.first()?.round;
     base.0.retain(|slice| run.is_of_one_shard(slice.round, round));
     let rate = compare(&ours.rates(), &base.rates())?;
-    let cost = |slice: &TimeSlice| Some(slice.server?.cpu_ns as f64 / slice.counts.successes() as f64);
-    let cpu = compare(&ours.by_round(cost), &base.by_round(cost));
+    let cpu = compare(&ours.cpu_by_round_us(Side::Server), &base.cpu_by_round_us(Side::Server));
     let extra_us = ours.cpu_us(Side::Server).zip(base.cpu_us(Side::Server)).map(|(ours, base)| ours - base);
     Some(LoadVsBaseline {
         cell: baseline,
@@ -212,7 +251,7 @@ fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Opt
         ci: rate.ratio_ci,
         server_cpu_ratio: cpu.as_ref().map(|cpu| cpu.ratio),
         server_cpu_ci: cpu.and_then(|cpu| cpu.ratio_ci),
-        extra_cores: extra_us.map(|us| us * spec.size_for_per_s / 1e6),
+        extra_cores: extra_us.map(|us| spec.cores_for(us)),
     })
 }
 

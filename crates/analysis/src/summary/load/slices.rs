@@ -2,11 +2,7 @@
 
 use std::cmp::Reverse;
 
-use pqshake_results::{
-    Cause, ConnectionCounts, Histogram, LoadModel, LoadPhase, Objective, RampState, Side, TimeSlice, Usage,
-};
-use schemars::JsonSchema;
-use serde::Serialize;
+use pqshake_results::{Cause, ConnectionCounts, Histogram, LoadModel, LoadPhase, RampState, Side, TimeSlice, Usage};
 
 use crate::stats::{Distribution, Interval, Proportion, Round, describe, mean_interval};
 
@@ -21,64 +17,6 @@ const LIGHT_LOAD: f64 = 0.51;
 
 /// The time slices of one phase of one cell's load test, in the order taken.
 pub struct TimeSlices<'a>(pub Vec<&'a TimeSlice>);
-
-/// One step of the search for the highest rate that meets the latency objective.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Point {
-    /// The arrival rate.
-    pub offered_per_s: f64,
-    /// The rate of successful handshakes.
-    pub handshakes_per_s: Option<f64>,
-    /// The time from connect to the client's Finished.
-    pub handshake_ms: Option<Distribution>,
-    /// The number of attempts that failed.
-    pub failures: u64,
-    /// How much of its cores the server used.
-    pub server_busy_percent: Option<f64>,
-    /// Whether the server met the objective at this rate.
-    pub meets_objective: bool,
-    /// Why the step missed the objective.
-    #[schemars(with = "Option<String>")]
-    pub reason: Option<MissedObjective>,
-}
-
-/// Why a step of the search missed the latency objective.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, strum::Display)]
-#[serde(into = "String")]
-pub enum MissedObjective {
-    /// The objective's percentile lands on a failure.
-    #[strum(to_string = "too many failures")]
-    TooManyFailures,
-    /// The percentile is over the objective's time.
-    #[strum(to_string = "too slow")]
-    TooSlow,
-    /// The server completed fewer handshakes than were offered.
-    #[strum(to_string = "the server fell behind")]
-    FellBehind,
-    /// The server fails too often even at light load, and this step does not show that it has stopped.
-    #[strum(to_string = "it fails too often at light load")]
-    Unreliable,
-}
-
-impl From<MissedObjective> for String {
-    fn from(reason: MissedObjective) -> Self {
-        reason.to_string()
-    }
-}
-
-impl Point {
-    /// The finished steps, in the order taken. One that was interrupted counts from where it was begun again.
-    pub fn all(slices: &[TimeSlice], objective: Objective) -> Vec<Self> {
-        let light = errors_at_light_load(slices);
-        let point = |step| {
-            let mut slices_of_step = TimeSlices::of(slices, LoadPhase::Search(step)).0;
-            slices_of_step.drain(..slices_of_step.iter().rposition(|slice| slice.ramp_state == RampState::Ramp)?);
-            slices_of_step.last().filter(|last| last.ramp_state == RampState::Drain)?;
-            TimeSlices(slices_of_step).point(objective, light)
-        };
-        (0..).map_while(point).collect()
-    }
-}
 
 impl<'a> TimeSlices<'a> {
     /// Picks the slices of one phase from those of a cell.
@@ -143,6 +81,17 @@ impl<'a> TimeSlices<'a> {
         let ns: u64 = self.0.iter().map(|slice| Some(usage(slice, side)?.cpu_ns)).sum::<Option<_>>()?;
         let successes: u64 = self.0.iter().map(|slice| slice.counts.successes()).sum();
         (successes > 0).then(|| ns as f64 / 1e3 / successes as f64)
+    }
+
+    /// The 95% confidence interval of that CPU time, from the differences between the steady slices.
+    pub fn cpu_interval_us(&self, side: Side) -> Option<Interval> {
+        let by_slice: Vec<_> = self.cpu_by_round_us(side).iter().map(|round| round.values[0]).collect();
+        mean_interval(self.cpu_us(side)?, &by_slice).map(|[low, high]| [low.max(0.0), high])
+    }
+
+    /// A side's CPU time for each success in each steady slice, as a round.
+    pub fn cpu_by_round_us(&self, side: Side) -> Vec<Round> {
+        self.by_round(|slice| Some(usage(slice, side)?.cpu_ns as f64 / 1e3 / slice.counts.successes() as f64))
     }
 
     /// The number of cores that a side could use.
@@ -213,39 +162,6 @@ impl<'a> TimeSlices<'a> {
         let counts = self.counts();
         let counted = counts.failures.iter().filter(|failure| !causes.contains(&failure.cause));
         Proportion { count: counted.map(|failure| failure.count).sum(), total: counts.successes() + counts.failed() }
-    }
-
-    /// Judges one step of the search. `light` are the cell's errors at light load.
-    fn point(&self, objective: Objective, light: Proportion) -> Option<Point> {
-        let (offered_per_s, handshake_ms, failures) = (self.offered()?, self.handshake_ms(), self.counts().failed());
-        let reached = handshake_ms.as_ref().and_then(|ms| {
-            let percentile = match objective.percentile {
-                50 => ms.median,
-                95 => ms.p95,
-                _ => ms.p99,
-            };
-            // With too few attempts for the percentile, all of them must be in time.
-            percentile.or((failures == 0).then_some(ms.max))
-        });
-        // If the server fails too often even at light load, a short step without a failure may be luck.
-        let allowed = 1.0 - f64::from(objective.percentile) / 100.0;
-        let is_reliable = light.fraction() <= allowed || self.errors().is_below(light);
-        let reason = match reached {
-            None => Some(MissedObjective::TooManyFailures),
-            Some(ms) if ms > objective.ms => Some(MissedObjective::TooSlow),
-            _ if !self.keeps_up(light.fraction())? => Some(MissedObjective::FellBehind),
-            _ if !is_reliable => Some(MissedObjective::Unreliable),
-            _ => None,
-        };
-        Some(Point {
-            offered_per_s,
-            handshakes_per_s: self.rate(),
-            failures,
-            server_busy_percent: self.busy_percent(Side::Server),
-            meets_objective: reason.is_none(),
-            reason,
-            handshake_ms,
-        })
     }
 }
 

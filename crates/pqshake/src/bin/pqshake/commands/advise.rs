@@ -23,18 +23,22 @@ pub fn describe() -> Command {
         .about("Judge the configurations in stored results by a policy, and rank those that pass")
         .arg(stored::folders())
         .arg(policy.default_value("web").help("web, cnsa2, single-packet, drop-in, or a TOML file"))
-        .args(flags::args(|key| key.name == "format"))
+        .args(flags::args(|key| ["format", "details"].contains(&key.name)))
+        .mut_arg("details", |arg| arg.help("Add why configurations pass, and every remedy that was weighed"))
         .after_help(EXAMPLES)
 }
 
 /// Prints the advice on the named runs.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
-    let (format, name) =
-        (flags::format(&flags::layer(matches)?)?, matches.get_one::<PathBuf>("policy").expect("it has a default"));
+    let settings = flags::layer(matches)?;
+    let (shown, name) = (
+        (flags::format(&settings)?, settings.switch("details")?),
+        matches.get_one::<PathBuf>("policy").expect("it has a default"),
+    );
     let (text, sources) = (policy::text(name, name).map_err(Failure::input)?, stored::named(matches)?.sources);
     let policy = policy::parse(&text, name, sources.iter().map(Source::plan))?;
     let advice = advise(&Vec::from_iter(sources.iter().map(Source::evidence)), &policy);
     console::print(|out| {
-        pqshake_report::advice::write(&sources, &advice, (&name.to_string_lossy(), &policy), format, out)
+        pqshake_report::advice::write(&sources, &advice, (&name.to_string_lossy(), &policy), shown, out)
     })
 }

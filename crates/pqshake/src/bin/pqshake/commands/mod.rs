@@ -4,6 +4,7 @@ mod advise;
 mod certs;
 mod compare;
 mod explain;
+mod figures;
 mod list;
 mod load;
 mod memory;

@@ -42,9 +42,6 @@ pub fn describe_speed() -> Command {
         .about("Time key generation, encapsulation, decapsulation, signing and verifying")
         .mut_arg("samples", |arg| arg.help("Calls of each operation [default: 10000]"))
         .mut_arg("budget", |arg| arg.help("Limit on the whole run [default: 0.5s an operation, at least 10s]"))
-        .mut_arg("details", |arg| {
-            arg.help("Add confidence intervals, quartiles, means, standard deviations and cycles")
-        })
         .after_help(SPEED_EXAMPLES)
 }
 

@@ -1,14 +1,12 @@
 //! `report`: shows stored results again, and draws them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::{Arg, ArgMatches, Command, value_parser};
-use pqshake_analysis::source::Source;
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use pqshake_plan::settings::Value;
-use pqshake_report::{figures, latex};
-use pqshake_results::units::plural;
+use pqshake_report::Selection;
 
-use super::stored::{self, save};
+use super::{figures, raw_file, stored};
 use crate::failure::Failure;
 use crate::{console, flags};
 
@@ -16,11 +14,14 @@ const EXAMPLES: &str = "\
 Examples:
   pqshake report pqshake-results/today
   pqshake report laptop server arm --out side-by-side
-  pqshake report pqshake-results/today --figures paper/figures";
+  pqshake report pqshake-results/today --figures paper --figure-width 3.3in --figure-format pdf
+  pqshake report pqshake-results/today --columns median-ms,vs-baseline,server-bytes
+  pqshake report pqshake-results/today --raw samples.csv";
 
 /// The command's arguments and help.
 pub fn describe() -> Command {
-    let figures = Arg::new("figures").long("figures").value_name("DIR").value_parser(value_parser!(PathBuf));
+    let columns =
+        Arg::new("columns").long("columns").value_name("NAMES").value_delimiter(',').action(ArgAction::Append);
     Command::new("report")
         .about("Print stored results, and write their report.html")
         .arg(stored::folders())
@@ -28,8 +29,12 @@ pub fn describe() -> Command {
         .mut_arg("out", |arg| {
             arg.help("Where report.html goes [default: the folder of the run or study, or for several runs this one]")
         })
-        .arg(figures.help("Also save each figure as SVG with its CSV, and each table as LaTeX").help_heading("Output"))
-        .arg(super::raw_file::flag())
+        .arg(columns.help_heading("Output").help(
+            "Show only these columns in the printed and the LaTeX tables, such as median-ms,vs-baseline; an unknown name \
+             lists them all",
+        ))
+        .arg(raw_file::flag())
+        .args(figures::flags())
         .after_help(EXAMPLES)
 }
 
@@ -37,9 +42,15 @@ pub fn describe() -> Command {
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
     let (format, details) = (flags::format(&settings)?, settings.switch("details")?);
+    let selection =
+        Selection { details, columns: matches.get_many("columns").into_iter().flatten().cloned().collect() };
+    if format.is_for_scripts() && !selection.columns.is_empty() && !matches.contains_id("figures") {
+        return Err(Failure::input("--columns: JSON and CSV always have every field; leave out --columns or --format"));
+    }
     let report = stored::named(matches)?;
-    super::raw_file::save(matches, &report.sources)?;
-    console::print(|out| report.write(format, details, out))?;
+    report.check(&selection).map_err(|error| Failure::input(format!("--columns: {error}")))?;
+    raw_file::save(matches, &report.sources)?;
+    console::print(|out| report.write(format, &selection, out))?;
     let named: Vec<_> =
         matches.get_many::<PathBuf>("DIR").expect("it is required").map(|folder| stored::folder_of(folder)).collect();
     // The page of one step or shard does not replace that of the whole.
@@ -49,21 +60,5 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         _ => "".as_ref(),
     };
     stored::save_report(&report, &settings.first("out").map_or(home.into(), Value::path))?;
-    matches.get_one::<PathBuf>("figures").map_or(Ok(()), |folder| save_figures(&report.sources, folder))
-}
-
-fn save_figures(sources: &[Source], folder: &Path) -> Result<(), Failure> {
-    let (figures, tables) = (figures::of(sources), latex(sources));
-    for figure in &figures {
-        let mut data = Vec::new();
-        figure.write_csv(&mut data).map_err(Failure::failed)?;
-        save(&folder.join(format!("{}.csv", figure.name)), &data)?;
-        save(&folder.join(format!("{}.svg", figure.name)), figure.svg().as_bytes())?;
-    }
-    for (table, number) in tables.iter().zip(1..) {
-        save(&folder.join(format!("table-{number}.tex")), table.as_bytes())?;
-    }
-    let (figures, tables) = (plural(figures.len() as u64, "figure"), plural(tables.len() as u64, "table"));
-    console::say("figures", format!("{figures} and {tables} in {}", folder.display()));
-    Ok(())
+    figures::save(matches, &report, selection)
 }

@@ -13,7 +13,7 @@ use pqshake_measure::worker::{Interrupt, WorkerError};
 use pqshake_plan::settings::{Command, InputError, Layer, Value, Variables};
 use pqshake_plan::{Plans, Request, plan_command, take_share};
 use pqshake_report::plan::Preview;
-use pqshake_report::{self as report, Format, Report};
+use pqshake_report::{self as report, Format, Report, Selection};
 use pqshake_results::units::plural;
 use pqshake_results::{FILE_NAME, Plan, Share, ShareKind, Status};
 use pqshake_tls::pki::Passphrases;
@@ -266,7 +266,8 @@ impl Session {
         if is_single_run {
             console::print(|out| report::write_run(first, self.format, self.details, out))?;
         } else {
-            console::print(|out| report.write(self.format, self.details, out))?;
+            let selection = Selection { details: self.details, ..Selection::default() };
+            console::print(|out| report.write(self.format, &selection, out))?;
         }
         Ok(outcome(&Vec::from_iter(summaries.flat_map(|summary| summary.statuses()))).and(saved))
     }

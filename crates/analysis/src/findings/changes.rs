@@ -1,0 +1,229 @@
+//! A section's baseline, and what each other configuration adds to its latency, with the caveats on each figure.
+
+use pqshake_catalogue::Catalogue;
+use pqshake_results::axes::{Labels, kex_label};
+use pqshake_results::{Cell, Network, PathSpec};
+
+use crate::group::{distinct, grouped};
+use crate::latency::{Change, Latency};
+use crate::protection::Protection;
+use crate::section::{Part, Section};
+use crate::summary::{CellResult, PairedRatio, Warning};
+
+/// A sentence names at most this many configurations. Of more, it names the fastest few and the slowest.
+const MAX_NAMED: usize = 5;
+const FASTEST_NAMED: usize = 3;
+/// A slow implementation changes what a latency means once CPU time is this fraction of it.
+const CPU_FRACTION: f64 = 0.1;
+
+/// Where and how a section was measured.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The name of the network, unless the rows differ in it.
+    pub network: Option<String>,
+    /// The other conditions that the rows share.
+    pub conditions: String,
+    /// The step and the level, where they tell the section from others.
+    pub part: (Option<String>, Option<u8>),
+}
+
+/// The configuration that a section's others are compared with.
+#[derive(Clone, Debug)]
+pub struct Baseline {
+    /// Where it was measured.
+    pub place: Place,
+    /// Its name.
+    pub name: String,
+    /// The figure of latency that leads.
+    pub latency: Latency,
+    /// Its value.
+    pub ms: f64,
+    /// What changes the meaning of that value, and of every comparison with it.
+    pub caveats: Caveats,
+}
+
+/// What changes the meaning of a latency.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Caveats {
+    /// The algorithms that ran on an implementation that is known to be slow.
+    pub slow_algorithms: Vec<String>,
+    /// The percentage of attempts that failed, if any did.
+    pub failed_percent: Option<f64>,
+    /// Whether pqshake was built without optimisation.
+    pub is_unoptimized: bool,
+    /// Whether other work loaded the machine.
+    pub is_machine_busy: bool,
+}
+
+/// What configurations of one kind add to the baseline's latency.
+#[derive(Clone, Debug)]
+pub struct Changes {
+    /// What they have that the baseline lacks.
+    pub kind: ChangeKind,
+    /// The figure that they change.
+    pub latency: Latency,
+    /// The key exchange that most of those with post-quantum certificates share, and that their names then leave out.
+    pub shared: Option<String>,
+    /// The configurations, from the fastest.
+    pub costs: Vec<Cost>,
+    /// How many are left out before the last.
+    pub omitted: usize,
+}
+
+/// What a configuration has that its baseline lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum ChangeKind {
+    /// A post-quantum key exchange, with the baseline's own signature.
+    KeyExchange,
+    /// A post-quantum signature.
+    Certificates,
+    /// Anything else.
+    Other,
+}
+
+/// What one configuration costs beyond its baseline.
+#[derive(Clone, Debug)]
+pub struct Cost {
+    /// Its name.
+    pub name: String,
+    /// How its latency differs.
+    pub change: Change,
+    /// The round trips that it takes beyond the baseline's, as counted on an emulated path.
+    pub extra_round_trips: u32,
+    /// Whether a ratio, taken round by round, differs from the quotient of the medians.
+    pub is_paired: bool,
+    /// What changes the meaning of its latency.
+    pub caveats: Caveats,
+}
+
+impl Place {
+    /// Describes a section of this part. `names_the_part` if there are other parts to tell it from.
+    pub(super) fn of(section: &Section, part: &Part, names_the_part: bool) -> Self {
+        // The name of a network stands for its jitter and bandwidth, unless they were swept.
+        let details = |path: &PathSpec| (path.jitter_ms, path.down_bit_per_s, path.up_bit_per_s);
+        let mut cells: Vec<Cell> = section.cells().into_iter().cloned().collect();
+        let network = <[_; 1]>::try_from(distinct(cells.iter().map(|cell| cell.network.name().to_owned()))).ok();
+        let same_network = part.rows().filter(|row| row.cell.network.name() == cells[0].network.name());
+        let paths: Vec<_> = same_network.filter_map(|row| row.cell.network.path().map(details)).collect();
+        for cell in &mut cells {
+            match &mut cell.network {
+                Network::Emulated { name, path } => {
+                    if name != Network::CUSTOM && paths.iter().all(|other| *other == paths[0]) {
+                        (path.jitter_ms, path.down_bit_per_s, path.up_bit_per_s) = Default::default();
+                    }
+                    name.clear();
+                }
+                other => *other = Network::Real,
+            }
+        }
+        Self {
+            network: network.map(|[name]| name),
+            conditions: Labels::of(&Vec::from_iter(&cells)).common,
+            part: if names_the_part { (part.step.map(String::from), part.level) } else { (None, None) },
+        }
+    }
+}
+
+impl Baseline {
+    /// The baseline of a section; `None` if it has none, or if that has no latency.
+    pub(super) fn of(section: &Section, place: &Place) -> Option<Self> {
+        let (index, latency) = (section.baseline()?, section.latency());
+        let (row, (ms, _)) = (section.rows[index], latency.of(section.rows[index])?);
+        let Caveats { slow_algorithms, failed_percent, .. } = Caveats::of(row, latency);
+        let caveats = Caveats { slow_algorithms, failed_percent, ..Caveats::of_the_run(row) };
+        Some(Self { place: place.clone(), name: section.name(index), latency, ms, caveats })
+    }
+}
+
+impl Caveats {
+    /// The caveats on this one result's latency.
+    fn of(row: &CellResult, latency: Latency) -> Self {
+        let cpu_ms = row.cpu_us.map_or(0.0, |us| (us.client.unwrap_or(0.0) + us.server.unwrap_or(0.0)) / 1e3);
+        let cpu_matters = latency.of(row).is_some_and(|(ms, _)| cpu_ms >= CPU_FRACTION * ms);
+        let slow = row.implementations.iter().filter(|code| code.slow_code.is_some() && cpu_matters);
+        Self {
+            slow_algorithms: distinct(slow.map(|code| code.algorithm.clone())),
+            failed_percent: (row.failures > 0)
+                .then(|| 100.0 * row.failures as f64 / (row.failures + row.samples) as f64),
+            ..Self::default()
+        }
+    }
+
+    /// The caveats on every latency of the run that this result is from.
+    pub(super) fn of_the_run(row: &CellResult) -> Self {
+        Self {
+            is_unoptimized: row.warnings.contains(&Warning::Unoptimized),
+            is_machine_busy: row.warnings.iter().any(|warning| matches!(warning, Warning::BusyMachine(..))),
+            ..Self::default()
+        }
+    }
+}
+
+impl Cost {
+    /// What the row with this index adds to a figure of latency; `None` for the baseline, and if it has no such figure.
+    pub(super) fn of(section: &Section, index: usize, latency: Latency) -> Option<Self> {
+        let (row, baseline) = (section.rows[index], section.rows[section.baseline()?]);
+        let trips = row.round_trips.zip(baseline.round_trips).filter(|_| row.is_emulated());
+        Some(Self {
+            name: section.name(index),
+            change: latency.change(row)?,
+            extra_round_trips: trips.map_or(0, |(ours, base)| ours.saturating_sub(base)),
+            is_paired: PairedRatio::is_among(&row.warnings),
+            caveats: Caveats::of(row, latency),
+        })
+    }
+}
+
+/// The costs of each kind in a section, from the fastest, each with the index of its row.
+fn by_kind(section: &Section, algorithms: &Catalogue) -> Vec<(ChangeKind, Vec<(usize, Cost)>)> {
+    let Some(baseline) = section.baseline().map(|index| &section.rows[index].cell) else { return Vec::new() };
+    let (base, latency) = (Protection::of(baseline, algorithms), section.latency());
+    let kind = |index: usize| match Protection::of(&section.rows[index].cell, algorithms) {
+        Protection { sig: true, .. } if !base.sig => ChangeKind::Certificates,
+        Protection { kex: true, .. } if !base.kex && section.rows[index].cell.sig == baseline.sig => {
+            ChangeKind::KeyExchange
+        }
+        _ => ChangeKind::Other,
+    };
+    let costs = (0..section.rows.len()).filter_map(|index| Some((index, Cost::of(section, index, latency)?)));
+    let mut costs: Vec<_> = costs.collect();
+    costs.sort_by(|a, b| kind(a.0).cmp(&kind(b.0)).then(a.1.change.ratio.total_cmp(&b.1.change.ratio)));
+    grouped(&costs, |(index, _)| kind(*index)).into_iter().map(|costs| (kind(costs[0].0), costs)).collect()
+}
+
+/// The fastest configuration of each kind in a section.
+pub(super) fn fastest(section: &Section, algorithms: &Catalogue) -> Vec<(ChangeKind, Cost)> {
+    by_kind(section, algorithms).into_iter().map(|(kind, mut costs)| (kind, costs.remove(0).1)).collect()
+}
+
+/// The changes of each kind in a section.
+pub(super) fn of(section: &Section, algorithms: &Catalogue) -> Vec<Changes> {
+    let changes = |(kind, mut costs): (_, Vec<(usize, Cost)>)| {
+        let omitted = if costs.len() > MAX_NAMED { costs.drain(FASTEST_NAMED..costs.len() - 1).len() } else { 0 };
+        let shared = shorten_names(kind, &mut costs, section);
+        Changes {
+            kind,
+            latency: section.latency(),
+            shared,
+            costs: costs.into_iter().map(|(_, cost)| cost).collect(),
+            omitted,
+        }
+    };
+    by_kind(section, algorithms).into_iter().map(changes).collect()
+}
+
+/// Takes the algorithm that is not the subject of the sentence out of the names, if most have the same. It gives that
+/// algorithm, unless it is the baseline's own signature.
+fn shorten_names(kind: ChangeKind, costs: &mut [(usize, Cost)], section: &Section) -> Option<String> {
+    let partner = |&(index, _): &(usize, Cost)| match (kind, &section.rows[index].cell) {
+        (ChangeKind::KeyExchange, cell) => Some(format!(" + {}", cell.sig)),
+        (ChangeKind::Certificates, cell) => Some(format!("{} + ", kex_label(cell))),
+        (ChangeKind::Other, _) => None,
+    };
+    let most = grouped(costs, partner).into_iter().find(|same| 2 * same.len() > costs.len())?;
+    let shared = partner(&most[0])?;
+    for entry in costs.iter_mut().filter(|entry| partner(entry).as_ref() == Some(&shared)) {
+        entry.1.name = entry.1.name.replacen(&shared, "", 1);
+    }
+    shared.strip_suffix(" + ").map(String::from)
+}

@@ -1,0 +1,156 @@
+//! The clauses of findings on timed handshakes.
+
+use pqshake_analysis::findings::{Baseline, Caveats, ChangeKind, Changes, Cost, ExtraRoundTrips, FlightLimit, Place};
+use pqshake_analysis::group::distinct;
+use pqshake_analysis::latency::Latency;
+use pqshake_analysis::summary::Milestone;
+use pqshake_results::Network;
+use pqshake_results::units::{figure, plural};
+
+use crate::page::{joined, listed};
+use crate::scope::part_name;
+use crate::values::{latency_name, percent};
+
+/// A sentence gives the confidence interval of a ratio if that is wider than this, and than half of the change.
+const WIDE_CI: f64 = 0.1;
+
+fn part(place: &Place) -> String {
+    part_name(place.part.0.as_deref(), place.part.1)
+}
+
+/// Where something was measured: "on 4g (50 ms RTT)".
+pub(super) fn place(place: &Place) -> String {
+    let network = match place.network.as_deref() {
+        None => "on several networks".into(),
+        Some("memory") => "in memory".into(),
+        Some("real") => "on the real path".into(),
+        Some(Network::CUSTOM) => "on an emulated path".into(),
+        Some(name) => format!("on {name}"),
+    };
+    let part = Some(part(place)).filter(|part| !part.is_empty()).map(|part| format!("in {part}, ")).unwrap_or_default();
+    let conditions = if place.conditions.is_empty() { String::new() } else { format!(" ({})", place.conditions) };
+    format!("{part}{network}{conditions}")
+}
+
+pub(super) fn baseline(Baseline { place: at, name, latency, ms, caveats }: &Baseline) -> String {
+    let until = match latency.milestone {
+        Milestone::Handshake => "for a handshake",
+        Milestone::FirstByte => "to the first byte",
+        Milestone::LastByte => "to the last byte",
+    };
+    let time = if latency.is_p95 {
+        format!("up to {} ms {until} in 95% of connections (p95)", figure(*ms))
+    } else {
+        format!("a median of {} ms {until}", figure(*ms))
+    };
+    format!("{}, the baseline, {name}, takes {time}{}", place(at), doubts(caveats))
+}
+
+pub(super) fn latencies(at: &Place, latency: Latency, range: &str, caveats: &Caveats) -> String {
+    format!("{}, the {} is {range}{}", place(at), latency_name(latency), doubts(caveats))
+}
+
+/// The caveats on a baseline or on a whole run, as the end of a sentence.
+fn doubts(caveats: &Caveats) -> String {
+    let mut clauses = Vec::new();
+    if !caveats.slow_algorithms.is_empty() {
+        let slow = listed(&caveats.slow_algorithms);
+        clauses.push(format!("its {slow} ran on a slow implementation, which flatters the others"));
+    }
+    clauses.extend(caveats.failed_percent.map(|failed| format!("{}% of its attempts failed", figure(failed))));
+    clauses.extend(caveats.is_unoptimized.then(|| "this build is not optimised, so all times are far too long".into()));
+    clauses
+        .extend(caveats.is_machine_busy.then(|| "the machine was busy, so trust percentages more than times".into()));
+    if clauses.is_empty() { String::new() } else { format!(", but {}", listed(&clauses)) }
+}
+
+pub(super) fn changes(Changes { kind, latency, shared, costs, omitted }: &Changes) -> String {
+    let with = match (kind, shared) {
+        (ChangeKind::KeyExchange, _) => "with a post-quantum key exchange alone".into(),
+        (ChangeKind::Certificates, None) => "with post-quantum certificates".into(),
+        (ChangeKind::Certificates, Some(kex)) => format!("with {kex} and post-quantum certificates"),
+        (ChangeKind::Other, _) => "against the baseline".into(),
+    };
+    let mut items: Vec<_> = costs.iter().map(cost).collect();
+    if let Some((item, slowest)) = items.last_mut().zip(costs.last()).filter(|_| *omitted > 0) {
+        *item = format!("the slowest of {} more, {}, {}", omitted + 1, slowest.name, effect(slowest));
+    }
+    let figure = match latency {
+        Latency { is_p95: true, .. } => "at p95, ",
+        Latency { milestone: Milestone::LastByte, .. } => "to the last byte, ",
+        _ => "",
+    };
+    format!("{figure}{with}, {}{}", listed(&items), qualifications(costs))
+}
+
+pub(super) fn other_parts(kind: ChangeKind, costs: &[(Place, Cost)]) -> String {
+    let what = match kind {
+        ChangeKind::KeyExchange => "a post-quantum key exchange",
+        ChangeKind::Certificates => "post-quantum certificates",
+        ChangeKind::Other => "other algorithms",
+    };
+    let items: Vec<_> =
+        costs.iter().map(|(at, one)| format!("in {}, {}, {}", part(at), one.name, effect(one))).collect();
+    let ending = qualifications(&Vec::from_iter(costs.iter().map(|(_, cost)| cost.clone())));
+    format!("against its own baseline, the fastest with {what} {}{ending}", items.join(", and that "))
+}
+
+pub(super) fn largest_cost(largest: &Cost) -> String {
+    format!("the slowest, {}, {}{}", largest.name, effect(largest), qualifications(std::slice::from_ref(largest)))
+}
+
+pub(super) fn one_cost(one: &Cost) -> String {
+    cost(one) + &qualifications(std::slice::from_ref(one))
+}
+
+/// A configuration with what it adds: "ML-DSA-65 adds 52.0 ms (+51%, 1 more round trip)".
+fn cost(cost: &Cost) -> String {
+    format!("{} {}", cost.name, effect(cost))
+}
+
+fn effect(Cost { change, extra_round_trips, caveats, .. }: &Cost) -> String {
+    let trips = (*extra_round_trips > 0).then(|| plural((*extra_round_trips).into(), "more round trip"));
+    let failed = caveats.failed_percent.map(|failed| format!("{}% failed", figure(failed)));
+    let is_wide = |[low, high]: &[f64; 2]| high - low > WIDE_CI.max((change.ratio - 1.0).abs() / 2.0);
+    let ends = change.ci.filter(is_wide).map(|ci| format!("95% CI {}", ci.map(percent).join(" to ")));
+    let facts = joined([Some(percent(change.ratio)), ends, trips, failed].into_iter().flatten(), ", ");
+    let ms = figure(change.added_ms.abs());
+    match (change.is_significant(), change.added_ms < 0.0) {
+        (Some(false), is_less) => {
+            format!("makes no clear difference ({}{ms} ms, {facts})", if is_less { '-' } else { '+' })
+        }
+        (_, true) => format!("saves {ms} ms ({facts})"),
+        (_, false) => format!("adds {ms} ms ({facts})"),
+    }
+}
+
+/// The caveats that several configurations of one sentence may share, as its end.
+fn qualifications(costs: &[Cost]) -> String {
+    let slow = distinct(costs.iter().flat_map(|cost| cost.caveats.slow_algorithms.clone()));
+    let clauses = [
+        (!slow.is_empty()).then(|| format!("; {} ran on a slow implementation", listed(&slow))),
+        costs
+            .iter()
+            .any(|cost| cost.change.ci.is_none())
+            .then(|| "; there are too few samples to rule out noise".into()),
+        costs.iter().any(|cost| cost.is_paired).then(|| "; times are compared round by round".into()),
+    ];
+    clauses.into_iter().flatten().collect()
+}
+
+pub(super) fn extra_round_trips(extra: &ExtraRoundTrips) -> String {
+    let basis = match (extra.is_measured, extra.is_emulated) {
+        (true, _) => "",
+        (false, true) => "predicted, not measured: ",
+        (false, false) => "predicted for a real network: ",
+    };
+    let limit = match extra.limit {
+        FlightLimit::Various => "the limit on a first flight",
+        FlightLimit::TcpInitcwnd => "TCP's initial congestion window (initcwnd)",
+        FlightLimit::TcpInitcwndOrReceiveWindow => "TCP's initial congestion window or receive window",
+        FlightLimit::QuicAmplification => "QUIC's amplification limit",
+        FlightLimit::Quic => "QUIC's limit on a first flight",
+    };
+    let (cells, overflow) = (plural(extra.cells as u64, "configuration"), extra.prediction.overflow(extra.transport));
+    format!("{basis}{limit} costs {cells} a round trip or more; with {}, {}", extra.name, overflow.unwrap_or_default())
+}

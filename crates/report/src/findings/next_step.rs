@@ -1,0 +1,59 @@
+//! The clause that says what to do next.
+
+use pqshake_analysis::advice::Conclusion;
+use pqshake_analysis::findings::NextStep;
+use pqshake_results::units::plural;
+
+/// `folder` is that of the results, as a word of a command.
+pub(super) fn clause(step: &NextStep, folder: &str) -> String {
+    let advise = format!("`pqshake advise {folder}`");
+    match step {
+        NextStep::Verdict(policy, conclusion) => match (verdict(conclusion), &conclusion.fastest) {
+            (Some(verdict), Some(_)) => format!("by the policy \"{policy}\", {verdict}; {advise} says how"),
+            (Some(verdict), None) => format!("by the policy \"{policy}\", {verdict}"),
+            (None, _) => format!("by the policy \"{policy}\", {}; {advise} gives the reasons", counts(conclusion)),
+        },
+        NextStep::Advise => format!("to choose among them, run {advise}, which judges each by a policy"),
+        NextStep::Compare => "to compare algorithms, name several, as in `--kex X25519,X25519MLKEM768`".into(),
+        NextStep::Provide(cores, name, headroom_percent) => {
+            let dearest = name.as_ref().map(|name| format!(" with {name}, which needs most")).unwrap_or_default();
+            let spare = if *headroom_percent > 0.0 {
+                ""
+            } else {
+                "; they would be fully busy, and `--headroom 30%` leaves some idle"
+            };
+            format!("plan for {}{dearest}{spare}", plural(*cores as u64, "core"))
+        }
+        NextStep::LoadHarder => {
+            "before you count cores, measure again with a busier server: leave out --rate, or raise --connections"
+                .into()
+        }
+        NextStep::WatchServer => "to count cores, run it on the server's machine with --server-pid".into(),
+    }
+}
+
+/// How many configurations pass.
+pub(crate) fn counts(conclusion: &Conclusion) -> String {
+    let &Conclusion { configurations, passing, unknown, .. } = conclusion;
+    let open = if unknown > 0 { format!(", and {unknown} cannot be judged yet") } else { String::new() };
+    let verb = if passing == 1 || configurations == 1 { "passes" } else { "pass" };
+    format!("{passing} of {} {verb}{open}", plural(configurations as u64, "configuration"))
+}
+
+/// Which configuration to deploy, or else which to measure further; `None` if none is ranked or open.
+pub(crate) fn verdict(conclusion: &Conclusion) -> Option<String> {
+    if let Some((name, cost)) = &conclusion.fastest {
+        let among = match conclusion.ranked {
+            _ if conclusion.passing == 1 => "the only one that passes".into(),
+            ranked if ranked == conclusion.passing => "the fastest that passes".into(),
+            1 => "one of those that pass".into(),
+            ranked => format!("the fastest of the {ranked} that pass and were timed together"),
+        };
+        return Some(format!("deploy {name}, {among}, at {cost}"));
+    }
+    let (name, check) = conclusion.first_unknown.as_ref().filter(|_| conclusion.passing == 0)?;
+    Some(match &check.command {
+        Some(command) => format!("nothing passes yet, but {name} may; to find out, run `{command}`"),
+        None => format!("nothing passes yet; {name} may, but {}", check.reason),
+    })
+}
