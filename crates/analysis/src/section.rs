@@ -33,10 +33,7 @@ impl<'a> Section<'a> {
             let baseline = plan.cells[index].baseline.filter(|&baseline| compared[baseline] > 1);
             (baseline, &result.cell.step, result.is_emulated())
         };
-        let section = |group: Vec<(usize, &'a CellResult)>| {
-            let rows: Vec<_> = group.into_iter().map(|(_, result)| result).collect();
-            Self { labels: Labels::of(&Vec::from_iter(rows.iter().map(|row| &row.cell))), rows }
-        };
+        let section = |group: Vec<(usize, &'a CellResult)>| Self::of(group.into_iter().map(|(_, row)| row).collect());
         grouped(&Vec::from_iter(results.iter().enumerate()), key).into_iter().map(section).collect()
     }
 
@@ -70,18 +67,33 @@ impl<'a> Section<'a> {
         self.rows.iter().position(|row| row.is_baseline).filter(|_| self.compares())
     }
 
-    /// The level that `--level` would pair all the rows at, the baseline aside. Level 2 counts as 1 there.
-    fn level(&self, algorithms: &Catalogue) -> Option<u8> {
-        let rows = self.rows.iter().filter(|row| !row.is_baseline);
-        let levels = rows.map(|row| level(&row.cell, algorithms).map(|level| level - (level + 1) % 2));
-        <[_; 1]>::try_from(distinct(levels)).ok()?[0]
+    fn of(rows: Vec<&'a CellResult>) -> Self {
+        Self { labels: Labels::of(&Vec::from_iter(rows.iter().map(|row| &row.cell))), rows }
     }
+
+    /// The wanted rows, with the baseline that they are compared with; `None` if none is wanted.
+    fn only(&self, is_wanted: impl Fn(&CellResult) -> bool) -> Option<Self> {
+        let baseline = self.baseline();
+        let rows = self.rows.iter().enumerate().filter(|&(index, row)| Some(index) == baseline || is_wanted(row));
+        self.rows.iter().any(|row| is_wanted(row)).then(|| Self::of(rows.map(|(_, &row)| row).collect()))
+    }
+}
+
+/// The NIST security levels of a cell's key exchange and signature, if both are known.
+fn levels(cell: &Cell, algorithms: &Catalogue) -> Option<[u8; 2]> {
+    let of = |name| Some(algorithms.algorithm_named(name)?.about().level).filter(|&level| level > 0);
+    Some([of(&cell.kex)?, of(&cell.sig)?])
 }
 
 /// The NIST security level of a cell's weaker algorithm.
 pub fn level(cell: &Cell, algorithms: &Catalogue) -> Option<u8> {
-    let of = |name| Some(algorithms.algorithm_named(name)?.about().level).filter(|&level| level > 0);
-    Some(of(&cell.kex)?.min(of(&cell.sig)?))
+    levels(cell, algorithms)?.into_iter().min()
+}
+
+/// The level at which `--level` would pair a cell's algorithms, where 2 counts as 1; `None` if it would not pair them.
+fn paired_level(cell: &Cell, algorithms: &Catalogue) -> Option<u8> {
+    let [kex, sig] = levels(cell, algorithms)?.map(|level| if level == 2 { 1 } else { level });
+    (kex == sig).then_some(kex)
 }
 
 /// The sections of one step of a study, or of one security level in it.
@@ -89,27 +101,33 @@ pub fn level(cell: &Cell, algorithms: &Catalogue) -> Option<u8> {
 pub struct Part<'a> {
     /// The name of the step.
     pub step: Option<&'a str>,
-    /// The level, if the step measures several, each against a baseline of its own.
+    /// The level, if the step pairs its algorithms by level and has several pairs at each of several levels.
     pub level: Option<u8>,
-    /// There is at least one.
+    /// There is at least one. Each has its baseline, even if that is of another level.
     pub sections: Vec<Section<'a>>,
+    own: Vec<&'a CellResult>,
 }
 
 impl<'a> Part<'a> {
     /// Splits the results of a run by step and level.
     pub fn split(plan: &Plan, results: &'a [CellResult]) -> Vec<Self> {
-        let (sections, mut parts) = (Section::split(plan, results), Vec::new());
-        for of_step in grouped(&sections, |section| &section.rows[0].cell.step) {
-            let mut levels = grouped(&of_step, |section| section.level(&plan.algorithms));
-            let is_by_level = levels.len() > 1 && levels.iter().all(|same| same[0].level(&plan.algorithms).is_some());
-            if !is_by_level {
-                levels = vec![of_step];
+        let (level_of, mut parts) = (|row: &CellResult| paired_level(&row.cell, &plan.algorithms), Vec::new());
+        for sections in grouped(&Section::split(plan, results), |section| &section.rows[0].cell.step) {
+            let rows = Vec::from_iter(sections.iter().flat_map(|section| section.rows.iter().copied()));
+            let (step, mut levels) = (rows[0].cell.step.as_deref(), grouped(&rows, |row| level_of(row)));
+            let is_a_level = |same: &Vec<&CellResult>| {
+                level_of(same[0]).is_some() && distinct(same.iter().map(|row| (&row.cell.kex, &row.cell.sig))).len() > 1
+            };
+            if levels.len() == 1 || !levels.iter().all(is_a_level) {
+                parts.push(Self { step, level: None, sections, own: rows });
+                continue;
             }
-            parts.extend(levels.into_iter().map(|sections| Self {
-                step: sections[0].rows[0].cell.step.as_deref(),
-                level: sections[0].level(&plan.algorithms).filter(|_| is_by_level),
-                sections,
-            }));
+            levels.sort_by_key(|own| level_of(own[0]));
+            for own in levels {
+                let level = level_of(own[0]);
+                let sections = sections.iter().filter_map(|section| section.only(|row| level_of(row) == level)).collect();
+                parts.push(Self { step, level, sections, own });
+            }
         }
         parts
     }
@@ -120,31 +138,31 @@ impl<'a> Part<'a> {
         curves(results, axis).into_iter().filter(|curve| own.contains(&std::ptr::from_ref(curve.first))).collect()
     }
 
-    /// The results of all its sections.
+    /// Its results. Each result of a run is in one part.
     pub fn rows(&self) -> impl Iterator<Item = &'a CellResult> {
-        self.sections.iter().flat_map(|section| section.rows.iter().copied())
+        self.own.iter().copied()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fixtures::{cell, classical, hybrid, on_4g, source, steady};
+    use crate::fixtures::{cell, classical, hybrid, source, steady};
 
-    /// The level of each part of a run in which every second cell is the baseline of the next.
-    fn levels(cells: [Cell; 4]) -> Vec<Option<u8>> {
-        let mut run = steady(&cells.map(|cell| (cell, 1.0)));
-        for planned in &mut run.header.plan.cells[2..] {
-            planned.baseline = Some(2);
-        }
-        let source = source(run);
-        Part::split(source.plan(), source.summary.cells()).iter().map(|part| part.level).collect()
+    /// The level of each part, the number of its own results, and that of the rows in its table.
+    fn parts(cells: &[Cell]) -> Vec<(Option<u8>, usize, usize)> {
+        let source = source(steady(&Vec::from_iter(cells.iter().map(|cell| (cell.clone(), 1.0)))));
+        let parts = Part::split(source.plan(), source.summary.cells());
+        parts.iter().map(|part| (part.level, part.rows().count(), part.sections[0].rows.len())).collect()
     }
 
     #[test]
-    fn a_run_is_split_by_level_only_if_its_baselines_go_with_different_levels() {
-        let (first, third) = (cell("ML-KEM-768", "ML-DSA-44"), cell("ML-KEM-768", "ML-DSA-65"));
-        assert_eq!(levels([classical(), first, cell("P-384", "ECDSA-P384"), third]), [Some(1), Some(3)]);
-        assert_eq!(levels([classical(), hybrid(), on_4g(classical()), on_4g(hybrid())]), [None]);
+    fn a_run_is_split_by_level_only_if_it_pairs_by_level_and_each_level_keeps_the_baseline() {
+        let mut cells = vec![classical(), cell("ML-KEM-768", "ML-DSA-65"), cell("ML-KEM-512", "ML-DSA-44")];
+        assert_eq!(parts(&cells), [(None, 3, 3)]);
+        cells.push(cell("P-384", "ECDSA-P384"));
+        assert_eq!(parts(&cells), [(Some(1), 2, 2), (Some(3), 2, 3)]);
+        cells.push(hybrid());
+        assert_eq!(parts(&cells), [(None, 5, 5)]);
     }
 }

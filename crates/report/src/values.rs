@@ -98,10 +98,10 @@ pub(crate) fn added(change: &Change) -> String {
     )
 }
 
-/// An overhead with both ends of its confidence interval: "+12% (+10 to +15)".
+/// An overhead with both ends of its confidence interval: "+12% (10 to 15)".
 pub(crate) fn overhead(overhead: &Overhead) -> String {
-    let ends = overhead.ci.map(|ci| format!(" ({})", ci.map(signed_percent).join(" to ").replace('%', "")));
-    signed_percent(overhead.percent) + &ends.unwrap_or_default()
+    let end = |percent| signed_percent(percent).replace(['+', '%'], "");
+    signed_percent(overhead.percent) + &overhead.ci.map(|ci| format!(" ({})", ci.map(end).join(" to "))).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -116,7 +116,7 @@ mod tests {
     #[test]
     fn a_lopsided_interval_is_given_by_its_ends() {
         assert_eq!(words(54.6, [16.7, 64.5]), "54.6× slower 16.7–64.5");
-        assert_eq!(overhead(&Overhead { at: 1.0, percent: 12.0, ci: Some([-1.0, 50.0]) }), "+12% (-1.0 to +50)");
+        assert_eq!(overhead(&Overhead { at: 1.0, percent: 12.0, ci: Some([-1.0, 50.0]) }), "+12% (-1.0 to 50)");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
-use super::{deviation, finite};
+use super::{deviation, finite, mean};
 
 /// The low and the high end of a confidence interval.
 pub type Interval = [f64; 2];
@@ -35,6 +35,14 @@ pub(super) fn student(count: usize) -> Option<f64> {
 /// The t interval around the mean of a figure that each round gives once.
 pub fn mean_interval(mean: f64, by_round: &[f64]) -> Option<Interval> {
     widen([mean; 2], mean, by_round).filter(|_| by_round.len() >= MIN_ROUNDS)
+}
+
+/// The interval that holds one more value like these 99% of the time, if they are normally distributed.
+pub(crate) fn prediction_interval(values: &[f64]) -> Option<Interval> {
+    let (count, centre) = (values.len(), mean(values.iter().copied())?);
+    let t = StudentsT::new(0.0, 1.0, count as f64 - 1.0).ok()?.inverse_cdf(0.995);
+    let half = t * deviation(values)? * (1.0 + 1.0 / count as f64).sqrt();
+    (count >= MIN_ROUNDS).then_some([centre - half, centre + half])
 }
 
 /// Widens `within` to cover the t interval of the workers' own estimates too.

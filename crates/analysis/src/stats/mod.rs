@@ -15,6 +15,7 @@ pub(crate) use comparison::{compare_quantiles, ratios};
 pub(crate) use distribution::has_percentile;
 pub use distribution::{Distribution, Trimmed, describe, trimmed};
 pub(crate) use drift::{DriftingValue, Statistic};
+pub(crate) use interval::prediction_interval;
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};
 pub use leak::{Difference, largest_difference};
 pub use proportion::Proportion;

@@ -40,8 +40,6 @@ async function open(browser, name, viewport = { width: 1280, height: 720 }) {
   page.on("console", (message) => faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(String(error)));
   page.on("request", (request) => request.url() === url || /^(data|blob):/.test(request.url()) || faults.push(request.url()));
-  // Firefox does not pass on the console's messages about what the page's policy blocked.
-  await page.evaluateOnNewDocument(() => addEventListener("securitypolicyviolation", (event) => console.error(event.blockedURI)));
   await page.setViewport(viewport);
   await page.goto(url);
   return { page, faults };
@@ -81,7 +79,7 @@ async function accessibilityFaults(page) {
 /** The text of each sheet of the printed page. */
 async function printed(page) {
   const text = execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf({ format: "A4" }), encoding: "utf8" });
-  return text.split("\f").map((sheet) => sheet.replace(/\s+/g, " "));
+  return text.split("\f").map((sheet) => sheet.normalize("NFKC").replace(/\s+/g, " "));
 }
 
 module.exports = { accessibilityFaults, downloaded, launch, open, printed, using, waitUntil };

@@ -239,12 +239,14 @@ test("on a phone the contents open from a bar, a tap gives a value, and a table 
     await waitUntil(async () => (await tooltip(page)) === (await page.$eval(mark, (mark) => mark.ariaLabel)));
     assert.ok(await page.$eval("#tooltip", (tip) => tip.getBoundingClientRect().right <= innerWidth));
 
-    await scrollTo(page, ".scroll");
-    const moved = await page.$eval(".scroll", (table) => {
+    const long = ".scroll:has(.group)";
+    await scrollTo(page, long);
+    const moved = await page.$eval(long, (table) => {
       table.scrollTo(9999, 9999);
       return table.scrollLeft > 0 && table.scrollTop > 0;
     });
-    assert.ok(moved && (await isInView(page, 'tbody:last-child tr:last-child th[scope="row"]')) && (await isInView(page, "thead th:last-child")));
+    const pinned = ['tbody:last-child tr:nth-last-child(2) th[scope="row"]', "thead th:last-child"];
+    assert.deepEqual([moved, await isInView(page, `${long} ${pinned[0]}`), await isInView(page, `${long} ${pinned[1]}`)], [true, true, true]);
   };
   return using(browser, "long.html", check, PHONE);
 });
@@ -295,9 +297,9 @@ test("stored text stays text in the title, the answer, the filters, the tables a
   }));
 
 test("a message, a request or a fault of accessibility would be seen", async () => {
-  const additions = '<script>console.log("seen")</script><script src="other.js"></script><button></button>';
+  const additions = '<script>console.log("seen")</script><img alt="" src="https://blocked.invalid/"><button></button>';
   fs.writeFileSync("control.html", fs.readFileSync("matrix.html", "utf8") + additions);
   const { page, faults } = await open(browser, "control.html");
-  await waitUntil(() => faults.includes("seen") && faults.length > 1);
+  await waitUntil(() => faults.includes("seen") && faults.some((fault) => fault.includes("blocked.invalid")));
   assert.match((await accessibilityFaults(page)).join(), /button-name/);
 });

@@ -80,10 +80,11 @@ impl Axis {
             (-9..15).flat_map(move |power| factors.iter().map(move |factor| factor * 10f64.powi(power)))
         };
         if !self.is_logarithmic {
-            let step = round(&[1.0, 2.0, 5.0]).find(|step| (high - low) / step <= max as f64).unwrap_or(high - low);
-            return ((low / step).ceil() as i64..=(high / step).floor() as i64)
-                .map(|index| index as f64 * step)
-                .collect();
+            let multiples = |step: f64| (low / step).ceil() as i64..=(high / step).floor() as i64;
+            // A scale cannot be read from one tick, so then there are more than `max`.
+            let steps = Vec::from_iter(round(&[1.0, 2.0, 5.0]).filter(|&step| multiples(step).nth(1).is_some()));
+            let step = *steps.iter().find(|&step| (high - low) / step <= max as f64).or(steps.last()).unwrap_or(&high);
+            return multiples(step).map(|index| index as f64 * step).collect();
         }
         let mut ticks = self.sizes.clone();
         if ticks.is_empty() {
@@ -105,4 +106,5 @@ fn ticks_are_round_and_lie_on_the_axis() {
     assert_eq!(ticks(Scale::FromZero, &[-4.0, -1.0]), [-4.0, -3.0, -2.0, -1.0, 0.0]);
     assert_eq!(ticks(Scale::Fitting, &[1.0, 1000.0]), [1.0, 10.0, 100.0, 1000.0]);
     assert_eq!(ticks(Scale::FromZero, &[]).len(), 6);
+    assert_eq!(Axis::over(Scale::FromZero, [-20.0, 45.0].into_iter()).ticks(3), [-20.0, 0.0, 20.0, 40.0]);
 }

@@ -61,7 +61,7 @@ fn doubts(caveats: &Caveats) -> String {
     clauses.extend(caveats.is_unoptimized.then(|| "this build is not optimised, so all times are far too long".into()));
     clauses
         .extend(caveats.is_machine_busy.then(|| "the machine was busy, so trust percentages more than times".into()));
-    if clauses.is_empty() { String::new() } else { format!(", but {}", listed(&clauses)) }
+    if clauses.is_empty() { String::new() } else { format!(", but {}", clauses.join(", and ")) }
 }
 
 pub(super) fn changes(Changes { kind, latency, shared, costs, omitted }: &Changes) -> String {
@@ -85,14 +85,14 @@ pub(super) fn changes(Changes { kind, latency, shared, costs, omitted }: &Change
 
 pub(super) fn other_parts(kind: ChangeKind, costs: &[(Place, Cost)]) -> String {
     let what = match kind {
-        ChangeKind::KeyExchange => "a post-quantum key exchange",
-        ChangeKind::Certificates => "post-quantum certificates",
-        ChangeKind::Other => "other algorithms",
+        ChangeKind::KeyExchange => "with a post-quantum key exchange",
+        ChangeKind::Certificates => "with post-quantum certificates",
+        ChangeKind::Other => "alternative",
     };
     let items: Vec<_> =
         costs.iter().map(|(at, one)| format!("in {}, {}, {}", part(at), one.name, effect(one))).collect();
     let ending = qualifications(&Vec::from_iter(costs.iter().map(|(_, cost)| cost.clone())));
-    format!("against its own baseline, the fastest with {what} {}{ending}", items.join(", and that "))
+    format!("against its own baseline, the fastest {what} {}{ending}", items.join(", and that "))
 }
 
 pub(super) fn largest_cost(largest: &Cost) -> String {
@@ -115,8 +115,10 @@ fn effect(Cost { change, extra_round_trips, caveats, .. }: &Cost) -> String {
     let ends = change.ci.filter(is_wide).map(|ci| format!("95% CI {}", ci.map(percent).join(" to ")));
     let facts = joined([Some(percent(change.ratio)), ends, trips, failed].into_iter().flatten(), ", ");
     let ms = figure(change.added_ms.abs());
-    match (change.is_significant(), change.added_ms < 0.0) {
-        (Some(false), is_less) => {
+    // Taken round by round, a small difference and its ratio can point different ways.
+    let agrees = (change.added_ms < 0.0) == (change.ratio < 1.0);
+    match (agrees && change.is_significant() != Some(false), change.added_ms < 0.0) {
+        (false, is_less) => {
             format!("makes no clear difference ({}{ms} ms, {facts})", if is_less { '-' } else { '+' })
         }
         (_, true) => format!("saves {ms} ms ({facts})"),

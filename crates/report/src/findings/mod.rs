@@ -7,12 +7,12 @@ mod primitives;
 
 use pqshake_analysis::findings::{self, ChangeKind, Changes, Finding, MAX_FINDINGS, Measured, Range};
 use pqshake_analysis::source::{AdviseStep, Source};
-use pqshake_results::units::{count, figure, plural};
+use pqshake_results::units::{count, figure, plural, signed_percent};
 
 pub(crate) use next_step::{counts, verdict};
 
 use crate::page::{listed, sentence};
-use crate::values::{added, overhead};
+use crate::values::added;
 
 /// The answer of one run, or of the steps of one study.
 pub(crate) fn answer(steps: &[Source], policies: &[AdviseStep]) -> Vec<String> {
@@ -102,7 +102,7 @@ fn clause(finding: &Finding, steps: &[Source]) -> String {
             plural(*cells as u64, "configuration")
         ),
         Finding::Reuse(axis, name, ends) => {
-            let [first, last] = ends.map(|end| format!("{} with {}", overhead(&end), axis.value_label(end.at)));
+            let [first, last] = ends.map(|end| format!("{} with {}", signed_percent(end.percent), axis.value_label(end.at)));
             format!("by {axis}, the largest overhead to the last byte, that of {name}, goes from {first} to {last}")
         }
         Finding::OperationTime(operation, times) => {

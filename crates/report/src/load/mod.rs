@@ -78,7 +78,7 @@ pub(crate) fn method(results: &[LoadResult]) -> Vec<String> {
     if results.iter().any(|result| !result.curve.is_empty()) {
         sentences.push(
             "The CI of the highest rate runs from the last step that met the objective beyond chance to the first that \
-             missed it beyond chance, and is widened by the CI of the server's capacity. A step with too few handshakes for the percentile is judged by its slowest (max)."
+             missed it beyond chance, and is widened by the CI of the server's capacity; a longer --duration narrows it. A step with too few handshakes for the percentile is judged by its slowest (max)."
                 .into(),
         );
     }

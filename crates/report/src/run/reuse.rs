@@ -12,8 +12,8 @@ use crate::table::{Column, Table};
 use crate::values::overhead;
 
 /// Values of an axis beyond this many go on in another table.
-const MAX_COLUMNS: usize = 3;
-const SHOWN_RESUMED_PERCENTAGES: [f64; 3] = [0.0, 75.0, 100.0];
+const MAX_COLUMNS: usize = 4;
+const SHOWN_RESUMED_PERCENTAGES: [f64; 4] = [0.0, 50.0, 90.0, 100.0];
 
 /// A table for each axis that was swept in this part of a run, which has these `results` in all.
 pub(super) fn tables(part: &Part, results: &[CellResult]) -> Vec<Table> {

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::slices::{TimeSlices, errors_at_light_load};
-use crate::stats::{Distribution, Estimate, Interval, Proportion, mean_interval};
+use crate::stats::{Distribution, Estimate, Interval, Proportion, mean_interval, prediction_interval};
 
 /// One step of the search for the highest rate that meets the latency objective.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -91,6 +91,10 @@ impl Point {
             _ => None,
         };
         let late = late_fraction(step, objective.ms);
+        let is_certain = match reason {
+            None => late.is_some_and(|[_, high]| high <= allowed) && leaves_a_margin(step, objective),
+            Some(_) => late.is_some_and(|[low, _]| low > allowed),
+        };
         Some(Self {
             offered_per_s,
             handshakes_per_s: step.rate(),
@@ -101,7 +105,7 @@ impl Point {
             handshake_ms,
             judged_ms,
             judged_by_max: percentile.is_none() && judged_ms.is_some(),
-            is_certain: late.is_some_and(|[low, high]| if reason.is_none() { high <= allowed } else { low > allowed }),
+            is_certain,
         })
     }
 }
@@ -119,6 +123,15 @@ fn late_fraction(step: &TimeSlices, limit_ms: f64) -> Option<Interval> {
         (late(&step.counts()), Vec::from_iter(step.steady().map(|slice| late(&slice.counts).fraction())));
     let ([low, high], independent) = (mean_interval(all.fraction(), &by_slice)?, all.interval());
     Some([low.min(independent[0]), high.max(independent[1])])
+}
+
+/// Whether one more time slice would meet the objective too: by the 99% prediction interval of the slices' own
+/// percentiles, on a logarithmic scale. Near a server's capacity a long queue is a rare event, which a short step may
+/// not have met, so that no late handshake is too little evidence. It is 99% since several steps lie near the limit.
+fn leaves_a_margin(step: &TimeSlices, objective: Objective) -> bool {
+    let percentile = |slice: &TimeSlice| slice.counts.handshake_ns.percentile(f64::from(objective.percentile) / 100.0);
+    let logs = Vec::from_iter(step.steady().filter_map(percentile).map(f64::ln));
+    prediction_interval(&logs).is_some_and(|[_, high]| high <= objective.ms.ln())
 }
 
 /// The highest rate that met the objective. `curve` is in the order of rising rate.
@@ -149,23 +162,25 @@ mod tests {
     use rand_chacha::ChaCha8Rng;
 
     use super::*;
-    use crate::fixtures::{ROUNDS, phase};
+    use crate::fixtures::phase;
+    use crate::stats::MIN_ROUNDS;
 
     const OBJECTIVE: Objective = Objective { percentile: 99, ms: 20.0 };
     const CAPACITY_PER_S: f64 = 1000.0;
 
-    /// One step against an M/M/1 queue, in time slices of a quarter of a second.
-    fn queue(step: u32, rate: f64, random: &mut ChaCha8Rng) -> Vec<TimeSlice> {
+    /// One step of this length against an M/M/1 queue, in as few time slices as a step can have.
+    fn queue(step: u32, [rate, length_s]: [f64; 2], random: &mut ChaCha8Rng) -> Vec<TimeSlice> {
         let mut slices = phase(LoadPhase::Search(step), LoadModel::Rate(rate), [0, 0], 0);
-        let mut gap = |per_s: f64| -(1.0 - random.random::<f64>()).ln() / per_s;
+        slices.drain(1 + MIN_ROUNDS..slices.len() - 1);
+        let (slice_s, mut gap) = (length_s / MIN_ROUNDS as f64, |per_s: f64| -(1.0 - random.random::<f64>()).ln() / per_s);
         let (mut arrival, mut departure) = (gap(rate), 0f64);
-        while arrival < f64::from(ROUNDS) / 4.0 {
+        while arrival < length_s {
             departure = departure.max(arrival) + gap(CAPACITY_PER_S);
-            let slice = &mut slices[1 + ((4.0 * departure) as usize).min(ROUNDS as usize)];
+            let slice = &mut slices[1 + ((departure / slice_s) as usize).min(MIN_ROUNDS)];
             slice.counts.handshake_ns.add(Duration::from_secs_f64(departure - arrival));
             arrival += gap(rate);
         }
-        slices.iter_mut().for_each(|slice| slice.wall_ns /= 4);
+        slices.iter_mut().for_each(|slice| slice.wall_ns = (slice_s * 1e9) as u64);
         slices
     }
 
@@ -174,15 +189,18 @@ mod tests {
         // The time in an M/M/1 queue is exponential, at the difference between the rates of service and arrival.
         let truth = CAPACITY_PER_S - 100f64.ln() / (OBJECTIVE.ms / 1e3);
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let search = |_| {
-            let rates = [250.0, 500.0, 700.0, 740.0, 775.0, 850.0, 1000.0].into_iter().zip(0..);
-            let slices: Vec<_> = rates.flat_map(|(rate, step)| queue(step, rate, &mut random)).collect();
-            rate_interval(&Point::all(&slices, OBJECTIVE), (CAPACITY_PER_S, Some([CAPACITY_PER_S; 2]))).unwrap()
-        };
-        let intervals: Vec<_> = (0..100).map(search).collect();
-        let held = intervals.iter().filter(|[low, high]| (*low..=*high).contains(&truth)).count();
-        let narrow = intervals.iter().filter(|[low, _]| *low >= 500.0).count();
-        assert!(held >= 95 && narrow >= 95, "{held} hold {truth}, and {narrow} begin at 500 or more");
+        // A longer step gives a narrower interval.
+        for (length_s, min_narrow) in [(1.0, 30), (3.3, 80)] {
+            let search = |_| {
+                let rates = [250.0, 500.0, 700.0, 740.0, 775.0, 850.0, 1000.0].into_iter().zip(0..);
+                let slices: Vec<_> = rates.flat_map(|(rate, step)| queue(step, [rate, length_s], &mut random)).collect();
+                rate_interval(&Point::all(&slices, OBJECTIVE), (CAPACITY_PER_S, Some([CAPACITY_PER_S; 2]))).unwrap()
+            };
+            let intervals: Vec<_> = (0..100).map(search).collect();
+            let held = intervals.iter().filter(|[low, high]| (*low..=*high).contains(&truth)).count();
+            let narrow = intervals.iter().filter(|[low, _]| *low >= 500.0).count();
+            assert!(held >= 95 && narrow >= min_narrow, "{held} hold {truth}, and {narrow} begin at 500 or more");
+        }
     }
 
     #[test]
