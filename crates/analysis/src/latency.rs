@@ -30,6 +30,11 @@ impl Change {
     pub fn is_significant(&self) -> Option<bool> {
         self.ci.map(|ci| !includes_one(ci))
     }
+
+    /// Whether its direction can be stated. Taken round by round, a small difference and its ratio can even disagree.
+    pub fn is_clear(&self) -> bool {
+        self.is_significant() != Some(false) && (self.added_ms < 0.0) == (self.ratio < 1.0)
+    }
 }
 
 impl Latency {

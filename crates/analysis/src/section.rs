@@ -125,7 +125,8 @@ impl<'a> Part<'a> {
             levels.sort_by_key(|own| level_of(own[0]));
             for own in levels {
                 let level = level_of(own[0]);
-                let sections = sections.iter().filter_map(|section| section.only(|row| level_of(row) == level)).collect();
+                let sections =
+                    sections.iter().filter_map(|section| section.only(|row| level_of(row) == level)).collect();
                 parts.push(Self { step, level, sections, own });
             }
         }

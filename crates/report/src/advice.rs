@@ -13,7 +13,8 @@ use crate::columns::Columns;
 use crate::findings::{counts, verdict};
 use crate::format::{Format, Output};
 use crate::notes;
-use crate::page::{Block, Page, sentence};
+use crate::page::{Block, Page};
+use crate::prose::sentence;
 use crate::table::{Column, Row, Table};
 use crate::tags::{KEY_EXCHANGE, SIGNATURE};
 

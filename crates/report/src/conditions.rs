@@ -1,6 +1,6 @@
 //! Renders the axes of cells: the columns that name them in a table, and a note on QUIC's settings.
 
-use pqshake_analysis::summary::OfCell;
+use pqshake_analysis::summary::{NoteKind, OfCell};
 use pqshake_results::axes::{Axes, kex_label};
 use pqshake_results::units::count;
 use pqshake_results::{Cell, QuicSpec};
@@ -22,9 +22,11 @@ pub(crate) fn row_of(result: &impl OfCell) -> Row {
     Row { tags: Tags::of_cell(result.cell()), notes: result.outcome().notes(), ..Row::default() }
 }
 
-/// The tags of a row that shows several results side by side. Their notes stand in their own rows.
+/// The tags of a row that shows several results side by side, and why any of them has no figure.
 pub(crate) fn row_of_all(results: &[&impl OfCell]) -> Row {
-    Row { tags: Tags::union(results.iter().map(|result| Tags::of_cell(result.cell()))), ..Row::default() }
+    let notes = results.iter().flat_map(|result| result.outcome().notes()).filter(|note| note.kind == NoteKind::Status);
+    let tags = Tags::union(results.iter().map(|result| Tags::of_cell(result.cell())));
+    Row { tags, notes: notes.collect(), ..Row::default() }
 }
 
 /// The conditions that cells share, as a title gives them. A path without a name is known by its properties.

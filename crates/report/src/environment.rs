@@ -6,7 +6,7 @@ use pqshake_analysis::source::Source;
 use pqshake_results::units::{figure, plural};
 use pqshake_results::{Environment, Side};
 
-use crate::page::listed;
+use crate::prose::listed;
 
 /// The CPU features that cryptographic code depends on.
 const FEATURES: &str =

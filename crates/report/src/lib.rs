@@ -26,6 +26,7 @@ pub mod paper;
 pub mod plan;
 mod primitives;
 pub mod probe;
+mod prose;
 pub mod raw;
 mod report;
 mod run;

@@ -6,7 +6,7 @@ use pqshake_results::units::{count, plural};
 use pqshake_results::{Cell, Footprint, Side};
 
 use crate::conditions::{label_columns, row_of};
-use crate::page::joined;
+use crate::prose::joined;
 use crate::table::{Column, Table};
 use crate::values::unless_failed;
 

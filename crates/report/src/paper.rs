@@ -9,7 +9,7 @@ use crate::chart::{PIXELS_PER_INCH, Paper};
 use crate::document::Selection;
 use crate::figures::{self, Figure};
 use crate::format::latex::{escape, tabular};
-use crate::page::joined;
+use crate::prose::joined;
 use crate::report::Report;
 
 /// The LaTeX document that holds every figure and table.

@@ -3,7 +3,8 @@
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Browser, Probe, ProbedClient, Transport};
 
-use crate::page::{Page, sentence};
+use crate::page::Page;
+use crate::prose::sentence;
 use crate::table::Column;
 
 /// What each server accepts, and what real clients would get from it.

@@ -3,7 +3,7 @@
 use pqshake_analysis::section::Part;
 use pqshake_analysis::source::Source;
 
-use crate::page::{capitalized, joined};
+use crate::prose::{capitalized, joined};
 use crate::tags::Tags;
 
 /// The results of one run, of one step of a study, or of one security level.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pqshake_analysis::summary::Note;
 
-use crate::page::joined;
+use crate::prose::joined;
 use crate::tags::Tags;
 
 /// Columns of equal length.

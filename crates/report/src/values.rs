@@ -101,7 +101,8 @@ pub(crate) fn added(change: &Change) -> String {
 /// An overhead with both ends of its confidence interval: "+12% (10 to 15)".
 pub(crate) fn overhead(overhead: &Overhead) -> String {
     let end = |percent| signed_percent(percent).replace(['+', '%'], "");
-    signed_percent(overhead.percent) + &overhead.ci.map(|ci| format!(" ({})", ci.map(end).join(" to "))).unwrap_or_default()
+    signed_percent(overhead.percent)
+        + &overhead.ci.map(|ci| format!(" ({})", ci.map(end).join(" to "))).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::axes::{Labels, kex_label};
-use pqshake_results::{Cell, Network, PathSpec};
+use pqshake_results::{Cell, Network, PathSpec, Status};
 
 use crate::group::{distinct, grouped};
 use crate::latency::{Change, Latency};
@@ -42,7 +42,7 @@ pub struct Baseline {
     pub caveats: Caveats,
 }
 
-/// What changes the meaning of a latency.
+/// What changes the meaning of a figure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Caveats {
     /// The algorithms that ran on an implementation that is known to be slow.
@@ -90,35 +90,45 @@ pub struct Cost {
     pub change: Change,
     /// The round trips that it takes beyond the baseline's, as counted on an emulated path.
     pub extra_round_trips: u32,
+    /// Whether it ran on no emulated path, and the model says that on one it would take more round trips.
+    pub is_predicted_to_wait: bool,
     /// Whether a ratio, taken round by round, differs from the quotient of the medians.
     pub is_paired: bool,
     /// What changes the meaning of its latency.
     pub caveats: Caveats,
 }
 
+/// A result's cell without the name of its network. That name stands for the jitter and the bandwidth, so those go too,
+/// unless they were swept.
+fn without_network_name(row: &CellResult, part: &Part) -> Cell {
+    let (mut cell, details) =
+        (row.cell.clone(), |path: &PathSpec| (path.jitter_ms, path.down_bit_per_s, path.up_bit_per_s));
+    let Network::Emulated { name, path } = &mut cell.network else { return Cell { network: Network::Real, ..cell } };
+    let mut paths =
+        part.rows().filter(|other| other.cell.network.name() == name).filter_map(|other| other.cell.network.path());
+    if name != Network::CUSTOM && paths.all(|other| details(other) == details(path)) {
+        (path.jitter_ms, path.down_bit_per_s, path.up_bit_per_s) = Default::default();
+    }
+    name.clear();
+    cell
+}
+
 impl Place {
     /// Describes a section of this part. `names_the_part` if there are other parts to tell it from.
     pub(super) fn of(section: &Section, part: &Part, names_the_part: bool) -> Self {
-        // The name of a network stands for its jitter and bandwidth, unless they were swept.
-        let details = |path: &PathSpec| (path.jitter_ms, path.down_bit_per_s, path.up_bit_per_s);
-        let mut cells: Vec<Cell> = section.cells().into_iter().cloned().collect();
-        let network = <[_; 1]>::try_from(distinct(cells.iter().map(|cell| cell.network.name().to_owned()))).ok();
-        let same_network = part.rows().filter(|row| row.cell.network.name() == cells[0].network.name());
-        let paths: Vec<_> = same_network.filter_map(|row| row.cell.network.path().map(details)).collect();
-        for cell in &mut cells {
-            match &mut cell.network {
-                Network::Emulated { name, path } => {
-                    if name != Network::CUSTOM && paths.iter().all(|other| *other == paths[0]) {
-                        (path.jitter_ms, path.down_bit_per_s, path.up_bit_per_s) = Default::default();
-                    }
-                    name.clear();
-                }
-                other => *other = Network::Real,
-            }
-        }
+        let network = <[_; 1]>::try_from(distinct(section.rows.iter().map(|row| row.cell.network.name()))).ok();
+        let rows = Vec::from_iter(section.rows.iter().map(|row| without_network_name(row, part)));
+        let own = Labels::of(&Vec::from_iter(&rows)).common;
+        // A default is named too, where it tells the section from the others: TCP beside QUIC.
+        let firsts =
+            [section].into_iter().chain(&part.sections).map(|section| section.rows[section.baseline().unwrap_or(0)]);
+        let firsts = Vec::from_iter(firsts.map(|row| without_network_name(row, part)));
+        let (apart, of_rows) =
+            (Labels::of(&Vec::from_iter(&firsts)).distinct.remove(0), section.labels.distinct.join(", "));
+        let is_shared = |words: &&str| !words.is_empty() && !of_rows.split(", ").any(|other| other == *words);
         Self {
-            network: network.map(|[name]| name),
-            conditions: Labels::of(&Vec::from_iter(&cells)).common,
+            network: network.map(|[name]| name.into()),
+            conditions: distinct(own.split(", ").chain(apart.split(", ")).filter(is_shared)).join(", "),
             part: if names_the_part { (part.step.map(String::from), part.level) } else { (None, None) },
         }
     }
@@ -130,7 +140,7 @@ impl Baseline {
         let (index, latency) = (section.baseline()?, section.latency());
         let (row, (ms, _)) = (section.rows[index], latency.of(section.rows[index])?);
         let Caveats { slow_algorithms, failed_percent, .. } = Caveats::of(row, latency);
-        let caveats = Caveats { slow_algorithms, failed_percent, ..Caveats::of_the_run(row) };
+        let caveats = Caveats { slow_algorithms, failed_percent, ..Caveats::of_the_run(&row.warnings) };
         Some(Self { place: place.clone(), name: section.name(index), latency, ms, caveats })
     }
 }
@@ -149,11 +159,22 @@ impl Caveats {
         }
     }
 
-    /// The caveats on every latency of the run that this result is from.
-    pub(super) fn of_the_run(row: &CellResult) -> Self {
+    /// The caveats on any latency of a section.
+    pub(super) fn of_any(section: &Section) -> Self {
+        let rows = Vec::from_iter(section.rows.iter().filter(|row| row.status == Status::Ok));
+        let all = Vec::from_iter(rows.iter().map(|row| Self::of(row, section.latency())));
         Self {
-            is_unoptimized: row.warnings.contains(&Warning::Unoptimized),
-            is_machine_busy: row.warnings.iter().any(|warning| matches!(warning, Warning::BusyMachine(..))),
+            slow_algorithms: distinct(all.iter().flat_map(|one| one.slow_algorithms.clone())),
+            failed_percent: all.iter().filter_map(|one| one.failed_percent).reduce(f64::max),
+            ..Self::of_the_run(rows.first().map_or(&[], |row| &row.warnings))
+        }
+    }
+
+    /// The caveats on every figure of a run, by the warnings of one of its results.
+    pub(super) fn of_the_run(warnings: &[Warning]) -> Self {
+        Self {
+            is_unoptimized: warnings.contains(&Warning::Unoptimized),
+            is_machine_busy: warnings.iter().any(|warning| matches!(warning, Warning::BusyMachine(..))),
             ..Self::default()
         }
     }
@@ -164,12 +185,18 @@ impl Cost {
     pub(super) fn of(section: &Section, index: usize, latency: Latency) -> Option<Self> {
         let (row, baseline) = (section.rows[index], section.rows[section.baseline()?]);
         let trips = row.round_trips.zip(baseline.round_trips).filter(|_| row.is_emulated());
+        let predicted = |row: &CellResult| Some(row.predicted.as_ref()?.round_trips);
+        let mut caveats = Caveats::of(row, latency);
+        // The baseline's own sentence has those that it shares.
+        let of_the_baseline = Caveats::of(baseline, latency).slow_algorithms;
+        caveats.slow_algorithms.retain(|name| !of_the_baseline.contains(name));
         Some(Self {
             name: section.name(index),
             change: latency.change(row)?,
             extra_round_trips: trips.map_or(0, |(ours, base)| ours.saturating_sub(base)),
+            is_predicted_to_wait: !row.is_emulated() && predicted(row) > predicted(baseline),
             is_paired: PairedRatio::is_among(&row.warnings),
-            caveats: Caveats::of(row, latency),
+            caveats,
         })
     }
 }

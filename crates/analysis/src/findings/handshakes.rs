@@ -1,11 +1,12 @@
 //! The findings of timed handshakes. They describe one section: the one that is nearest to what users meet.
 
 use pqshake_results::axes::Labels;
-use pqshake_results::{Network, Status};
+use pqshake_results::{Handshake, Network, Status};
 
 use super::changes::{self, Baseline, Caveats, ChangeKind, Cost, Place};
 use super::range::{Measured, Range};
 use super::{Finding, round_trips};
+use crate::group::grouped;
 use crate::latency::Latency;
 use crate::reuse::{Curve, ReuseAxis};
 use crate::section::{Part, Section};
@@ -33,7 +34,7 @@ pub(super) fn of(parts: &[(&Source, Part)]) -> Vec<Finding> {
             if is_minor { &mut minor } else { &mut findings }.push(Finding::Changes(changes));
         }
     } else {
-        let caveats = Caveats::of_the_run(section.rows[0]);
+        let caveats = Caveats::of_any(section);
         findings
             .extend(range(section, |row| latency.of(row)).map(|all| Finding::Latencies(place, latency, all, caveats)));
     }
@@ -44,7 +45,11 @@ pub(super) fn of(parts: &[(&Source, Part)]) -> Vec<Finding> {
     let slow_clients = section.rows.iter().filter(|row| row.path.client_flight_extra_round_trips > Some(0)).count();
     findings.extend((slow_clients > 0).then_some(Finding::SlowClientFlights(slow_clients)));
     findings.extend(other_latency(section));
-    findings.extend(round_trips::of(section).map(Box::new).map(Finding::ExtraRoundTrips));
+    // Each transport has a limit of its own.
+    let transport = |section: &&Section| section.rows[0].cell.transport;
+    let of_transports = grouped(&Vec::from_iter([section].into_iter().chain(&part.sections)), transport);
+    let extra = of_transports.iter().filter_map(|same| round_trips::of(same[0]));
+    findings.extend(extra.map(Box::new).map(Finding::ExtraRoundTrips));
     findings.extend(minor);
     findings.extend(part.sections.iter().find_map(|section| server_cpu(section, part)));
     findings
@@ -61,12 +66,13 @@ fn has_figures(section: &Section) -> [bool; 2] {
     [rows().any(|row| row.status == Status::Ok), rows().any(|row| row.compared().is_some())]
 }
 
-/// The section on the worst path, by loss and then by delay, since that is where users would feel a change.
+/// The section on the worst path, by loss and then by delay, since that is where users would feel a change. Of
+/// several there, it is one of full handshakes, since a resumed one sends no certificate.
 fn leading<'a>(part: &'a Part<'a>) -> &'a Section<'a> {
     let key = |section: &Section| {
-        let network = &section.rows[0].cell.network;
+        let (network, is_full) = (&section.rows[0].cell.network, section.rows[0].cell.handshake == Handshake::Full);
         let path = network.path().map(|path| [path.loss_down_percent.max(path.loss_up_percent), path.rtt_ms]);
-        (has_figures(section), path.map(|figures| figures.map(f64::to_bits)), *network != Network::Memory)
+        (has_figures(section), path.map(|figures| figures.map(f64::to_bits)), *network != Network::Memory, is_full)
     };
     first_max(&part.sections, key).expect("a part has a section")
 }

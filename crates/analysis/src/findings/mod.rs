@@ -12,17 +12,18 @@ use pqshake_results::axes::Labels;
 use pqshake_results::{Operation, Side, Status};
 
 pub use changes::{Baseline, Caveats, ChangeKind, Changes, Cost, Place};
-pub use load::{HighestRates, LoadCost, Sizing};
+pub use load::{HighestRates, LoadCost, Sizing, conditions as load_conditions};
 pub use next_step::NextStep;
 pub use primitives::GreatestSpeedup;
 pub use range::{Measured, Range};
 pub use round_trips::{ExtraRoundTrips, FlightLimit};
 
+use crate::group::grouped;
 use crate::latency::Latency;
 use crate::reuse::{Overhead, ReuseAxis};
 use crate::section::Part;
 use crate::source::{AdviseStep, Source};
-use crate::summary::{LeakResult, MemoryResult, Summary};
+use crate::summary::{LeakResult, MemoryResult, Summary, Verdict};
 
 /// An answer has at most this many findings.
 pub const MAX_FINDINGS: usize = 5;
@@ -72,20 +73,27 @@ pub enum Finding {
     LoadLatency(Option<f64>, Range),
     /// The highest rates that meet the latency objective.
     Objective(HighestRates),
-    /// So many results failed or are unsupported, out of so many.
+    /// The configuration that needs most among those that are not compared with that baseline.
+    DearestOtherLoad(LoadCost),
+    /// What the results lack, and what to do now. At least one is present.
+    Closing(Option<Gap>, Option<NextStep>),
+}
+
+/// What some results lack.
+#[derive(Clone, Copy, Debug)]
+pub enum Gap {
+    /// So many failed or are unsupported, out of so many.
     Unmeasured(usize, usize),
     /// The run was cut short.
     Incomplete,
-    /// What to do now.
-    NextStep(NextStep),
 }
 
 /// The answer of one run, or of the steps of one study: at most [`MAX_FINDINGS`], ending with what to do.
 pub fn answer(steps: &[Source], policies: &[AdviseStep]) -> Vec<Finding> {
     let mut findings = main_findings(steps);
-    let mut closing = shortcomings(steps);
-    closing.extend(next_step::of(steps, policies).map(Finding::NextStep));
-    findings.truncate(MAX_FINDINGS - closing.len());
+    let (gap, step) = (Gap::of(steps), next_step::of(steps, policies));
+    let closing = (gap.is_some() || step.is_some()).then_some(Finding::Closing(gap, step));
+    findings.truncate(MAX_FINDINGS - closing.iter().len());
     findings.extend(closing);
     findings
 }
@@ -94,8 +102,8 @@ pub fn answer(steps: &[Source], policies: &[AdviseStep]) -> Vec<Finding> {
 pub fn main_findings(steps: &[Source]) -> Vec<Finding> {
     let parts = steps.iter().flat_map(|step| parts(step).into_iter().map(move |part| (step, part)));
     let mut kinds = vec![handshakes::of(&Vec::from_iter(parts))];
-    let others = crate::group::grouped(&Vec::from_iter(steps), |step| step.summary.command());
-    kinds.extend(others.iter().map(|same| of_other_kinds(same[0])));
+    let others = grouped(&Vec::from_iter(steps), |step| step.summary.command());
+    kinds.extend(others.iter().map(|same| of_other_kinds(same[0], steps)));
     kinds.retain(|findings| !findings.is_empty());
 
     let lead = if kinds.len() > 1 { 3 } else { usize::MAX };
@@ -117,7 +125,8 @@ fn parts(source: &Source) -> Vec<Part<'_>> {
     Part::split(source.plan(), source.summary.cells())
 }
 
-fn of_other_kinds(source: &Source) -> Vec<Finding> {
+/// The findings of the first of the steps that are of one kind. Those of loads cover all such steps.
+fn of_other_kinds(source: &Source, steps: &[Source]) -> Vec<Finding> {
     match &source.summary {
         Summary::Handshakes(_) => Vec::new(),
         Summary::Primitives(results) => {
@@ -126,25 +135,27 @@ fn of_other_kinds(source: &Source) -> Vec<Finding> {
         }
         Summary::Leaks(results) => of_timing_tests(results),
         Summary::Memory(results) => Side::BOTH.into_iter().filter_map(|side| peak_heap(results, side)).collect(),
-        Summary::Load(results) => load::of(results),
+        Summary::Load(_) => load::of(steps),
     }
 }
 
-/// What the results lack. A run that was cut short says only that, since it is why results are missing.
-pub fn shortcomings(steps: &[Source]) -> Vec<Finding> {
-    if steps.iter().any(|step| !step.run.complete) {
-        return vec![Finding::Incomplete];
+impl Gap {
+    /// What these steps lack. A run that was cut short says only that, since it is why results are missing.
+    pub fn of(steps: &[Source]) -> Option<Self> {
+        if steps.iter().any(|step| !step.run.complete) {
+            return Some(Self::Incomplete);
+        }
+        let statuses: Vec<_> = steps.iter().flat_map(|step| step.summary.statuses()).collect();
+        let lacking = statuses.iter().filter(|(status, _)| *status != Status::Ok).count();
+        (lacking > 0).then_some(Self::Unmeasured(lacking, statuses.len()))
     }
-    let statuses: Vec<_> = steps.iter().flat_map(|step| step.summary.statuses()).collect();
-    let lacking = statuses.iter().filter(|(status, _)| *status != Status::Ok).count();
-    Vec::from_iter((lacking > 0).then_some(Finding::Unmeasured(lacking, statuses.len())))
 }
 
 /// The tests that found something come first.
 fn of_timing_tests(results: &[LeakResult]) -> Vec<Finding> {
     let tested = results.iter().filter(|result| result.subject.status == Status::Ok);
     let (clean, mut named): (Vec<_>, Vec<_>) = tested.partition(|result| result.is_clean());
-    named.sort_by_key(|result| result.verdict != crate::summary::Verdict::LeakFound);
+    named.sort_by_key(|result| result.verdict != Verdict::LeakFound);
     let test = |result: &&LeakResult| Finding::TimingTest((*result).clone().into());
     let mut findings: Vec<_> = named.iter().map(test).collect();
     if clean.len() > MAX_CLEAN_TESTS || results.len() > MAX_FINDINGS {

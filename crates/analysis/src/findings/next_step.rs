@@ -8,6 +8,9 @@ use crate::group::distinct;
 use crate::policy::Policy;
 use crate::source::{AdviseStep, Source};
 
+/// With more failures than this, a server's CPU time for each success includes much that is spent on failures.
+const MAX_FAILED_PERCENT: f64 = 1.0;
+
 /// What to do next.
 #[derive(Clone, Debug)]
 pub enum NextStep {
@@ -17,9 +20,13 @@ pub enum NextStep {
     Advise,
     /// Measure a second pair of algorithms, to have something to compare.
     Compare,
-    /// Provide so many whole cores for the configuration that needs most, which is named if there are several. The
-    /// percentage of headroom is included.
+    /// Provide so many whole cores, by the high end of their confidence interval, for the configuration that needs
+    /// most. It is named if there are several. The percentage of headroom is included.
     Provide(f64, Option<String>, f64),
+    /// Find out why attempts failed, or why fewer were completed than offered, before counting cores.
+    RemoveFailures,
+    /// Give the load generator more CPU before counting cores.
+    StrengthenClient,
     /// Load the server harder before counting cores.
     LoadHarder,
     /// Let pqshake watch the server's process, so that it can count cores.
@@ -32,9 +39,9 @@ pub(super) fn of(steps: &[Source], policies: &[AdviseStep]) -> Option<NextStep> 
     if let Some(step) = policies.iter().find(|step| step.title == steps[0].plan().title && !step.advice.is_empty()) {
         return Some(NextStep::Verdict(title(&step.policy, &step.name), Conclusion::of(&step.advice)));
     }
-    let cells = steps.iter().flat_map(|step| step.summary.cells()).filter(|result| result.status == Status::Ok);
-    match distinct(cells.map(|result| (&result.cell.kex, &result.cell.sig))).len() {
-        0 => steps.iter().find_map(sizing),
+    let cells = Vec::from_iter(steps.iter().flat_map(|step| step.summary.cells()));
+    match distinct(cells.iter().map(|result| (&result.cell.kex, &result.cell.sig))).len() {
+        _ if cells.iter().all(|result| result.status != Status::Ok) => sizing(steps),
         1 => Some(NextStep::Compare),
         // A study says for itself which policy it is about.
         _ if steps[0].plan().step.is_some() => Some(NextStep::Advise),
@@ -45,17 +52,18 @@ pub(super) fn of(steps: &[Source], policies: &[AdviseStep]) -> Option<NextStep> 
     }
 }
 
-fn sizing(source: &Source) -> Option<NextStep> {
-    let (results, costs) = (source.summary.loads(), load::costs(source.summary.loads()));
-    let most_cores = |cost: &LoadCost| cost.cores.map(|(cores, ci)| ci.map_or(cores, |[_, high]| high));
-    let dearest = costs.iter().max_by_key(|cost| most_cores(cost).map(f64::to_bits))?;
-    Some(match most_cores(dearest) {
+fn sizing(steps: &[Source]) -> Option<NextStep> {
+    let costs = Vec::from_iter(load::entries(steps).into_iter().map(|(.., cost)| cost));
+    let dearest = costs.iter().max_by(|a, b| a.by_cost(b))?;
+    let is_failing = |cost: &LoadCost| cost.fell_behind || cost.caveats.failed_percent > Some(MAX_FAILED_PERCENT);
+    Some(match dearest.cores {
+        _ if dearest.is_client_limited && dearest.idle_server_percent.is_some() => NextStep::StrengthenClient,
+        _ if costs.iter().any(is_failing) => NextStep::RemoveFailures,
         None => NextStep::WatchServer,
         Some(_) if dearest.idle_server_percent.is_some() => NextStep::LoadHarder,
-        Some(cores) => NextStep::Provide(
-            cores.ceil(),
-            (costs.len() > 1).then(|| dearest.name.clone()),
-            results[0].headroom_percent,
-        ),
+        Some((cores, ci)) => {
+            let name = (costs.len() > 1).then(|| dearest.name.clone());
+            NextStep::Provide(ci.map_or(cores, |[_, high]| high).ceil(), name, dearest.headroom_percent)
+        }
     })
 }

@@ -1,6 +1,6 @@
 //! Tests of which configurations the findings name, and of what they claim.
 
-use pqshake_results::{Batch, Cause, Cell, LoadModel, LoadPhase, Network, Run};
+use pqshake_results::{Batch, Cause, Cell, Handshake, LoadModel, LoadPhase, Network, Run};
 
 use super::*;
 use crate::fixtures::*;
@@ -139,6 +139,8 @@ fn cells_without_a_baseline_give_a_range() {
     for planned in &mut run.header.plan.cells {
         planned.baseline = None;
     }
+    fail(&mut run, 0, 3, Cause::Timeout);
+    assert_eq!(found!(run.clone(), Finding::Latencies(.., caveats) => caveats.failed_percent), Some(Some(25.0)));
     let Range { lowest, highest } = found!(run, Finding::Latencies(_, _, range, _) => range).unwrap();
     assert_eq!((lowest.name.as_str(), highest.map(|time| time.value)), ("X25519 + ECDSA-P256", Some(3.0)));
 }
@@ -166,7 +168,7 @@ fn however_much_there_is_to_say_an_answer_has_room_for_what_failed_and_for_what_
     fail(&mut run, 4, 12, Cause::Network);
     let found = findings(run);
     assert!(
-        matches!(found[..], [_, _, _, Finding::Unmeasured(1, 5), Finding::NextStep(NextStep::Verdict(..))]),
+        matches!(found[..], [_, _, _, _, Finding::Closing(Some(Gap::Unmeasured(1, 5)), Some(NextStep::Verdict(..)))]),
         "{found:?}"
     );
 }
@@ -175,7 +177,7 @@ fn however_much_there_is_to_say_an_answer_has_room_for_what_failed_and_for_what_
 fn a_study_is_not_judged_by_a_policy_that_it_does_not_name() {
     let mut run = steady(&[(classical(), 1.0), (hybrid(), 1.0)]);
     run.header.plan.step = Some("a".into());
-    assert!(matches!(findings(run)[..], [.., Finding::NextStep(NextStep::Advise)]));
+    assert!(matches!(findings(run)[..], [.., Finding::Closing(_, Some(NextStep::Advise))]));
 }
 
 #[test]
@@ -203,10 +205,33 @@ fn extra_cpu_time_is_significant_only_beyond_the_noise() {
 }
 
 #[test]
+fn cores_are_advised_for_the_dearest_configuration_of_any_baseline() {
+    let run = with_second_baseline(loaded(600, [2, 3, 8]), 2);
+    assert_eq!(found!(run.clone(), Finding::DearestOtherLoad(cost) => cost.cores.unwrap().0), Some(40.0));
+    assert_eq!(found!(run, Finding::Closing(_, Some(NextStep::Provide(cores, ..))) => cores), Some(40.0));
+}
+
+#[test]
+fn a_load_with_failures_says_so_and_advises_no_cores() {
+    let mut run = loaded(600, [2, 3, 2]);
+    run.cells[0].slices = phase(LoadPhase::Main, LoadModel::Connections(8), [600, 150], 2);
+    assert_eq!(found!(run.clone(), Finding::Sizing(sizing) => sizing.cost.caveats.failed_percent), Some(Some(20.0)));
+    assert!(matches!(findings(run)[..], [.., Finding::Closing(_, Some(NextStep::RemoveFailures))]));
+}
+
+#[test]
+fn full_handshakes_lead_before_resumed_ones_and_are_named_as_full() {
+    let resumed = |cell| Cell { handshake: Handshake::Resumed, ..cell };
+    let run = steady(&[(resumed(classical()), 1.0), (resumed(hybrid()), 1.0), (classical(), 2.0), (hybrid(), 3.0)]);
+    let baseline = found!(with_second_baseline(run, 2), Finding::Baseline(baseline) => baseline).unwrap();
+    assert_eq!((baseline.place.conditions.as_str(), baseline.ms), ("full", 2.0));
+}
+
+#[test]
 fn cores_are_advised_only_from_a_server_that_was_busy() {
     assert!(matches!(
         findings(loaded(600, [2, 3, 2]))[..],
-        [.., Finding::NextStep(NextStep::Provide(15.0, Some(_), _))]
+        [.., Finding::Closing(_, Some(NextStep::Provide(15.0, Some(_), _)))]
     ));
-    assert!(matches!(findings(loaded(20, [2, 3, 2]))[..], [.., Finding::NextStep(NextStep::LoadHarder)]));
+    assert!(matches!(findings(loaded(20, [2, 3, 2]))[..], [.., Finding::Closing(_, Some(NextStep::LoadHarder))]));
 }

@@ -180,7 +180,7 @@ fn web_passes_no_chain_without_scts_and_its_command_measures_one_with_them() {
         assert_eq!(verdicts(&folder.results(&format!("advise {name}"))), expected);
     }
     assert_says(&folder.results("advise generated")[0]["reasons"], "go by the configuration with such a chain");
-    assert_says(folder.pqshake("advise generated").out, "1 of 2 configurations passes. The fastest");
+    assert_says(folder.pqshake("advise generated").out, "the only one that passes, at");
 
     // On loopback the round trips are unknown too, and the one command settles both.
     folder.results("run --kex X25519MLKEM768 --samples 1 --out near");

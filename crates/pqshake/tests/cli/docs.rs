@@ -270,18 +270,27 @@ fn assert_has_bytes(text: &str, bytes: f64) {
 /// Checks the bytes and round trips in the table that the tutorial shows for a run.
 fn assert_table_shows(shown: &str, results: &[Value]) {
     for result in results {
-        let is_its_row =
-            |line: &&str| line.split_whitespace().take(2).eq(["kex", "sig"].map(|axis| result[axis].as_str().unwrap()));
+        let is_its_row = |line: &&str| {
+            line.split_whitespace()
+                .filter(|&word| word != "+")
+                .take(2)
+                .eq(["kex", "sig"].map(|axis| result[axis].as_str().unwrap()))
+        };
         let row = shown.lines().find(is_its_row).unwrap_or_else(|| panic!("no row for {} in:\n{shown}", result["sig"]));
-        assert_has_bytes(row, number(result, "bytes/client"));
         assert_has_bytes(row, number(result, "bytes/server"));
         if result["network"]["emulated"] == true {
-            assert_has_bytes(row, number(result, "predicted/margin_bytes"));
+            if result["predicted"]["excess_bytes"].is_null() {
+                assert_has_bytes(row, number(result, "predicted/margin_bytes"));
+            } else {
+                assert!(row.contains(" none"), "{row}");
+            }
             assert!(
                 row.contains(&format!(" {} ", result["round_trips"])),
                 "not {} round trips: {row}",
                 result["round_trips"]
             );
+        } else {
+            assert_has_bytes(row, number(result, "bytes/client"));
         }
     }
 }

@@ -45,7 +45,7 @@ fn a_stored_run_prints_again_in_any_format_and_an_unsupported_cell_has_no_figure
     assert_eq!([&all[0]["status"], &all[1]["status"]], ["ok", "unsupported"]);
     assert!(all[1]["client"].is_null() && all[1]["server"].is_null());
     assert_eq!(folder.results("memory --resume --out r"), all);
-    assert_says(folder.pqshake("memory --resume --out r").exits(0).out, "median of 2 handshakes");
+    assert_says(folder.pqshake("memory --resume --out r --details").exits(0).out, "median of 2 handshakes");
     assert_says(folder.pqshake("memory --resume --out r --format csv").exits(0).out, ",server_heap_peak_bytes,");
 }
 

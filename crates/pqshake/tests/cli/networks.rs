@@ -93,7 +93,8 @@ fn without_namespaces_the_default_run_gives_loopback_results_and_labelled_predic
         assert!(number(result, "predicted/round_trips") >= 2.0);
         assert_says(&result["reason"], "sysctl user.max_user_namespaces");
     }
-    assert_says(folder.read("page"), "Predicted, not measured");
+    assert_says(folder.read("page"), "on a real network, a model predicts an extra round trip for");
+    assert_says(folder.read("page"), "== Median handshake time: loopback");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn a_single_sample_gives_no_figure_that_it_cannot_support() {
 }
 
 #[test]
-fn pages_fit_in_100_columns_and_the_ladder_ends_in_plain_sentences() {
+fn pages_fit_in_100_columns_and_the_ladder_begins_with_plain_sentences() {
     let folder = Folder::new();
     let pages = [
         "run --samples 6 --details",
@@ -67,8 +67,8 @@ fn pages_fit_in_100_columns_and_the_ladder_ends_in_plain_sentences() {
         assert!(line.chars().count() <= 100, "{line}");
     }
     assert!(pages[4].lines().any(|line| line.starts_with("p521_frodokem1344shake ")), "{}", pages[4]);
-    let (_, findings) = pages[0].split_once("What it means").unwrap();
-    assert_says(findings, "A post-quantum key exchange alone, X25519MLKEM768 + ECDSA-P256,");
+    let (answer, _) = pages[0].split_once("\n\n").unwrap();
+    assert_says(answer, "With a post-quantum key exchange alone, X25519MLKEM768 ");
 }
 
 #[test]
@@ -124,7 +124,8 @@ fn a_ratio_that_cancels_drift_says_why_dividing_the_medians_does_not_give_it() {
     assert_says(&folder.results("report apart")[1]["warnings"], "the median handshake times gives 3.00, not 1.50");
     for page in [folder.pqshake("report apart").exits(0).out, folder.read("apart/report.html")] {
         assert_says(&page, "dividing the median handshake times does not give this row's ratio");
-        assert_says(&page, "(+50%, 95% CI +50% to +50%, compared round by round)");
+        assert_says(&page, "adds 1.00 ms (+50%)");
+        assert_says(&page, "these are compared round by round, and so differ from the medians");
     }
 }
 

@@ -73,7 +73,7 @@ fn timing_gives_its_statistic_and_its_count_and_never_promises_constant_time() {
     assert!(results[0]["varies_by_design"].is_null());
     assert_says(&results[2]["varies_by_design"], "until one passes");
     let page = folder.pqshake("timing --resume --out o").exits(0).out;
-    assert_says(&page, "Its time varies by design");
+    assert_says(&page, "its time varies by design");
     assert!(!page.to_lowercase().contains("constant"), "{page}");
     assert_eq!(folder.results("timing Kyber-512 --samples 100")[0]["verdict"], "inconclusive");
 }

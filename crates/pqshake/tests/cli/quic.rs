@@ -27,7 +27,7 @@ fn quic_saves_a_round_trip_and_a_large_chain_costs_one_in_the_same_table() {
     assert!(all.iter().all(|cell| number(cell, "handshake_ms/median") >= 400.0 * number(cell, "round_trips")));
     let own = json!({"datagram_bytes": 1200, "initial_window_bytes": 12_000, "cc": "cubic", "initial_rtt_ms": 333});
     assert_eq!([&all[0]["quic"], &all[2]["quic"]], [&Value::Null, &own]);
-    let page = folder.pqshake("report run").out;
+    let page = folder.pqshake("report run --details").out;
     for words in
         ["Protocols side by side", "cubic, with an initial congestion window of 12,000 B", "QUIC's amplification limit"]
     {

@@ -65,7 +65,7 @@ fn a_single_cell_and_a_failed_one_each_make_a_report() {
     folder.results("run --kex X25519 --samples 1 --out one");
     assert_says(folder.read("one/report.html"), "X25519");
     folder.pqshake("run --kex X25519 --rtt 1ms --loss 100% --timeout 50ms --samples 2 --out lost").exits(1);
-    assert_says(folder.read("lost/report.html"), "failed or are unsupported");
+    assert_says(folder.read("lost/report.html"), "failed or is unsupported");
     assert_says(folder.read("lost/report.html"), "timed out");
 }
 

@@ -26,10 +26,13 @@ fn the_overhead_falls_with_requests_and_resumption_and_advice_says_where_it_meet
     folder.results(&format!("run --sig ML-DSA-65 --baseline X25519+ECDSA-P256 {sweep} --samples 6 --out run"));
     idealise(&folder);
 
-    let page = folder.pqshake("report ideal").out;
-    for words in
-        ["+33% ±0.0 +10% ±0.0 +2.5% ±0.0", "by response size", "Predicted time added", "+33% ±0.0 +17% ±0.0 +8.3% ±0.0"]
-    {
+    let page = folder.pqshake("report ideal --details").out;
+    for words in [
+        "+33% (33 to 33) +10% (10 to 10) +2.5% (2.5 to 2.5)",
+        "by response size",
+        "Predicted time added",
+        "+33% (33 to 33) +17% (17 to 17) +3.3% (3.3 to 3.3)",
+    ] {
         assert_says(&page, words);
     }
     let html = folder.read("ideal/report.html");

@@ -71,7 +71,7 @@ fn an_implementation_from_another_library_is_labelled() {
     let borrowed: Vec<_> = ran[0]["implementations"].as_array().unwrap().iter().map(|code| &code["borrowed"]).collect();
     assert_eq!(borrowed, [true, false]);
     assert_says(
-        Folder::new().pqshake("run --stack rustls --kex Kyber-768 --samples 1").exits(0).out,
+        Folder::new().pqshake("run --stack rustls --kex Kyber-768 --samples 1 --details").exits(0).out,
         "from another library",
     );
 }

@@ -156,7 +156,7 @@ fn ctrl_c_prints_the_counts_so_far_and_resume_completes_the_test() {
         csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect();
     assert_eq!(row[1]["cpu_us_server"].parse(), Ok(number(&whole[1], "cpu_us/server")));
     let page = folder.pqshake("load --resume --out o").exits(0).out;
-    assert_says(&page, "cores for 10,000 handshakes a second");
-    let ends = [0, 1].map(|end| figure(number(&whole[1], &format!("vs_baseline/server_cpu_ci/{end}"))));
-    assert_says(&page, &format!("× its CPU, 95% CI {}", ends.join(" to ")));
+    assert_says(&page, "for 10,000 a second");
+    let ends = [0, 1].map(|end| figure(number(&whole[1], &format!("cores_needed_ci/{end}"))));
+    assert_says(&page, &ends.join("–"));
 }

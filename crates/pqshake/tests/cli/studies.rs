@@ -37,7 +37,7 @@ fn quantum_safe_web_has_the_papers_matrix_and_labels_what_it_extrapolates() {
     let results = run_small(&folder, words, &steps.each_ref().map(String::as_str));
     assert_eq!(["level-1", "level-3", "level-5"].map(|step| of_step(&results, step).len()), [15, 8, 10]);
     assert_eq!(rows(&results[..1], &["chain/intermediates", "window/seconds", "window/extrapolated"]), ["0 10.0 true"]);
-    assert_says(folder.read("o/report.html"), "Connections per 10 s (extrapolated)");
+    assert_says(folder.read("o/report.html"), "Connections per 10 s, one at a time (extrapolated)");
     let full = folder.results("run quantum-safe-web --full --step level-1,level-3,level-5 --dry-run");
     assert_eq!(numbers(&full, "expected_s").iter().map(|seconds| seconds.round()).collect::<Vec<_>>(), [1000.0; 33]);
 }

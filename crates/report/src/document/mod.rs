@@ -10,7 +10,8 @@ use pqshake_analysis::source::{AdviseStep, Source};
 use pqshake_analysis::summary::NoteKind;
 
 use crate::environment::provenance;
-use crate::page::{Block, Page, joined};
+use crate::page::{Block, Page};
+use crate::prose::joined;
 use crate::scope::{Scope, runs};
 use crate::table::Table;
 use crate::tags::Tags;

@@ -8,7 +8,7 @@ use pqshake_results::units::figure;
 
 use crate::conditions::{label_columns, shared};
 use crate::format::plain;
-use crate::page::joined;
+use crate::prose::joined;
 use crate::scope::Scope;
 use crate::table::{Column, Row, Table};
 use crate::tags::Tags;
@@ -46,6 +46,8 @@ fn notes<R: OfCell>(row: &[(&Scope, &R)]) -> Vec<Note> {
 fn table<R: OfCell>(results: &[(&Scope, &R)], what: &str, unit: &str, entry: impl Fn(&R) -> Option<String>) -> Table {
     let mut rows = grouped(results, |(_, result)| result.cell());
     rows.retain(|row| row.iter().any(|(scope, _)| scope.run != row[0].0.run));
+    let rows = grouped(&rows, |row| row[0].0.title()).concat();
+    let has_groups = rows.iter().any(|row| !row[0].0.title().is_empty());
     let cells: Vec<_> = rows.iter().map(|row| row[0].1.cell()).collect();
     let labels = Labels::of(&cells);
     let mut columns = label_columns(&labels.distinct, &cells);
@@ -55,7 +57,7 @@ fn table<R: OfCell>(results: &[(&Scope, &R)], what: &str, unit: &str, entry: imp
         columns.push(column.keyed(format!("run-{}", run + 1)));
     }
     let facts = rows.iter().map(|row| Row {
-        group: row[0].0.title(),
+        group: Some(row[0].0.title()).filter(|title| !title.is_empty() || !has_groups).unwrap_or("Others".into()),
         tags: Tags::union(row.iter().map(|(scope, _)| scope.tags()).chain([Tags::of_cell(row[0].1.cell())])),
         notes: notes(row),
     });

@@ -7,7 +7,8 @@ use super::Document;
 use crate::findings::folders;
 use crate::format::terminal;
 use crate::notes;
-use crate::page::{Block, Page, joined, listed};
+use crate::page::{Block, Page};
+use crate::prose::{joined, listed};
 use crate::table::Table;
 
 /// The height of the summary. With the two lines that name the saved files and a prompt, it fills 50 lines.

@@ -8,7 +8,8 @@ use pqshake_results::units::{count, figure, plural};
 use pqshake_results::{Cell, Message, Transport};
 
 use crate::conditions::quic;
-use crate::page::{Page, sentence};
+use crate::page::Page;
+use crate::prose::sentence;
 use crate::table::Column;
 
 /// The page of `explain`: the round trips and their cause, the messages, and the timeline of packets.

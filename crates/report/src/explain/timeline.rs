@@ -3,7 +3,8 @@
 use pqshake_results::units::{count, plural};
 use pqshake_results::{Flight, PacketLine, Side};
 
-use crate::page::{Page, sentence};
+use crate::page::Page;
+use crate::prose::sentence;
 use crate::table::Column;
 
 /// In a flight of more packets than this, neighbours that carry the same messages share a row.

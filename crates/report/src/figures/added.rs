@@ -12,7 +12,7 @@ use serde_json::json;
 use super::figure::{Data, Figure, MAX_ROWS, titled, with_ends};
 use super::views::Item;
 use crate::chart::{Chart, Mark, Row, RowPlot, Scale, Shape};
-use crate::page::joined;
+use crate::prose::joined;
 use crate::scope::Scope;
 use crate::values::{added, latency_name, percent};
 

@@ -7,7 +7,7 @@ use super::views::Item;
 use crate::chart::Chart;
 use crate::conditions::shared;
 use crate::format;
-use crate::page::joined;
+use crate::prose::joined;
 use crate::scope::Scope;
 use crate::tags::Tags;
 

@@ -19,7 +19,7 @@ use std::collections::HashMap;
 
 pub(crate) use figure::Figure;
 
-use crate::page::joined;
+use crate::prose::joined;
 use crate::scope::Scope;
 use views::Item;
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::figure::{Data, Figure, titled, with_ends};
 use super::views::{Item, MAX_SERIES, line_styles, names};
 use crate::chart::{Chart, Key, LinePlot, Point, Scale, Series};
-use crate::page::capitalized;
+use crate::prose::capitalized;
 use crate::scope::Scope;
 
 const MEASURED: &str = "The time that each pair adds to its baseline's, from connect to the last byte of the last response. \

@@ -8,7 +8,7 @@ use pqshake_results::axes::{Labels, pair_label};
 use pqshake_results::{Cell, Status};
 
 use crate::chart::{Colour, Key, MARKERS, Shape, Style};
-use crate::page::joined;
+use crate::prose::joined;
 use crate::scope::Scope;
 
 /// A line chart shows at most this many series, and goes on in another figure.

@@ -7,7 +7,8 @@ use pqshake_analysis::summary::Milestone;
 use pqshake_results::Network;
 use pqshake_results::units::{figure, plural};
 
-use crate::page::{joined, listed};
+use super::caveats;
+use crate::prose::{joined, listed};
 use crate::scope::part_name;
 use crate::values::{latency_name, percent};
 
@@ -43,25 +44,11 @@ pub(super) fn baseline(Baseline { place: at, name, latency, ms, caveats }: &Base
     } else {
         format!("a median of {} ms {until}", figure(*ms))
     };
-    format!("{}, the baseline, {name}, takes {time}{}", place(at), doubts(caveats))
+    format!("{}, the baseline, {name}, takes {time}{}", place(at), caveats::ending(caveats::of_one(caveats)))
 }
 
 pub(super) fn latencies(at: &Place, latency: Latency, range: &str, caveats: &Caveats) -> String {
-    format!("{}, the {} is {range}{}", place(at), latency_name(latency), doubts(caveats))
-}
-
-/// The caveats on a baseline or on a whole run, as the end of a sentence.
-fn doubts(caveats: &Caveats) -> String {
-    let mut clauses = Vec::new();
-    if !caveats.slow_algorithms.is_empty() {
-        let slow = listed(&caveats.slow_algorithms);
-        clauses.push(format!("its {slow} ran on a slow implementation, which flatters the others"));
-    }
-    clauses.extend(caveats.failed_percent.map(|failed| format!("{}% of its attempts failed", figure(failed))));
-    clauses.extend(caveats.is_unoptimized.then(|| "this build is not optimised, so all times are far too long".into()));
-    clauses
-        .extend(caveats.is_machine_busy.then(|| "the machine was busy, so trust percentages more than times".into()));
-    if clauses.is_empty() { String::new() } else { format!(", but {}", clauses.join(", and ")) }
+    format!("{}, the {} is {range}{}", place(at), latency_name(latency), caveats::ending(caveats::of_several(caveats)))
 }
 
 pub(super) fn changes(Changes { kind, latency, shared, costs, omitted }: &Changes) -> String {
@@ -95,6 +82,29 @@ pub(super) fn other_parts(kind: ChangeKind, costs: &[(Place, Cost)]) -> String {
     format!("against its own baseline, the fastest {what} {}{ending}", items.join(", and that "))
 }
 
+/// The fastest and the slowest of each kind of change, for a sentence that sums up a whole run.
+pub(super) fn in_brief(all: &[&Changes]) -> String {
+    let has_post_quantum = all.iter().any(|changes| changes.kind != ChangeKind::Other);
+    let (mut items, mut named) = (Vec::new(), Vec::new());
+    for Changes { kind, costs, .. } in
+        all.iter().filter(|changes| changes.kind != ChangeKind::Other || !has_post_quantum)
+    {
+        let what = match kind {
+            ChangeKind::KeyExchange => "post-quantum key exchange",
+            ChangeKind::Certificates => "post-quantum chain",
+            ChangeKind::Other => "alternative",
+        };
+        if let [first, .., last] = &costs[..] {
+            items.extend([format!("the fastest {what} {}", effect(first)), format!("the slowest {}", effect(last))]);
+        } else {
+            items.extend(costs.iter().map(|only| format!("the {what} {}", effect(only))));
+        }
+        named.extend([costs.first(), costs.last()].into_iter().flatten().cloned());
+    }
+    named.dedup_by(|a, b| a.name == b.name);
+    listed(&items) + &qualifications(&named)
+}
+
 pub(super) fn largest_cost(largest: &Cost) -> String {
     format!("the slowest, {}, {}{}", largest.name, effect(largest), qualifications(std::slice::from_ref(largest)))
 }
@@ -110,14 +120,12 @@ fn cost(cost: &Cost) -> String {
 
 fn effect(Cost { change, extra_round_trips, caveats, .. }: &Cost) -> String {
     let trips = (*extra_round_trips > 0).then(|| plural((*extra_round_trips).into(), "more round trip"));
-    let failed = caveats.failed_percent.map(|failed| format!("{}% failed", figure(failed)));
+    let failed = caveats.failed_percent.map(caveats::failed);
     let is_wide = |[low, high]: &[f64; 2]| high - low > WIDE_CI.max((change.ratio - 1.0).abs() / 2.0);
     let ends = change.ci.filter(is_wide).map(|ci| format!("95% CI {}", ci.map(percent).join(" to ")));
     let facts = joined([Some(percent(change.ratio)), ends, trips, failed].into_iter().flatten(), ", ");
     let ms = figure(change.added_ms.abs());
-    // Taken round by round, a small difference and its ratio can point different ways.
-    let agrees = (change.added_ms < 0.0) == (change.ratio < 1.0);
-    match (agrees && change.is_significant() != Some(false), change.added_ms < 0.0) {
+    match (change.is_clear(), change.added_ms < 0.0) {
         (false, is_less) => {
             format!("makes no clear difference ({}{ms} ms, {facts})", if is_less { '-' } else { '+' })
         }
@@ -129,13 +137,20 @@ fn effect(Cost { change, extra_round_trips, caveats, .. }: &Cost) -> String {
 /// The caveats that several configurations of one sentence may share, as its end.
 fn qualifications(costs: &[Cost]) -> String {
     let slow = distinct(costs.iter().flat_map(|cost| cost.caveats.slow_algorithms.clone()));
+    let waiting = Vec::from_iter(costs.iter().filter(|cost| cost.is_predicted_to_wait).map(|cost| cost.name.clone()));
+    let waiting = if waiting.len() == costs.len() && costs.len() > 1 { "each".into() } else { listed(&waiting) };
     let clauses = [
-        (!slow.is_empty()).then(|| format!("; {} ran on a slow implementation", listed(&slow))),
+        (!waiting.is_empty())
+            .then(|| format!("; on a real network, a model predicts an extra round trip for {waiting}")),
+        caveats::slow(&slow).map(|slow| format!("; {slow}")),
         costs
             .iter()
             .any(|cost| cost.change.ci.is_none())
             .then(|| "; there are too few samples to rule out noise".into()),
-        costs.iter().any(|cost| cost.is_paired).then(|| "; times are compared round by round".into()),
+        costs
+            .iter()
+            .any(|cost| cost.is_paired)
+            .then(|| "; these are compared round by round, and so differ from the medians".into()),
     ];
     clauses.into_iter().flatten().collect()
 }

@@ -4,53 +4,73 @@ use pqshake_analysis::findings::{HighestRates, LoadCost, Sizing};
 use pqshake_results::Objective;
 use pqshake_results::units::{figure, plural};
 
-use crate::page::listed;
+use super::caveats;
+use crate::conditions::shared;
+use crate::prose::{joined, listed};
 use crate::values::{percent, slowdown, with_ci};
 
-pub(super) fn sizing(sizing: &Sizing) -> String {
-    let Sizing { server, cost, headroom_percent, .. } = sizing;
-    let name = if sizing.is_baseline { format!("the baseline, {}", cost.name) } else { cost.name.clone() };
-    let rate = match (sizing.is_rate_fixed, cost.is_client_limited) {
-        (_, true) => ", which was the limit of the load generator",
-        (true, false) => " under a fixed load",
-        (false, false) => "",
+pub(super) fn sizing(Sizing { server, conditions, is_baseline, size_for_per_s, cost }: &Sizing) -> String {
+    let name = if *is_baseline { format!("the baseline, {}", cost.name) } else { cost.name.clone() };
+    let rate = match cost.offered_per_s {
+        Some(offered) => format!(" of the {} offered", figure(offered)),
+        None if cost.is_client_limited => ", which was the limit of the load generator".into(),
+        None => String::new(),
     };
-    let reached =
-        format!("with {name}, the server ({server}) completed {} handshakes a second{rate}", figure(cost.per_s));
-    let Some(cores) = cost.cores else { return reached };
-    let headroom = if *headroom_percent > 0.0 { format!(" with {headroom_percent}% headroom") } else { String::new() };
-    let (cores, wanted) = (with_ci(cores, "cores"), figure(sizing.size_for_per_s));
-    format!("{reached}, and would need {cores} for {wanted} a second{headroom}{}", idle(std::slice::from_ref(cost)))
+    let (server, per_s) = (joined([server, shared(conditions)], "; "), figure(cost.per_s));
+    let cores = cost.cores.map(|cores| {
+        let headroom = Some(cost.headroom_percent).filter(|&percent| percent > 0.0);
+        let headroom = headroom.map(|percent| format!(" with {percent}% headroom")).unwrap_or_default();
+        format!(", and would need {} for {} a second{headroom}", with_ci(cores, "cores"), figure(*size_for_per_s))
+    });
+    let doubts = caveats::ending(idle(std::slice::from_ref(cost)).into_iter().chain(caveats::of_one(&cost.caveats)));
+    format!(
+        "with {name}, the server ({server}) completed {per_s} handshakes a second{rate}{}{doubts}",
+        cores.unwrap_or_default()
+    )
 }
 
-/// The end of a sentence that counts cores, if any are counted from a server that had little to do.
-fn idle(costs: &[LoadCost]) -> String {
-    let least = costs.iter().filter_map(|cost| cost.idle_server_percent).reduce(f64::min);
-    least.map(|busy| format!(", but that is scaled up from a server that was only {busy:.0}% busy")).unwrap_or_default()
+/// The caveat on cores, if any are counted from a server that had little to do.
+fn idle(costs: &[LoadCost]) -> Option<String> {
+    let least = costs.iter().filter_map(|cost| cost.idle_server_percent).reduce(f64::min)?;
+    Some(format!("that is scaled up from a server that was only {least:.0}% busy"))
+}
+
+/// What a configuration needs, as the predicate of a sentence. `explains` the figures, as the first of a list must.
+fn needs(cost: &LoadCost, explains: bool) -> String {
+    let (what, mut facts) = if let Some((cores, _)) = cost.cores {
+        let cpu = cost.cpu.map(|cpu| {
+            let (more, unit) = (if cpu.added_ms < 0.0 { "less" } else { "more" }, " CPU time for each handshake");
+            let figures = format!(
+                "{} ms {more}{}, {}",
+                figure(cpu.added_ms.abs()),
+                if explains { unit } else { "" },
+                percent(cpu.ratio)
+            );
+            if cpu.is_clear() { figures } else { "no clear difference in CPU time".into() }
+        });
+        (format!("needs {} cores", figure(cores)), Vec::from_iter(cpu))
+    } else {
+        let limit = cost.is_client_limited.then(|| "the limit of the load generator".into());
+        let versus = cost.slowdown.map(|ratio| slowdown(ratio).0);
+        (format!("completes {} a second", figure(cost.per_s)), versus.into_iter().chain(limit).collect())
+    };
+    facts.extend(cost.caveats.failed_percent.map(caveats::failed));
+    facts.extend(cost.fell_behind.then(|| "fewer were completed than offered".into()));
+    if facts.is_empty() { what } else { format!("{what} ({})", facts.join(", ")) }
 }
 
 pub(super) fn costs(costs: &[LoadCost], omitted: usize) -> String {
-    let item = |(index, cost): (usize, &LoadCost)| {
-        let name = &cost.name;
-        let Some((cores, _)) = cost.cores else {
-            let versus = cost.slowdown.map(|ratio| format!(" ({})", slowdown(ratio).0)).unwrap_or_default();
-            let limit = if cost.is_client_limited { " at the load generator's limit" } else { "" };
-            return format!("{name} completes {} a second{versus}{limit}", figure(cost.per_s));
-        };
-        let cpu = cost.cpu.map(|cpu| {
-            let (more, what) = (
-                if cpu.added_ms < 0.0 { "less" } else { "more" },
-                if index == 0 { " CPU time for each handshake" } else { "" },
-            );
-            let noise = if cpu.is_significant() == Some(false) { ", within noise" } else { "" };
-            format!(" ({} ms {more}{what}, {}{noise})", figure(cpu.added_ms.abs()), percent(cpu.ratio))
-        });
-        format!("{name} needs {} cores{}", figure(cores), cpu.unwrap_or_default())
-    };
-    let items = listed(&Vec::from_iter(costs.iter().enumerate().map(item)));
+    let items = costs.iter().enumerate().map(|(index, cost)| format!("{} {}", cost.name, needs(cost, index == 0)));
     let others = if omitted > 0 { format!("; {omitted} more lie between the last two") } else { String::new() };
     let paired = if costs.iter().any(|cost| cost.is_paired) { "; percentages are compared round by round" } else { "" };
-    format!("against that, {items}{}{others}{paired}", idle(costs))
+    format!("against that, {}{}{others}{paired}", listed(&Vec::from_iter(items)), caveats::ending(idle(costs)))
+}
+
+/// The comparison is left out, since its baseline is not the one that the answer names.
+pub(super) fn dearest_other(cost: &LoadCost) -> String {
+    let needs = needs(&LoadCost { cpu: None, slowdown: None, ..cost.clone() }, false);
+    let doubts = caveats::ending(idle(std::slice::from_ref(cost)));
+    format!("under the other conditions, the dearest configuration, {}, {needs}{doubts}", cost.name)
 }
 
 pub(super) fn latency(rate: Option<f64>, range: &str) -> String {

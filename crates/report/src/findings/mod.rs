@@ -1,18 +1,18 @@
 //! Turns findings into plain sentences, one for each.
 
+mod caveats;
 mod handshakes;
 mod load;
 mod next_step;
 mod primitives;
 
-use pqshake_analysis::findings::{self, ChangeKind, Changes, Finding, MAX_FINDINGS, Measured, Range};
+use pqshake_analysis::findings::{self, Finding, Gap, MAX_FINDINGS, Measured, Range};
 use pqshake_analysis::source::{AdviseStep, Source};
 use pqshake_results::units::{count, figure, plural, signed_percent};
 
 pub(crate) use next_step::{counts, verdict};
 
-use crate::page::{listed, sentence};
-use crate::values::added;
+use crate::prose::{joined, sentence};
 
 /// The answer of one run, or of the steps of one study.
 pub(crate) fn answer(steps: &[Source], policies: &[AdviseStep]) -> Vec<String> {
@@ -42,28 +42,22 @@ pub(crate) fn side_by_side(runs: &[&[Source]]) -> Vec<String> {
 /// One sentence on a run, with its name.
 fn headline(steps: &[Source]) -> String {
     let all = findings::main_findings(steps);
-    let spread = |finding: &Finding| {
-        let Finding::Changes(Changes { kind, costs, .. }) = finding else { return None };
-        let what = match kind {
-            ChangeKind::KeyExchange => "a post-quantum key exchange",
-            ChangeKind::Certificates => "post-quantum certificates",
-            ChangeKind::Other if all.iter().any(is_post_quantum) => return None,
-            ChangeKind::Other => "the others",
-        };
-        Some(match &costs[..] {
-            [first, .., last] => format!("by {} to {} with {what}", added(&first.change), added(&last.change)),
-            _ => format!("by {} with {what}", added(&costs.first()?.change)),
-        })
-    };
-    let changes: Vec<_> = all.iter().filter_map(spread).collect();
-    let mut clauses = Vec::from_iter(all.first().map(|first| clause(first, steps)));
-    clauses.extend((!changes.is_empty()).then(|| format!("that changes {}", listed(&changes))));
-    clauses.extend(findings::shortcomings(steps).iter().map(|finding| clause(finding, steps)));
-    format!("Run {}: {}.", steps[0].name, clauses.join("; "))
+    let changes =
+        all.iter().filter_map(|finding| if let Finding::Changes(changes) = finding { Some(changes) } else { None });
+    let (first, gap) = (all.first().map(|first| clause(first, steps)), Gap::of(steps).map(gap));
+    let clauses = [first.unwrap_or_default(), handshakes::in_brief(&Vec::from_iter(changes)), gap.unwrap_or_default()];
+    format!("Run {}: {}.", steps[0].name, joined(clauses, "; "))
 }
 
-fn is_post_quantum(finding: &Finding) -> bool {
-    matches!(finding, Finding::Changes(changes) if changes.kind != ChangeKind::Other)
+fn gap(gap: Gap) -> String {
+    match gap {
+        Gap::Unmeasured(1, 1) => "the only result failed or is unsupported (see its note)".into(),
+        Gap::Unmeasured(1, all) => format!("1 of the {all} results failed or is unsupported (see its note)"),
+        Gap::Unmeasured(lacking, all) => {
+            format!("{lacking} of the {all} results failed or are unsupported (see their notes)")
+        }
+        Gap::Incomplete => "the run is not complete, and --resume completes it".into(),
+    }
 }
 
 /// The folder of a run or a study, as a word of a command.
@@ -102,7 +96,8 @@ fn clause(finding: &Finding, steps: &[Source]) -> String {
             plural(*cells as u64, "configuration")
         ),
         Finding::Reuse(axis, name, ends) => {
-            let [first, last] = ends.map(|end| format!("{} with {}", signed_percent(end.percent), axis.value_label(end.at)));
+            let [first, last] =
+                ends.map(|end| format!("{} with {}", signed_percent(end.percent), axis.value_label(end.at)));
             format!("by {axis}, the largest overhead to the last byte, that of {name}, goes from {first} to {last}")
         }
         Finding::OperationTime(operation, times) => {
@@ -122,12 +117,11 @@ fn clause(finding: &Finding, steps: &[Source]) -> String {
         Finding::Objective(rates) => {
             load::objective(rates, rates.per_s.as_ref().map(|all| range(all, figure, "a second")))
         }
-        Finding::Unmeasured(1, 1) => "the only result failed or is unsupported, and its note says why".into(),
-        Finding::Unmeasured(lacking, all) => {
-            format!("{lacking} of the {all} results failed or are unsupported, and their notes say why")
-        }
-        Finding::Incomplete => "the run is not complete; --resume completes it".into(),
-        Finding::NextStep(step) => next_step::clause(step, &folder(steps)),
+        Finding::DearestOtherLoad(cost) => load::dearest_other(cost),
+        Finding::Closing(lacking, step) => joined(
+            lacking.map(gap).into_iter().chain(step.iter().map(|step| next_step::clause(step, &folder(steps)))),
+            "; ",
+        ),
     }
 }
 

@@ -24,6 +24,12 @@ pub(super) fn clause(step: &NextStep, folder: &str) -> String {
             };
             format!("plan for {}{dearest}{spare}", plural(*cores as u64, "core"))
         }
+        NextStep::RemoveFailures => {
+            "before you count cores, measure again without failures or overload; the notes give their cause".into()
+        }
+        NextStep::StrengthenClient => {
+            "before you count cores, measure again with more CPU for the load generator, which was the limit".into()
+        }
         NextStep::LoadHarder => {
             "before you count cores, measure again with a busier server: leave out --rate, or raise --connections"
                 .into()

@@ -1,6 +1,6 @@
 //! The text that all formats share. That from users and servers is made safe to print.
 
-use crate::page::joined;
+use crate::prose::joined;
 use crate::table::Table;
 
 /// A table's title, with the numbers of the notes that hold for all its rows; `None` if it has neither.

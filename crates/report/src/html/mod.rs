@@ -13,7 +13,7 @@ use crate::document::Document;
 use crate::environment::provenance;
 use crate::format::plain;
 use crate::load;
-use crate::page::{joined, listed};
+use crate::prose::{joined, listed};
 use blocks::{bullets, prose};
 use chapters::Chapters;
 use filters::Filters;

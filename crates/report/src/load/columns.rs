@@ -57,12 +57,14 @@ pub(super) fn objective(rows: Rows) -> Vec<Column> {
 
 /// The columns of what each side used.
 pub(super) fn resources(rows: Rows) -> Vec<Column> {
-    let used = [
-        if_ok("server\nCPU µs", rows, |row| row.cpu_us.server.map(figure)),
-        if_ok("server\nMiB", rows, |row| Some(figure(row.server_memory_bytes? as f64 / f64::from(1 << 20)))),
-        if_ok("client\nbusy", rows, |row| percent(row.busy_percent.client)),
-    ];
-    [&rate(rows)[..], &used].concat()
+    let cpu_ratio =
+        |row: &&LoadResult| row.compared().and_then(|versus| Some((versus.server_cpu_ratio?, versus.server_cpu_ci)));
+    let mut columns = Vec::from(rate(rows));
+    columns.push(if_ok("server\nCPU µs", rows, |row| row.cpu_us.server.map(figure)));
+    columns.extend(vs_baseline_columns("CPU vs\nbaseline", rows, |_| false, cpu_ratio));
+    columns.push(if_ok("server\nMiB", rows, |row| Some(figure(row.server_memory_bytes? as f64 / f64::from(1 << 20)))));
+    columns.push(if_ok("client\nbusy", rows, |row| percent(row.busy_percent.client)));
+    columns
 }
 
 /// The columns of handshake times at each load, and of counts.

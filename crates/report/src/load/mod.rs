@@ -2,13 +2,14 @@
 
 mod columns;
 
+use pqshake_analysis::findings::load_conditions;
 use pqshake_analysis::group::{distinct, grouped};
 use pqshake_analysis::summary::LoadResult;
+use pqshake_results::Objective;
 use pqshake_results::axes::Labels;
-use pqshake_results::{Cell, Objective};
 
 use crate::conditions::{label_columns, quic_settings, row_of, shared};
-use crate::page::{joined, listed};
+use crate::prose::{joined, listed};
 use crate::table::{Column, Row, Table};
 use crate::values::CI_LEGEND;
 
@@ -30,9 +31,7 @@ pub(crate) fn tables(results: &[LoadResult]) -> Vec<Table> {
         Table::new(title, [label_columns(&words(!is_grouped), &cells), figures].concat()).with_rows(facts)
     };
 
-    let without_server =
-        |result: &LoadResult| Cell { server: None, stacks: Cell::default().stacks, ..result.cell.clone() };
-    let conditions = Labels::of(&Vec::from_iter(&Vec::from_iter(results.iter().map(without_server)))).common;
+    let conditions = load_conditions(results.iter());
     let title = joined([&format!("{} under load", servers(results)), shared(&conditions)], ": ");
     let mut tables = vec![table(title, columns::capacity(&rows))];
     if let Some(Objective { percentile, ms }) = results.iter().find_map(|result| result.objective) {

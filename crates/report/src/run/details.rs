@@ -8,7 +8,7 @@ use pqshake_results::units::{count, figure};
 
 use super::columns::{Rows, bytes, cpu, latency, latency_ci, server_done};
 use super::group::Group;
-use crate::page::joined;
+use crate::prose::joined;
 use crate::table::{Column, Table};
 
 /// The tables of percentiles, of other times, of costs, of bytes by message and, on an emulated path, of packets.

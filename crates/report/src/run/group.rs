@@ -4,10 +4,11 @@ use pqshake_analysis::group::grouped;
 use pqshake_analysis::latency::Latency;
 use pqshake_analysis::section::{Part, Section};
 use pqshake_analysis::summary::CellResult;
+use pqshake_results::Status;
 use pqshake_results::axes::{Labels, pair_label};
 
 use crate::conditions::{label_columns, row_of, shared};
-use crate::page::{capitalized, joined};
+use crate::prose::{capitalized, joined};
 use crate::table::{Column, Row, Table};
 use crate::values::latency_name;
 
@@ -23,11 +24,15 @@ pub(super) struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    /// The groups of a part. Those on emulated paths come first, since they are nearer to what users meet.
+    /// The groups of a part. Those on emulated paths come first, since they are nearer to what users meet, unless
+    /// nothing could be measured there.
     pub fn all(part: &Part<'a>) -> Vec<Self> {
         let key = |section: &&Section| (section.is_emulated(), section.latency().milestone);
         let mut groups = grouped(&Vec::from_iter(&part.sections), key);
-        groups.sort_by_key(|sections| !sections[0].is_emulated());
+        groups.sort_by_key(|sections| {
+            let mut rows = sections.iter().flat_map(|section| &section.rows);
+            (rows.all(|row| row.status != Status::Ok), !sections[0].is_emulated())
+        });
         groups.iter().map(|sections| Self::of(sections)).collect()
     }
 
@@ -44,7 +49,10 @@ impl<'a> Group<'a> {
             let group = match (joined(words[0].iter().filter(is_shared), ", "), section.baseline()) {
                 _ if sections.len() == 1 => String::new(),
                 (name, _) if !name.is_empty() => name,
-                (_, Some(baseline)) => format!("against {}", pair_label(&section.rows[baseline].cell)),
+                (_, Some(baseline)) => {
+                    let pair = pair_label(&section.rows[baseline].cell);
+                    format!("against {}", joined([pair, words[baseline].join(", ")], ", "))
+                }
                 (_, None) => "compared with nothing".into(),
             };
             own.extend(words.iter().map(|row| joined(row.iter().filter(|word| !is_shared(word)), ", ")));

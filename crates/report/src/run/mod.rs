@@ -16,12 +16,12 @@ use crate::table::Table;
 use crate::values::CI_LEGEND;
 use group::Group;
 
-/// The tables of one part of a run, which has these `results` in all.
+/// The tables of one part of a run, which has these `results` in all. Those that sum up a large sweep come first.
 pub(crate) fn tables(part: &Part, results: &[CellResult]) -> Vec<Table> {
     let (groups, rows) = (Group::all(part), Vec::from_iter(part.rows()));
     let mut tables = reuse::tables(part, results);
-    tables.extend(groups.iter().map(|group| group.table(group.title(), columns::main(group))));
     tables.extend(stacks::table(&rows));
+    tables.extend(groups.iter().map(|group| group.table(group.title(), columns::main(group))));
     tables.extend(protocols::table(&rows).filter(|_| part.sections.len() > 1));
     tables.extend(groups.iter().flat_map(details::tables));
     tables

@@ -8,7 +8,7 @@ use pqshake_results::{Cell, Http, Transport, Validation};
 
 use super::columns::{Rows, round_trips};
 use crate::conditions::{label_columns, row_of_all, shared};
-use crate::page::joined;
+use crate::prose::joined;
 use crate::table::{Column, Table};
 use crate::values::{latency_name, latency_or_status};
 

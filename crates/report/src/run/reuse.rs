@@ -7,7 +7,7 @@ use pqshake_analysis::summary::CellResult;
 use pqshake_results::axes::Labels;
 
 use crate::conditions::{label_columns, row_of_all, shared};
-use crate::page::joined;
+use crate::prose::joined;
 use crate::table::{Column, Table};
 use crate::values::overhead;
 
@@ -34,9 +34,8 @@ pub(super) fn tables(part: &Part, results: &[CellResult]) -> Vec<Table> {
         let title = format!("{what} added to the baseline's last byte (95% CI), by {axis}");
         for some in places.chunks(MAX_COLUMNS) {
             let at = |curve: &Curve, at: f64| curve.points.iter().find(|point| point.at == at).map(overhead);
-            let figures = some.iter().map(|&place| {
-                Column::figures(&axis.value_label(place).replace(' ', "\n"), &curves, |curve| at(curve, place))
-            });
+            let figures =
+                some.iter().map(|&place| Column::figures(&axis.value_label(place), &curves, |curve| at(curve, place)));
             let columns = label_columns(&labels.distinct, &cells).into_iter().chain(figures).collect();
             let table = Table::new(joined([&title, shared(&labels.common)], ": "), columns);
             tables.push(table.with_rows(curves.iter().map(|curve| row_of_all(&[curve.first]))));

@@ -18,7 +18,7 @@ pub use slices::TimeSlices;
 use super::outcome::{NOT_SAMPLED, of_cell, status_and_reason};
 use super::samples::timeouts;
 use super::warning::{LoadWarning, PairedRatio, Warning};
-use crate::stats::{Distribution, Estimate, Interval, compare};
+use crate::stats::{Distribution, Estimate, Interval, Proportion, compare};
 
 /// The capacity and the latency of a server for one cell. Counts cover every connection made. Other figures are of the
 /// main phase, unless their name says otherwise.
@@ -46,6 +46,9 @@ pub struct LoadResult {
     pub resumed_handshakes: u64,
     /// The number of attempts that failed.
     pub failures: u64,
+    /// The percentage of the main phase's attempts that failed, if any did.
+    #[serde(skip)]
+    pub failed_percent: Option<f64>,
     /// How many of the failures were time-outs.
     pub timeouts: u64,
     /// The failures by side, phase and cause, with the commonest first.
@@ -187,6 +190,8 @@ fn of_cell(run: &Run, spec: &LoadSpec, index: usize) -> LoadResult {
         handshakes: all.successes(),
         resumed_handshakes: all.resumed,
         failures: all.failed(),
+        failed_percent: (of_main.failed() > 0)
+            .then(|| Proportion { count: of_main.failed(), total: of_main.failed() + of_main.successes() }.percent()),
         timeouts: timeouts(&all.failures),
         failure_causes: all.failures.clone(),
         rounds: main.steady().count(),

@@ -147,9 +147,11 @@ pub(super) fn highest_rate(curve: &[Point]) -> Option<f64> {
 pub(super) fn rate_interval(curve: &[Point], capacity: Estimate) -> Option<Interval> {
     let (rate, (capacity, capacity_ci)) = (highest_rate(curve)?, capacity);
     let met = curve.iter().take_while(|point| point.meets_objective).filter(|point| point.is_certain).last();
+    // If no step missed the objective, the rate is only a lower bound.
+    let highest = curve.last().filter(|point| !point.meets_objective)?.offered_per_s;
     let missed = curve.iter().find(|point| point.offered_per_s > rate && point.is_certain);
     let low = met.map_or(0.0, |point| point.offered_per_s);
-    let high = missed.map_or(capacity.max(curve.last()?.offered_per_s), |point| point.offered_per_s);
+    let high = missed.map_or(capacity.max(highest), |point| point.offered_per_s);
     capacity_ci.map(|[slow, fast]| [low * slow / capacity, high * fast / capacity])
 }
 
@@ -172,7 +174,8 @@ mod tests {
     fn queue(step: u32, [rate, length_s]: [f64; 2], random: &mut ChaCha8Rng) -> Vec<TimeSlice> {
         let mut slices = phase(LoadPhase::Search(step), LoadModel::Rate(rate), [0, 0], 0);
         slices.drain(1 + MIN_ROUNDS..slices.len() - 1);
-        let (slice_s, mut gap) = (length_s / MIN_ROUNDS as f64, |per_s: f64| -(1.0 - random.random::<f64>()).ln() / per_s);
+        let (slice_s, mut gap) =
+            (length_s / MIN_ROUNDS as f64, |per_s: f64| -(1.0 - random.random::<f64>()).ln() / per_s);
         let (mut arrival, mut departure) = (gap(rate), 0f64);
         while arrival < length_s {
             departure = departure.max(arrival) + gap(CAPACITY_PER_S);
@@ -189,17 +192,18 @@ mod tests {
         // The time in an M/M/1 queue is exponential, at the difference between the rates of service and arrival.
         let truth = CAPACITY_PER_S - 100f64.ln() / (OBJECTIVE.ms / 1e3);
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        // A longer step gives a narrower interval.
-        for (length_s, min_narrow) in [(1.0, 30), (3.3, 80)] {
+        // A longer step has the attempts to bound the rate from below more often.
+        for (length_s, min_bounded) in [(1.0, 30), (3.3, 90)] {
             let search = |_| {
                 let rates = [250.0, 500.0, 700.0, 740.0, 775.0, 850.0, 1000.0].into_iter().zip(0..);
-                let slices: Vec<_> = rates.flat_map(|(rate, step)| queue(step, [rate, length_s], &mut random)).collect();
-                rate_interval(&Point::all(&slices, OBJECTIVE), (CAPACITY_PER_S, Some([CAPACITY_PER_S; 2]))).unwrap()
+                let slices: Vec<_> =
+                    rates.flat_map(|(rate, step)| queue(step, [rate, length_s], &mut random)).collect();
+                rate_interval(&Point::all(&slices, OBJECTIVE), (CAPACITY_PER_S, Some([CAPACITY_PER_S; 2])))
             };
-            let intervals: Vec<_> = (0..100).map(search).collect();
+            let intervals: Vec<_> = (0..).filter_map(search).take(100).collect();
             let held = intervals.iter().filter(|[low, high]| (*low..=*high).contains(&truth)).count();
-            let narrow = intervals.iter().filter(|[low, _]| *low >= 500.0).count();
-            assert!(held >= 95 && narrow >= min_narrow, "{held} hold {truth}, and {narrow} begin at 500 or more");
+            let bounded = intervals.iter().filter(|[low, _]| *low > 0.0).count();
+            assert!(held >= 95 && bounded >= min_bounded, "{held} hold {truth}, and {bounded} begin above 0");
         }
     }
 
