@@ -35,7 +35,7 @@ fn idle(costs: &[LoadCost]) -> Option<String> {
     Some(format!("that is scaled up from a server that was only {least:.0}% busy"))
 }
 
-/// What a configuration needs, as the predicate of a sentence. `explains` the figures, as the first of a list must.
+/// What a configuration needs, as the predicate of a sentence. `explains` the figures, as the first in a list must.
 fn needs(cost: &LoadCost, explains: bool) -> String {
     let (what, mut facts) = if let Some((cores, _)) = cost.cores {
         let cpu = cost.cpu.map(|cpu| {
@@ -60,9 +60,15 @@ fn needs(cost: &LoadCost, explains: bool) -> String {
 }
 
 pub(super) fn costs(costs: &[LoadCost], omitted: usize) -> String {
-    let items = costs.iter().enumerate().map(|(index, cost)| format!("{} {}", cost.name, needs(cost, index == 0)));
+    let has_ratio = |cost: &LoadCost| match cost.cores {
+        Some(_) => cost.cpu.is_some_and(|cpu| cpu.is_clear()),
+        None => cost.slowdown.is_some(),
+    };
+    let first = costs.iter().position(has_ratio);
+    let items = costs.iter().enumerate().map(|(at, cost)| format!("{} {}", cost.name, needs(cost, first == Some(at))));
     let others = if omitted > 0 { format!("; {omitted} more lie between the last two") } else { String::new() };
-    let paired = if costs.iter().any(|cost| cost.is_paired) { "; percentages are compared round by round" } else { "" };
+    let is_paired = costs.iter().any(|cost| cost.is_paired && has_ratio(cost));
+    let paired = if is_paired { "; ratios are compared round by round" } else { "" };
     format!("against that, {}{}{others}{paired}", listed(&Vec::from_iter(items)), caveats::ending(idle(costs)))
 }
 

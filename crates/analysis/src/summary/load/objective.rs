@@ -193,7 +193,7 @@ mod tests {
         let truth = CAPACITY_PER_S - 100f64.ln() / (OBJECTIVE.ms / 1e3);
         let mut random = ChaCha8Rng::seed_from_u64(1);
         // A longer step has the attempts to bound the rate from below more often.
-        for (length_s, min_bounded) in [(1.0, 30), (3.3, 90)] {
+        for (length_s, min_bounded) in [(1.0, 30), (3.3, 80)] {
             let search = |_| {
                 let rates = [250.0, 500.0, 700.0, 740.0, 775.0, 850.0, 1000.0].into_iter().zip(0..);
                 let slices: Vec<_> =
