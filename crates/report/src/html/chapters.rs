@@ -18,6 +18,9 @@ use crate::format::plain;
 /// Besides the first figure of each section, the page shows this many of one kind. `report --figures` saves all.
 const MAX_OF_A_KIND: usize = 12;
 
+/// A page of one section shows its other figures unfolded if it has at most this many.
+const MAX_UNFOLDED: usize = 20;
+
 /// Where a figure stands: in the smallest section that holds all its data.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Home {
@@ -152,7 +155,7 @@ impl<'a> Chapters<'a> {
                 summary { (plural(details.len() as u64, "more table")) }
                 @for one in details { (table(one, self.filters)) }
             } }
-            @if !others.is_empty() { details.more open[is_alone] {
+            @if !others.is_empty() { details.more open[is_alone && others.len() <= MAX_UNFOLDED] {
                 summary { (plural(others.len() as u64, "more chart")) }
                 (figures(others))
             } }
