@@ -60,7 +60,7 @@ document.addEventListener("keydown", (event) => {
   } else if (svg && step) {
     event.preventDefault();
     const marks = shownMarks(svg);
-    const next = marks.at((marks.findIndex((other) => other === mark) + step) % marks.length);
+    const next = marks.at((marks.findIndex((other) => other.isSameNode(mark)) + step) % marks.length);
     setTabStop(svg, next);
     next?.focus();
   }
