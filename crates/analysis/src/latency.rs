@@ -43,6 +43,11 @@ impl Latency {
         Self { milestone, is_p95: false }
     }
 
+    /// The median up to the same milestone, if this figure is p95.
+    pub fn median_beside_p95(self) -> Option<Self> {
+        self.is_p95.then_some(Self::median(self.milestone))
+    }
+
     /// The figure that leads for these results. Loss hardly moves the median, so with any loss it is p95, provided that
     /// every result has one.
     pub fn shared_by(results: &[&CellResult]) -> Self {

@@ -64,7 +64,12 @@ pub(crate) fn slowdown((ratio, ci): Estimate) -> (String, Option<String>) {
     };
     // A difference must not be rounded away.
     let decimals = if !is_noise && factor < 1.1 && ci.map_or(factor, |[low, _]| low) < 1.005 { 3 } else { 2 };
-    let number = |value: f64| if value < 9.995 { format!("{value:.decimals$}") } else { figure(value) };
+    let number = |value: f64| match value {
+        // Nor may the side of 1 on which an end lies.
+        0.995..1.005 => format!("{value:.3}"),
+        ..9.995 => format!("{value:.decimals$}"),
+        _ => figure(value),
+    };
     let words = if is_noise { "within noise".into() } else { format!("{}× {word}", number(factor)) };
     (words, ci.map(|ci| ci.map(number).join("–")))
 }
@@ -88,13 +93,13 @@ pub(crate) fn percent(ratio: f64) -> String {
     if added < 1000.0 { signed_percent(added) } else { format!("+{}%", figure(added)) }
 }
 
-/// A change in ms and as a percentage: "+2.37 ms (+2.3%)".
+/// A change as a percentage and in ms: "+2.3% (+2.37 ms)".
 pub(crate) fn added(change: &Change) -> String {
     format!(
-        "{}{} ms ({})",
+        "{} ({}{} ms)",
+        percent(change.ratio),
         if change.added_ms < 0.0 { "" } else { "+" },
-        figure(change.added_ms),
-        percent(change.ratio)
+        figure(change.added_ms)
     )
 }
 
@@ -126,6 +131,8 @@ mod tests {
         assert_eq!(words(0.5, [0.4, 0.8]), "2.00× faster 1.25–2.50");
         assert_eq!(words(0.99, [0.97, 1.01]), "within noise 0.97–1.01");
         assert_eq!(words(1.003, [1.002, 1.004]), "1.003× slower 1.002–1.004");
+        assert_eq!(words(3.51, [1.002, 4.28]), "3.51× slower 1.002–4.28");
+        assert_eq!(words(1.02, [0.998, 1.04]), "within noise 0.998–1.04");
         assert_eq!(slowdown((12.34, None)), ("12.3× slower".into(), None));
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::units::{count, plural};
+use crate::units::count;
 use crate::{QuicSpec, Transport};
 
 /// What a model of the transport gives for a handshake; nothing in it is measured. A cell that is not on an emulated
@@ -91,16 +91,19 @@ impl Prediction {
                 count(limit)
             ));
         }
-        let over = plural(self.flight_segments.saturating_sub(self.initcwnd_segments).into(), "segment");
+        let over = self.flight_segments.saturating_sub(self.initcwnd_segments);
         let (bytes, window) = (count(self.flight_bytes), self.initcwnd_segments);
         let remedy = self.saving_initcwnd_segments.map(|window| {
             // In a window that has room, each of the server's writes leaves at once and ends in a short segment.
             let is_split = transport == Transport::Tcp && window > self.flight_segments;
-            let why = if is_split { ", with room for partly filled segments" } else { "" };
-            format!("; `--initcwnd {window}` removes a round trip{why}")
+            let why = if is_split { " (with room for partly filled segments)" } else { "" };
+            format!("; a window of {window} should remove a round trip{why}, which `--initcwnd {window}` tests")
         });
         let excess = match (transport, self.pacing_limit_bytes) {
-            (Transport::Tcp, _) => format!("{over} over the initial congestion window of {window}"),
+            (Transport::Tcp, _) => format!(
+                "in {} segments, {over} more than the initial congestion window of {window}",
+                self.flight_segments
+            ),
             (Transport::Quic, Some(limit)) => {
                 format!("and pacing lets only {} B go in the first round trip", count(limit))
             }

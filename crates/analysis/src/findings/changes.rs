@@ -2,7 +2,7 @@
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::axes::{Labels, kex_label};
-use pqshake_results::{Cell, Network, PathSpec, Status};
+use pqshake_results::{Cell, ChainOrigin, Network, PathSpec, Status};
 
 use crate::group::{distinct, grouped};
 use crate::latency::{Change, Latency};
@@ -38,6 +38,8 @@ pub struct Baseline {
     pub latency: Latency,
     /// Its value.
     pub ms: f64,
+    /// The median, where that value is p95.
+    pub median_ms: Option<f64>,
     /// What changes the meaning of that value, and of every comparison with it.
     pub caveats: Caveats,
 }
@@ -64,6 +66,10 @@ pub struct Changes {
     pub latency: Latency,
     /// The key exchange that most of those with post-quantum certificates share, and that their names then leave out.
     pub shared: Option<String>,
+    /// Whether one of them has another key exchange than that.
+    pub has_exception: bool,
+    /// Whether they all have a generated chain without SCTs, which is smaller than a public site's.
+    pub has_minimal_chain: bool,
     /// The configurations, from the fastest.
     pub costs: Vec<Cost>,
     /// How many are left out before the last.
@@ -88,6 +94,8 @@ pub struct Cost {
     pub name: String,
     /// How its latency differs.
     pub change: Change,
+    /// How its median differs, where that latency is p95.
+    pub at_the_median: Option<Change>,
     /// The round trips that it takes beyond the baseline's, as counted on an emulated path.
     pub extra_round_trips: u32,
     /// Whether it ran on no emulated path, and the model says that on one it would take more round trips.
@@ -141,7 +149,8 @@ impl Baseline {
         let (row, (ms, _)) = (section.rows[index], latency.of(section.rows[index])?);
         let Caveats { slow_algorithms, failed_percent, .. } = Caveats::of(row, latency);
         let caveats = Caveats { slow_algorithms, failed_percent, ..Caveats::of_the_run(&row.warnings) };
-        Some(Self { place: place.clone(), name: section.name(index), latency, ms, caveats })
+        let median_ms = latency.median_beside_p95().and_then(|median| median.of(row)).map(|(ms, _)| ms);
+        Some(Self { place: place.clone(), name: section.name(index), latency, ms, median_ms, caveats })
     }
 }
 
@@ -193,6 +202,7 @@ impl Cost {
         Some(Self {
             name: section.name(index),
             change: latency.change(row)?,
+            at_the_median: latency.median_beside_p95().and_then(|median| median.change(row)),
             extra_round_trips: trips.map_or(0, |(ours, base)| ours.saturating_sub(base)),
             is_predicted_to_wait: !row.is_emulated() && predicted(row) > predicted(baseline),
             is_paired: PairedRatio::is_among(&row.warnings),
@@ -228,9 +238,12 @@ pub(super) fn of(section: &Section, algorithms: &Catalogue) -> Vec<Changes> {
     let changes = |(kind, mut costs): (_, Vec<(usize, Cost)>)| {
         let omitted = if costs.len() > MAX_NAMED { costs.drain(FASTEST_NAMED..costs.len() - 1).len() } else { 0 };
         let shared = shorten_names(kind, &mut costs, section);
+        let mut cells = costs.iter().map(|&(index, _)| &section.rows[index].cell);
         Changes {
             kind,
             latency: section.latency(),
+            has_exception: shared.as_ref().is_some_and(|kex| cells.clone().any(|cell| kex_label(cell) != *kex)),
+            has_minimal_chain: cells.all(|cell| cell.chain.origin == ChainOrigin::Generated && cell.chain.scts == 0),
             shared,
             costs: costs.into_iter().map(|(_, cost)| cost).collect(),
             omitted,

@@ -44,7 +44,7 @@ pub(super) fn of(parts: &[(&Source, Part)]) -> Vec<Finding> {
     findings.extend(ReuseAxis::all().filter_map(|axis| largest_overhead(results, axis, part)));
     let slow_clients = section.rows.iter().filter(|row| row.path.client_flight_extra_round_trips > Some(0)).count();
     findings.extend((slow_clients > 0).then_some(Finding::SlowClientFlights(slow_clients)));
-    findings.extend(other_latency(section));
+    findings.extend(handshake_alone(section));
     // Each transport has a limit of its own.
     let transport = |section: &&Section| section.rows[0].cell.transport;
     let of_transports = grouped(&Vec::from_iter([section].into_iter().chain(&part.sections)), transport);
@@ -81,14 +81,15 @@ fn leading<'a>(part: &'a Part<'a>) -> &'a Section<'a> {
 fn other_parts(parts: &[(&Source, Part)], main: &Part) -> Option<Finding> {
     let others = parts.iter().filter(|(_, part)| !std::ptr::eq(part, main));
     let changes = others.flat_map(|(source, part)| {
-        let (section, place) = (leading(part), Place::of(leading(part), part, true));
+        let section = leading(part);
+        let baseline = Baseline::of(section, &Place::of(section, part, true));
         let kinds = changes::fastest(section, &source.plan().algorithms).into_iter();
-        kinds.map(move |(kind, cost)| (kind, place.clone(), cost))
+        kinds.filter_map(move |(kind, cost)| Some((kind, baseline.clone()?, cost)))
     });
     let changes: Vec<_> = changes.collect();
     let kind = [ChangeKind::Certificates, ChangeKind::KeyExchange, ChangeKind::Other];
     let kind = kind.into_iter().find(|kind| changes.iter().any(|change| change.0 == *kind))?;
-    let of_the_kind = changes.into_iter().filter(|change| change.0 == kind).map(|(_, place, cost)| (place, cost));
+    let of_the_kind = changes.into_iter().filter(|change| change.0 == kind).map(|(_, baseline, cost)| (baseline, cost));
     Some(Finding::OtherParts(kind, of_the_kind.take(MAX_OTHER_PARTS).collect()))
 }
 
@@ -100,15 +101,11 @@ fn range(section: &Section, figure: impl Fn(&CellResult) -> Option<Estimate>) ->
     )
 }
 
-/// The median where p95 leads, and the handshake alone where the last byte does.
-fn other_latency(section: &Section) -> Option<Finding> {
-    match section.latency() {
-        Latency { milestone, is_p95: true } => dearest(section, Latency::median(milestone)).map(Finding::AtTheMedian),
-        Latency { milestone: Milestone::LastByte, .. } => {
-            dearest(section, Latency::median(Milestone::Handshake)).map(Finding::HandshakeAlone)
-        }
-        _ => None,
-    }
+/// Where the last byte leads, the configuration that adds most to the median handshake.
+fn handshake_alone(section: &Section) -> Option<Finding> {
+    let handshake = Latency::median(Milestone::Handshake);
+    let cost = dearest(section, handshake).filter(|_| section.latency().milestone == Milestone::LastByte)?;
+    Some(Finding::HandshakeAlone(cost, costs(section, handshake).count() > 1))
 }
 
 fn costs(section: &Section, latency: Latency) -> impl Iterator<Item = Cost> {

@@ -23,8 +23,8 @@ pub struct Sizing {
     pub conditions: String,
     /// Whether others are compared with the configuration.
     pub is_baseline: bool,
-    /// The rate of handshakes that cores are counted for.
-    pub size_for_per_s: f64,
+    /// The cores that the server could use.
+    pub server_cores: Option<usize>,
     /// The configuration's figures.
     pub cost: LoadCost,
 }
@@ -42,6 +42,8 @@ pub struct LoadCost {
     pub fell_behind: bool,
     /// The baseline's rate over this one's, if neither was fixed.
     pub slowdown: Option<Estimate>,
+    /// The rate of handshakes that cores are counted for.
+    pub size_for_per_s: f64,
     /// The cores that the server needs.
     pub cores: Option<Estimate>,
     /// The percentage of those cores that would stay idle.
@@ -67,8 +69,10 @@ pub struct HighestRates {
     pub per_s: Option<Range>,
     /// How many configurations meet it at no rate.
     pub missing: usize,
-    /// Whether the load generator set the limit for any.
-    pub is_client_limited: bool,
+    /// Those of the two extremes for which the load generator set the limit.
+    pub client_limited: Vec<String>,
+    /// The configuration whose confidence interval reaches lowest, and that end, if it is under half of its rate.
+    pub least_certain: Option<(String, f64)>,
 }
 
 impl LoadCost {
@@ -85,6 +89,7 @@ impl LoadCost {
             offered_per_s: result.offered_per_s,
             fell_behind: result.warnings.contains(&Warning::Load(LoadWarning::FallingBehind)),
             slowdown: versus.filter(|_| result.offered_per_s.is_none()).map(|versus| versus.slowdown()),
+            size_for_per_s: result.size_for_per_s,
             cores: result.cores_needed.map(|cores| (cores, result.cores_needed_ci)),
             headroom_percent: result.headroom_percent,
             cpu,
@@ -143,7 +148,7 @@ pub(super) fn of(steps: &[Source]) -> Vec<Finding> {
         server: lead.server_software.clone().or(lead.axes.server.clone()).unwrap_or_default(),
         conditions: conditions(subjects.iter().map(|entry| entry.1)),
         is_baseline: lead.is_baseline && first.is_some(),
-        size_for_per_s: lead.size_for_per_s,
+        server_cores: lead.cores.server,
         cost: cost.clone(),
     })];
     let mut others = Vec::from_iter(subjects[1..].iter().map(|entry| entry.2.clone()));
@@ -163,11 +168,20 @@ fn range(subjects: &[Entry], figure: fn(&LoadResult) -> Option<Estimate>) -> Opt
 }
 
 fn highest_rates(subjects: &[Entry]) -> Option<HighestRates> {
+    let per_s = range(subjects, |result| Some((result.objective_per_s?, result.objective_per_s_ci)));
+    let extremes = Vec::from_iter(per_s.iter().flat_map(|range| range.highest.iter().chain([&range.lowest])));
+    let is_extreme = |cost: &LoadCost| extremes.iter().any(|extreme| extreme.name == cost.name);
+    let limited = subjects.iter().map(|entry| &entry.2).filter(|cost| cost.is_client_limited && is_extreme(cost));
+    let wide = subjects.iter().filter_map(|(_, result, cost)| {
+        let (rate, [low, _]) = (result.objective_per_s?, result.objective_per_s_ci?);
+        (low < rate / 2.0).then(|| (cost.name.clone(), low))
+    });
     Some(HighestRates {
         objective: subjects[0].1.objective.filter(|_| !subjects[0].1.curve.is_empty())?,
-        per_s: range(subjects, |result| Some((result.objective_per_s?, result.objective_per_s_ci))),
         missing: subjects.iter().filter(|(_, result, _)| result.objective_per_s.is_none()).count(),
-        is_client_limited: subjects.iter().any(|(.., cost)| cost.is_client_limited),
+        client_limited: limited.map(|cost| cost.name.clone()).collect(),
+        least_certain: wide.min_by(|a, b| a.1.total_cmp(&b.1)),
+        per_s,
     })
 }
 

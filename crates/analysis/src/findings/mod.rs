@@ -13,7 +13,7 @@ use pqshake_results::{Operation, Side, Status};
 
 pub use changes::{Baseline, Caveats, ChangeKind, Changes, Cost, Place};
 pub use load::{HighestRates, LoadCost, Sizing, conditions as load_conditions};
-pub use next_step::NextStep;
+pub use next_step::{NextStep, Provision};
 pub use primitives::GreatestSpeedup;
 pub use range::{Measured, Range};
 pub use round_trips::{ExtraRoundTrips, FlightLimit};
@@ -37,16 +37,14 @@ pub enum Finding {
     Baseline(Baseline),
     /// What the configurations of one kind add to that latency.
     Changes(Changes),
-    /// In each other step or level, the fastest configuration with this kind of change, against its own baseline.
-    OtherParts(ChangeKind, Vec<(Place, Cost)>),
+    /// In each other step or level, the fastest configuration with this kind of change, with its own baseline.
+    OtherParts(ChangeKind, Vec<(Baseline, Cost)>),
     /// The latencies in ms of configurations that are compared with nothing.
     Latencies(Place, Latency, Range, Caveats),
     /// Where the same latency changes by a clearly larger percentage than in the section that leads, and how.
     LargerChange(Place, Cost),
-    /// Where p95 leads, the configuration that adds most to the median.
-    AtTheMedian(Cost),
-    /// Where the last byte leads, the configuration that adds most to the handshake.
-    HandshakeAlone(Cost),
+    /// Where the last byte leads, the configuration that adds most to the handshake, and whether there are others.
+    HandshakeAlone(Cost, bool),
     /// The baseline's server CPU time in µs, and that of the others, on a path that is not emulated.
     ServerCpu(Place, f64, Range),
     /// The configurations whose server's first flight costs an extra round trip.
@@ -69,7 +67,7 @@ pub enum Finding {
     Sizing(Sizing),
     /// The same of the other configurations, and how many more of them there are.
     LoadCosts(Vec<LoadCost>, usize),
-    /// The median handshake times in ms at this rate, or else at 70% of the server's capacity.
+    /// The median handshake times in ms at this rate, or else at 70% of the rate that each reached.
     LoadLatency(Option<f64>, Range),
     /// The highest rates that meet the latency objective.
     Objective(HighestRates),

@@ -20,9 +20,8 @@ pub enum NextStep {
     Advise,
     /// Measure a second pair of algorithms, to have something to compare.
     Compare,
-    /// Provide so many whole cores, by the high end of their confidence interval, for the configuration that needs
-    /// most. It is named if there are several. The percentage of headroom is included.
-    Provide(f64, Option<String>, f64),
+    /// Provide the cores of the configuration that needs most.
+    Provide(Provision),
     /// Find out why attempts failed, or why fewer were completed than offered, before counting cores.
     RemoveFailures,
     /// Give the load generator more CPU before counting cores.
@@ -31,6 +30,21 @@ pub enum NextStep {
     LoadHarder,
     /// Let pqshake watch the server's process, so that it can count cores.
     WatchServer,
+}
+
+/// The cores to plan for.
+#[derive(Clone, Debug)]
+pub struct Provision {
+    /// The high end of their confidence interval, or else their estimate. It is not rounded.
+    pub cores: f64,
+    /// Whether they have such an interval.
+    pub has_ci: bool,
+    /// The rate of handshakes that they serve.
+    pub per_s: f64,
+    /// The percentage of them that stays idle.
+    pub headroom_percent: f64,
+    /// The configuration, if there are several.
+    pub name: Option<String>,
 }
 
 /// The next step after one run, or after the steps of one study; `None` if nothing worked, or there is none to take.
@@ -61,9 +75,12 @@ fn sizing(steps: &[Source]) -> Option<NextStep> {
         _ if costs.iter().any(is_failing) => NextStep::RemoveFailures,
         None => NextStep::WatchServer,
         Some(_) if dearest.idle_server_percent.is_some() => NextStep::LoadHarder,
-        Some((cores, ci)) => {
-            let name = (costs.len() > 1).then(|| dearest.name.clone());
-            NextStep::Provide(ci.map_or(cores, |[_, high]| high).ceil(), name, dearest.headroom_percent)
-        }
+        Some((cores, ci)) => NextStep::Provide(Provision {
+            cores: ci.map_or(cores, |[_, high]| high),
+            has_ci: ci.is_some(),
+            per_s: dearest.size_for_per_s,
+            headroom_percent: dearest.headroom_percent,
+            name: (costs.len() > 1).then(|| dearest.name.clone()),
+        }),
     })
 }

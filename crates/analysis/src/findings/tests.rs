@@ -104,7 +104,7 @@ fn with_a_body_the_last_byte_leads_and_the_handshake_alone_follows() {
     }
     let lead = found!(run.clone(), Finding::Changes(all) => (all.latency.milestone, all.costs[0].change.added_ms));
     assert_eq!(lead, Some((Milestone::LastByte, 0.0)));
-    assert_eq!(found!(run, Finding::HandshakeAlone(cost) => cost.change.added_ms), Some(43.0));
+    assert_eq!(found!(run, Finding::HandshakeAlone(cost, _) => cost.change.added_ms), Some(43.0));
 }
 
 #[test]
@@ -113,6 +113,21 @@ fn on_a_lossy_path_p95_leads_if_there_are_samples_for_it() {
     let lead = |run| found!(run, Finding::Changes(all) => (all.latency.is_p95, all.costs[0].change.added_ms));
     assert_eq!(lead(with_tails(&cells, &[200, 500])), Some((true, 300.0)));
     assert_eq!(lead(timed(&cells, |cell, _| [100.0, 101.0][cell])), Some((false, 1.0)));
+    let median = found!(with_tails(&cells, &[200, 500]), Finding::Changes(all) => all.costs[0].at_the_median);
+    assert_eq!(median.flatten().map(|change| change.added_ms), Some(0.0));
+}
+
+#[test]
+fn post_quantum_certificates_are_qualified_by_a_minimal_chain_and_by_a_second_key_exchange() {
+    let qualifiers = |kex, scts| {
+        let mut cells =
+            [cell("X25519MLKEM768", "ML-DSA-44"), cell("X25519MLKEM768", "ML-DSA-65"), cell(kex, "ML-DSA-87")];
+        cells[0].chain.scts = scts;
+        let run = steady(&[&[(classical(), 1.0)], &cells.map(|cell| (cell, 2.0))[..]].concat());
+        found!(run, Finding::Changes(all) => (all.has_minimal_chain, all.has_exception))
+    };
+    assert_eq!(qualifiers("X25519MLKEM768", 0), Some((true, false)));
+    assert_eq!(qualifiers("ML-KEM-1024", 2), Some((false, true)));
 }
 
 #[test]
@@ -208,7 +223,7 @@ fn extra_cpu_time_is_significant_only_beyond_the_noise() {
 fn cores_are_advised_for_the_dearest_configuration_of_any_baseline() {
     let run = with_second_baseline(loaded(600, [2, 3, 8]), 2);
     assert_eq!(found!(run.clone(), Finding::DearestOtherLoad(cost) => cost.cores.unwrap().0), Some(40.0));
-    assert_eq!(found!(run, Finding::Closing(_, Some(NextStep::Provide(cores, ..))) => cores), Some(40.0));
+    assert_eq!(found!(run, Finding::Closing(_, Some(NextStep::Provide(provision))) => provision.cores), Some(40.0));
 }
 
 #[test]
@@ -231,7 +246,7 @@ fn full_handshakes_lead_before_resumed_ones_and_are_named_as_full() {
 fn cores_are_advised_only_from_a_server_that_was_busy() {
     assert!(matches!(
         findings(loaded(600, [2, 3, 2]))[..],
-        [.., Finding::Closing(_, Some(NextStep::Provide(15.0, Some(_), _)))]
+        [.., Finding::Closing(_, Some(NextStep::Provide(Provision { cores: 15.0, name: Some(_), .. })))]
     ));
     assert!(matches!(findings(loaded(20, [2, 3, 2]))[..], [.., Finding::Closing(_, Some(NextStep::LoadHarder))]));
 }

@@ -117,7 +117,7 @@ impl Warning {
     pub(super) fn without_figures(&self) -> String {
         match self {
             Self::Short(Shortfall::Precision(_, wanted_percent)) => {
-                format!("missed its precision of ±{wanted_percent}%; raise --budget")
+                format!("the CI is wider than ±{wanted_percent}%; allow more time with --budget")
             }
             Self::PairedRatio(PairedRatio { figures, .. }) => {
                 format!("dividing the {figures} does not give this row's ratio: {PAIRED_REASON}")

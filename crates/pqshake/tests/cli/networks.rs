@@ -156,7 +156,7 @@ fn explain_names_the_wait_and_the_window_that_removes_it() {
     let folder = Folder::new();
     let page = folder.pqshake("explain --sig ML-DSA-65").exits(0).out;
     assert_says(&page, "leaf: key (ML-DSA-65)");
-    assert_says(&page, "over the initial congestion window of 10; `--initcwnd 12` removes a round trip");
+    assert_says(&page, "in 12 segments, 2 more than the initial congestion window of 10; a window of 12 should remove");
     let round_trips =
         |window| number(&folder.results(&format!("explain --rtt 400ms --initcwnd {window}"))[0], "round_trips");
     assert_eq!([11, 12].map(round_trips), [3.0, 2.0]);

@@ -120,12 +120,12 @@ fn a_ratio_that_cancels_drift_says_why_dividing_the_medians_does_not_give_it() {
             }
         });
     }
-    assert!(!folder.pqshake("report together").exits(0).out.contains("round by round"));
+    assert!(!folder.pqshake("report together").exits(0).out.contains("paired measurements"));
     assert_says(&folder.results("report apart")[1]["warnings"], "the median handshake times gives 3.00, not 1.50");
     for page in [folder.pqshake("report apart").exits(0).out, folder.read("apart/report.html")] {
         assert_says(&page, "dividing the median handshake times does not give this row's ratio");
         assert_says(&page, "adds 1.00 ms (+50%)");
-        assert_says(&page, "these are compared round by round, and so differ from the medians");
+        assert_says(&page, "percentages are from paired measurements, not from dividing the medians");
     }
 }
 

@@ -48,7 +48,7 @@ async function tick(page, filter, value) {
 
 test("the first screen names the run and the baseline, and says what ML-DSA costs", () =>
   using(browser, "ladder.html", async (page) => {
-    assert.equal(await page.title(), "The migration ladder (run ladder)");
+    assert.equal(await page.title(), 'The migration ladder (run "ladder")');
     const sentences = await shownTexts(page, "#answer li");
     assert.ok(sentences.length <= 5 && (await isInView(page, ".answer")));
     assert.match(sentences[0], /the baseline, X25519 \+ ECDSA-P256, takes/);

@@ -69,7 +69,11 @@ impl Document<'_> {
         let (all_notes, other_rows) = (notes.len(), rows - tables.iter().map(|table| table.rows.len()).sum::<usize>());
         notes.truncate(shown.notes);
         let mut left_out = Vec::from_iter((other_rows > 0).then(|| plural(other_rows as u64, "more row")));
-        left_out.extend((all_notes > notes.len()).then(|| plural((all_notes - notes.len()) as u64, "more warning")));
+        match all_notes - notes.len() {
+            0 => {}
+            1 => left_out.push(format!("the warning marked {all_notes}")),
+            _ => left_out.push(format!("the warnings marked {} to {all_notes}", notes.len() + 1)),
+        }
         left_out.extend(["other figures", "the assumptions", "the method"].map(String::from));
         let provenance = if self.runs.len() == 1 { self.provenance().concat() } else { String::new() };
 

@@ -30,7 +30,7 @@ fn cores(cells: &[Item<LoadResult>]) -> Option<Figure> {
     let headroom = if *headroom_percent > 0.0 { format!(", with {headroom_percent}% headroom") } else { String::new() };
     let axis = format!("Cores for {} handshakes a second{headroom}", figure(*size_for_per_s));
     let caption = "Predicted from the server's CPU time. Whiskers are 95% confidence intervals. The percentage is how \
-                   busy the server was; far from full load, a handshake can take more CPU time than it would there.";
+                   busy the server was in the test; far from full load, a handshake can take more CPU time than it would there.";
     bars(cells, ["cores", "cores", &axis, &axis, caption], |result| {
         Some((result.cores_needed?, result.cores_needed_ci))
     })
@@ -51,7 +51,7 @@ fn bars(
     let (names, mut rows, mut data) = (names(cells, |_| ()), Vec::new(), Data::default());
     for (index, cell) in cells.iter().enumerate() {
         let (Some((value, ci)), busy) = (estimate(cell.result), cell.result.busy_percent.server) else { continue };
-        let at = busy.map(|busy| format!(" at {busy:.0}% busy")).unwrap_or_default();
+        let at = busy.map(|busy| format!(" (server {busy:.0}% busy)")).unwrap_or_default();
         let mut figures = with_ends(json!({field: value}), ci);
         figures["server_busy_percent"] = json!(busy);
         rows.push(Row {

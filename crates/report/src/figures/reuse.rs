@@ -56,7 +56,7 @@ fn draw(axis: ReuseAxis, curves: &[(&Scope, Curve)]) -> Option<Figure> {
     let title = titled(&format!("Overhead against {axis}"), &names.common);
     let mut caption = caption.to_owned();
     if firsts.iter().any(|first| !first.result.is_emulated()) {
-        caption += " Times are compared round by round, so a percentage can differ from the one that two medians give.";
+        caption += " A percentage is from paired measurements, so it can differ from the one that two medians give.";
     }
     let chart = Chart::new(LinePlot { axes, series, guides: Vec::new() }, keys);
     data.figure(&format!("overhead-by-{field}"), title, &caption, chart)

@@ -7,9 +7,13 @@ use crate::prose::listed;
 
 /// The caveats on a baseline, or on the only configuration of a sentence.
 pub(super) fn of_one(caveats: &Caveats) -> Vec<String> {
-    let slow = slow(&caveats.slow_algorithms).map(|slow| format!("its {slow}, which flatters the others"));
     let failed = caveats.failed_percent.map(|failed| format!("{}% of its attempts failed", figure(failed)));
-    slow.into_iter().chain(failed).chain(of_the_run(caveats)).collect()
+    slow_baseline(caveats).into_iter().chain(failed).chain(of_the_run(caveats)).collect()
+}
+
+/// The caveat on a baseline that ran on a slow implementation.
+pub(super) fn slow_baseline(caveats: &Caveats) -> Option<String> {
+    slow(&caveats.slow_algorithms).map(|slow| format!("its {slow}, which flatters the others"))
 }
 
 /// The caveats on any of some configurations that are compared with nothing.

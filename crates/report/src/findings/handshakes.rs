@@ -14,6 +14,8 @@ use crate::values::{latency_name, percent};
 
 /// A sentence gives the confidence interval of a ratio if that is wider than this, and than half of the change.
 const WIDE_CI: f64 = 0.1;
+/// On a lossy path, a p95 of this many times the median is that of connections that lost a packet.
+const RETRANSMITTED: f64 = 2.0;
 
 fn part(place: &Place) -> String {
     part_name(place.part.0.as_deref(), place.part.1)
@@ -33,14 +35,16 @@ pub(super) fn place(place: &Place) -> String {
     format!("{part}{network}{conditions}")
 }
 
-pub(super) fn baseline(Baseline { place: at, name, latency, ms, caveats }: &Baseline) -> String {
+pub(super) fn baseline(Baseline { place: at, name, latency, ms, median_ms, caveats }: &Baseline) -> String {
     let until = match latency.milestone {
         Milestone::Handshake => "for a handshake",
         Milestone::FirstByte => "to the first byte",
         Milestone::LastByte => "to the last byte",
     };
-    let time = if latency.is_p95 {
-        format!("up to {} ms {until} in 95% of connections (p95)", figure(*ms))
+    let time = if let Some(median_ms) = median_ms {
+        let cause = if *ms > RETRANSMITTED * median_ms { ", since some wait for a retransmission," } else { "" };
+        let (p95, median) = (figure(*ms), figure(*median_ms));
+        format!("up to {p95} ms {until} in 95% of connections (p95){cause} and {median} ms at the median")
     } else {
         format!("a median of {} ms {until}", figure(*ms))
     };
@@ -51,16 +55,21 @@ pub(super) fn latencies(at: &Place, latency: Latency, range: &str, caveats: &Cav
     format!("{}, the {} is {range}{}", place(at), latency_name(latency), caveats::ending(caveats::of_several(caveats)))
 }
 
-pub(super) fn changes(Changes { kind, latency, shared, costs, omitted }: &Changes) -> String {
+pub(super) fn changes(changes: &Changes) -> String {
+    let Changes { kind, latency, shared, has_exception, has_minimal_chain, costs, omitted } = changes;
+    let chain = if *has_minimal_chain { "a minimal chain of " } else { "" };
+    let unless = if *has_exception { " (unless another is named)" } else { "" };
     let with = match (kind, shared) {
         (ChangeKind::KeyExchange, _) => "with a post-quantum key exchange alone".into(),
-        (ChangeKind::Certificates, None) => "with post-quantum certificates".into(),
-        (ChangeKind::Certificates, Some(kex)) => format!("with {kex} and post-quantum certificates"),
+        (ChangeKind::Certificates, None) => format!("with {chain}post-quantum certificates"),
+        (ChangeKind::Certificates, Some(kex)) => {
+            format!("with both {kex}{unless} and {chain}post-quantum certificates")
+        }
         (ChangeKind::Other, _) => "against the baseline".into(),
     };
     let mut items: Vec<_> = costs.iter().map(cost).collect();
     if let Some((item, slowest)) = items.last_mut().zip(costs.last()).filter(|_| *omitted > 0) {
-        *item = format!("the slowest of {} more, {}, {}", omitted + 1, slowest.name, effect(slowest));
+        *item = format!("the slowest of the other {}, {}, {}", omitted + 1, slowest.name, effect(slowest));
     }
     let figure = match latency {
         Latency { is_p95: true, .. } => "at p95, ",
@@ -70,16 +79,20 @@ pub(super) fn changes(Changes { kind, latency, shared, costs, omitted }: &Change
     format!("{figure}{with}, {}{}", listed(&items), qualifications(costs))
 }
 
-pub(super) fn other_parts(kind: ChangeKind, costs: &[(Place, Cost)]) -> String {
+pub(super) fn other_parts(kind: ChangeKind, costs: &[(Baseline, Cost)]) -> String {
     let what = match kind {
         ChangeKind::KeyExchange => "with a post-quantum key exchange",
         ChangeKind::Certificates => "with post-quantum certificates",
         ChangeKind::Other => "alternative",
     };
-    let items: Vec<_> =
-        costs.iter().map(|(at, one)| format!("in {}, {}, {}", part(at), one.name, effect(one))).collect();
+    let item = |(baseline, one): &(Baseline, Cost)| {
+        let against = format!("{} at {} ms", baseline.name, figure(baseline.ms));
+        let doubts = caveats::ending(caveats::slow_baseline(&baseline.caveats));
+        format!("in {}, {}, {} against {against}{doubts}", part(&baseline.place), one.name, effect(one))
+    };
+    let items = Vec::from_iter(costs.iter().map(item));
     let ending = qualifications(&Vec::from_iter(costs.iter().map(|(_, cost)| cost.clone())));
-    format!("against its own baseline, the fastest {what} {}{ending}", items.join(", and that "))
+    format!("the fastest {what} {}{ending}", items.join(", and that "))
 }
 
 /// The fastest and the slowest of each kind of change, for a sentence that sums up a whole run.
@@ -105,8 +118,9 @@ pub(super) fn in_brief(all: &[&Changes]) -> String {
     listed(&items) + &qualifications(&named)
 }
 
-pub(super) fn largest_cost(largest: &Cost) -> String {
-    format!("the slowest, {}, {}{}", largest.name, effect(largest), qualifications(std::slice::from_ref(largest)))
+pub(super) fn handshake_alone(cost: &Cost, has_others: bool) -> String {
+    let name = if has_others { format!("the slowest, {},", cost.name) } else { cost.name.clone() };
+    format!("in the handshake alone, {name} {}{}", effect(cost), qualifications(std::slice::from_ref(cost)))
 }
 
 pub(super) fn one_cost(one: &Cost) -> String {
@@ -118,12 +132,16 @@ fn cost(cost: &Cost) -> String {
     format!("{} {}", cost.name, effect(cost))
 }
 
-fn effect(Cost { change, extra_round_trips, caveats, .. }: &Cost) -> String {
+fn effect(Cost { change, at_the_median, extra_round_trips, caveats, .. }: &Cost) -> String {
     let trips = (*extra_round_trips > 0).then(|| plural((*extra_round_trips).into(), "more round trip"));
     let failed = caveats.failed_percent.map(caveats::failed);
     let is_wide = |[low, high]: &[f64; 2]| high - low > WIDE_CI.max((change.ratio - 1.0).abs() / 2.0);
-    let ends = change.ci.filter(is_wide).map(|ci| format!("95% CI {}", ci.map(percent).join(" to ")));
-    let facts = joined([Some(percent(change.ratio)), ends, trips, failed].into_iter().flatten(), ", ");
+    let ends = change
+        .ci
+        .filter(|ci| is_wide(ci) || !change.is_clear())
+        .map(|ci| format!("95% CI {}", ci.map(percent).join(" to ")));
+    let median = at_the_median.map(|median| format!("{} at the median", percent(median.ratio)));
+    let facts = joined([Some(percent(change.ratio)), ends, median, trips, failed].into_iter().flatten(), ", ");
     let ms = figure(change.added_ms.abs());
     match (change.is_clear(), change.added_ms < 0.0) {
         (false, is_less) => {
@@ -142,7 +160,7 @@ fn qualifications(costs: &[Cost]) -> String {
     let clauses = [
         (!waiting.is_empty())
             .then(|| format!("; on a real network, a model predicts an extra round trip for {waiting}")),
-        caveats::slow(&slow).map(|slow| format!("; {slow}")),
+        caveats::slow(&slow).map(|slow| format!("; {slow}, and can be faster")),
         costs
             .iter()
             .any(|cost| cost.change.ci.is_none())
@@ -150,7 +168,7 @@ fn qualifications(costs: &[Cost]) -> String {
         costs
             .iter()
             .any(|cost| cost.is_paired)
-            .then(|| "; these are compared round by round, and so differ from the medians".into()),
+            .then(|| "; percentages are from paired measurements, not from dividing the medians".into()),
     ];
     clauses.into_iter().flatten().collect()
 }
@@ -169,5 +187,10 @@ pub(super) fn extra_round_trips(extra: &ExtraRoundTrips) -> String {
         FlightLimit::Quic => "QUIC's limit on a first flight",
     };
     let (cells, overflow) = (plural(extra.cells as u64, "configuration"), extra.prediction.overflow(extra.transport));
-    format!("{basis}{limit} costs {cells} a round trip or more; with {}, {}", extra.name, overflow.unwrap_or_default())
+    let verb = if extra.cells == 1 { "pays" } else { "pay" };
+    format!(
+        "{basis}{cells} {verb} a round trip or more for exceeding {limit}; with {}, {}",
+        extra.name,
+        overflow.unwrap_or_default()
+    )
 }

@@ -9,22 +9,23 @@ use crate::conditions::shared;
 use crate::prose::{joined, listed};
 use crate::values::{percent, slowdown, with_ci};
 
-pub(super) fn sizing(Sizing { server, conditions, is_baseline, size_for_per_s, cost }: &Sizing) -> String {
+pub(super) fn sizing(Sizing { server, conditions, is_baseline, server_cores, cost }: &Sizing) -> String {
     let name = if *is_baseline { format!("the baseline, {}", cost.name) } else { cost.name.clone() };
     let rate = match cost.offered_per_s {
-        Some(offered) => format!(" of the {} offered", figure(offered)),
+        Some(offered) => format!(" when offered about {}", figure(offered)),
         None if cost.is_client_limited => ", which was the limit of the load generator".into(),
         None => String::new(),
     };
     let (server, per_s) = (joined([server, shared(conditions)], "; "), figure(cost.per_s));
+    let on = server_cores.map(|cores| format!(" on {}", plural(cores as u64, "core"))).unwrap_or_default();
     let cores = cost.cores.map(|cores| {
         let headroom = Some(cost.headroom_percent).filter(|&percent| percent > 0.0);
         let headroom = headroom.map(|percent| format!(" with {percent}% headroom")).unwrap_or_default();
-        format!(", and would need {} for {} a second{headroom}", with_ci(cores, "cores"), figure(*size_for_per_s))
+        format!(", and would need {} for {} a second{headroom}", with_ci(cores, "cores"), figure(cost.size_for_per_s))
     });
     let doubts = caveats::ending(idle(std::slice::from_ref(cost)).into_iter().chain(caveats::of_one(&cost.caveats)));
     format!(
-        "with {name}, the server ({server}) completed {per_s} handshakes a second{rate}{}{doubts}",
+        "with {name}, the server{on} ({server}) completed {per_s} handshakes a second{rate}{}{doubts}",
         cores.unwrap_or_default()
     )
 }
@@ -32,7 +33,7 @@ pub(super) fn sizing(Sizing { server, conditions, is_baseline, size_for_per_s, c
 /// The caveat on cores, if any are counted from a server that had little to do.
 fn idle(costs: &[LoadCost]) -> Option<String> {
     let least = costs.iter().filter_map(|cost| cost.idle_server_percent).reduce(f64::min)?;
-    Some(format!("that is scaled up from a server that was only {least:.0}% busy"))
+    Some(format!("that is scaled up from a server that was only {least:.0}% busy, and is probably too high"))
 }
 
 /// What a configuration needs, as the predicate of a sentence. `explains` the figures, as the first in a list must.
@@ -68,7 +69,8 @@ pub(super) fn costs(costs: &[LoadCost], omitted: usize) -> String {
     let items = costs.iter().enumerate().map(|(at, cost)| format!("{} {}", cost.name, needs(cost, first == Some(at))));
     let others = if omitted > 0 { format!("; {omitted} more lie between the last two") } else { String::new() };
     let is_paired = costs.iter().any(|cost| cost.is_paired && has_ratio(cost));
-    let paired = if is_paired { "; ratios are compared round by round" } else { "" };
+    let paired =
+        if is_paired { "; comparisons are from paired measurements, not from dividing these figures" } else { "" };
     format!("against that, {}{}{others}{paired}", listed(&Vec::from_iter(items)), caveats::ending(idle(costs)))
 }
 
@@ -81,7 +83,7 @@ pub(super) fn dearest_other(cost: &LoadCost) -> String {
 
 pub(super) fn latency(rate: Option<f64>, range: &str) -> String {
     let load =
-        rate.map_or("70% of the server's own rate".into(), |rate| format!("{} handshakes a second", figure(rate)));
+        rate.map_or("70% of the rate that each reached".into(), |rate| format!("{} handshakes a second", figure(rate)));
     format!("at {load}, the median handshake takes {range}")
 }
 
@@ -92,7 +94,14 @@ pub(super) fn objective(rates: &HighestRates, range: Option<String>) -> String {
     let Some(range) = range else { return format!("no rate that was tried {goal}") };
     let missing =
         (rates.missing > 0).then(|| format!(", and for {} no rate does", plural(rates.missing as u64, "other")));
-    let limit =
-        if rates.is_client_limited { "; the load generator was at its limit, so the server may do more" } else { "" };
-    format!("the highest rate that {goal} is {range}{}{limit}", missing.unwrap_or_default())
+    let limit = (!rates.client_limited.is_empty()).then(|| {
+        format!("; with {} the load generator was the limit, so the server may do more", listed(&rates.client_limited))
+    });
+    let doubt = rates.least_certain.as_ref().map(|(name, low)| {
+        format!("; with {name} the CI reaches down to {}, and a longer --duration narrows it", figure(*low))
+    });
+    format!(
+        "the highest rate that {goal} is {range}{}",
+        String::from_iter([missing, limit, doubt].into_iter().flatten())
+    )
 }

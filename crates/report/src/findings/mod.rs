@@ -82,8 +82,7 @@ fn clause(finding: &Finding, steps: &[Source]) -> String {
         Finding::LargerChange(place, cost) => {
             format!("the change is larger {}, where {}", handshakes::place(place), handshakes::one_cost(cost))
         }
-        Finding::AtTheMedian(cost) => format!("at the median, {}", handshakes::largest_cost(cost)),
-        Finding::HandshakeAlone(cost) => format!("in the handshake alone, {}", handshakes::largest_cost(cost)),
+        Finding::HandshakeAlone(cost, has_others) => handshakes::handshake_alone(cost, *has_others),
         Finding::ServerCpu(place, baseline_us, others) => format!(
             "{}, the server's CPU time for a handshake is {} µs with the baseline, and {}",
             handshakes::place(place),
@@ -131,7 +130,7 @@ fn range(range: &Range, number: fn(f64) -> String, unit: &str) -> String {
         format!("{} {unit}{ci} with {name}", number(*value))
     };
     match &range.highest {
-        Some(highest) => format!("between {} and {}", with(&range.lowest), with(highest)),
+        Some(highest) => format!("from {} to {}", with(&range.lowest), with(highest)),
         None => with(&range.lowest),
     }
 }

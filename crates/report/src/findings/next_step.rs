@@ -1,8 +1,11 @@
 //! The clause that says what to do next.
 
 use pqshake_analysis::advice::Conclusion;
-use pqshake_analysis::findings::NextStep;
-use pqshake_results::units::plural;
+use pqshake_analysis::findings::{NextStep, Provision};
+use pqshake_results::units::{figure, plural};
+
+/// The headroom for which cores are given too, if none was asked for.
+const USUAL_HEADROOM_PERCENT: f64 = 30.0;
 
 /// `folder` is that of the results, as a word of a command.
 pub(super) fn clause(step: &NextStep, folder: &str) -> String {
@@ -15,15 +18,7 @@ pub(super) fn clause(step: &NextStep, folder: &str) -> String {
         },
         NextStep::Advise => format!("to choose among them, run {advise}, which judges each by a policy"),
         NextStep::Compare => "to compare algorithms, name several, as in `--kex X25519,X25519MLKEM768`".into(),
-        NextStep::Provide(cores, name, headroom_percent) => {
-            let dearest = name.as_ref().map(|name| format!(" with {name}, which needs most")).unwrap_or_default();
-            let spare = if *headroom_percent > 0.0 {
-                ""
-            } else {
-                "; they would be fully busy, and `--headroom 30%` leaves some idle"
-            };
-            format!("plan for {}{dearest}{spare}", plural(*cores as u64, "core"))
-        }
+        NextStep::Provide(provision) => provide(provision),
         NextStep::RemoveFailures => {
             "before you count cores, measure again without failures or overload; the notes give their cause".into()
         }
@@ -36,6 +31,19 @@ pub(super) fn clause(step: &NextStep, folder: &str) -> String {
         }
         NextStep::WatchServer => "to count cores, run it on the server's machine with --server-pid".into(),
     }
+}
+
+fn provide(Provision { cores, has_ci, per_s, headroom_percent, name }: &Provision) -> String {
+    let whole = |cores: f64| plural(cores.ceil() as u64, "core");
+    let plan = if *headroom_percent > 0.0 {
+        format!("{} with {headroom_percent}% headroom", whole(*cores))
+    } else {
+        let with_headroom = whole(cores / (1.0 - USUAL_HEADROOM_PERCENT / 100.0));
+        format!("{} fully busy, or {with_headroom} with `--headroom {USUAL_HEADROOM_PERCENT}%`", whole(*cores))
+    };
+    let dearest = name.as_ref().map(|name| format!(" with {name}, which needs most")).unwrap_or_default();
+    let basis = if *has_ci { ", by the high end of the CI" } else { "" };
+    format!("for {} a second{dearest}, plan for {plan}{basis}", figure(*per_s))
 }
 
 /// How many configurations pass.
@@ -53,13 +61,11 @@ pub(crate) fn verdict(conclusion: &Conclusion) -> Option<String> {
             _ if conclusion.passing == 1 => "the only one that passes".into(),
             ranked if ranked == conclusion.passing => "the fastest that passes".into(),
             1 => "one of those that pass".into(),
-            ranked => format!("the fastest of the {ranked} that pass and were timed together"),
+            ranked => format!("the fastest of the {ranked} that pass under the same conditions"),
         };
         return Some(format!("deploy {name}, {among}, at {cost}"));
     }
     let (name, check) = conclusion.first_unknown.as_ref().filter(|_| conclusion.passing == 0)?;
-    Some(match &check.command {
-        Some(command) => format!("nothing passes yet, but {name} may; to find out, run `{command}`"),
-        None => format!("nothing passes yet; {name} may, but {}", check.reason),
-    })
+    let remedy = check.command.as_ref().map(|command| format!("; to find out, run `{command}`")).unwrap_or_default();
+    Some(format!("{name} may pass, but {}{remedy}", check.reason))
 }

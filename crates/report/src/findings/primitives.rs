@@ -9,7 +9,7 @@ use crate::primitives::leaks::inputs;
 
 pub(super) fn speedup(greatest: &GreatestSpeedup) -> String {
     let (ratio, what) = (figure(greatest.ratio), format!("{} of {}", greatest.operation.name(), greatest.name));
-    let paired = if greatest.is_paired { ", compared round by round" } else { "" };
+    let paired = if greatest.is_paired { ", from paired measurements" } else { "" };
     match greatest.significant_ci {
         Some(ci) => format!(
             "the greatest speed-up by another implementation is for {what}: {ratio}× faster (95% CI {}{paired})",

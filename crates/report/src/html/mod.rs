@@ -88,7 +88,7 @@ fn title(runs: &[&[Source]]) -> String {
         "timing" => "Tests for timing leaks",
         _ => "What post-quantum TLS costs",
     };
-    joined([steps[0].plan().title.as_deref().unwrap_or(what), &format!("(run {})", steps[0].name)], " ")
+    joined([steps[0].plan().title.as_deref().unwrap_or(what), &format!("(run \"{}\")", steps[0].name)], " ")
 }
 
 /// The contents and the filters, which stay in view.

@@ -1,6 +1,6 @@
 //! The columns of the tables of a load test.
 
-use pqshake_analysis::stats::Distribution;
+use pqshake_analysis::stats::{Distribution, Estimate};
 use pqshake_analysis::summary::{LoadResult, Point};
 use pqshake_results::units::{count, figure};
 use pqshake_results::{Objective, Status};
@@ -29,21 +29,38 @@ fn rate(rows: Rows) -> [Column; 2] {
     [rate, ci]
 }
 
+fn is_baseline(row: &&LoadResult) -> bool {
+    row.is_baseline && row.status == Status::Ok
+}
+
+fn cpu_ratio(row: &&LoadResult) -> Option<Estimate> {
+    row.compared().and_then(|versus| Some((versus.server_cpu_ratio?, versus.server_cpu_ci)))
+}
+
+fn cpu_vs_baseline(rows: Rows) -> [Column; 2] {
+    vs_baseline_columns("CPU vs\nbaseline", rows, is_baseline, cpu_ratio)
+}
+
 /// The columns of the rate, and of the cores that it takes.
 pub(super) fn capacity(rows: Rows) -> Vec<Column> {
     let [rate, rate_ci] = rate(rows);
     let mut columns = vec![Column::figures("offered\nper s", rows, |row| row.offered_per_s.map(figure)), rate];
-    if rows.iter().any(|row| row.compared().is_some() && row.offered_per_s.is_none()) {
-        let is_baseline = |row: &&LoadResult| row.is_baseline && row.status == Status::Ok;
-        columns.extend(vs_baseline_columns("vs baseline", rows, is_baseline, |row| Some(row.compared()?.slowdown())));
-    } else {
+    // A rate that the load generator limited says nothing of the server, whose CPU time is then compared instead.
+    let compares_cpu =
+        rows.iter().any(|row| row.is_client_limited()) && rows.iter().any(|row| cpu_ratio(row).is_some());
+    if !rows.iter().any(|row| row.compared().is_some() && row.offered_per_s.is_none()) {
         columns.push(rate_ci);
+    } else if !compares_cpu {
+        columns.extend(vs_baseline_columns("vs baseline", rows, is_baseline, |row| Some(row.compared()?.slowdown())));
     }
     let size_for = figure(rows.first().map_or(0.0, |row| row.size_for_per_s));
     let title = format!("cores for\n{}/s", size_for.trim_end_matches(".0"));
     let cores = if_ok(&title, rows, |row| row.cores_needed.map(figure)).keyed("cores");
     let cores_ci = ci_column(&cores, rows, |row| row.cores_needed_ci.filter(|_| row.status == Status::Ok).map(ends));
     columns.extend([if_ok("server\nbusy", rows, |row| percent(row.busy_percent.server)), cores, cores_ci]);
+    if compares_cpu {
+        columns.extend(cpu_vs_baseline(rows));
+    }
     columns
 }
 
@@ -57,11 +74,9 @@ pub(super) fn objective(rows: Rows) -> Vec<Column> {
 
 /// The columns of what each side used.
 pub(super) fn resources(rows: Rows) -> Vec<Column> {
-    let cpu_ratio =
-        |row: &&LoadResult| row.compared().and_then(|versus| Some((versus.server_cpu_ratio?, versus.server_cpu_ci)));
     let mut columns = Vec::from(rate(rows));
     columns.push(if_ok("server\nCPU µs", rows, |row| row.cpu_us.server.map(figure)));
-    columns.extend(vs_baseline_columns("CPU vs\nbaseline", rows, |_| false, cpu_ratio));
+    columns.extend(cpu_vs_baseline(rows));
     columns.push(if_ok("server\nMiB", rows, |row| Some(figure(row.server_memory_bytes? as f64 / f64::from(1 << 20)))));
     columns.push(if_ok("client\nbusy", rows, |row| percent(row.busy_percent.client)));
     columns
@@ -96,6 +111,10 @@ pub(super) fn curve(rows: &[Point], objective: Objective) -> Vec<Column> {
         Column::figures("max\nms", rows, |row| Some(figure(row.handshake_ms.as_ref()?.max))),
         Column::figures("failed", rows, |row| Some(count(row.failures))),
         Column::figures("server\nbusy", rows, |row| percent(row.server_busy_percent)),
-        Column::words("objective", rows, |row| row.reason.map_or("met".into(), |reason| format!("missed: {reason}"))),
+        Column::words("objective", rows, |row| match row.reason {
+            Some(reason) => format!("missed: {reason}"),
+            None if row.is_certain => "met".into(),
+            None => "met, without a margin".into(),
+        }),
     ]
 }

@@ -39,7 +39,9 @@ pub(crate) fn tables(results: &[LoadResult]) -> Vec<Table> {
         tables.push(table(title, columns::objective(&rows)).without_notes());
     }
     if results.iter().any(|result| result.handshakes + result.failures > 0) {
-        tables.push(table("Handshake times in ms, and counts".into(), columns::latency(&rows)).without_notes());
+        tables.push(
+            table("Handshake times in ms, and counts over all phases".into(), columns::latency(&rows)).without_notes(),
+        );
     }
     tables.push(table("Rate and resources".into(), columns::resources(&rows)).detail());
     for (index, result) in results.iter().enumerate() {
@@ -76,8 +78,9 @@ pub(crate) fn method(results: &[LoadResult]) -> Vec<String> {
     }
     if results.iter().any(|result| !result.curve.is_empty()) {
         sentences.push(
-            "The CI of the highest rate runs from the last step that met the objective beyond chance to the first that \
-             missed it beyond chance, and is widened by the CI of the server's capacity; a longer --duration narrows it. A step with too few handshakes for the percentile is judged by its slowest (max)."
+            "The CI of the highest rate runs from the last step that met the objective with a margin to the first that \
+             missed it beyond chance, and is widened by the CI of the server's capacity; a longer --duration narrows \
+             it. A step with too few handshakes for the percentile is judged by its slowest (max)."
                 .into(),
         );
     }

@@ -27,7 +27,7 @@ pub fn describe() -> Command {
         .arg(stored::folders())
         .args(flags::args(|key| ["out", "format", "details"].contains(&key.name)))
         .mut_arg("out", |arg| {
-            arg.help("Where report.html goes [default: the folder of the run or study, or for several runs this one]")
+            arg.help("Where report.html goes [default: the folder of the run or study; for several runs, the current folder]")
         })
         .arg(columns.help_heading("Output").help(
             "Show only these columns in the printed and the LaTeX tables, such as median-ms,vs-baseline; an unknown name \
