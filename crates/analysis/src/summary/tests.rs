@@ -73,7 +73,7 @@ fn results_that_missed_one_precision_share_one_note() {
     for planned in &mut run.header.plan.cells {
         planned.goal = Goal::PrecisionPercent(1.0);
     }
-    assert_eq!(Summary::of(&run).notes(), ["missed its precision of ±1%; raise --budget"]);
+    assert_eq!(Summary::of(&run).notes(), ["the CI is wider than ±1%; allow more time with --budget"]);
 }
 
 #[test]

@@ -80,3 +80,23 @@ fn cores_have_headroom_and_an_interval_and_say_if_the_server_was_idle() {
     );
     assert_says(&printed, "== pqshake serve on rustls");
 }
+
+#[test]
+fn where_the_load_generator_limited_the_rate_the_table_compares_the_servers_cpu_time() {
+    let folder = Folder::new();
+    folder.results("load --server builtin --kex X25519,X25519MLKEM768 --duration 1s --out o");
+    let main_table = |name: &str, [client_busy, server_busy]: [f64; 2]| {
+        folder.copy_run("o", name, |record| {
+            if record["kind"] == "slice" {
+                for (side, busy) in [("client", client_busy), ("server", server_busy)] {
+                    let available_ns = number(record, "wall_ns") * number(&record[side], "cores");
+                    record[side]["cpu_ns"] = ((available_ns * busy) as u64).into();
+                }
+            }
+        });
+        folder.pqshake(&format!("report {name}")).exits(0).out.split("\n== ").nth(1).unwrap().to_owned()
+    };
+    let (by_client, by_server) = (main_table("client", [1.0, 0.6]), main_table("server", [0.6, 1.0]));
+    assert!(by_client.contains("CPU vs") && !by_client.contains("vs baseline"), "{by_client}");
+    assert!(by_server.contains("vs baseline") && !by_server.contains("CPU vs"), "{by_server}");
+}

@@ -69,3 +69,12 @@ pub(crate) fn verdict(conclusion: &Conclusion) -> Option<String> {
     let remedy = check.command.as_ref().map(|command| format!("; to find out, run `{command}`")).unwrap_or_default();
     Some(format!("{name} may pass, but {}{remedy}", check.reason))
 }
+
+#[test]
+fn cores_are_rounded_up_and_get_headroom_only_once() {
+    let plan = |headroom_percent| {
+        provide(&Provision { cores: 7.2, has_ci: false, per_s: 50_000.0, headroom_percent, name: None })
+    };
+    assert_eq!(plan(0.0), "for 50,000 a second, plan for 8 cores fully busy, or 11 cores with `--headroom 30%`");
+    assert_eq!(plan(20.0), "for 50,000 a second, plan for 8 cores with 20% headroom");
+}
