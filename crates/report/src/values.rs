@@ -63,14 +63,19 @@ pub(crate) fn slowdown((ratio, ci): Estimate) -> (String, Option<String>) {
         (ratio, ci, "slower")
     };
     // A difference must not be rounded away.
-    let decimals = if !is_noise && factor < 1.1 && ci.map_or(factor, |[low, _]| low) < 1.005 { 3 } else { 2 };
+    let decimals = if !is_noise && factor < 1.1 && ci.is_some_and(|[low, _]| low < 1.005) { 3 } else { 2 };
     let number = |value: f64| match value {
         // Nor may the side of 1 on which an end lies.
         0.995..1.005 => format!("{value:.3}"),
         ..9.995 => format!("{value:.decimals$}"),
         _ => figure(value),
     };
-    let words = if is_noise { "within noise".into() } else { format!("{}× {word}", number(factor)) };
+    let words = match ci {
+        Some(_) if is_noise => "within noise".into(),
+        // Only an interval can show the direction of so small a difference.
+        None if factor < 1.01 => "about equal".into(),
+        _ => format!("{}× {word}", number(factor)),
+    };
     (words, ci.map(|ci| ci.map(number).join("–")))
 }
 
@@ -133,6 +138,11 @@ mod tests {
         assert_eq!(words(1.003, [1.002, 1.004]), "1.003× slower 1.002–1.004");
         assert_eq!(words(3.51, [1.002, 4.28]), "3.51× slower 1.002–4.28");
         assert_eq!(words(1.02, [0.998, 1.04]), "within noise 0.998–1.04");
-        assert_eq!(slowdown((12.34, None)), ("12.3× slower".into(), None));
+    }
+
+    #[test]
+    fn without_an_interval_a_difference_under_one_percent_has_no_direction() {
+        let words = [0.98, 0.998, 1.009, 1.02, 12.34].map(|ratio| slowdown((ratio, None)).0);
+        assert_eq!(words, ["1.02× faster", "about equal", "about equal", "1.02× slower", "12.3× slower"]);
     }
 }

@@ -86,8 +86,13 @@ fn where_the_load_generator_limited_the_rate_the_table_compares_the_servers_cpu_
     let folder = Folder::new();
     folder.results("load --server builtin --kex X25519,X25519MLKEM768 --duration 1s --out o");
     let main_table = |name: &str, [client_busy, server_busy]: [f64; 2]| {
+        // One slice stalls, which moves both quotients away from the paired ratios.
+        let mut stall = Some(100.0);
         folder.copy_run("o", name, |record| {
             if record["kind"] == "slice" {
+                if record["cell"] == 1 && record["stretch"] == "main" && record["portion"] == "steady" {
+                    record["wall_ns"] = ((number(record, "wall_ns") * stall.take().unwrap_or(1.0)) as u64).into();
+                }
                 for (side, busy) in [("client", client_busy), ("server", server_busy)] {
                     let available_ns = number(record, "wall_ns") * number(&record[side], "cores");
                     record[side]["cpu_ns"] = ((available_ns * busy) as u64).into();
@@ -99,4 +104,6 @@ fn where_the_load_generator_limited_the_rate_the_table_compares_the_servers_cpu_
     let (by_client, by_server) = (main_table("client", [1.0, 0.6]), main_table("server", [0.6, 1.0]));
     assert!(by_client.contains("CPU vs") && !by_client.contains("vs baseline"), "{by_client}");
     assert!(by_server.contains("vs baseline") && !by_server.contains("CPU vs"), "{by_server}");
+    assert_says(&folder.results("report client")[1]["warnings"], "dividing the server's CPU times");
+    assert_says(&folder.results("report server")[1]["warnings"], "dividing the rates");
 }

@@ -264,8 +264,9 @@ fn versus(run: &Run, spec: &LoadSpec, ours: &TimeSlices, baseline: usize) -> Opt
 fn disagreeing_ratio(result: &LoadResult, all: &[LoadResult]) -> Option<Warning> {
     let versus = result.vs_baseline.as_ref().filter(|_| result.status == Status::Ok)?;
     let pair = [result, &all[versus.cell]];
-    // At a fixed rate, no table compares the rates.
-    let rate = Some(versus.ratio).filter(|_| result.offered_per_s.is_none());
+    // Tables do not compare rates that are fixed, nor those that the load generator limited if they can compare CPU time.
+    let compares_cpu = versus.server_cpu_ratio.is_some() && pair.iter().any(|result| result.is_client_limited());
+    let rate = Some(versus.ratio).filter(|_| result.offered_per_s.is_none() && !compares_cpu);
     PairedRatio::check("rates", rate, pair.map(|result| result.handshakes_per_s)).or_else(|| {
         PairedRatio::check("server's CPU times", versus.server_cpu_ratio, pair.map(|result| result.cpu_us.server))
     })
