@@ -88,8 +88,9 @@ fn a_server_that_cannot_accept_says_so() {
 
     let Some(web) = outside::web() else { return };
     server.folder.write("script", format!("#!/bin/sh\nulimit -n 30\nexec {:?} \"$@\"\n", web.join("bin/nginx")));
-    let words =
-        "load --server nginx --server-binary ./nginx --kex X25519 --connections 60 --duration 300ms --format json";
+    // Without an RTT, nginx can finish connections as fast as it accepts them, and never has many open.
+    let words = "load --server nginx --server-binary ./nginx --kex X25519 --connections 60 --rtt 100ms \
+                 --duration 300ms --format json";
     let results = after(&server.folder, "install script nginx", words).results();
     assert_says(&results[0]["warnings"], "the server logged: accept4() failed (24: Too many open files)");
 }
