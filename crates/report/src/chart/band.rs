@@ -10,6 +10,7 @@ pub(crate) trait Plot {
 
 /// One horizontal strip of a chart.
 pub(crate) struct Band {
+    #[cfg_attr(not(any(test, feature = "convert")), expect(dead_code, reason = "only a paper's figures have pages"))]
     pub(super) kind: Kind,
     pub(super) height: i32,
     /// Ties the band to its data, if it has any.
