@@ -60,5 +60,8 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         _ => "".as_ref(),
     };
     stored::save_report(&report, &settings.first("out").map_or(home.into(), Value::path))?;
-    figures::save(matches, &report, selection)
+    figures::save(matches, &report, selection)?;
+    // The process ends next, and freeing a million samples one by one takes a second.
+    std::mem::forget(report);
+    Ok(())
 }
