@@ -55,6 +55,7 @@ pub fn planned(cells: &[Cell]) -> Run {
         overlap: false,
         step: None,
         shard: None,
+        site: None,
     };
     let environment = Environment { optimized_build: true, arch: "x86_64".into(), ..Environment::default() };
     Run { complete: true, ..Run::new(Header { format: 1, environment, plan }) }
@@ -120,6 +121,7 @@ pub fn overflow(run: &mut Run, cell: usize) {
     let trial = Trial {
         messages,
         ticket_bytes,
+        resumed_bytes: None,
         retried,
         amplification_wait,
         predicted,

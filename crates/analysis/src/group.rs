@@ -30,9 +30,8 @@ pub struct Scenario(Cell);
 impl Scenario {
     /// The scenario that this cell is measured in.
     pub fn of(cell: &Cell) -> Self {
-        let Cell {
-            kex, sig, standardisation, implementation, stacks, chain, transport, insecure, resumed_percent, ..
-        } = Cell::default();
+        let Cell { kex, sig, standardisation, implementation, stacks, chain, transport, insecure, .. } =
+            Cell::default();
         Self(Cell {
             step: cell.step.clone(),
             kex,
@@ -46,7 +45,7 @@ impl Scenario {
             transport,
 
             insecure,
-            resumed_percent,
+            resumed_percent: cell.resumed_percent.filter(|&percent| percent > 0.0),
             ..cell.identity()
         })
     }

@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 pub mod advice;
+pub mod assessment;
 pub mod comparison;
 pub mod findings;
 #[cfg(test)]

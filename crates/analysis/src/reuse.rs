@@ -68,7 +68,7 @@ impl ReuseAxis {
         match (self, cell.handshake) {
             (Self::Requests, _) => Some(std::mem::replace(&mut cell.requests, 1).into()),
             (Self::ResponseBytes, _) => Some(std::mem::take(&mut cell.response_bytes) as f64),
-            (Self::ResumedPercent, Handshake::Full | Handshake::Resumed) => {
+            (Self::ResumedPercent, Handshake::Full | Handshake::Resumed) if !cell.mixes_handshakes() => {
                 let share = cell.resumed_share();
                 cell.handshake = Handshake::Full;
                 Some(share)

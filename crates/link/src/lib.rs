@@ -15,6 +15,8 @@ mod trace;
 mod system;
 
 use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 pub use capture::pcapng;
 pub use direction::{Direction, PacketOutcome, Seeds, Shaping};
@@ -60,7 +62,7 @@ pub struct Route {
     pub server: Ipv4Addr,
 }
 
-/// The path of one connection. Each has its own queues, so that connections share no bottleneck.
+/// The settings of the path of one connection.
 #[derive(Clone, Debug)]
 pub struct Flow {
     /// The shaping of each direction, indexed by the end that sends.
@@ -78,6 +80,22 @@ impl Flow {
             let seeds = Seeds { loss: self.seeds.loss ^ end as u64, delay: self.seeds.delay ^ end as u64 };
             Direction::new(self.shapes[end as usize].clone(), seeds)
         })
+    }
+}
+
+/// A path in use. Connections that are opened on copies of one share its bottleneck, its losses and its delays.
+#[derive(Clone)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub struct OpenPath {
+    opened: Instant,
+    directions: Arc<Mutex<[Direction; 2]>>,
+    capture: bool,
+}
+
+impl OpenPath {
+    /// A path with empty queues, whose time begins now.
+    pub fn new(flow: &Flow) -> Self {
+        Self { opened: Instant::now(), directions: Arc::new(Mutex::new(flow.directions())), capture: flow.capture }
     }
 }
 

@@ -1,6 +1,9 @@
 //! Takes the place of the Linux link on systems without namespaces, where starting it always fails.
 
-use crate::{End, Flow, LinkError, Route, TcpSettings, Trace};
+use std::collections::HashMap;
+use std::io;
+
+use crate::{End, Flow, LinkError, OpenPath, Route, TcpSettings, Trace};
 
 /// The emulated path, of which no value can exist on this system.
 pub enum Link {}
@@ -23,6 +26,21 @@ impl Link {
 
     /// On Linux, starts to carry a connection.
     pub fn open(&self, _client_port: u16, _: &Flow) {
+        match *self {}
+    }
+
+    /// On Linux, starts to carry a connection on a path that others may share.
+    pub fn open_on(&self, _client_port: u16, _: OpenPath) {
+        match *self {}
+    }
+
+    /// On Linux, closes every connection, and carries all later ones on one path.
+    pub fn carry_all(&self, _: Option<OpenPath>) -> HashMap<u16, Trace> {
+        match *self {}
+    }
+
+    /// On Linux, does some work at one end.
+    pub fn at<T: Send>(&self, _: End, _work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
         match *self {}
     }
 

@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use pqshake_catalogue::{Catalogue, Sig};
 use pqshake_plan::settings::InputError;
-use pqshake_results::{ChainOrigin, ChainSpec};
+use pqshake_results::{Audience, ChainOrigin, ChainSpec, WebPage};
 use pqshake_tls::pki::{self, CertPath, Chain, ChainBuilder, ChainTemplate, LoadedChain, Passphrases, PkiError, Scts};
 use pqshake_tls::text_file;
 
-/// A cache of chains, roots and bodies. Each of the user's files is read once, so it may be a pipe.
+/// A cache of chains, roots, bodies, audiences and pages. Each of the user's files is read once, so it may be a pipe.
 pub struct Chains {
     catalogue: Catalogue,
     passphrases: Passphrases,
@@ -21,6 +21,8 @@ pub struct Chains {
     roots: HashMap<Vec<PathBuf>, Vec<Vec<u8>>>,
     made: HashMap<ChainSpec, Arc<Chain>>,
     bodies: HashMap<PathBuf, Vec<u8>>,
+    pub(crate) audiences: HashMap<PathBuf, Arc<Audience>>,
+    pub(crate) pages: HashMap<PathBuf, Arc<WebPage>>,
 }
 
 impl Chains {
@@ -35,6 +37,8 @@ impl Chains {
             roots: HashMap::new(),
             made: HashMap::new(),
             bodies: HashMap::new(),
+            audiences: HashMap::new(),
+            pages: HashMap::new(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pqshake_results::Cell;
+use pqshake_results::{Cell, PathSpec, WebPage};
 use serde::{Deserialize, Serialize};
 
 /// Starts lie at least this many times a connection's CPU cost apart, on average.
@@ -21,8 +21,10 @@ const SEGMENT_COST: Duration = Duration::from_micros(20);
 /// Roughly what both sides spend on a byte of a body, and on a request.
 const BYTE_COST_S: f64 = 1e-9;
 const REQUEST_COST: Duration = Duration::from_micros(20);
+/// Roughly what a real browser adds to a sample, with the pause in which it closes its connections.
+const BROWSER_TIME: Duration = Duration::from_millis(100);
 
-/// What one connection of a cell asks of the machine.
+/// What one connection of a cell asks of the machine. The load of a page counts as one long handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ConnectionCost {
     /// The CPU time of both sides and the link.
@@ -36,8 +38,41 @@ pub(crate) struct ConnectionCost {
 impl ConnectionCost {
     /// Extends the CPU time of a handshake in memory to the cell's bodies and path.
     pub fn of(cell: &Cell, handshake_cpu: Duration, handshake_bytes: u64, round_trips: u32) -> Self {
+        Self::on(cell.network.path(), cell, handshake_cpu, handshake_bytes, round_trips)
+    }
+
+    /// Like [`Self::of`], on another path than the cell's.
+    pub fn on(
+        path: Option<&PathSpec>,
+        cell: &Cell,
+        handshake_cpu: Duration,
+        handshake_bytes: u64,
+        round_trips: u32,
+    ) -> Self {
+        let mut cost = Self::of_one_connection(path, cell, handshake_cpu, handshake_bytes, round_trips);
+        if let Some(page) = &cell.page {
+            let load = page_time(page, &path.cloned().unwrap_or_default(), cost.handshake);
+            let cpu =
+                cost.cpu + handshake_cpu * (page.connections() as u32 - 1) + REQUEST_COST * page.requests.len() as u32;
+            cost = Self { cpu, handshake: load.max(cpu), connection: load.max(cpu) };
+        }
+        if cell.browser().is_some() {
+            // A browser has the machine to itself.
+            cost.connection += BROWSER_TIME;
+            cost.cpu = cost.connection;
+        }
+        cost
+    }
+
+    fn of_one_connection(
+        path: Option<&PathSpec>,
+        cell: &Cell,
+        handshake_cpu: Duration,
+        handshake_bytes: u64,
+        round_trips: u32,
+    ) -> Self {
         let body_cpu = Duration::from_secs_f64(cell.body_bytes() as f64 * BYTE_COST_S) + REQUEST_COST * cell.requests;
-        let Some(path) = cell.network.path() else {
+        let Some(path) = path else {
             return Self {
                 cpu: handshake_cpu + body_cpu,
                 handshake: handshake_cpu,
@@ -45,9 +80,6 @@ impl ConnectionCost {
             };
         };
         let rtt = Duration::from_secs_f64(path.rtt_ms / 1e3);
-        let on_wire = |bytes: u64, rate: Option<u64>| {
-            Duration::from_secs_f64(rate.map_or(0.0, |rate| bytes as f64 * 8.0 / rate as f64))
-        };
         let segments = 4 + u64::from(cell.requests) + (handshake_bytes + cell.body_bytes()) / path.segment_bytes();
         let cpu = handshake_cpu + body_cpu + SEGMENT_COST.mul_f64(segments as f64);
 
@@ -77,4 +109,22 @@ impl ConnectionCost {
     pub fn tolerates(&self, other: &Self) -> bool {
         other.cpu <= self.handshake.mul_f64(MAX_DISTURBANCE)
     }
+}
+
+/// The time to send so many bytes at a bandwidth, of which `None` is unlimited.
+fn on_wire(bytes: u64, bit_per_s: Option<u64>) -> Duration {
+    Duration::from_secs_f64(bit_per_s.map_or(0.0, |rate| bytes as f64 * 8.0 / rate as f64))
+}
+
+/// The longest chain of a page's requests, plus the time in which the path carries all its bytes.
+fn page_time(page: &WebPage, path: &PathSpec, handshake: Duration) -> Duration {
+    let rtt = Duration::from_secs_f64(path.rtt_ms / 1e3);
+    let (mut connected, mut ends) = (vec![None; page.connections()], Vec::<Duration>::new());
+    for request in &page.requests {
+        let due =
+            request.after.map_or(Duration::ZERO, |event| ends[event.request]) + Duration::from_millis(request.delay_ms);
+        let sent = due.max(*connected[request.connection].get_or_insert(due + handshake));
+        ends.push(sent + rtt * (1 + pqshake_predict::extra_round_trips(&[request.bytes], path)));
+    }
+    ends.into_iter().max().unwrap_or_default() + on_wire(page.bytes(), path.down_bit_per_s)
 }

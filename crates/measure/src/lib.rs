@@ -5,6 +5,7 @@
 pub mod chains;
 mod client_hello;
 mod cost;
+mod draws;
 mod driver_thread;
 pub mod environment;
 pub mod explain;
@@ -21,6 +22,7 @@ mod remote;
 pub mod sampler;
 pub mod servers;
 pub mod service;
+pub mod site;
 #[cfg(test)]
 mod testing;
 mod tls_settings;

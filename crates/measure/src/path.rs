@@ -3,11 +3,13 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use pqshake_link::{Flow, Link, Route, Seeds, Shaping, TcpSettings};
+use pqshake_link::{Flow, Link, OpenPath, Route, Seeds, TcpSettings};
 use pqshake_predict::shapes;
-use pqshake_results::{Cell, EndStatus, Transport};
+use pqshake_results::{Cell, EndStatus, PathSpec, Transport};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+
+use crate::draws::Draw;
 
 /// The client's ports on an emulated path. They are used in turn, so that the server has forgotten one when it recurs.
 pub(crate) const EMULATED_PORTS: RangeInclusive<u16> = 10_000..=65_000;
@@ -17,7 +19,16 @@ pub(crate) const EMULATED_PORTS: RangeInclusive<u16> = 10_000..=65_000;
 pub(crate) struct Path {
     /// The addresses of its two ends.
     pub route: Route,
-    shapes: [Shaping; 2],
+    spec: PathSpec,
+}
+
+/// The path of one sample. All connections of a page share it.
+#[derive(Clone)]
+pub(crate) struct SamplePath {
+    pub route: Route,
+    pub open: OpenPath,
+    /// Its round-trip time, if it was drawn from an audience.
+    pub drawn_rtt_ms: Option<f64>,
 }
 
 impl Path {
@@ -28,18 +39,27 @@ impl Path {
         // QUIC has its own congestion control, and every kernel has this one.
         let cc = if cell.transport == Transport::Quic { "reno".into() } else { spec.cc.clone() };
         let route = link.route(&TcpSettings { mtu: spec.mtu_bytes, initcwnd: spec.initcwnd_segments, cc });
-        Ok(Some(Self { route: route.map_err(EndStatus::unsupported)?, shapes: shapes(spec) }))
+        Ok(Some(Self { route: route.map_err(EndStatus::unsupported)?, spec: spec.clone() }))
     }
 
-    /// The settings with which the link carries one connection. `capture` keeps the bytes of its packets.
-    pub fn flow(&self, seeds: impl Into<Seeds>, capture: bool) -> Flow {
-        Flow { shapes: self.shapes.clone(), seeds: seeds.into(), capture }
+    /// The settings with which the link carries one connection of a cell without an audience.
+    pub fn flow(&self, seeds: impl Into<Seeds>) -> Flow {
+        Flow { shapes: shapes(&self.spec), seeds: seeds.into(), capture: false }
+    }
+
+    /// Opens the path of a cell's `attempt`th sample. `capture` keeps the bytes of its packets.
+    pub fn open(&self, run_seed: u64, cell: usize, attempt: u64, capture: bool) -> SamplePath {
+        let (drawn, has_audience) = (self.spec.at(Draw::of(run_seed, attempt).path), self.spec.audience.is_some());
+        // The same visitor loses the same packets in every cell.
+        let seeds = path_seeds(run_seed, if has_audience { 0 } else { cell }, attempt);
+        let open = OpenPath::new(&Flow { shapes: shapes(&drawn), seeds, capture });
+        SamplePath { route: self.route, open, drawn_rtt_ms: has_audience.then_some(drawn.rtt_ms) }
     }
 }
 
 /// The seeds of a cell's `attempt`th connection. The same attempt of every cell meets the same delays, so that jitter
 /// cancels when cells are compared. Each cell has its own losses.
-pub(crate) fn path_seeds(run_seed: u64, cell: usize, attempt: u64) -> Seeds {
+fn path_seeds(run_seed: u64, cell: usize, attempt: u64) -> Seeds {
     let draw = |words: [u64; 4]| {
         let key = words.map(u64::to_le_bytes);
         ChaCha8Rng::from_seed(key.as_flattened().try_into().expect("four words make a key")).next_u64()

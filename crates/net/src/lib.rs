@@ -31,8 +31,8 @@ pub use client::Client;
 pub use client_hello::first_client_hello;
 pub use connection::{Connection, Progress, thread_cpu};
 pub use driver::{
-    Admission, Announcement, Announcements, ConnectionId, Driver, Ended, Listener, Options, Socket, Timeout,
-    open_socket,
+    ANY_CLIENT, Admission, Announcement, Announcements, ConnectionId, Driver, Ended, Listener, Options, Socket,
+    Timeout, open_socket,
 };
 pub use error::{Error, Fault, with_remedy};
 pub use expected::Expected;

@@ -3,7 +3,7 @@
 use pqshake_catalogue::Catalogue;
 use pqshake_results::{Measurement, Plan};
 
-use crate::cells::{Request, plan_with_steps};
+use crate::cells::{Request, plan_with_steps, refuse_outside_run};
 use crate::load::load_spec;
 use crate::primitives::plan_primitives;
 use crate::settings::{Command, InputError, Layer, Step};
@@ -43,6 +43,7 @@ pub(crate) fn plan_run(
         None => defaults.overridden_by(&given),
     };
     let (plan, steps) = plan_with_steps(Request { flags: &flags, ..request }, catalogue, system, seed)?;
+    refuse_outside_run(&plan)?;
     let measurement = if command == Command::Load {
         Measurement::Load(load_spec(&given, plan.cells.len(), system)?)
     } else {

@@ -5,8 +5,11 @@
 //!
 //! Internal to pqshake: this API changes without notice.
 
+mod assessment;
+mod audience;
 mod cells;
 mod commands;
+mod har;
 mod load;
 mod primitives;
 mod repeat;
@@ -18,7 +21,10 @@ mod system;
 #[cfg(test)]
 mod testing;
 
+pub use assessment::{Assessment, SiteChain};
+pub use audience::read_audience;
 pub use cells::{Request, built_in_networks, plan_cells, target, transports};
+pub use har::read_page;
 pub use load::MAX_SERVERS;
 pub use shard::take_share;
 pub use steps::{Plans, plan_command, plan_steps};

@@ -77,7 +77,7 @@ fn storable(layer: &Layer, system: &dyn System) -> Layer {
         stored.rewrite(key.name, |value| match (key.name, key.takes) {
             ("header", _) => RequestHeader::without_value(&value.text),
             ("like", _) if is_like_web(layer) => value.text.clone(),
-            ("ech-config", _) => file_or_text(value),
+            ("ech-config" | "audience", _) => file_or_text(value),
             ("server-binary", _) => absolute(system.find_program(&value.path()).unwrap_or(value.path())),
             ("upload", _) => match value.text.strip_prefix('@') {
                 Some(name) => format!("@{}", absolute(Value { text: name.into(), ..value.clone() }.path())),

@@ -23,6 +23,7 @@ pub fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError> {
         overlap: !settings.switch("sequential")?,
         step: None,
         shard: None,
+        site: None,
     })
 }
 

@@ -1,10 +1,11 @@
 //! What planning must ask of the machine, of the TLS libraries and of the user's files.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use pqshake_catalogue::{Algorithm, Sig, choose};
-use pqshake_results::Plan;
+use pqshake_results::{Audience, Plan, Trial, WebPage};
 
 /// Everything outside the settings that a plan depends on. Each error is a message with its cause and remedy.
 pub trait System {
@@ -32,6 +33,12 @@ pub trait System {
     /// Reads a text file of limited size.
     fn read_text(&self, file: &Path) -> Result<String, String>;
 
+    /// Reads the CSV file of an audience, with [`read_audience`](crate::read_audience).
+    fn audience(&mut self, file: &Path) -> Result<Arc<Audience>, String>;
+
+    /// Reads the HAR file of a page, with [`read_page`](crate::read_page).
+    fn page(&mut self, file: &Path) -> Result<Arc<WebPage>, String>;
+
     /// Reads the file of a request's body, and gives its size.
     fn body_bytes(&mut self, file: &Path) -> Result<u64, String>;
 
@@ -46,6 +53,9 @@ pub trait System {
 
     /// Whether the CPU time of this process can be read.
     fn can_watch(&self, pid: i32) -> bool;
+
+    /// Makes the untimed trial handshake of each cell of a plan; `None` for a cell that cannot make one.
+    fn trials(&mut self, plan: &Plan) -> Result<Vec<Option<Trial>>, String>;
 
     /// Predicts how long a plan takes.
     fn expected(&self, plan: &Plan) -> Expected;

@@ -2,16 +2,17 @@
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use pqshake_catalogue::{Algorithm, Catalogue, choose};
-use pqshake_results::{Cell, Plan};
+use pqshake_results::{Audience, Cell, Plan, Trial, WebPage};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::settings::{Command, InputError, Layer, Origin, Study, Variables, key};
 use crate::{Expected, Plans, Request, System, UserChain, plan_command, plan_steps};
 
-/// Has OpenSSL, rustls and nginx, and reads one chain from any file whose name does not start with "absent".
+/// Has OpenSSL, rustls, nginx and Chromium, and reads one chain from any file whose name does not start with "absent".
 pub struct FakeSystem;
 
 impl FakeSystem {
@@ -70,6 +71,14 @@ impl System for FakeSystem {
         if name.starts_with("absent") { Err(format!("cannot read {name}")) } else { Ok(name.into()) }
     }
 
+    fn audience(&mut self, file: &Path) -> Result<Arc<Audience>, String> {
+        crate::read_audience(self.read_text(file)?, "rtt_ms,loss_percent,weight\n20,0,3\n200,1,1").map(Arc::new)
+    }
+
+    fn page(&mut self, file: &Path) -> Result<Arc<WebPage>, String> {
+        Ok(Arc::new(WebPage { name: self.read_text(file)?, ..WebPage::sequential(2, 1000) }))
+    }
+
     fn body_bytes(&mut self, file: &Path) -> Result<u64, String> {
         self.read_text(file).map(|text| text.len() as u64)
     }
@@ -83,11 +92,15 @@ impl System for FakeSystem {
     }
 
     fn find_program(&self, name: &Path) -> Option<PathBuf> {
-        name.ends_with("nginx").then(|| Path::new("/sbin").join(name))
+        (name.ends_with("nginx") || name.ends_with("chromium")).then(|| Path::new("/sbin").join(name))
     }
 
     fn can_watch(&self, pid: i32) -> bool {
         pid == 1
+    }
+
+    fn trials(&mut self, plan: &Plan) -> Result<Vec<Option<Trial>>, String> {
+        Ok(vec![None; plan.cells.len()])
     }
 
     /// Every cell and every primitive takes a second.

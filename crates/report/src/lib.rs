@@ -5,6 +5,7 @@
 #![warn(missing_docs)]
 
 pub mod advice;
+mod assessment;
 mod chart;
 mod columns;
 pub mod comparison;

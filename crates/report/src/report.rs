@@ -4,12 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use pqshake_analysis::advice::Advice;
+use pqshake_analysis::assessment::{Assessment, SiteOption};
 use pqshake_analysis::source::{AdviseStep, Source};
 use serde_json::{Value, json};
 
 use crate::columns::Columns;
 use crate::document::{Document, Selection};
-use crate::format::{Format, Output};
+use crate::format::{Format, Output, markdown};
 use crate::html;
 use crate::page::Page;
 use crate::summary::{self, columns_of, with_results};
@@ -32,10 +33,15 @@ pub fn write_run(source: &Source, format: Format, details: bool, out: &mut dyn W
     })
 }
 
-/// A terminal gets a summary, unless the user asked for more or chose the columns.
+/// A terminal gets a summary, and so does every format of an assessment, unless the user asked for more or chose the columns.
 fn page(mut document: Document, format: Format, selection: &Selection) -> Page {
-    if format == Format::Table && !selection.details && selection.columns.is_empty() {
-        return document.screen();
+    if !selection.details && selection.columns.is_empty() {
+        if let Some(page) = document.one_page() {
+            return page;
+        }
+        if format == Format::Table {
+            return document.screen();
+        }
     }
     document.select(selection).expect("the selection was checked");
     document.whole()
@@ -49,6 +55,19 @@ impl Report {
     /// The text of `report.html`.
     pub fn html(&self) -> String {
         html::html(self.document())
+    }
+
+    /// The text of `summary.md`, if the runs are the steps of an assessment.
+    pub fn summary_markdown(&self) -> Option<String> {
+        Assessment::of(&self.sources)?;
+        self.document().one_page().map(|page| markdown::draw(&page))
+    }
+
+    /// Writes what `assess` prints: as [`Self::write`] does, but with only the options as records.
+    pub fn write_assessment(&self, format: Format, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
+        let results = &Assessment::of(&self.sources).map(|assessment| assessment.options).unwrap_or_default();
+        let (environment, page) = (self.sources[0].environment(), &|| page(self.document(), format, selection));
+        Output { environment, results, columns: Columns::of::<SiteOption>().paths(), page }.write(format, out)
     }
 
     /// The folder of the report's one run or study; empty if it has several.
@@ -92,6 +111,10 @@ impl Report {
         for step in &self.policies {
             let records = step.advice.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
             add(records, json!({"command": "advise", "step": step.name}), Columns::of::<Advice>());
+        }
+        if let Some(assessment) = Assessment::of(&self.sources) {
+            let records = assessment.options.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+            add(records, json!({"command": "assess"}), Columns::of::<SiteOption>());
         }
         Ok((results, columns.paths()))
     }

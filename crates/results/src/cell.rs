@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use pqshake_catalogue::{CHROME, CURL, Cipher, ClientProfile, Compression, Ech, FIREFOX, Hello, StandardisationStatus};
 use schemars::JsonSchema;
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 use crate::units::float_key;
-use crate::{Http, Network, QuicSpec, RequestSpec, Server, Sides, Target, Transport, Validation};
+use crate::{Http, Network, PathSpec, QuicSpec, RequestSpec, Server, Sides, Target, Transport, Validation, WebPage};
 
 /// One configuration to measure. Algorithms appear by their standard names, and the plan that holds the cell describes
 /// them. A cell is `Eq` and `Hash`, so a copy with some fields reset serves as the key of a map.
@@ -52,7 +53,7 @@ pub struct Cell {
     pub server: Option<Server>,
     /// Whether the client skips the verification of the server's chain, name and signature.
     pub insecure: bool,
-    /// Under load, the percentage of connections that resume in a cell of full handshakes.
+    /// The percentage of connections that resume in a cell of full handshakes.
     pub resumed_percent: Option<f64>,
     /// Encrypted Client Hello. `None` leaves it as the client of `offer` has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -60,6 +61,9 @@ pub struct Cell {
     /// The method, the headers and the body's file of each request.
     #[serde(default, skip_serializing_if = "RequestSpec::is_plain")]
     pub request: RequestSpec,
+    /// The page that each sample loads, in place of the requests of one connection.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Arc<WebPage>>,
 }
 
 /// A full handshake with X25519 and ECDSA-P256 on OpenSSL, in memory, followed by one request.
@@ -89,6 +93,7 @@ impl Default for Cell {
             resumed_percent: None,
             ech: None,
             request: RequestSpec::default(),
+            page: None,
         }
     }
 }
@@ -127,6 +132,9 @@ impl Cell {
                 ChainOrigin::Generated | ChainOrigin::Web | ChainOrigin::Presented => {}
             }
         }
+        if let Network::Emulated { path: PathSpec { audience: Some(audience), .. }, .. } = &mut cell.network {
+            Arc::make_mut(audience).source.clear();
+        }
         cell.request.body_file.iter_mut().for_each(PathBuf::clear);
         cell.request.headers.iter_mut().for_each(|header| header.value_bytes = 0);
         cell
@@ -144,12 +152,16 @@ impl Cell {
             insecure: false,
             resumed_percent: None,
             request: RequestSpec::default(),
+            page: None,
             ..self.clone()
         }
     }
 
-    /// The size of the bodies of all requests and responses on one connection.
+    /// The size of the bodies of all requests and responses on one connection, or of its page.
     pub fn body_bytes(&self) -> u64 {
+        if let Some(page) = &self.page {
+            return page.bytes();
+        }
         let response_bytes = if self.method() == "HEAD" { 0 } else { self.response_bytes };
         u64::from(self.requests) * (response_bytes + self.upload_bytes)
     }
@@ -176,7 +188,7 @@ impl Cell {
 
     /// Whether a connection carries more than one empty response, so that the time to its last byte matters.
     pub fn has_transfer(&self) -> bool {
-        self.body_bytes() > 0 || self.requests > 1
+        self.body_bytes() > 0 || self.requests > 1 || self.page.is_some()
     }
 
     /// The server, if it is one that pqshake does not start.
@@ -203,6 +215,49 @@ impl Cell {
     /// The percentage of connections that are to resume.
     pub fn resumed_share(&self) -> f64 {
         if self.handshake.resumes() { 100.0 } else { self.resumed_percent.unwrap_or(0.0) }
+    }
+
+    /// Whether some of its connections resume, although its kind of handshake is a full one.
+    pub fn mixes_handshakes(&self) -> bool {
+        !self.handshake.resumes() && self.resumed_share() > 0.0
+    }
+
+    /// Whether each of its connections draws its path or its kind of handshake.
+    pub fn has_draws(&self) -> bool {
+        self.mixes_handshakes() || self.network.audience().is_some()
+    }
+
+    /// The real browser that is its client, if one is.
+    pub fn browser(&self) -> Option<RealBrowser> {
+        RealBrowser::VARIANTS.iter().copied().find(|browser| browser.name() == self.stacks.client)
+    }
+}
+
+/// An installed browser that `--client-stack` can name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum RealBrowser {
+    Chromium,
+    Firefox,
+}
+
+impl RealBrowser {
+    /// Its name in flags and results.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// The offer that imitates its ClientHello.
+    pub fn offer(self) -> Offer {
+        if self == Self::Chromium { Offer::Chrome } else { Offer::Firefox }
+    }
+
+    /// The names under which its program is installed.
+    pub fn programs(self) -> &'static [&'static str] {
+        match self {
+            Self::Chromium => &["chromium", "chromium-browser", "google-chrome"],
+            Self::Firefox => &["firefox", "firefox-esr"],
+        }
     }
 }
 
@@ -355,7 +410,6 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::PathSpec;
 
     fn like(file: &str, sha256: &str) -> Cell {
         let origin = ChainOrigin::Like { files: vec![file.into()], sha256: sha256.into(), has_staple: false };

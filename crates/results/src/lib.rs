@@ -2,6 +2,7 @@
 //!
 //! Internal to pqshake: this API changes without notice. The file format does not.
 
+mod audience;
 pub mod axes;
 mod cell;
 mod environment;
@@ -23,11 +24,14 @@ mod run;
 mod sample;
 mod server;
 mod shard;
+mod site;
 mod status;
 mod trial;
 pub mod units;
+mod web_page;
 
-pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Offer};
+pub use audience::{Audience, AudiencePath};
+pub use cell::{Cell, ChainOrigin, ChainSpec, Handshake, Offer, RealBrowser};
 pub use environment::{Environment, StackBuild};
 pub use explanation::{Explanation, Flight, PacketLine, Wait};
 pub use file::{FILE_NAME, FORMAT, FileError, STUDY_FILE_NAME, Writer, read, read_header};
@@ -47,5 +51,7 @@ pub use run::{CellData, Run};
 pub use sample::{Failure, FailureCount, PathSample, Sample};
 pub use server::{Peer, Program, Server, Target};
 pub use shard::{Shard, Share, ShareKind};
+pub use site::{Site, SiteFinding};
 pub use status::{EndStatus, Status};
 pub use trial::{Implementation, Message, Part, Trial};
+pub use web_page::{PageRequest, ResponseEvent, WebPage};

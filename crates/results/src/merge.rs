@@ -142,6 +142,7 @@ mod tests {
             seed: 0,
             overlap: true,
             step: None,
+            site: None,
             shard: Some(Shard { share, digest: String::new(), places }),
         };
         let mut run = Run::new(Header { format: FORMAT, environment: Environment::default(), plan });

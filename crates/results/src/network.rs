@@ -1,11 +1,12 @@
 //! The network between the client and the server.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::QuicSpec;
 use crate::units::float_key;
+use crate::{Audience, AudiencePath, QuicSpec};
 
 /// What carries the bytes between the client and the server.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -44,6 +45,11 @@ impl Network {
             Self::Memory | Self::Loopback | Self::Real => None,
         }
     }
+
+    /// The mix of paths from which each connection draws its own, if there is one.
+    pub fn audience(&self) -> Option<&Audience> {
+        self.path()?.audience.as_deref()
+    }
 }
 
 /// An emulated path. Down is from the server to the client.
@@ -66,6 +72,10 @@ pub struct PathSpec {
     pub initcwnd_segments: u32,
     /// The name of the congestion control.
     pub cc: String,
+    /// The paths from which each connection draws its round-trip time, loss and bandwidth. The fields above then have
+    /// those of the median one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audience: Option<Arc<Audience>>,
 }
 
 impl Default for PathSpec {
@@ -82,6 +92,7 @@ impl Default for PathSpec {
             mtu_bytes: Self::DEFAULT_MTU,
             initcwnd_segments: Self::DEFAULT_INITCWND,
             cc: Self::DEFAULT_CC.into(),
+            audience: None,
         }
     }
 }
@@ -102,9 +113,31 @@ impl PathSpec {
     pub(crate) const DEFAULT_INITCWND: u32 = 10;
     pub(crate) const DEFAULT_CC: &str = "cubic";
 
-    /// Whether the path loses packets at random in either direction.
+    /// Whether the path, or any of its audience, loses packets at random in either direction.
     pub fn is_lossy(&self) -> bool {
-        self.loss_down_percent > 0.0 || self.loss_up_percent > 0.0
+        let mut of_audience = self.audience.iter().flat_map(|audience| &audience.paths);
+        self.loss_down_percent + self.loss_up_percent > 0.0
+            || of_audience.any(|path| path.loss_down_percent + path.loss_up_percent > 0.0)
+    }
+
+    /// The single path at this quantile of its audience's round-trip times. Without an audience that is the path itself.
+    pub fn at(&self, quantile: f64) -> Self {
+        self.audience.as_ref().map_or_else(|| self.clone(), |audience| self.with(audience.at(quantile)))
+    }
+
+    /// The single path that has these properties, and otherwise this one's.
+    pub fn with(&self, path: &AudiencePath) -> Self {
+        let &AudiencePath { rtt_ms, loss_down_percent, loss_up_percent, down_bit_per_s, up_bit_per_s, .. } = path;
+        Self {
+            rtt_ms,
+            jitter_ms: self.jitter_ms.min(rtt_ms),
+            loss_down_percent,
+            loss_up_percent,
+            down_bit_per_s,
+            up_bit_per_s,
+            audience: None,
+            ..self.clone()
+        }
     }
 
     /// The settings of QUIC on this path.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pqshake_catalogue::Catalogue;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cell, LoadSpec, Primitive, Shard};
+use crate::{Cell, LoadSpec, Primitive, Shard, Site};
 
 /// All that one run is to measure: cells, or else primitives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +34,9 @@ pub struct Plan {
     /// The plan's place in a larger one, if it is a share of that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// The site, if the plan is a step of its assessment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<Site>,
 }
 
 impl Plan {

@@ -9,7 +9,8 @@ use strum::VariantArray;
 /// The largest body of a request or a response.
 pub const MAX_BODY_BYTES: u64 = 100 << 20;
 
-const MAX_RTT: Duration = Duration::from_secs(60);
+/// The longest round-trip time of a path.
+pub const MAX_RTT: Duration = Duration::from_secs(60);
 const WEEK: Duration = Duration::from_secs(7 * 86_400);
 
 /// The spellings of each unit, with its factor. An error suggests the first spelling.

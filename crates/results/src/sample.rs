@@ -7,6 +7,9 @@ use crate::units::count;
 use crate::{Cause, Phase, Side, Sides};
 
 /// One attempt at a connection. Times count from just before `connect`, and are absent if it never got that far.
+///
+/// The sample of a page is that of its first connection, but for the last byte and the figures of the whole connection,
+/// which are of all its connections.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
     /// The time until the client had sent Finished.
@@ -29,6 +32,9 @@ pub struct Sample {
     pub bytes: Sides<u64>,
     /// TLS bytes over the whole connection.
     pub connection_bytes: Sides<u64>,
+    /// Whether the client offered a session ticket. The handshake then resumed, or else the attempt failed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub resumed: bool,
     /// What the link saw, if the path was emulated.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<Box<PathSample>>,
@@ -46,6 +52,9 @@ impl Sample {
 /// What the emulated link saw of one connection, its teardown aside.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PathSample {
+    /// The round-trip time of the path that the connection drew from an audience.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rtt_ms: Option<f64>,
     /// The round trips until the client had the server's Finished.
     pub round_trips: u32,
     /// The round trips beyond its single crossing that the client's last flight, from Certificate to Finished, needed

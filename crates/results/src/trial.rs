@@ -13,6 +13,9 @@ pub struct Trial {
     pub messages: Vec<Message>,
     /// The size of the server's session tickets.
     pub ticket_bytes: u64,
+    /// The bytes of a resumed handshake, if only some of the cell's connections resume. All else is of a full one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumed_bytes: Option<Sides<u64>>,
     /// Whether the server sent a HelloRetryRequest.
     pub retried: bool,
     /// Whether a QUIC server had to wait until the client's address was validated.

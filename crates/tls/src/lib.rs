@@ -22,6 +22,7 @@ mod rustls;
 mod settings;
 mod stack;
 pub mod text_file;
+mod tls12;
 #[cfg(feature = "wolfssl")]
 mod wolfssl;
 
@@ -36,6 +37,7 @@ pub use key_log::KeyLog;
 pub use libcrypto::{Provider, ProviderError};
 pub use remote::check_name;
 pub use stack::{Build, ClientContext, Context, Stack};
+pub use tls12::tls12_chain;
 
 /// The stacks in this build, the default first.
 pub fn stacks() -> &'static [&'static dyn Stack] {

@@ -125,6 +125,9 @@ impl CommandLine {
 
 /// The flags that give a cell its network again.
 pub(super) fn network_flags(network: &Network) -> String {
+    if let Some(audience) = network.audience() {
+        return quoted(["--audience", &audience.source]);
+    }
     let (path, default) = match (network.name(), network.path()) {
         ("custom", Some(path)) => (path, PathSpec::default()),
         ("real", _) => return String::new(),

@@ -112,9 +112,8 @@ impl Judge<'_> {
         if !std::iter::once(kex).chain(sig).map(|about| &about.tls_name).chain(fallback).all(is_a_name) {
             return None;
         }
-        // After a slash, groups serve only clients that lack those before it, whatever key share they sent.
         let others: Vec<_> = fallback.iter().map(String::as_str).filter(|&name| name != kex.tls_name).collect();
-        let groups = format!("{}{}{}", kex.tls_name, if others.is_empty() { "" } else { "/" }, others.join(":"));
+        let groups = group_list(&kex.tls_name, &others);
         // Clients that need the fallback may need other signatures and cipher suites as well.
         let commands = if others.is_empty() { self.restrictions(sig) } else { Vec::new() };
         if others.is_empty() {
@@ -165,6 +164,12 @@ impl Judge<'_> {
         let sig = sig.map(|sig| ("SignatureAlgorithms", sig.tls_name.as_str()));
         sig.into_iter().chain(cipher.map(|cipher| ("Ciphersuites", cipher.name()))).collect()
     }
+}
+
+/// OpenSSL's list of groups. After a slash, groups serve only clients that lack those before it, whatever key share they
+/// sent.
+pub(crate) fn group_list(preferred: &str, fallback: &[&str]) -> String {
+    format!("{preferred}{}{}", if fallback.is_empty() { "" } else { "/" }, fallback.join(":"))
 }
 
 fn needs(config: &Configuration, kex: &AlgorithmInfo, sig: Option<&AlgorithmInfo>) -> String {

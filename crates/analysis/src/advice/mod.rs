@@ -21,7 +21,9 @@ pub use break_even::BreakEven;
 pub use check::{Check, Verdict};
 pub use configuration::Evidence;
 pub use directives::Directives;
+pub(crate) use directives::group_list;
 pub use ranking::Cost;
+pub(crate) use remedies::initcwnd_command;
 pub use remedies::{Gain, Remedy};
 pub use smaller_chain::ChainChange;
 

@@ -61,7 +61,7 @@ impl Remedy {
 }
 
 /// The command that gives the default route of a Linux machine this initial congestion window, until it restarts.
-pub(super) fn initcwnd_command(segments: u32) -> String {
+pub(crate) fn initcwnd_command(segments: u32) -> String {
     format!("ip route change $(ip route show default | head -n 1) initcwnd {segments}")
 }
 

@@ -35,6 +35,8 @@ pub struct CellResult {
     pub reason: Option<String>,
     /// The number of attempts that succeeded.
     pub samples: u64,
+    /// How many of the stored samples among those resumed a session.
+    pub resumed_handshakes: u64,
     /// The number of attempts that failed.
     pub failures: u64,
     /// How many of the failures were time-outs.
@@ -61,7 +63,7 @@ pub struct CellResult {
     pub window: Option<PerWindow>,
     /// The throughput of the bodies, from the end of the handshake.
     pub transfer_bytes_per_s: Option<f64>,
-    /// Each side's mean CPU time for the handshake. A target's is not known.
+    /// Each side's mean CPU time for the handshake. That of a target or of a real browser is not known.
     pub cpu_us: Option<Sides<Option<f64>>>,
     /// Each side's mean CPU time for the whole connection.
     pub connection_cpu_us: Option<Sides<Option<f64>>>,
@@ -152,6 +154,7 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         status,
         reason,
         samples,
+        resumed_handshakes: data.successes().filter(|sample| sample.resumed || cell.handshake.resumes()).count() as u64,
         failures: data.attempts() - samples,
         timeouts: timeouts(&failure_causes),
         failure_causes,
@@ -167,7 +170,7 @@ fn summarize_cell(run: &Run, index: usize, leads: bool) -> CellResult {
         transfer_bytes_per_s: samples::transfer_speed(data, cell.body_bytes()),
         cpu_us: samples::mean_cpu_us(cell, data.successes(), |sample| sample.cpu_ns),
         connection_cpu_us: samples::mean_cpu_us(cell, data.successes(), |sample| sample.connection_cpu_ns),
-        bytes: samples::bytes(data),
+        bytes: samples::bytes(cell, data),
         ticket_bytes: trial.map(|trial| trial.ticket_bytes),
         connection_bytes: Sides::try_each(|side| {
             samples::typical(data.successes().map(|sample| sample.connection_bytes[side]))
@@ -237,7 +240,8 @@ fn warnings(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Wa
 
 /// Warns if QUIC handshakes on a path that lost nothing took differing numbers of round trips.
 fn bimodal(data: &CellData, result: &CellResult) -> Option<Warning> {
-    result.cell.quic().filter(|_| paths(data).all(|path| path.lost_packets.total() == 0 && !path.retransmitted))?;
+    let is_lossless = paths(data).all(|path| path.lost_packets.total() == 0 && !path.retransmitted);
+    result.cell.quic().filter(|_| is_lossless && !result.cell.has_draws())?;
     let percent = mean(paths(data).map(|path| if Some(path.round_trips) == result.round_trips { 0.0 } else { 100.0 }))?;
     (percent >= BIMODAL_PERCENT).then_some(Warning::Bimodal(percent))
 }

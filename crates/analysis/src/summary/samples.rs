@@ -28,9 +28,11 @@ pub(crate) fn timing(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<R
 /// Compares one time of a cell with its baseline's. Where the CPU decides it, pairing the rounds cancels the machine's
 /// drift.
 pub(super) fn compared(run: &Run, [ours, base]: [usize; 2], time: fn(&Sample) -> Option<u64>) -> Option<Comparison> {
-    let is_emulated = run.header.plan.cells[ours].cell.network.path().is_some();
+    let cell = &run.header.plan.cells[ours].cell;
+    // A round's median jumps between the two kinds of a mix, as it does between the groups of times on a lossy path.
+    let is_pooled = cell.network.path().is_some() || cell.mixes_handshakes();
     let [ours, base] = [ours, base].map(|index| timing(&run.cells[index], time));
-    if is_emulated { compare_quantiles(&ours, &base, 0.5) } else { compare(&ours, &base) }
+    if is_pooled { compare_quantiles(&ours, &base, 0.5) } else { compare(&ours, &base) }
 }
 
 /// Compares p95 of the time that the user waits for, on an emulated path. It needs as many samples as p95 itself.
@@ -96,13 +98,26 @@ pub(super) fn mean_cpu_us<'a>(
     cpu: fn(&Sample) -> Sides<u64>,
 ) -> Option<Sides<Option<f64>>> {
     let means = Sides::try_each(|side| mean(successes.clone().map(|sample| cpu(sample)[side] as f64 / 1e3)))?;
-    Some(Sides { client: Some(means.client), server: cell.server.is_none().then_some(means.server) })
+    Some(Sides {
+        client: cell.browser().is_none().then_some(means.client),
+        server: cell.server.is_none().then_some(means.server),
+    })
 }
 
-/// The TLS bytes of a handshake. A target has no trial handshake, so its bytes are those of a typical sample.
-pub(super) fn bytes(data: &CellData) -> Option<Sides<u64>> {
-    let sampled = || Sides::try_each(|side| typical(data.successes().map(|sample| sample.bytes[side])));
-    data.trial.as_ref().map(|trial| trial.bytes()).or_else(sampled)
+/// The TLS bytes of a handshake, or their mean if only some resume. A target or a real browser has no trial handshake, so
+/// its bytes are those of a typical sample.
+pub(super) fn bytes(cell: &Cell, data: &CellData) -> Option<Sides<u64>> {
+    let sampled = |resumed: bool| {
+        let of_its_kind = || data.successes().filter(|sample| !cell.mixes_handshakes() || sample.resumed == resumed);
+        Sides::try_each(|side| typical(of_its_kind().map(|sample| sample.bytes[side])))
+    };
+    let (full, resumed) = match &data.trial {
+        Some(trial) => (Some(trial.bytes()), trial.resumed_bytes),
+        None => (sampled(false), sampled(true)),
+    };
+    let Some((full, resumed)) = full.zip(resumed) else { return full.or(resumed) };
+    let share = cell.resumed_share() / 100.0;
+    Some(Sides::each(|side| (share * resumed[side] as f64 + (1.0 - share) * full[side] as f64).round() as u64))
 }
 
 /// The round trips of a handshake: as counted on an emulated path, and otherwise as its protocols need.
@@ -221,7 +236,7 @@ impl VsBaseline {
             let means = mean_cpu_us(&pair, successes, |sample| sample.cpu_ns)?;
             Sides::try_each(|side| means[side])
         };
-        let (cpu, bytes) = (cpu(ours).zip(cpu(base)), bytes(ours).zip(bytes(base)));
+        let (cpu, bytes) = (cpu(ours).zip(cpu(base)), bytes(&run.cell(index), ours).zip(bytes(&pair, base)));
         let ratio = |ours: f64, base: f64| (base > 0.0).then(|| ours / base);
         Some(Self {
             cell: baseline,

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use etherparse::{SlicedPacket, TransportSlice};
 
-use crate::{Direction, End, Flow, Packet, PacketOutcome, Trace};
+use super::lock;
+use crate::{End, OpenPath, Packet, PacketOutcome, Trace};
 
 /// Every connection that the link carries.
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub(super) struct Flows {
     open: HashMap<u16, OpenFlow>,
     /// The packets in flight, by when they are due and then in order of entry.
     in_transit: BTreeMap<(Instant, u64), InTransit>,
+    /// The path on which a connection from any other port is opened by its first packet.
+    pub path_of_others: Option<OpenPath>,
     admitted: u64,
     pub drops: u64,
 }
@@ -21,11 +24,10 @@ pub(super) struct Flows {
 struct OpenFlow {
     opened: Instant,
     drops_before: u64,
-    directions: [Direction; 2],
+    path: OpenPath,
     first_sequence: [u32; 2],
     /// The highest place seen in each stream, by which sequence numbers are unwrapped.
     streamed: [u64; 2],
-    capture: bool,
     packets: Vec<Packet>,
 }
 
@@ -46,21 +48,14 @@ struct InTransit {
 }
 
 impl Flows {
-    pub fn open(&mut self, port: u16, flow: &Flow) {
-        let directions = flow.directions();
-        let (opened, drops_before, capture) = (Instant::now(), self.drops, flow.capture);
-        self.open.insert(
-            port,
-            OpenFlow {
-                opened,
-                drops_before,
-                directions,
-                first_sequence: [0; 2],
-                streamed: [0; 2],
-                capture,
-                packets: Vec::new(),
-            },
-        );
+    pub fn open(&mut self, port: u16, path: OpenPath) {
+        let (opened, drops_before, packets) = (Instant::now(), self.drops, Vec::new());
+        self.open
+            .insert(port, OpenFlow { opened, drops_before, path, first_sequence: [0; 2], streamed: [0; 2], packets });
+    }
+
+    pub fn ports(&self) -> Vec<u16> {
+        self.open.keys().copied().collect()
     }
 
     pub fn close(&mut self, port: u16) -> Trace {
@@ -81,6 +76,9 @@ impl Flows {
             _ => return,
         };
         let (end, port) = (sender as usize, ports[sender as usize]);
+        if let Some(path) = self.path_of_others.as_ref().filter(|_| !self.open.contains_key(&port)) {
+            self.open(port, path.clone());
+        }
         let Some(flow) = self.open.get_mut(&port) else {
             return;
         };
@@ -97,11 +95,12 @@ impl Flows {
             flow.streamed[end] = flow.streamed[end].max(stream.end);
         }
 
-        let due = match flow.directions[end].admit(entered.saturating_duration_since(flow.opened), data.len()) {
-            PacketOutcome::Arrives(after) => Some(flow.opened + after),
+        let OpenPath { opened, directions, capture } = &flow.path;
+        let due = match lock(directions)[end].admit(entered.saturating_duration_since(*opened), data.len()) {
+            PacketOutcome::Arrives(after) => Some(*opened + after),
             PacketOutcome::Lost | PacketOutcome::Overflowed => None,
         };
-        let kept = if flow.capture { data.clone() } else { Vec::new() };
+        let kept = if *capture { data.clone() } else { Vec::new() };
         flow.packets.push(Packet {
             sender,
             entered,

@@ -12,7 +12,7 @@ use std::io;
 use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::{End, Flow, LinkError, Route, TcpSettings, Trace};
+use crate::{End, Flow, LinkError, OpenPath, Route, TcpSettings, Trace};
 use flows::Flows;
 use namespace::Namespace;
 use netlink::Netlink;
@@ -61,7 +61,9 @@ impl Link {
                     std::fs::write(format!("/proc/sys/net/ipv4/{name}"), value)?;
                 }
                 sys::disable_offloads(END_DEVICE)?;
-                Netlink::open()?.bring_up(END_DEVICE)
+                let mut netlink = Netlink::open()?;
+                netlink.bring_up("lo")?;
+                netlink.bring_up(END_DEVICE)
             })?;
         }
 
@@ -73,6 +75,11 @@ impl Link {
     /// Puts the calling thread at one end: the sockets that it makes from now on live there.
     pub fn join(&self, end: End) -> Result<(), LinkError> {
         self.ends[end as usize].enter().map_err(refused("enter a network namespace"))
+    }
+
+    /// Does `work` at one end, and leaves the calling thread where it is. The sockets that it makes live at that end.
+    pub fn at<T: Send>(&self, end: End, work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
+        self.ends[end as usize].run("enter a network namespace", || Ok(work())).map_err(io::Error::other)?
     }
 
     /// The addresses between which connections get these TCP settings. The settings are attached to routes, because a
@@ -92,9 +99,24 @@ impl Link {
         Ok(route)
     }
 
-    /// Starts to carry the connection from this port. The link drops all others.
+    /// Starts to carry the connection from this port, on a path of its own. The link drops all others.
     pub fn open(&self, client_port: u16, flow: &Flow) {
-        lock(&self.flows).open(client_port, flow);
+        self.open_on(client_port, OpenPath::new(flow));
+    }
+
+    /// Like [`Self::open`], on a path that other connections may share.
+    pub fn open_on(&self, client_port: u16, path: OpenPath) {
+        lock(&self.flows).open(client_port, path);
+    }
+
+    /// Closes every connection, and returns the packets of each by its client's port. From now on, connections from any
+    /// port are carried on `path`, as those of another program must be; `None` ends that.
+    pub fn carry_all(&self, path: Option<OpenPath>) -> HashMap<u16, Trace> {
+        let mut flows = lock(&self.flows);
+        flows.path_of_others = path;
+        let ports = flows.ports();
+        drop(flows);
+        ports.into_iter().map(|port| (port, self.close(port))).collect()
     }
 
     /// Stops carrying the connection from this port, and returns its packets.

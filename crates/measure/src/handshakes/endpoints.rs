@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pqshake_catalogue::{Catalogue, Kex};
-use pqshake_net::http::{Method, Pages, Requests, authority};
+use pqshake_net::http::{Method, Pages, RequestQueue, Requests, authority};
 use pqshake_net::{Attempt, Client, Expected, MemoryLink, OwnClient, Recording, Server, TicketCache, TicketOrder};
 use pqshake_results::{Cell, Handshake, Side, Sides, Validation};
 use pqshake_tls::pki::Chain;
@@ -35,6 +35,11 @@ pub(crate) struct Endpoints {
 }
 
 impl Fixture {
+    /// The name that the server's certificate is for.
+    pub fn host(&self) -> &str {
+        self.chain.host.as_deref().unwrap_or("localhost")
+    }
+
     /// The chain that one side presents, if it has one.
     pub fn chain_of(&self, side: Side) -> Option<&Chain> {
         match side {
@@ -85,7 +90,7 @@ impl Fixture {
 
     /// The smallest requests that HTTP allows, with what the user adds to them.
     fn requests(&self) -> Option<Requests> {
-        let host = authority(self.chain.host.as_deref().unwrap_or("localhost"));
+        let host = authority(self.host());
         let requests = self.request.requests(&self.cell, host, "/")?;
         let response_bytes = (requests.method != Method::HEAD).then_some(self.cell.response_bytes);
         Some(Requests { response_bytes, has_user_agent: false, ..requests })
@@ -128,7 +133,7 @@ impl Endpoints {
             requests: fixture.requests().map(Arc::new),
             early_data: expected.early,
             expected: Some(expected.clone()),
-            tickets: Arc::new(TicketCache::new(cell.resumed_share(), TicketOrder::OldestFirst)),
+            tickets: Arc::new(TicketCache::new(if expected.resumed { 100.0 } else { 0.0 }, TicketOrder::OldestFirst)),
             is_first_connection: false,
             is_remote: false,
         };
@@ -174,6 +179,22 @@ impl Endpoints {
             Client { requests: None, expected: Some(expected.clone()), is_first_connection, ..(*self.client).clone() };
         let server = Server { own_client: Some(OwnClient { expected, requests: 0 }), ..(*self.server).clone() };
         Self { client: Arc::new(client), server: Arc::new(server), notes: self.notes.clone() }
+    }
+
+    /// A copy for one connection of a page, which sends `count` requests as the queue gets them.
+    pub fn with_queue(&self, queue: Arc<RequestQueue>, count: u32) -> Self {
+        let queued =
+            |requests: &Arc<Requests>| Arc::new(Requests { count, queue: Some(queue), ..(**requests).clone() });
+        let client = Client { requests: self.client.requests.as_ref().map(queued), ..(*self.client).clone() };
+        Self { client: Arc::new(client), server: self.server_of_pages(count, &[]), notes: self.notes.clone() }
+    }
+
+    /// A server for up to so many requests on a connection, whose paths give the sizes of their responses.
+    pub fn server_of_pages(&self, requests: u32, headers: &'static [(&str, &str)]) -> Arc<Server> {
+        let (own_client, mut pages) =
+            (Some(OwnClient { expected: self.expected().clone(), requests }), Pages::sized_by_path());
+        pages.headers = headers;
+        Arc::new(Server { pages, own_client, ..(*self.server).clone() })
     }
 
     /// Makes one connection in memory.

@@ -1,6 +1,9 @@
 //! Measures single connections, in memory, over loopback or an emulated path, or to a target. It runs in a worker.
 
+mod browser;
 mod endpoints;
+mod page_load;
+mod prepared_cell;
 mod runner;
 mod sample;
 mod server_thread;

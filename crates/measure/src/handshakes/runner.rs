@@ -8,39 +8,34 @@ use std::time::{Duration, Instant};
 use pqshake_catalogue::{Catalogue, Ech};
 use pqshake_link::Link;
 use pqshake_net::{MemoryLink, Recording};
-use pqshake_results::{Cause, Cell, ChainSpec, EndStatus, Explanation, Handshake, Network, Peer, Sample, Trial};
+use pqshake_results::{Cause, ChainSpec, EndStatus, Explanation, Handshake, Network, Peer, Sample, Trial};
 use pqshake_tls::pki::Chain;
 use pqshake_tls::{KeyLog, dissect};
 use serde::{Deserialize, Serialize};
 
+use super::browser::Browsers;
 use super::endpoints::{Endpoints, Fixture};
+use super::page_load::{PageLoad, SampleSetup};
+use super::prepared_cell::{PreparedCell, WarmUps};
 use super::sample::sample;
 use super::sockets::{Dial, Finished, Sockets};
 use super::target::PreparedTarget;
 use super::timeline;
 use super::transcript::Transcript;
-use super::trial::{self, WarmUp};
+use super::trial;
 use crate::cost::ConnectionCost;
+use crate::draws::Draw;
 use crate::job::Job;
-use crate::path::{Path, path_seeds};
-use crate::tls_settings::refusal;
-
-/// The default time limit is this, or a multiple of the expected time if that is more.
-const MIN_TIMEOUT: Duration = Duration::from_secs(10);
-const TIMEOUT_MULTIPLE: u32 = 20;
 
 /// A connection up to this long is visibly slowed by the caches that another cell left behind, so each of its
 /// batches begins with an untimed warm-up connection.
 const WARM_UP_UP_TO: Duration = Duration::from_millis(5);
 
-/// Overlapping connections need a ticket each, and each ticket a full handshake. With slow signatures
-/// this limit leaves fewer, and sampling only takes longer.
-const MAX_TIME_FOR_TICKETS: Duration = Duration::from_secs(1);
-
 /// What preparing a cell has shown.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Prepared {
-    /// The trial handshake. A cell whose path cannot be emulated still has one. A target has a `peer` instead.
+    /// The trial handshake. A cell whose path cannot be emulated still has one. A target or a real browser has a
+    /// `peer` instead.
     pub trial: Option<Box<Trial>>,
     pub peer: Option<Box<Peer>>,
     /// What one connection costs, or why the cell cannot be sampled.
@@ -57,7 +52,7 @@ impl From<EndStatus> for Prepared {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Batch {
     pub cell: usize,
-    /// How many attempts the cell has had before these. With the seed, it fixes each one's losses and delays.
+    /// How many attempts the cell has had before these. With the seed, it fixes each one's draws, losses and delays.
     pub earlier: u64,
     pub count: u64,
 }
@@ -82,26 +77,22 @@ pub(crate) struct CellRunner {
     algorithms: Arc<Catalogue>,
     /// Each job brings a copy of its chains, and one copy is kept.
     chains: HashMap<ChainSpec, Arc<Chain>>,
-    /// Cells that differ only in their network and requests share a warm-up.
-    warm_ups: HashMap<Cell, Result<WarmUp, EndStatus>>,
+    warm_ups: WarmUps,
     cells: HashMap<usize, PreparedCell>,
     targets: HashMap<usize, PreparedTarget>,
-}
-
-struct PreparedCell {
-    fixture: Fixture,
-    endpoints: Endpoints,
-    path: Option<Path>,
-    cost: ConnectionCost,
-    timeout: Duration,
+    browsers: Browsers,
+    /// The page loads in flight, by the numbers of their samples.
+    pages: HashMap<u64, PageLoad>,
+    /// The samples that the next turn returns.
+    taken: Vec<(u64, Sample)>,
 }
 
 impl CellRunner {
     /// Starts the server's thread. `link` is the emulated link, or why there is none.
     pub fn start(link: Result<Arc<Link>, String>, seed: u64, algorithms: Arc<Catalogue>) -> io::Result<Self> {
         let sockets = Sockets::start(link.clone().ok())?;
-        let (memory, chains, warm_ups, cells, targets) = Default::default();
-        Ok(Self { sockets, memory, link, seed, algorithms, chains, warm_ups, cells, targets })
+        let (memory, chains, warm_ups, cells, targets, browsers, pages, taken) = Default::default();
+        Ok(Self { sockets, memory, link, seed, algorithms, chains, warm_ups, cells, targets, browsers, pages, taken })
     }
 
     /// Sets a cell up, and makes its trial handshake.
@@ -127,31 +118,25 @@ impl CellRunner {
             ech_key: job.ech_key,
             request: job.request.into(),
         };
-        let warm_up = self.warm_ups.entry(fixture.cell.handshake_key());
-        let warm_up = match warm_up.or_insert_with(|| WarmUp::new(&fixture, &mut self.memory)) {
-            Ok(warm_up) => warm_up,
-            Err(status) => return status.clone().into(),
+        let (mut cell, trial) = match PreparedCell::new(fixture, job.timeout_s, &mut self.warm_ups, &mut self.memory) {
+            Ok(tried) => tried,
+            Err(status) => return status.into(),
         };
-
-        let trial = trial::describe(&warm_up.transcript, &fixture, &warm_up.endpoints);
-        let cost = ConnectionCost::of(&fixture.cell, warm_up.cpu, trial.bytes().total(), trial.predicted.round_trips);
-        let timeout = job.timeout_s.map_or(
-            MIN_TIMEOUT.max(Duration::from_secs((cost.handshake * TIMEOUT_MULTIPLE).as_secs())),
-            Duration::from_secs_f64,
-        );
-        let endpoints = match warm_up.endpoints.for_cell(&fixture) {
-            Ok(endpoints) => endpoints,
-            Err(error) => return refusal(error).into(),
+        let mut prepared = Prepared {
+            trial: None,
+            peer: None,
+            cost: cell.open_path(&self.link, &mut self.memory).map(|()| cell.cost),
         };
-        let cost = Path::of(&fixture.cell, &self.link).and_then(|path| {
-            let (start, tickets) = (Instant::now(), if path.is_some() { cost.max_open() } else { 1 });
-            for count in (1..=tickets).take_while(|_| start.elapsed() < MAX_TIME_FOR_TICKETS) {
-                trial::collect_credentials(&endpoints, count, &mut self.memory)?;
+        if cell.fixture.cell.browser().is_none() {
+            prepared.trial = Some(Box::new(trial));
+        } else if let (Ok(link), Ok(_)) = (&self.link, &prepared.cost) {
+            match self.browsers.try_out(&cell, link) {
+                Ok(peer) => prepared.peer = Some(Box::new(peer)),
+                Err(status) => return status.into(),
             }
-            self.cells.insert(job.index, PreparedCell { fixture, endpoints, path, cost, timeout });
-            Ok(cost)
-        });
-        Prepared { trial: Some(Box::new(trial)), peer: None, cost }
+        }
+        self.cells.insert(job.index, cell);
+        prepared
     }
 
     /// What one connection of a prepared cell costs.
@@ -164,18 +149,50 @@ impl CellRunner {
         &self.cells[&cell].endpoints
     }
 
-    /// Replaces a ticket that was lost with a failed connection. Should that fail, so will the next sample.
-    fn replace_lost_ticket(&mut self, cell: usize) {
-        let _ = self.cells[&cell].endpoints.collect_credentials(1, &mut self.memory);
+    /// Whether the cell's next sample must wait until no other is in flight. A browser needs the link to itself. Getting a
+    /// ticket would hold up the other connections, and they may bring one.
+    pub fn must_start_alone(&self, cell: usize) -> bool {
+        self.cells[&cell].fixture.cell.browser().is_some() || self.cells[&cell].lacks_credentials()
     }
 
-    /// Starts a cell's `attempt`th connection over sockets. `number` comes back when it has ended.
-    pub fn dial(&mut self, cell: usize, attempt: u64, number: u64) {
-        self.replace_lost_ticket(cell);
-        let PreparedCell { endpoints, path, timeout, .. } = &self.cells[&cell];
-        let path = path.as_ref().map(|path| (path, path_seeds(self.seed, cell, attempt)));
-        let recording = if path.is_some() { Recording::Writes } else { Recording::CpuTime };
-        self.sockets.dial(&Dial { number, endpoints, path, timeout: *timeout, recording });
+    /// The endpoints of a cell's `attempt`th sample, with a new ticket for one that was lost with a failed connection.
+    /// Should getting that fail, so will the sample.
+    fn ready_endpoints(&mut self, cell: usize, attempt: u64) -> Endpoints {
+        let endpoints = self.cells[&cell].endpoints_for(Draw::of(self.seed, attempt));
+        let _ = endpoints.collect_credentials(1, &mut self.memory);
+        endpoints.clone()
+    }
+
+    /// Starts a cell's `attempt`th sample over sockets. [`Self::turn`] returns it with `number`.
+    pub fn start_sample(&mut self, index: usize, attempt: u64, number: u64) {
+        let (endpoints, cell) = (self.ready_endpoints(index, attempt), &self.cells[&index]);
+        let path = cell.path.as_ref().map(|path| path.open(self.seed, index, attempt, false));
+        let setup = SampleSetup { number, endpoints, path, timeout: cell.timeout };
+        if let (Some(_), Some(path), Ok(link)) = (cell.fixture.cell.browser(), &setup.path, &self.link) {
+            self.taken.push((number, self.browsers.sample(cell, path, link)));
+        } else if let Some(page) = &cell.fixture.cell.page {
+            self.pages.insert(number, PageLoad::new(page.clone(), setup));
+        } else {
+            setup.dial(&setup.endpoints, &mut self.sockets);
+        }
+    }
+
+    /// Waits until there is something to do or `until` has come, does it, and returns the samples that are complete.
+    pub fn turn(&mut self, until: Option<Instant>) -> io::Result<Vec<(u64, Sample)>> {
+        let requests = self.pages.values_mut().filter_map(|page| page.advance(&mut self.sockets, &mut self.memory));
+        let until = requests.chain(until).chain(self.taken.first().map(|_| Instant::now())).min();
+        for finished in self.sockets.turn(until)? {
+            let number = finished.number;
+            let sample = match self.pages.get_mut(&number) {
+                Some(page) => page.finish(finished, &mut self.sockets),
+                None => Some(finished.sample()),
+            };
+            if let Some(sample) = sample {
+                self.pages.remove(&number);
+                self.taken.push((number, sample));
+            }
+        }
+        Ok(std::mem::take(&mut self.taken))
     }
 
     /// Makes a batch's connections one after another. It stops at a timeout, so that those cannot add up unseen.
@@ -183,11 +200,11 @@ impl CellRunner {
         // A target gets no warm-up. It may treat every nth connection alike, as a load balancer does, and warm-ups would
         // hide those or meet only them.
         if self.cells.get(&batch.cell).is_some_and(|cell| cell.cost.connection <= WARM_UP_UP_TO) {
-            self.sample_once(batch.cell)?;
+            self.sample_once(batch.cell, batch.earlier)?;
         }
         let mut samples = Vec::with_capacity(batch.count as usize);
-        for _ in 0..batch.count {
-            let sample = self.sample_once(batch.cell)?;
+        for attempt in batch.earlier..batch.earlier + batch.count {
+            let sample = self.sample_once(batch.cell, attempt)?;
             let has_timed_out = sample.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Timeout);
             samples.push(sample);
             if has_timed_out {
@@ -197,18 +214,20 @@ impl CellRunner {
         Ok(samples)
     }
 
-    fn sample_once(&mut self, cell: usize) -> io::Result<Sample> {
+    fn sample_once(&mut self, cell: usize, attempt: u64) -> io::Result<Sample> {
         if let Some(target) = self.targets.get(&cell) {
             return Ok(target.sample());
         }
         if self.cells[&cell].fixture.cell.network != Network::Memory {
-            self.dial(cell, 0, 0);
-            return Ok(self.next_to_finish()?.sample());
+            self.start_sample(cell, attempt, 0);
+            loop {
+                if let Some((_, sample)) = self.turn(None)?.pop() {
+                    return Ok(sample);
+                }
+            }
         }
-        self.replace_lost_ticket(cell);
-        let prepared = &self.cells[&cell];
-        let mut attempt = prepared.endpoints.connect(&mut self.memory, Recording::CpuTime);
-        attempt.enforce_timeout(prepared.timeout);
+        let mut attempt = self.ready_endpoints(cell, attempt).connect(&mut self.memory, Recording::CpuTime);
+        attempt.enforce_timeout(self.cells[&cell].timeout);
         Ok(sample(&attempt, None))
     }
 
@@ -232,8 +251,14 @@ impl CellRunner {
         let in_memory = in_memory.connect(&mut self.memory, Recording::Bytes);
         let in_memory = Transcript::of(&in_memory, &fixture, key_log.take().as_str());
 
-        let path = path.as_ref().map(|path| (path, path_seeds(self.seed, cell, 0)));
-        self.sockets.dial(&Dial { number: 0, endpoints, path, timeout: *timeout, recording: Recording::Bytes });
+        let path = path.as_ref().map(|path| path.open(self.seed, cell, 0, true));
+        self.sockets.dial(&Dial {
+            number: 0,
+            endpoints,
+            path: path.as_ref(),
+            timeout: *timeout,
+            recording: Recording::Bytes,
+        });
         let finished = self.next_to_finish().map_err(EndStatus::failed)?;
         let key_log = key_log.take();
         // A connection that did not complete cannot be dissected, but would have sent the same.

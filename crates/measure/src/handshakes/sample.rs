@@ -22,6 +22,7 @@ pub(super) fn sample(attempt: &Attempt, trace: Option<&Trace>) -> Sample {
         connection_cpu_ns: Sides::each(|side| ns(outcomes[side].cpu)),
         bytes: attempt.handshake_bytes(),
         connection_bytes: Sides::each(|side| outcomes[side].meter.sent),
+        resumed: outcomes.client.offered_a_ticket,
         path: trace.map(|trace| Box::new(path_sample(trace, attempt))),
         failure: fault.map(|(side, fault)| {
             let (phase, cause, detail) = (fault.phase, fault.cause, fault.detail.clone());
@@ -119,6 +120,7 @@ fn path_sample(trace: &Trace, attempt: &Attempt) -> PathSample {
         Sides::each(|side| attempt.outcomes[side].lost_datagrams).total() * u64::from(lost_packets.total() == 0);
     let one_way_trips = handshake_one_way_trips(trace, &transmissions, attempt);
     PathSample {
+        rtt_ms: None,
         round_trips: one_way_trips
             .server
             .map_or_else(|| trace.round_trips(&transmissions, handshake_at), |count| count / 2),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mio::Waker;
-use pqshake_link::{End, Link, Seeds, Trace};
+use pqshake_link::{End, Link, Trace};
 use pqshake_net::{
     Announcement, Attempt, Connection, ConnectionId, Driver, Ended, Fault, Options, Outcome, Progress, Recording,
     Timeout, open_socket,
@@ -18,15 +18,15 @@ use pqshake_results::{Phase, Sample, Sides};
 use super::endpoints::Endpoints;
 use super::sample::{sample, with_bare_datagrams};
 use super::server_thread::{ServerEnd, ServerThread};
-use crate::path::{EMULATED_PORTS, Path};
+use crate::path::{EMULATED_PORTS, SamplePath};
 
 /// One connection to make.
 pub(super) struct Dial<'a> {
-    /// The caller's number for it, which comes back when it has ended.
+    /// The number of its sample, which comes back when it has ended.
     pub number: u64,
     pub endpoints: &'a Endpoints,
-    /// The emulated path, with the seeds of its losses and delays; `None` is loopback.
-    pub path: Option<(&'a Path, Seeds)>,
+    /// The emulated path; `None` is loopback.
+    pub path: Option<&'a SamplePath>,
     pub timeout: Duration,
     pub recording: Recording,
 }
@@ -38,12 +38,18 @@ pub(crate) struct Finished {
     pub attempt: Attempt,
     /// Its packets, if it crossed an emulated path.
     pub trace: Option<Trace>,
+    /// The round-trip time of its path, if that was drawn from an audience.
+    pub drawn_rtt_ms: Option<f64>,
 }
 
 impl Finished {
     /// The record of this connection in the results.
     pub fn sample(&self) -> Sample {
-        sample(&self.attempt, self.trace.as_ref())
+        let mut sample = sample(&self.attempt, self.trace.as_ref());
+        if let Some(path) = &mut sample.path {
+            path.rtt_ms = self.drawn_rtt_ms;
+        }
+        sample
     }
 }
 
@@ -64,6 +70,7 @@ struct Open {
     number: u64,
     id: ConnectionId,
     timeout: Duration,
+    drawn_rtt_ms: Option<f64>,
     must_abort_server: bool,
     client: Option<Ended>,
     server: Option<ServerEnd>,
@@ -87,19 +94,34 @@ impl Sockets {
         self.waker.clone()
     }
 
-    /// Starts a connection. [`Self::turn`] returns it once it has ended.
-    pub(super) fn dial(&mut self, dial: &Dial) {
+    /// Starts a connection, and returns its id unless it failed at once. [`Self::turn`] returns it once it has ended.
+    pub(super) fn dial(&mut self, dial: &Dial) -> Option<ConnectionId> {
         let start = Instant::now();
-        if let Err(error) = self.try_dial(dial) {
-            let outcomes = Sides { client: Fault::of(Phase::Connect, error).into(), server: Outcome::default() };
-            self.finished.push(Finished { number: dial.number, attempt: Attempt { start, outcomes }, trace: None });
+        match self.try_dial(dial) {
+            Ok(id) => Some(id),
+            Err(error) => {
+                let outcomes = Sides { client: Fault::of(Phase::Connect, error).into(), server: Outcome::default() };
+                let attempt = Attempt { start, outcomes };
+                self.finished.push(Finished { number: dial.number, attempt, trace: None, drawn_rtt_ms: None });
+                None
+            }
         }
     }
 
-    fn try_dial(&mut self, dial: &Dial) -> io::Result<()> {
+    /// Lets a connection send the requests that its queue has been given.
+    pub(super) fn wake(&mut self, id: ConnectionId) {
+        self.driver.wake(id);
+    }
+
+    /// Ends a connection without a fault, unless it has ended already.
+    pub(super) fn abort(&mut self, id: ConnectionId) {
+        self.driver.abort(id);
+    }
+
+    fn try_dial(&mut self, dial: &Dial) -> io::Result<ConnectionId> {
         let &Dial { number, endpoints: Endpoints { client, server, .. }, path, timeout, recording } = dial;
         let (local, server_ip) = match path {
-            Some((path, _)) => {
+            Some(path) => {
                 let port = self.emulated_ports.find(|port| !self.open.contains_key(port)).expect("the ports cycle");
                 (SocketAddr::from((path.route.client, port)), path.route.server)
             }
@@ -111,17 +133,18 @@ impl Sockets {
 
         let progress = Progress::default();
         self.server.announce(port, Announcement { server: server.clone(), recording, progress: progress.clone() });
-        if let Some((link, (path, seeds))) = self.link.as_ref().zip(path) {
-            link.open(port, &path.flow(seeds, recording == Recording::Bytes));
+        if let Some((link, path)) = self.link.as_ref().zip(path) {
+            link.open_on(port, path.open.clone());
         }
         let mut connection = Connection::client(client.clone(), recording);
         connection.progress = Some(progress);
         let address = (server_ip, self.server.port(client.transport())).into();
         let id = self.driver.connect(connection, socket, address, Timeout::Stall(timeout));
-        let must_abort_server = server.must_be_aborted();
-        self.open.insert(port, Open { number, id, timeout, must_abort_server, client: None, server: None });
+        let (must_abort_server, drawn_rtt_ms) = (server.must_be_aborted(), path.and_then(|path| path.drawn_rtt_ms));
+        self.open
+            .insert(port, Open { number, id, timeout, drawn_rtt_ms, must_abort_server, client: None, server: None });
         self.ports.insert(id, port);
-        Ok(())
+        Ok(id)
     }
 
     /// Waits until there is something to do or `until` has come, does it, and returns the connections that have ended.
@@ -163,6 +186,6 @@ impl Sockets {
         let mut attempt = Attempt { start: client.start, outcomes: Sides { client: client.outcome, server } };
         attempt.enforce_timeout(open.timeout);
         let trace = trace.map(|trace| with_bare_datagrams(trace, &attempt));
-        self.finished.push(Finished { number: open.number, attempt, trace });
+        self.finished.push(Finished { number: open.number, attempt, trace, drawn_rtt_ms: open.drawn_rtt_ms });
     }
 }

@@ -120,6 +120,7 @@ pub(crate) fn describe(transcript: &Transcript, fixture: &Fixture, endpoints: &E
     Trial {
         messages: transcript.flights.messages.clone(),
         ticket_bytes: transcript.ticket_bytes,
+        resumed_bytes: None,
         retried: endpoints.expected().retried,
         amplification_wait: transcript.amplification_wait,
         predicted: estimate.prediction,

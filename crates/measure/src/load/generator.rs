@@ -181,7 +181,7 @@ impl Emulation {
         let number = EMULATED_CONNECTIONS.fetch_add(1, Ordering::Relaxed);
         let port = EMULATED_PORTS.start() + (number % EMULATED_PORTS.len() as u64) as u16;
         // The link takes the lowest bit for the direction.
-        self.link.open(port, &self.path.flow(seed.wrapping_add(2 * number), false));
+        self.link.open(port, &self.path.flow(seed.wrapping_add(2 * number)));
         (self.path.route.client, port).into()
     }
 }

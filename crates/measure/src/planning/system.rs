@@ -1,19 +1,25 @@
 //! Answers the planner's questions about this machine, its TLS libraries and the user's files.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use pqshake_catalogue::{Algorithm, Catalogue};
-use pqshake_plan::{Expected, System, UserChain};
-use pqshake_results::Plan;
+use pqshake_plan::{Expected, System, UserChain, read_audience, read_page};
+use pqshake_results::{Audience, Plan, Trial, WebPage};
 use pqshake_tls::{OPTIMIZED, PORTABLE, Provider, pki, text_file};
 
 use super::expected::expected;
 use crate::chains::Chains;
 use crate::load::ProcessTree;
 use crate::providers;
+use crate::worker::{Interrupt, Worker, WorkerError};
 
 /// Where packages put servers, and an ordinary user's `PATH` does not look.
 const SYSTEM_FOLDERS: &str = "/usr/local/sbin:/usr/sbin";
+
+/// The size of the largest audience or HAR file.
+const MAX_EXPORT_BYTES: u64 = 256 << 20;
 
 const _: () = assert!(pqshake_results::axes::MAX_INTERMEDIATES <= pki::MAX_INTERMEDIATES);
 
@@ -21,6 +27,20 @@ const _: () = assert!(pqshake_results::axes::MAX_INTERMEDIATES <= pki::MAX_INTER
 pub fn read_text(file: &Path) -> Result<String, String> {
     let bytes = text_file::read(file).map_err(|error| error.to_string())?;
     Ok(text_file::decode(&bytes).into_owned())
+}
+
+/// Parses a large file that another program has exported, unless it is in the cache.
+fn read_export<T>(
+    cache: &mut HashMap<PathBuf, Arc<T>>,
+    file: &Path,
+    parse: impl FnOnce(&str) -> Result<T, String>,
+) -> Result<Arc<T>, String> {
+    if !cache.contains_key(file) {
+        let bytes = text_file::read_up_to(file, MAX_EXPORT_BYTES).map_err(|error| error.to_string())?;
+        let parsed = parse(&text_file::decode(&bytes)).map_err(|error| format!("{}: {error}", file.display()))?;
+        cache.insert(file.into(), Arc::new(parsed));
+    }
+    Ok(cache[file].clone())
 }
 
 /// The only state that planning needs is the files that [`Chains`] has read, which sampling then uses again.
@@ -65,6 +85,15 @@ impl System for Chains {
         read_text(file)
     }
 
+    fn audience(&mut self, file: &Path) -> Result<Arc<Audience>, String> {
+        read_export(&mut self.audiences, file, |text| read_audience(file.display().to_string(), text))
+    }
+
+    fn page(&mut self, file: &Path) -> Result<Arc<WebPage>, String> {
+        let name = file.file_name().unwrap_or_default().display().to_string();
+        read_export(&mut self.pages, file, |text| read_page(name, text))
+    }
+
     fn body_bytes(&mut self, file: &Path) -> Result<u64, String> {
         self.body(file).map(|body| body.len() as u64).map_err(|error| error.to_string())
     }
@@ -85,6 +114,15 @@ impl System for Chains {
 
     fn can_watch(&self, pid: i32) -> bool {
         ProcessTree(pid).cpu().is_some()
+    }
+
+    fn trials(&mut self, plan: &Plan) -> Result<Vec<Option<Trial>>, String> {
+        let cells = Vec::from_iter(0..plan.cells.len());
+        let mut try_all = || -> Result<_, WorkerError> {
+            let mut worker = Worker::start(plan, &cells, &Interrupt::default())?;
+            cells.iter().map(|&cell| Ok(worker.prepare(plan, cell, self)?.trial.map(|trial| *trial))).collect()
+        };
+        try_all().map_err(|error| error.to_string())
     }
 
     fn expected(&self, plan: &Plan) -> Expected {

@@ -44,6 +44,8 @@ pub(super) struct Schedule {
     deadline: Duration,
     /// Whether the user gave a budget. Its deadline then cuts fixed counts and the minimum of rounds short too.
     has_budget: bool,
+    /// The longest time of one sample among the cells with draws.
+    slowest_with_draws: Duration,
 }
 
 struct Group {
@@ -59,6 +61,8 @@ struct CellState {
     length: Duration,
     /// Whether a whole window counts as one attempt.
     has_windows: bool,
+    /// Whether each attempt draws its path or its kind of handshake.
+    has_draws: bool,
     quota: Option<u64>,
     attempts: u64,
     /// Its rounds in this repeat.
@@ -98,6 +102,7 @@ impl Schedule {
                 length: cost.connection,
                 quota: quota(planned.goal, stage.repeat, plan.repeat),
                 has_windows: window.is_some(),
+                has_draws: planned.cell.has_draws(),
                 attempts: if window.is_some() { data.batches.len() as u64 } else { data.attempts() },
                 rounds: data.batches.iter().filter(|batch| batch.repeat == stage.repeat).count(),
                 last_round: None,
@@ -117,7 +122,18 @@ impl Schedule {
             Pairing::new(plan, costs.keys().copied(), time_slice, settings.min_rounds)
         };
         let (groups, has_budget) = (groups.into_values().collect(), plan.budget_s.is_some());
-        Self { groups, cells, pairing, settings, next_round: run.rounds, deadline: stage.deadline, has_budget }
+        let with_draws = cells.values().filter(|cell| cell.has_draws);
+        let slowest_with_draws = with_draws.map(|cell| cell.each).max().unwrap_or_default();
+        Self {
+            groups,
+            cells,
+            pairing,
+            settings,
+            next_round: run.rounds,
+            deadline: stage.deadline,
+            has_budget,
+            slowest_with_draws,
+        }
     }
 
     /// The number and the batches of the next round, in their seeded order; `None` if there is none.
@@ -205,7 +221,9 @@ impl Schedule {
         let members =
             || group.members.iter().map(|&index| (index, &self.cells[&index])).filter(|(_, cell)| cell.wants_more());
         let slice = if self.pairing.is_active() { PAIRED_TIME_SLICE } else { self.settings.slice };
-        let in_slice = |cell: &CellState| (slice.div_duration_f64(cell.each) as u64).max(1);
+        // Cells with draws take equally many samples, so that each round holds the same draws of them all.
+        let each = |cell: &CellState| if cell.has_draws { self.slowest_with_draws } else { cell.each };
+        let in_slice = |cell: &CellState| (slice.div_duration_f64(each(cell)) as u64).max(1);
         // With a fixed count, all take as few as the slowest, so that they last the same rounds.
         let fewest = members().map(|(_, cell)| in_slice(cell)).min().unwrap_or(1);
         let batch = |(index, cell): (usize, &CellState)| {

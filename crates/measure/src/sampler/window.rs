@@ -27,7 +27,9 @@ pub(super) fn fill(
 ) -> Result<(Vec<Sample>, Option<Window>), WorkerError> {
     let mut counter = Counter::new(length);
     while let Some(count) = counter.wanted() {
-        worker.send(&Order::Sample(Batch { count, ..batch }))?;
+        // A window counts as one attempt of its cell, and each connection in it needs draws and losses of its own.
+        let earlier = (batch.earlier << 32) + counter.window.attempts;
+        worker.send(&Order::Sample(Batch { count, earlier, ..batch }))?;
         while let Reply::Done(samples) = worker.receive()? {
             for sample in samples {
                 counter.add(sample);

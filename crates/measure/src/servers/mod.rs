@@ -23,7 +23,7 @@ pub use builtin::{COMMAND, serve};
 
 use crate::job::Job;
 use crate::service::CANNOT_ACCEPT;
-use process_group::ProcessGroup;
+pub(crate) use process_group::ProcessGroup;
 
 /// Every server writes the first once it listens, and its messages to the second.
 const PID_FILE: &str = "server.pid";

@@ -1,4 +1,4 @@
-//! A server's processes and folder, none of which outlives pqshake.
+//! The processes and the folder of a server or a browser, none of which outlives pqshake.
 //!
 //! A shell leads their process group and waits for the end of a pipe. That comes even with `kill -9`.
 
@@ -20,7 +20,7 @@ const SUPERVISOR: &str = r#"trap '' TERM HUP USR1; read -r _; rm -rf -- "$1"; ki
 const GRACE: Duration = Duration::from_secs(3);
 
 /// The process group of one server, with its temporary folder.
-pub(super) struct ProcessGroup {
+pub(crate) struct ProcessGroup {
     supervisor: Child,
     server: Option<Child>,
     folder: TempDir,

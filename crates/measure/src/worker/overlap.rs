@@ -47,9 +47,9 @@ impl Overlap {
     /// Starts what is due, and waits for something to happen.
     pub fn turn(&mut self, runner: &mut CellRunner, reply: &mut impl FnMut(Reply) -> io::Result<()>) -> io::Result<()> {
         let next_start = self.launch(runner, reply)?;
-        for ended in runner.sockets.turn(next_start)? {
-            self.pacer.ended(ended.number);
-            self.samples[(ended.number - self.first) as usize] = Some(ended.sample());
+        for (number, sample) in runner.turn(next_start)? {
+            self.pacer.ended(number);
+            self.samples[(number - self.first) as usize] = Some(sample);
         }
         let is_done =
             |count: &mut usize, samples: &VecDeque<Option<_>>| samples.iter().take(*count).flatten().count() == *count;
@@ -68,10 +68,8 @@ impl Overlap {
     ) -> io::Result<Option<Instant>> {
         while let Some(batch) = self.waiting.front_mut() {
             let (cost, now) = (runner.cost(batch.cell), Instant::now());
-            let lacks_a_ticket = runner.endpoints(batch.cell).client.lacks_credentials_for(1);
             match self.pacer.next_start(&cost, now) {
-                // Getting one now would hold up the connections in flight, and they may bring one.
-                _ if lacks_a_ticket && self.samples.iter().any(Option::is_none) => break,
+                _ if runner.must_start_alone(batch.cell) && self.samples.iter().any(Option::is_none) => break,
                 Start::Now => {}
                 Start::At(start) => return Ok(Some(start)),
                 Start::Later => break,
@@ -79,7 +77,7 @@ impl Overlap {
             let id = self.first + self.samples.len() as u64;
             self.samples.push_back(None);
             self.pacer.started(id, cost, now, self.random.random());
-            runner.dial(batch.cell, batch.earlier, id);
+            runner.start_sample(batch.cell, batch.earlier, id);
             (batch.earlier, batch.count) = (batch.earlier + 1, batch.count - 1);
             if batch.count == 0 {
                 self.waiting.pop_front();

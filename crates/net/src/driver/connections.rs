@@ -179,7 +179,7 @@ impl Connections {
         self.advance(id);
     }
 
-    fn advance(&mut self, id: ConnectionId) {
+    pub fn advance(&mut self, id: ConnectionId) {
         let Some(open) = self.open.get_mut(&id) else { return };
         let turn = open.take_turn(&mut self.scratch).and_then(|has_sent_all| {
             if !(open.connection.has_ended() && has_sent_all) {

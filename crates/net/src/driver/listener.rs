@@ -55,7 +55,11 @@ impl Admission {
 /// The connections that are about to be made, by the client's port. The listener removes each as it accepts it.
 pub type Announcements = Arc<Mutex<HashMap<u16, Announcement>>>;
 
+/// The announcement for this port holds for every client that has none of its own, and is never removed.
+pub const ANY_CLIENT: u16 = 0;
+
 /// How to serve one connection from a client in this process.
+#[derive(Clone)]
 pub struct Announcement {
     /// The server's settings for this connection.
     pub server: Arc<Server>,
@@ -68,7 +72,7 @@ pub struct Announcement {
 /// The bound sockets of a server. It can be made on one thread, and given to the driver of another.
 pub struct Listener {
     admission: Admission,
-    tcp: Option<TcpListener>,
+    tcp: Vec<TcpListener>,
     udp: Option<Arc<UdpSocket>>,
 }
 
@@ -102,17 +106,9 @@ impl Listener {
     /// Listens at `address` on each of the transports. With port 0, each gets a free port of its own.
     pub fn bind(address: SocketAddr, transports: &[Transport], admission: Admission) -> io::Result<Self> {
         let shares_port = admission.serves_anyone();
-        let mut listener = Self { admission, tcp: None, udp: None };
+        let mut listener = Self { admission, tcp: Vec::new(), udp: None };
         if transports.contains(&Transport::Tcp) {
-            let socket = socket2::Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-            socket.set_reuse_address(shares_port)?;
-            socket.set_reuse_port(shares_port)?;
-            socket.set_nonblocking(true)?;
-            // Accepted sockets inherit it.
-            socket.set_tcp_nodelay(true)?;
-            socket.bind(&address.into())?;
-            socket.listen(BACKLOG)?;
-            listener.tcp = Some(TcpListener::from_std(socket.into()));
+            listener.add_tcp(address)?;
         }
         if transports.contains(&Transport::Quic) {
             let socket = open_socket(Transport::Quic, address)?;
@@ -123,17 +119,32 @@ impl Listener {
         Ok(listener)
     }
 
-    /// The port on which it listens for a transport.
+    /// Listens for TCP at one more address.
+    pub fn add_tcp(&mut self, address: SocketAddr) -> io::Result<()> {
+        let shares_port = self.admission.serves_anyone();
+        let socket = socket2::Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+        socket.set_reuse_address(shares_port)?;
+        socket.set_reuse_port(shares_port)?;
+        socket.set_nonblocking(true)?;
+        // Accepted sockets inherit it.
+        socket.set_tcp_nodelay(true)?;
+        socket.bind(&address.into())?;
+        socket.listen(BACKLOG)?;
+        self.tcp.push(TcpListener::from_std(socket.into()));
+        Ok(())
+    }
+
+    /// The first port on which it listens for a transport.
     pub fn port(&self, transport: Transport) -> io::Result<u16> {
         let address = match transport {
-            Transport::Tcp => self.tcp.as_ref().map(TcpListener::local_addr),
+            Transport::Tcp => self.tcp.first().map(TcpListener::local_addr),
             Transport::Quic => self.udp.as_deref().map(UdpSocket::local_addr),
         };
         Ok(address.ok_or(ErrorKind::NotConnected)??.port())
     }
 
     pub(super) fn register(&mut self, registry: &Registry, tcp: Token, udp: Token) -> io::Result<State> {
-        if let Some(listener) = &mut self.tcp {
+        for listener in &mut self.tcp {
             registry.register(listener, tcp, Interest::READABLE)?;
         }
         if let Some(socket) = self.udp.as_mut().and_then(Arc::get_mut) {
@@ -164,9 +175,14 @@ impl Listener {
         }
     }
 
-    /// Accepts all clients that wait on TCP. When there are too many, the one that has been idle longest makes room.
     fn accept(&self, state: &mut State, connections: &mut Connections) {
-        let Some(listener) = &self.tcp else { return };
+        for listener in &self.tcp {
+            self.accept_from(listener, state, connections);
+        }
+    }
+
+    /// Accepts all clients that wait on a socket. When there are too many, the one that has been idle longest makes room.
+    fn accept_from(&self, listener: &TcpListener, state: &mut State, connections: &mut Connections) {
         let serves_anyone = self.admission.serves_anyone();
         loop {
             let cpu_began = self.admission.cpu_clock();
@@ -211,7 +227,11 @@ impl Listener {
                 Some(connections.insert(connection, socket, client, Instant::now(), IDLE_TIMEOUT))
             }
             Admission::Announced(announcements) => {
-                let Announcement { server, recording, progress } = lock(announcements).remove(&client.port())?;
+                let mut announcements = lock(announcements);
+                let announcement =
+                    announcements.remove(&client.port()).or_else(|| announcements.get(&ANY_CLIENT).cloned());
+                drop(announcements);
+                let Announcement { server, recording, progress } = announcement?;
                 let mut connection = Connection::server(server, transport, recording);
                 connection.progress = Some(progress);
                 let id = connections.insert(connection, socket, client, Instant::now(), Timeout::Never);

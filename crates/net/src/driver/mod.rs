@@ -16,7 +16,7 @@ use pqshake_protocol::{Phase, Side, Transport};
 
 use connections::Connections;
 pub use connections::{ConnectionId, Ended, Options, Timeout};
-pub use listener::{Admission, Announcement, Announcements, Listener};
+pub use listener::{ANY_CLIENT, Admission, Announcement, Announcements, Listener};
 pub use socket::{Socket, open_socket};
 
 use crate::connection::Connection;
@@ -102,6 +102,13 @@ impl Driver {
     /// What an open connection has observed so far.
     pub fn outcome(&self, id: ConnectionId) -> Option<&Outcome> {
         self.connections.outcome(id)
+    }
+
+    /// Gives a client's connection a turn, because its queue has a new request. One that is still connecting needs none.
+    pub fn wake(&mut self, id: ConnectionId) {
+        if self.outcome(id).is_some_and(|outcome| outcome.handshake_at.is_some()) {
+            self.connections.advance(id);
+        }
     }
 
     /// Ends a connection without a fault, unless it has ended already. The next turn returns it.

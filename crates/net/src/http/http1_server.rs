@@ -46,7 +46,8 @@ impl Http1Server {
         let asks_to_close = request.version == Some(0) || request.headers.iter().any(is_close);
         let bytes = self.pages.size(request.path.unwrap_or_default());
         let close = if asks_to_close { "Connection: close\r\n" } else { "" };
-        let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {bytes}\r\n{close}\r\n");
+        let others: String = self.pages.headers.iter().flat_map(|&(name, value)| [name, ": ", value, "\r\n"]).collect();
+        let head = format!("HTTP/1.1 200 OK\r\nContent-Length: {bytes}\r\n{others}{close}\r\n");
         let response = MessageWriter::new(head, Body::Filler(if request.method == Some("HEAD") { 0 } else { bytes }));
 
         let body_bytes = content_length(request.headers).unwrap_or(0);

@@ -9,12 +9,12 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::Buf;
+use h2::client::SendRequest;
 use h2::{Reason, RecvStream};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::messages::{
-    Body, CONNECTION_WINDOW_BYTES, Pages, RECORD_BYTES, Requests, STREAM_WINDOW_BYTES, check_status,
-};
+use super::exchanges::{Exchange, make_all};
+use super::messages::{Body, CONNECTION_WINDOW_BYTES, Pages, RECORD_BYTES, Requests, STREAM_WINDOW_BYTES};
 use super::session::{ResponseTimes, Session, Step, TlsIo, goaway_error, library_error};
 use super::tasks::{Handle, Tasks};
 use crate::error::Error;
@@ -90,22 +90,21 @@ impl Session for Http2 {
 async fn run_client(pipe: Pipe, requests: Arc<Requests>, handle: Rc<Handle>) -> Result<(), Error> {
     let mut builder = h2::client::Builder::new();
     builder.initial_window_size(STREAM_WINDOW_BYTES).initial_connection_window_size(CONNECTION_WINDOW_BYTES);
-    let (mut client, connection) = builder.enable_push(false).handshake::<_, Body>(pipe).await?;
+    let (client, connection) = builder.enable_push(false).handshake::<_, Body>(pipe).await?;
     handle.spawn(async { Ok(connection.await?) });
-    for _ in 0..requests.count {
-        client = client.ready().await?;
-        let (response, mut upload) = client.send_request(requests.headers(), requests.upload_bytes == 0)?;
-        if requests.upload_bytes > 0 {
-            upload.send_data(requests.body(), true)?;
-        }
-        let mut response = response.await?;
-        handle.note_headers();
-        let body_bytes = drain(response.body_mut()).await?;
-        check_status(response.status().as_u16())?;
-        requests.check_body(body_bytes)?;
-        handle.note_complete_response();
+    make_all(requests, handle, |exchange| request(client.clone(), exchange)).await
+}
+
+async fn request(client: SendRequest<Body>, exchange: Exchange) -> Result<(), Error> {
+    let requests = &exchange.requests;
+    let (response, mut upload) = client.ready().await?.send_request(requests.headers(), requests.upload_bytes == 0)?;
+    if requests.upload_bytes > 0 {
+        upload.send_data(requests.body(), true)?;
     }
-    handle.finish().await
+    let mut response = response.await?;
+    exchange.note_headers();
+    let body_bytes = drain(response.body_mut()).await?;
+    exchange.complete(response.status().as_u16(), body_bytes)
 }
 
 async fn run_server(pipe: Pipe, pages: Pages, handle: Rc<Handle>) -> Result<(), Error> {

@@ -4,9 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bytes::Buf;
+use h3::client::SendRequest;
 use h3::error::{ConnectionError, StreamError};
 
-use super::messages::{Body, Pages, Requests, check_status};
+use super::exchanges::{Exchange, make_all};
+use super::messages::{Body, Pages, Requests};
 use super::quic_streams::Streams;
 use super::session::{goaway_error, library_error};
 use super::tasks::{Handle, Tasks};
@@ -35,28 +37,28 @@ impl From<StreamError> for Error {
 }
 
 async fn run_client(streams: Streams, requests: Arc<Requests>, handle: Rc<Handle>) -> Result<(), Error> {
-    let (mut connection, mut client) = h3::client::builder().send_grease(false).build::<_, _, Body>(streams).await?;
+    let (mut connection, client) = h3::client::builder().send_grease(false).build::<_, _, Body>(streams).await?;
     handle.spawn(async move { Err(connection.wait_idle().await.into()) });
-    for _ in 0..requests.count {
-        let mut stream = client.send_request(requests.headers()).await?;
-        if requests.upload_bytes > 0 {
-            stream.send_data(requests.body()).await?;
-        }
-        stream.finish().await?;
-        let mut status = stream.recv_response().await?.status();
-        while status.is_informational() {
-            status = stream.recv_response().await?.status();
-        }
-        handle.note_headers();
-        let mut body_bytes = 0;
-        while let Some(piece) = stream.recv_data().await? {
-            body_bytes += piece.remaining() as u64;
-        }
-        check_status(status.as_u16())?;
-        requests.check_body(body_bytes)?;
-        handle.note_complete_response();
+    make_all(requests, handle, |exchange| request(client.clone(), exchange)).await
+}
+
+async fn request(mut client: SendRequest<Streams, Body>, exchange: Exchange) -> Result<(), Error> {
+    let requests = &exchange.requests;
+    let mut stream = client.send_request(requests.headers()).await?;
+    if requests.upload_bytes > 0 {
+        stream.send_data(requests.body()).await?;
     }
-    handle.finish().await
+    stream.finish().await?;
+    let mut status = stream.recv_response().await?.status();
+    while status.is_informational() {
+        status = stream.recv_response().await?.status();
+    }
+    exchange.note_headers();
+    let mut body_bytes = 0;
+    while let Some(piece) = stream.recv_data().await? {
+        body_bytes += piece.remaining() as u64;
+    }
+    exchange.complete(status.as_u16(), body_bytes)
 }
 
 async fn run_server(streams: Streams, pages: Pages, handle: Rc<Handle>) -> Result<(), Error> {

@@ -7,6 +7,7 @@ pub use http::Method;
 use http::{Request, Response, header};
 use pqshake_protocol::Cause;
 
+use super::queue::RequestQueue;
 use crate::error::Error;
 
 /// The most application data that one TLS record holds, and so the size of each write.
@@ -19,7 +20,7 @@ pub const CONNECTION_WINDOW_BYTES: u32 = 15 << 20;
 
 static FILLER: [u8; RECORD_BYTES] = [b'.'; RECORD_BYTES];
 
-/// The requests that a client makes on each connection. They are all alike.
+/// The requests that a client makes on each connection. They are all alike, unless a queue gives them.
 #[derive(Clone)]
 pub struct Requests {
     /// The request method.
@@ -42,6 +43,8 @@ pub struct Requests {
     pub has_user_agent: bool,
     /// Whether the last HTTP/1.1 request has `Connection: close`.
     pub asks_to_close: bool,
+    /// On HTTP/2 and HTTP/3, the queue that says when to send each request, and the size of its response.
+    pub queue: Option<Arc<RequestQueue>>,
 }
 
 impl Requests {
@@ -58,6 +61,7 @@ impl Requests {
             response_bytes: None,
             has_user_agent: true,
             asks_to_close: false,
+            queue: None,
         }
     }
 
@@ -119,22 +123,33 @@ pub fn authority(host: &str) -> String {
 
 /// What a server serves: for each path, the size of the response's body.
 #[derive(Clone)]
-pub struct Pages(Arc<dyn Fn(&str) -> u64 + Send + Sync>);
+pub struct Pages {
+    size: Arc<dyn Fn(&str) -> u64 + Send + Sync>,
+    /// The name and the value of each header that a response has besides its length.
+    pub headers: &'static [(&'static str, &'static str)],
+}
 
 impl Pages {
     /// `size` gives the bytes of the body for a request's path.
     pub fn new(size: impl Fn(&str) -> u64 + Send + Sync + 'static) -> Self {
-        Self(Arc::new(size))
+        Self { size: Arc::new(size), headers: &[] }
+    }
+
+    /// Pages whose path is their size, as in `/1000`.
+    pub fn sized_by_path() -> Self {
+        Self::new(|path| path.split(['/', '?']).nth(1).and_then(|size| size.parse().ok()).unwrap_or(0))
     }
 
     pub(super) fn size(&self, path: &str) -> u64 {
-        self.0(path)
+        (self.size)(path)
     }
 
     /// The headers and the body of the response on HTTP/2 or HTTP/3.
     pub(super) fn respond<T>(&self, request: &Request<T>) -> (Response<()>, Body) {
         let bytes = self.size(request.uri().path());
-        let head = Response::builder().header(header::CONTENT_LENGTH, bytes).body(()).expect("a number is a value");
+        let head = Response::builder().header(header::CONTENT_LENGTH, bytes);
+        let head = self.headers.iter().fold(head, |head, &(name, value)| head.header(name, value));
+        let head = head.body(()).expect("the headers are valid");
         (head, Body::Filler(if request.method() == Method::HEAD { 0 } else { bytes }))
     }
 }

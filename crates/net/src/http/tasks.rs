@@ -25,6 +25,8 @@ pub(crate) struct Tasks {
 pub(super) struct Handle {
     spawned: RefCell<Vec<Task>>,
     times: Cell<ResponseTimes>,
+    /// Wakes the task that waits for the last response.
+    finisher: Cell<Option<Waker>>,
 }
 
 #[derive(Default)]
@@ -88,10 +90,17 @@ impl Handle {
 
     pub fn note_complete_response(&self) {
         self.times.update(|times| ResponseTimes { count: times.count + 1, ..times });
+        self.finisher.take().into_iter().for_each(Waker::wake);
     }
 
-    /// Notes that the last response is complete. It never returns, since a library closes the connection once its client is dropped.
-    pub async fn finish(&self) -> Result<(), Error> {
+    /// Waits until so many responses are complete, and notes that time. It never returns, since a library closes the
+    /// connection once its client is dropped.
+    pub async fn finish_after(&self, responses: u32) -> Result<(), Error> {
+        std::future::poll_fn(|context| {
+            self.finisher.set(Some(context.waker().clone()));
+            if self.times.get().count < responses { Poll::Pending } else { Poll::Ready(()) }
+        })
+        .await;
         self.times.update(|times| ResponseTimes { last_byte_at: Some(Instant::now()), ..times });
         std::future::pending().await
     }

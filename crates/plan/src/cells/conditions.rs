@@ -7,12 +7,12 @@ use pqshake_results::axes::Setter;
 use pqshake_results::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Server, Sides};
 
 use super::chain_shape::{ChainShape, shapes, sigs_from_the_leaf_up};
-use super::http_request;
 use super::multiply::{declared, multiply, multiply_by_values};
 use super::networks::Networks;
 use super::pairs::{Pair, SharedSig, pairs};
 use super::protocols::{Protocol, protocols};
 use super::servers::{asks_for_ech, refuse_what_a_target_decides, servers};
+use super::{browsers, http_request};
 use crate::settings::{InputError, Layer, Section};
 use crate::system::{System, implementation_named};
 
@@ -68,7 +68,7 @@ impl Expander<'_> {
         let protocols = protocols(table)?;
         let has_quic = protocols.iter().any(|protocol| protocol.http == Http::Three);
         let mut all = Vec::new();
-        for network in self.networks.expand(table)? {
+        for network in self.networks.expand(table, self.system)? {
             for server in servers {
                 let template = Cell { network: network.clone(), ..with_defaults(server.clone(), table, has_quic) };
                 all.push(Connection { template, client_sigs: Vec::new() });
@@ -81,7 +81,11 @@ impl Expander<'_> {
         all = all.iter().flat_map(|connection| protocols.iter().map(|protocol| connection.on(protocol))).collect();
         self.vary(&mut all, table, Section::Handshake)?;
 
-        all.iter().try_for_each(|connection| refuse_what_a_target_decides(&connection.template, table))?;
+        for Connection { template, .. } in &mut all {
+            refuse_what_a_target_decides(template, table)?;
+            browsers::check_page(template, table)?;
+            browsers::fit_to_browser(template, table)?;
+        }
 
         all.retain(|Connection { template, .. }| template.handshake != Handshake::Early || template.requests > 0);
         if all.is_empty() {
@@ -102,6 +106,9 @@ impl Expander<'_> {
                 ("client-sig", _) => self.vary_client_sigs(all, table)?,
                 ("upload", _) => multiply_by_values(all, table, key, |connection, value| {
                     http_request::set_upload(&mut connection.template, value, self.system)
+                })?,
+                ("page", _) => multiply_by_values(all, table, key, |connection, value| {
+                    value.parse(|_| self.system.page(&value.path())).map(|page| connection.template.page = Some(page))
                 })?,
                 ("method", _) => multiply(all, table, key, |connection, text| {
                     http_request::method(text).map(|method| connection.template.request.method = Some(method))
@@ -130,7 +137,8 @@ impl Expander<'_> {
         }
         for key in ["stack", "client-stack", "server-stack"] {
             multiply(all, table, key, |connection, text| {
-                let name = self.system.stack(text)?;
+                let browser = if key == "client-stack" { browsers::named(text, self.system)? } else { None };
+                let name = browser.map_or_else(|| self.system.stack(text), |browser| Ok(browser.name()))?;
                 if key != "server-stack" {
                     connection.template.stacks.client = name.into();
                 }

@@ -4,6 +4,7 @@
 //! conditions, each with its pairs of algorithms, and every cell is given its baseline.
 
 mod baselines;
+mod browsers;
 mod chain_shape;
 mod conditions;
 mod http_request;
@@ -16,9 +17,10 @@ mod servers;
 mod target;
 
 use pqshake_catalogue::Catalogue;
-use pqshake_results::Plan;
 use pqshake_results::units::count;
+use pqshake_results::{Cell, Plan};
 
+pub(crate) use browsers::refuse_outside_run;
 pub(crate) use chain_shape::is_like_web;
 pub use networks::built_in_networks;
 pub(crate) use pairs::levels;
@@ -34,15 +36,18 @@ use networks::Networks;
 use request::MergedStep;
 
 const MAX_CELLS: usize = 100_000;
+/// Each cell stores its audience and its page, in a header of limited size.
+const MAX_STORED_PATHS_AND_REQUESTS: usize = 1_000_000;
 
-/// Plans the cells of a request as one run. `seed` is used unless the settings give one.
+/// Plans the cells of a command that stores no run. `seed` is used unless the settings give one.
 pub fn plan_cells(
     request: Request,
     catalogue: &Catalogue,
     system: &mut dyn System,
     seed: u64,
 ) -> Result<Plan, InputError> {
-    plan_with_steps(request, catalogue, system, seed).map(|(plan, _)| plan)
+    let (plan, _) = plan_with_steps(request, catalogue, system, seed)?;
+    refuse_outside_run(&plan).map(|()| plan)
 }
 
 /// Like [`plan_cells`], and also gives the steps that were planned. Each of them and of their cells has all of its
@@ -80,6 +85,7 @@ pub(crate) fn plan_with_steps(
         }
     }
     check_count(plan.cells.len() as f64)?;
+    check_stored_size(&plan)?;
     let step = |MergedStep { name, settings, tables }| Step { name, settings, cells: tables, ..Step::default() };
     Ok((Plan { title: study.title, ..plan }, steps.into_iter().map(step).collect()))
 }
@@ -99,6 +105,21 @@ fn check_count(cells: f64) -> Result<(), InputError> {
     let (cells, limit) = (count(cells as u64), count(MAX_CELLS as u64));
     Err(InputError(format!(
         "the lists multiply to {cells} configurations, and the limit is {limit}; shorten them, or split the study"
+    )))
+}
+
+fn check_stored_size(plan: &Plan) -> Result<(), InputError> {
+    let size = |cell: &Cell| {
+        cell.network.audience().map_or(0, |audience| audience.paths.len())
+            + cell.page.as_ref().map_or(0, |page| page.requests.len())
+    };
+    if plan.cells.iter().map(|planned| size(&planned.cell)).sum::<usize>() <= MAX_STORED_PATHS_AND_REQUESTS {
+        return Ok(());
+    }
+    Err(InputError(format!(
+        "the audiences and pages of these configurations have more than the limit of {} paths and requests together; \
+         shorten the lists, or split the study",
+        count(MAX_STORED_PATHS_AND_REQUESTS as u64)
     )))
 }
 

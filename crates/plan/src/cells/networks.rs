@@ -1,13 +1,15 @@
 //! Named networks, and the axes of an emulated path.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use pqshake_catalogue::{choose, normalize};
 use pqshake_results::axes::Setter;
-use pqshake_results::{Network, PathSpec};
+use pqshake_results::{Audience, AudiencePath, Network, PathSpec};
 
 use super::multiply::{declared, multiply};
-use crate::settings::{InputError, Layer, Section, Study};
+use crate::audience::{self, BUILT_IN_AUDIENCES};
+use crate::settings::{InputError, Layer, Section, Study, Value};
 use crate::system::System;
 
 /// The congestion controls that Linux ships, whether or not they are loaded.
@@ -74,9 +76,15 @@ impl Networks {
     }
 
     /// The table's networks, with the emulated ones varied by its path keys.
-    pub fn expand(&self, table: &Layer) -> Result<Vec<Network>, InputError> {
+    pub fn expand(&self, table: &Layer, system: &mut dyn System) -> Result<Vec<Network>, InputError> {
         if table.has("target") {
             return Ok(vec![Network::Real]);
+        }
+        if table.has("audience") {
+            table
+                .refuse(["network", "rtt"], "and --audience both give the round-trip time; leave out one of the two")?;
+            let each = table.values("audience").iter().map(|value| self.of_audience(value, table, system));
+            return Ok(each.collect::<Result<Vec<_>, _>>()?.concat());
         }
         let path_value = declared(Section::Path).find_map(|(key, _)| table.first(key));
         let choices = || self.named.iter().map(|network| (network.name(), network));
@@ -97,6 +105,41 @@ impl Networks {
                 Network::Emulated { name, path } => networks.extend(self.vary(name, path.clone(), table)?),
                 local => networks.push(local.clone()),
             }
+        }
+        Ok(networks)
+    }
+
+    /// The networks of one audience. A loss or a bandwidth in the table replaces that of all its paths.
+    fn of_audience(&self, value: &Value, table: &Layer, system: &mut dyn System) -> Result<Vec<Network>, InputError> {
+        let file = value.path();
+        let (name, audience) = match choose("audience", &value.text, BUILT_IN_AUDIENCES.map(|name| (name, name))) {
+            Ok(name) if !file.is_file() => (name.into(), Arc::new(audience::built_in(name))),
+            Err(unknown) if !file.exists() && !value.text.contains(['.', '/']) => {
+                return Err(value.origin.error(unknown));
+            }
+            _ => (file.file_name().unwrap_or_default().to_string_lossy(), value.parse(|_| system.audience(&file))?),
+        };
+        let is_set = |both: &str, one: &str| table.has(both) || table.has(one);
+        let mut networks = self.vary(&name, PathSpec::default().with(audience.at(0.5)), table)?;
+        for network in &mut networks {
+            let Network::Emulated { path: median, .. } = network else { continue };
+            let pick = |&own: &AudiencePath| AudiencePath {
+                loss_down_percent: if is_set("loss", "loss-down") {
+                    median.loss_down_percent
+                } else {
+                    own.loss_down_percent
+                },
+                loss_up_percent: if is_set("loss", "loss-up") { median.loss_up_percent } else { own.loss_up_percent },
+                down_bit_per_s: if is_set("bandwidth", "bandwidth-down") {
+                    median.down_bit_per_s
+                } else {
+                    own.down_bit_per_s
+                },
+                up_bit_per_s: if is_set("bandwidth", "bandwidth-up") { median.up_bit_per_s } else { own.up_bit_per_s },
+                ..own
+            };
+            let paths = audience.paths.iter().map(pick).collect();
+            median.audience = Some(Arc::new(Audience { source: audience.source.clone(), paths }));
         }
         Ok(networks)
     }
@@ -146,6 +189,19 @@ mod tests {
         let found = paths("--network loopback,4g --initcwnd 20,40", |path| (path.rtt_ms, path.initcwnd_segments));
         assert_eq!(found, [None, Some((50.0, 20)), Some((50.0, 40))]);
         assert_refused(run("--network loopback --loss 1%"), "loopback has no emulated path");
+    }
+
+    #[test]
+    fn an_audience_is_a_network_whose_paths_the_flags_may_change() {
+        let plan = run("--kex X25519 --audience Desktop,visitors.csv");
+        assert_eq!(each(plan, |cell| cell.network.name().to_owned()), ["desktop", "visitors.csv"]);
+        let slowest =
+            |path: &PathSpec| (path.rtt_ms, path.at(1.0).rtt_ms, path.at(1.0).loss_up_percent, path.at(1.0).mtu_bytes);
+        assert_eq!(paths("--audience visitors.csv", slowest), [Some((20.0, 200.0, 1.0, 1500))]);
+        assert_eq!(paths("--audience visitors.csv --loss 3% --mtu 1280", slowest), [Some((20.0, 200.0, 3.0, 1280))]);
+        assert_refused(run("--audience mobil"), "did you mean mobile?");
+        assert_refused(run("--audience absent.csv"), "--audience: cannot read absent.csv");
+        assert_refused(run("--audience mobile --network 4g"), "network and --audience both give the round-trip time");
     }
 
     #[test]

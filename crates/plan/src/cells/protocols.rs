@@ -31,11 +31,15 @@ pub(super) fn protocols(table: &Layer) -> Result<Vec<Protocol>, InputError> {
     let mut validations = table.list("validation", |text| one_of::<Validation>("kind of address validation", text))?;
     let validates = validations.iter().any(|&kind| kind != Validation::None);
     let (transports, mut https) = (transports(table)?, table.list("http", http)?);
+    let on_tcp = if table.has("page") { Http::Two } else { Http::One };
     if https.is_empty() {
-        https = transports.iter().map(|transport| transport.default_http()).collect();
+        https = transports
+            .iter()
+            .map(|&transport| if transport == Transport::Tcp { on_tcp } else { Http::Three })
+            .collect();
     }
     if https.is_empty() {
-        https.push(if validates { Http::Three } else { Http::One });
+        https.push(if validates { Http::Three } else { on_tcp });
     }
     https.retain(|http| transports.is_empty() || transports.contains(&http.transport()));
     if https.is_empty() {

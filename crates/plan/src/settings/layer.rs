@@ -83,7 +83,8 @@ impl Layer {
     pub fn push(&mut self, key: &'static Key, text: &str, origin: Origin) -> Result<(), InputError> {
         let whole = Value { text: text.into(), origin };
         let splits = match key.takes {
-            // The path in `@FILE` may hold a comma.
+            // The path of an audience, or in `@FILE`, may hold a comma.
+            Takes::List("NAME|FILE") => !whole.path().exists(),
             Takes::List(_) | Takes::Switch => {
                 text.strip_prefix('@').is_none_or(|name| !Value { text: name.into(), ..whole.clone() }.path().exists())
             }
@@ -192,10 +193,12 @@ impl Layer {
     /// These settings, with those of `stronger` in place of the same keys.
     pub fn overridden_by(&self, stronger: &Self) -> Self {
         let mut merged = self.clone();
-        // A key also replaces those that would otherwise win over it.
+        // A key also replaces those that would otherwise win over it, or contradict it.
         for (key, narrower) in [
             ("precision", &["samples", "windows"][..]),
             ("samples", &["windows"]),
+            ("audience", &["network", "rtt"]),
+            ("network", &["audience"]),
             ("loss", &["loss-down", "loss-up"]),
             ("bandwidth", &["bandwidth-down", "bandwidth-up"]),
         ] {

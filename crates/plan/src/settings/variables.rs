@@ -13,8 +13,8 @@ use super::layer::{InputError, Layer, Origin};
 const DEFAULTS: [(&str, &str, &[&str]); 4] = [
     ("KEM_ALG", "kex", &[]),
     ("SIG_ALG", "sig", &["cert", "target"]),
-    ("TC_DELAY", "rtt", &["network", "target"]),
-    ("TC_LOSS", "loss", &["network", "target"]),
+    ("TC_DELAY", "rtt", &["network", "audience", "target"]),
+    ("TC_LOSS", "loss", &["network", "audience", "target"]),
 ];
 
 /// The values of `KEM_ALG`, `SIG_ALG`, `TC_DELAY` and `TC_LOSS`, and which of them were used.

@@ -5,6 +5,7 @@
 mod released;
 
 use pqshake_analysis::advice::Advice;
+use pqshake_analysis::assessment::SiteOption;
 use pqshake_analysis::comparison::Changed;
 use pqshake_analysis::group::distinct;
 use pqshake_analysis::summary::{CellResult, LeakResult, LoadResult, MemoryResult, PrimitiveResult};
@@ -33,6 +34,10 @@ rows!(
     CellResult => HANDSHAKES, LoadResult => LOAD, PrimitiveResult => PRIMITIVES, MemoryResult => MEMORY,
     LeakResult => LEAKS, Changed => CHANGES, Advice => ADVICE
 );
+
+impl Row for SiteOption {
+    const RELEASED: Fields = &[];
+}
 
 /// The columns of a CSV, each as a path in the JSON with dots between its steps.
 #[derive(Default)]
@@ -102,4 +107,5 @@ fn every_released_column_is_still_a_field_and_no_two_columns_share_a_name() {
     check::<LeakResult>();
     check::<Changed>();
     check::<Advice>();
+    check::<SiteOption>();
 }

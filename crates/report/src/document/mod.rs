@@ -4,6 +4,7 @@ mod columns;
 mod runs;
 mod screen;
 
+use pqshake_analysis::assessment::Assessment;
 use pqshake_analysis::findings::{main_findings, of_part};
 use pqshake_analysis::group::distinct;
 use pqshake_analysis::source::{AdviseStep, Source};
@@ -15,7 +16,7 @@ use crate::prose::joined;
 use crate::scope::{Scope, runs};
 use crate::table::Table;
 use crate::tags::Tags;
-use crate::{advice, findings, notes, summary};
+use crate::{advice, assessment, findings, notes, summary};
 
 /// Which tables and columns to show.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +30,8 @@ pub struct Selection {
 /// The answer, and the chapters that bear it out.
 pub(crate) struct Document<'a> {
     pub answer: Vec<String>,
+    /// The page that takes the answer's place, if the runs are the steps of an assessment.
+    pub assessment: Option<Page>,
     /// The sources of each run or study.
     pub runs: Vec<&'a [Source]>,
     pub policies: &'a [AdviseStep],
@@ -87,7 +90,10 @@ impl<'a> Document<'a> {
             tables: vec![advice::table(&step.advice, &step.name, &step.policy)],
             actions: advice::actions(&step.advice, true),
         }));
-        let answer = if let [steps] = runs[..] {
+        let assessment = Assessment::of(sources).map(|found| assessment::page(&found, &findings::folders(&runs)));
+        let answer = if assessment.is_some() {
+            Vec::new()
+        } else if let [steps] = runs[..] {
             findings::answer(steps, policies)
         } else {
             chapters.push(Chapter {
@@ -102,7 +108,7 @@ impl<'a> Document<'a> {
         for chapter in &mut chapters {
             chapter.findings.retain(|sentence| !said.contains(&sentence.to_lowercase()));
         }
-        Self { answer, runs, policies, scopes, chapters, method: distinct(method) }
+        Self { answer, assessment, runs, policies, scopes, chapters, method: distinct(method) }
     }
 
     /// The indices of the chapters in the order of reading: that on all runs, then those of each run.
@@ -144,9 +150,15 @@ impl<'a> Document<'a> {
         self.runs.iter().map(|steps| name(steps) + &provenance(steps)).collect()
     }
 
+    /// The page of an assessment, under its title.
+    pub fn one_page(&self) -> Option<Page> {
+        let title = self.runs[0][0].plan().title.clone().map(Block::Heading);
+        Some(Page { blocks: title.into_iter().chain(self.assessment.clone()?.blocks).collect() })
+    }
+
     /// The answer, then every chapter with its tables, all notes and the method.
     pub fn whole(mut self) -> Page {
-        let (mut page, notes) = (Page::default(), self.mark_notes());
+        let (mut page, notes) = (self.one_page().unwrap_or_default(), self.mark_notes());
         page.bullets(self.answer.clone());
         for chapter in self.order().into_iter().map(|index| &self.chapters[index]) {
             let heading = self.heading(chapter);

@@ -3,7 +3,7 @@
 pub(crate) mod csv;
 #[cfg(feature = "convert")]
 pub(crate) mod latex;
-mod markdown;
+pub(crate) mod markdown;
 pub(crate) mod terminal;
 mod text;
 

@@ -14,7 +14,7 @@ use crate::environment::provenance;
 use crate::format::plain;
 use crate::load;
 use crate::prose::{joined, listed};
-use blocks::{bullets, prose};
+use blocks::{block, bullets, prose};
 use chapters::Chapters;
 use filters::Filters;
 
@@ -37,6 +37,7 @@ pub(crate) fn html(mut document: Document) -> String {
     let filters = Filters::of(&document);
     let (chapters, title) = (Chapters::of(&document, &filters), plain(&title(&document.runs)));
     let gaps = document.runs.iter().copied().flatten().flat_map(|source| source.gaps.clone());
+    let answer = Vec::from_iter(document.answer.iter().cloned().chain(gaps));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -54,7 +55,8 @@ pub(crate) fn html(mut document: Document) -> String {
                     div #filtered role="status" hidden { span {} " " button type="button" { "Show all" } }
                     section #answer {
                         h1 { (title) }
-                        div.answer { (bullets(&Vec::from_iter(document.answer.iter().cloned().chain(gaps)))) }
+                        @for shown in document.assessment.iter().flat_map(|page| &page.blocks) { (block(shown, &filters)) }
+                        @if !answer.is_empty() { div.answer { (bullets(&answer)) } }
                         @if let [steps] = document.runs[..] { p.aside { (plain(&provenance(steps))) } }
                     }
                     (chapters.sections())

@@ -51,14 +51,26 @@ pub(super) struct Attempt<'a> {
     sample: &'a Sample,
     /// The CPU time of a server in another process is unknown, though it is stored as 0.
     has_server_cpu: bool,
+    /// So is that of a real browser.
+    has_client_cpu: bool,
+    /// Whether all its cell's connections resume, which the samples of the first release do not say.
+    always_resumes: bool,
 }
 
 impl<'a> Attempt<'a> {
     /// Every stored attempt of a cell.
     pub fn all(cell: &Cell, data: &'a CellData) -> impl Iterator<Item = Self> {
-        let has_server_cpu = cell.server.is_none();
-        let of_batch =
-            move |batch: &'a Batch| batch.samples.iter().map(move |sample| Self { batch, sample, has_server_cpu });
+        let (has_server_cpu, has_client_cpu) = (cell.server.is_none(), cell.browser().is_none());
+        let always_resumes = cell.handshake.resumes();
+        let of_batch = move |batch: &'a Batch| {
+            batch.samples.iter().map(move |sample| Self {
+                batch,
+                sample,
+                has_server_cpu,
+                has_client_cpu,
+                always_resumes,
+            })
+        };
         data.batches.iter().flat_map(of_batch)
     }
 
@@ -78,9 +90,9 @@ impl RawRow for Attempt<'_> {
             ("server_handshake_ms", |row| ms(row.sample.server_ns)),
             ("first_byte_ms", |row| ms(row.sample.first_byte_ns)),
             ("last_byte_ms", |row| ms(row.sample.last_byte_ns)),
-            ("cpu_us_client", |row| us(Some(row.sample.cpu_ns.client))),
+            ("cpu_us_client", |row| us(row.has_client_cpu.then_some(row.sample.cpu_ns.client))),
             ("cpu_us_server", |row| us(row.has_server_cpu.then_some(row.sample.cpu_ns.server))),
-            ("connection_cpu_us_client", |row| us(Some(row.sample.connection_cpu_ns.client))),
+            ("connection_cpu_us_client", |row| us(row.has_client_cpu.then_some(row.sample.connection_cpu_ns.client))),
             ("connection_cpu_us_server", |row| us(row.has_server_cpu.then_some(row.sample.connection_cpu_ns.server))),
             ("bytes_client", |row| Whole(row.sample.bytes.client)),
             ("bytes_server", |row| Whole(row.sample.bytes.server)),
@@ -99,6 +111,8 @@ impl RawRow for Attempt<'_> {
             ("connection_link_late_ms", |row| ms(row.path(|path| path.connection_link_late_ns))),
             ("link_drops", |row| whole(row.path(|path| path.link_drops))),
             ("queued_ms", |row| ms(row.path(|path| path.queued_ns))),
+            ("resumed", |row| other(Some(row.sample.resumed || row.always_resumes))),
+            ("drawn_rtt_ms", |row| row.path(|path| path.rtt_ms).flatten().map_or(Blank, Decimal)),
             ("failure_side", |row| other(row.sample.failure.as_ref().map(|failure| failure.side))),
             ("failure_phase", |row| other(row.sample.failure.as_ref().map(|failure| failure.phase))),
             ("failure_cause", |row| other(row.sample.failure.as_ref().map(|failure| failure.cause))),

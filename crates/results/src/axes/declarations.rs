@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::fields::{ChainAxes, NetworkAxes};
-use super::key::Command::{CertsNew, Explain, Memory, Primitives, Probe, Serve, Timing};
+use super::key::Command::{CertsNew, Explain, Load, Memory, Primitives, Probe, Serve, Timing};
 use super::key::Takes::{Files, List, One, Switch};
 use super::key::{Key, Label, Section};
 use super::wording::{self, of_chain, of_path};
@@ -93,7 +93,8 @@ declare_axes! {
 
     /// The client's TLS library.
     client_stack: String = |cell| cell.stacks.client.clone(),
-    Key::new(Section::Algorithms, "client-stack", List("NAMES"), "The client's TLS library, if not that of --stack")
+    Key::new(Section::Algorithms, "client-stack", List("NAMES"),
+        "The client's TLS library, if not that of --stack. In `run`, chromium or firefox makes that browser the client")
         .not_in(&[Serve])
         .label(wording::client_stack);
 
@@ -198,10 +199,14 @@ declare_axes! {
     Key::new(Section::Network, "network", List("NAMES"),
         "memory, loopback, or an emulated network from \"pqshake list networks\"")
         .label(wording::network),
+    Key::new(Section::Network, "audience", List("NAME|FILE"),
+        "A mix of paths, of which each connection draws one: mobile, desktop, global, or a CSV file of round-trip \
+         times, with optional columns for loss, bandwidth and weight")
+        .not_in(&[Explain, Load]),
     Key::new(Section::Path, "rtt", List("TIMES"), "Round-trip time, such as 100ms [default: twice $TC_DELAY]")
         // A named network's jitter gives way to a round trip that is too short for it.
         .sets_path(|path, text| milliseconds(text).map(|ms| (path.rtt_ms, path.jitter_ms) = (ms, path.jitter_ms.min(ms))))
-        .label(|cell| of_path(cell, |path| Label::new(false, format!("{} ms RTT", path.rtt_ms)))),
+        .label(|cell| of_path(cell, wording::rtt)),
     Key::new(Section::Path, "jitter", List("TIMES"), "The round-trip time varies by up to this much either way")
         .sets_path(|path, text| milliseconds(text).map(|ms| path.jitter_ms = ms))
         .label(|cell| of_path(cell, |path| Label::new(path.jitter_ms == 0.0, format!("{} ms jitter", path.jitter_ms)))),
@@ -290,7 +295,7 @@ declare_axes! {
 
     /// The percentage of connections that are to resume a session.
     resumed_percent: f64 = Cell::resumed_share,
-    Key::new(Section::LoadAxes, "resumed", List("PERCENTS"),
+    Key::new(Section::Target, "resumed", List("PERCENTS"),
         "The percentage of connections that resume a session, such as 60% [default: 0%]")
         .sets_cell(|cell, text| percent(text).map(|resumed| cell.resumed_percent = Some(resumed)));
 
@@ -373,6 +378,18 @@ declare_axes! {
     Key::new(Section::Handshake, "header", One("'NAME: VALUE'"),
         "Add a header to each request; repeat it for several. The values are not stored with the results")
         .not_in(&[Memory, Serve]);
+
+    /// The name of the audience, whose median path `network` then describes.
+    audience: Option<String> = |cell| cell.network.audience().map(|_| cell.network.name().into());
+
+    /// The name of the file of the page that each sample loads.
+    page: Option<String> = |cell| cell.page.as_ref().map(|page| page.name.clone()),
+    Key::new(Section::Handshake, "page", One("FILE"),
+        "Replay the connections and transfer sizes of the page in this HAR file, on HTTP/2 or 3; nothing is fetched \
+         from its hosts")
+        .not_in(&[Explain, Load, Memory, Serve])
+        .refused_with_target()
+        .label(wording::page);
 }
 
 impl Axes {

@@ -6,7 +6,9 @@ use pqshake_catalogue::{Ech, StandardisationStatus};
 
 use super::key::Label;
 use crate::units::{bit_rate, plural, size};
-use crate::{Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, Offer, PathSpec, Server, Validation};
+use crate::{
+    AudiencePath, Cell, ChainOrigin, ChainSpec, Handshake, Http, Network, Offer, PathSpec, Server, Validation,
+};
 
 /// The name of an algorithm, followed by "(broken)" if that is its standardisation status.
 pub fn mark_if_broken(name: &str, status: Option<StandardisationStatus>) -> String {
@@ -52,6 +54,7 @@ pub(super) fn stacks(cell: &Cell) -> String {
 /// The server in another process, or else the TLS libraries of both sides.
 pub(super) fn server(cell: &Cell) -> Label {
     let words = match &cell.server {
+        None if cell.browser().is_some() => format!("{} with a server on {}", cell.stacks.client, cell.stacks.server),
         None => stacks(cell),
         Some(Server::Builtin) => format!("builtin on {}", cell.stacks.server),
         Some(Server::Target(target)) if cell.requests > 0 => target.authority(&target.host) + &target.path,
@@ -149,17 +152,42 @@ pub(super) fn issuers(chain: &ChainSpec) -> Label {
     }
 }
 
+pub(super) fn page(cell: &Cell) -> Label {
+    cell.page.as_ref().map_or(Label::NONE, |page| Label::new(false, format!("page {}", page.name)))
+}
+
 pub(super) fn network(cell: &Cell) -> Label {
-    if cell.network == Network::Real { Label::NONE } else { Label::new(false, cell.network.name()) }
+    match &cell.network {
+        Network::Real => Label::NONE,
+        network if network.audience().is_some() => Label::new(false, format!("audience {}", network.name())),
+        network => Label::new(false, network.name()),
+    }
+}
+
+/// Whether the paths of its audience differ in a property.
+fn varies<T: PartialEq>(path: &PathSpec, property: fn(&AudiencePath) -> T) -> bool {
+    let differ = |pair: &[AudiencePath]| property(&pair[0]) != property(&pair[1]);
+    path.audience.as_ref().is_some_and(|audience| audience.paths.windows(2).any(differ))
+}
+
+pub(super) fn rtt(path: &PathSpec) -> Label {
+    let median = if varies(path, |path| path.rtt_ms) { "median " } else { "" };
+    Label::new(false, format!("{} ms {median}RTT", path.rtt_ms))
 }
 
 pub(super) fn loss(path: &PathSpec) -> Label {
+    if varies(path, |path| [path.loss_down_percent, path.loss_up_percent]) {
+        return Label::new(false, "loss that differs by path");
+    }
     let loss = each_way([path.loss_down_percent, path.loss_up_percent].map(|loss| format!("{loss}%")));
     let burst = path.loss_burst_packets.map(|burst| format!(" in bursts of {burst}")).unwrap_or_default();
     Label::new(!path.is_lossy(), format!("{loss} loss{burst}"))
 }
 
 pub(super) fn bandwidth(path: &PathSpec) -> Label {
+    if varies(path, |path| [path.down_bit_per_s, path.up_bit_per_s]) {
+        return Label::new(false, "bandwidth that differs by path");
+    }
     let rates = [path.down_bit_per_s, path.up_bit_per_s];
     Label::new(rates == [None; 2], each_way(rates.map(|rate| rate.map_or("unlimited".into(), bit_rate))))
 }

@@ -1,6 +1,7 @@
 //! The commands. Each describes its own arguments, and acts on them.
 
 mod advise;
+mod assess;
 mod certs;
 mod compare;
 mod explain;
@@ -35,6 +36,8 @@ use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
+  pqshake assess                        What would it cost a typical site, and what should that do?
+  pqshake assess localhost:8443         And my site?
   pqshake run                           From classical to post-quantum, on loopback and 4g
   pqshake run --like chain.pem          What will my chain cost?
   pqshake run quantum-safe-web          A published study; `list studies` has the others
@@ -66,6 +69,7 @@ pub fn describe() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommands([
+            assess::describe(),
             run::describe(),
             explain::describe(),
             primitives::describe_speed(),
@@ -87,6 +91,7 @@ pub fn describe() -> Command {
 /// Runs the command that was given.
 pub fn dispatch(matches: &ArgMatches) -> Result<(), Failure> {
     match matches.subcommand().expect("a command is required") {
+        ("assess", matches) => assess::act(matches),
         ("run", matches) => run::act(matches),
         ("explain", matches) => explain::act(matches),
         ("primitives", matches) => primitives::act(Kind::Primitives, matches),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Arg, ArgMatches, Command, value_parser};
 use pqshake_measure::probe::{ProbeSettings, probe};
-use pqshake_plan::settings::Command as Kind;
+use pqshake_plan::settings::{Command as Kind, Layer};
 use pqshake_plan::{target, transports};
 use pqshake_report as report;
 use pqshake_results::quantities::positive_seconds;
@@ -47,6 +47,11 @@ pub fn describe() -> Command {
         .after_help(EXAMPLES)
 }
 
+/// The limit on each connection of a probe.
+pub fn timeout(settings: &Layer) -> Result<Duration, Failure> {
+    Ok(Duration::from_secs_f64(settings.one("timeout", positive_seconds)?.unwrap_or(DEFAULT_TIMEOUT_S)))
+}
+
 /// Probes the server on each transport, prints what it supports, and saves its chain if asked to.
 pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let settings = flags::layer(matches)?;
@@ -61,7 +66,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
     let target = &target(settings.first("target").expect("it is required"), &settings, &mut chains)?;
     let own = settings.has("cert").then(|| chains.own(&settings.paths("cert"), &settings.paths("key"), &[]));
     let own = own.transpose().map_err(|error| Failure::input(format!("--cert: {error}")))?;
-    let timeout = Duration::from_secs_f64(settings.one("timeout", positive_seconds)?.unwrap_or(DEFAULT_TIMEOUT_S));
+    let timeout = timeout(&settings)?;
 
     let (environment, roots) =
         (console::environment(0, Vec::new()), &chains.roots(&target.ca).map_err(Failure::input)?);

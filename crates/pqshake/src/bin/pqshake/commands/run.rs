@@ -22,6 +22,7 @@ Examples:
   pqshake run --network 4g --requests 1,3,10,30 --handshake full,resumed
   pqshake run --offer chrome --like web --sig ECDSA-P256,ML-DSA-44 --compress none,brotli --network 4g
   pqshake run --like chain.pem --network 4g
+  pqshake run --audience mobile --resumed 60%
   pqshake run --cert chain.pem --key key.pem --format json
   pqshake run --target localhost:8443 --ca ca.pem
   pqshake run study.toml --dry-run

@@ -39,6 +39,8 @@ pub struct Session {
     dry_run: bool,
     /// Whether the user said what to measure, and not only what to resume.
     describes_a_plan: bool,
+    /// Whether it prints the options of an assessment, in place of the results of its steps.
+    is_assessment: bool,
     catalogue: Catalogue,
     passphrases: Passphrases,
 }
@@ -72,9 +74,16 @@ impl Session {
             resume,
             dry_run,
             describes_a_plan,
+            is_assessment: false,
             catalogue: flags::catalogue(settings)?,
             passphrases: crate::passphrase::sources(settings),
         })
+    }
+
+    /// The session of `assess`, which is never a share of a Slurm job.
+    pub fn of_an_assessment(settings: &Layer) -> Result<Self, Failure> {
+        let folder = settings.first("out").map(Value::path);
+        Ok(Self { is_assessment: true, share: None, folder, ..Self::of(Command::Run, settings, true)? })
     }
 
     /// Measures the cells that the flags describe. `variables` is as in [`Self::measure`].
@@ -94,7 +103,17 @@ impl Session {
         variables: &[&str],
         plan: impl FnOnce(&Catalogue, &mut Chains, &Variables, u64) -> Result<Plans, InputError>,
     ) -> Result<(), Failure> {
-        let mut chains = Chains::new(self.catalogue.clone()).with_passphrases(self.passphrases.clone());
+        let chains = Chains::new(self.catalogue.clone()).with_passphrases(self.passphrases.clone());
+        self.measure_with(chains, variables, plan)
+    }
+
+    /// Like [`Self::measure`], with the files that have been read already.
+    pub fn measure_with(
+        self,
+        mut chains: Chains,
+        variables: &[&str],
+        plan: impl FnOnce(&Catalogue, &mut Chains, &Variables, u64) -> Result<Plans, InputError>,
+    ) -> Result<(), Failure> {
         let variables = flags::variables(variables);
         let prepare = |seed: Option<u64>| {
             let plans = plan(&self.catalogue, &mut chains, &variables, seed.unwrap_or_else(flags::random_seed))?;
@@ -263,10 +282,12 @@ impl Session {
         }
         console::say("samples", if is_single_run { root.join(FILE_NAME) } else { root.into() }.display());
         let saved = stored::save_report(&report, root);
+        let selection = Selection { details: self.details, ..Selection::default() };
         if is_single_run {
             console::print(|out| report::write_run(first, self.format, self.details, out))?;
+        } else if self.is_assessment {
+            console::print(|out| report.write_assessment(self.format, &selection, out))?;
         } else {
-            let selection = Selection { details: self.details, ..Selection::default() };
             console::print(|out| report.write(self.format, &selection, out))?;
         }
         Ok(outcome(&Vec::from_iter(summaries.flat_map(|summary| summary.statuses()))).and(saved))

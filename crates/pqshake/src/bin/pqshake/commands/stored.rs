@@ -18,6 +18,9 @@ use crate::failure::Failure;
 /// The name of the HTML report in an output folder.
 pub const REPORT_FILE: &str = "report.html";
 
+/// The name of an assessment's one page in its output folder.
+const SUMMARY_FILE: &str = "summary.md";
+
 /// How far below a named folder runs are looked for: down to the steps of the shards of one of several studies.
 const MAX_DEPTH: usize = 3;
 
@@ -152,10 +155,15 @@ pub fn save_with<T>(file: &Path, write: impl FnOnce(&mut dyn Write) -> io::Resul
     })
 }
 
-/// Saves the HTML report in this folder, and says where.
+/// Saves the HTML report in this folder, with the summary of an assessment, and says where.
 pub fn save_report(report: &Report, folder: &Path) -> Result<(), Failure> {
     let file = folder.join(REPORT_FILE);
     save(&file, report.html().as_bytes())?;
     console::say("report", file.display());
+    if let Some(text) = report.summary_markdown() {
+        let file = folder.join(SUMMARY_FILE);
+        save(&file, text.as_bytes())?;
+        console::say("summary", file.display());
+    }
     Ok(())
 }

@@ -1,0 +1,56 @@
+//! Predicts the handshake times of an audience where its paths cannot be emulated.
+//!
+//! A handshake takes its predicted round trips, and the time in which the path carries its bytes. Loss and CPU time are
+//! left out.
+
+use pqshake_results::{AudiencePath, Cell, Sides, Trial};
+
+/// The predicted time of each kind of handshake on each path.
+pub(super) struct PredictedTimes {
+    /// The times in ms, in rising order, each with its share of the visitors.
+    times: Vec<(f64, f64)>,
+    /// The round trips of a full handshake and of a resumed one.
+    round_trips: [u32; 2],
+    /// The shares of those two kinds.
+    shares: [f64; 2],
+}
+
+impl PredictedTimes {
+    /// `None` for a cell without an audience.
+    pub fn of(cell: &Cell, trial: &Trial) -> Option<Self> {
+        let round_trips = [trial.predicted.round_trips, cell.min_round_trips(trial.retried)];
+        let bytes = [trial.bytes(), trial.resumed_bytes.unwrap_or_default()];
+        let shares = [1.0 - cell.resumed_share() / 100.0, cell.resumed_share() / 100.0];
+        let on = |path: &AudiencePath| {
+            [0, 1].map(|kind| (ms(path, round_trips[kind], bytes[kind]), shares[kind] * path.share))
+        };
+        let mut times = Vec::from_iter(cell.network.audience()?.paths.iter().flat_map(on));
+        times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Some(Self { times, round_trips, shares })
+    }
+
+    /// The time in ms at the quantile `p` of the visitors.
+    pub fn at(&self, p: f64) -> Option<f64> {
+        let mut below = 0.0;
+        let reaches_it = |(_, share): &&(f64, f64)| {
+            below += share;
+            below > p
+        };
+        self.times.iter().find(reaches_it).map(|&(ms, _)| ms)
+    }
+
+    /// The percentage of visitors who take more round trips than with today's set-up.
+    pub fn extra_round_trip_percent(&self, today: &Self) -> f64 {
+        let pays = |kind: usize| {
+            if self.round_trips[kind] > today.round_trips[kind] { 100.0 * self.shares[kind] } else { 0.0 }
+        };
+        pays(0) + pays(1)
+    }
+}
+
+fn ms(path: &AudiencePath, round_trips: u32, bytes: Sides<u64>) -> f64 {
+    let on_wire = |bytes: u64, bit_per_s: Option<u64>| bit_per_s.map_or(0.0, |rate| 8e3 * bytes as f64 / rate as f64);
+    f64::from(round_trips) * path.rtt_ms
+        + on_wire(bytes.client, path.up_bit_per_s)
+        + on_wire(bytes.server, path.down_bit_per_s)
+}

@@ -1,0 +1,91 @@
+//! Chooses a site's options: hybrid key exchange, post-quantum certificates of each size, and the remedies for an extra
+//! round trip of the hybrid and of the smallest certificates that take one.
+
+use pqshake_results::{Cell, Transport, Trial};
+
+use crate::settings::{InputError, Layer};
+
+const HYBRID: &str = "X25519MLKEM768";
+const SIGNATURES: [&str; 3] = ["ML-DSA-44", "ML-DSA-65", "ML-DSA-87"];
+/// A raised initial congestion window is a multiple of this, which leaves the chain some room to grow.
+const INITCWND_STEP: u32 = 10;
+/// The keys in which the options that are loaded may differ. The remedies change little of a server's CPU time.
+const LOADED_KEYS: [&str; 2] = ["kex", "sig"];
+
+/// A cell, with its trial handshake unless that failed.
+type Tried = (Cell, Option<Trial>);
+
+type Change = (&'static str, String);
+
+fn with(settings: &Layer, changes: &[Change]) -> Layer {
+    let mut changed = settings.clone();
+    for (key, value) in changes {
+        changed.remove(key);
+        changed.set(key, value);
+    }
+    changed
+}
+
+fn round_trips((_, trial): &Tried) -> Option<u32> {
+    Some(trial.as_ref()?.predicted.round_trips)
+}
+
+/// Today's set-up on one transport, followed by its options. `try_out` makes the trial handshake of each set of settings.
+pub(super) fn of(
+    today: &Layer,
+    mut try_out: impl FnMut(&[Layer]) -> Result<Vec<Tried>, InputError>,
+) -> Result<Vec<Layer>, InputError> {
+    let hybrid = with(today, &[("kex", HYBRID.into())]);
+    let mut options = vec![today.clone(), hybrid.clone()];
+    options.extend(SIGNATURES.map(|sig| with(&hybrid, &[("sig", sig.into())])));
+    let tried = try_out(&options)?;
+
+    let fewest = tried[..2].iter().filter_map(round_trips).min();
+    let pays = |&index: &usize| round_trips(&tried[index]).zip(fewest).is_some_and(|(its, fewest)| its > fewest);
+    // Today's set-up is never among these. The later option comes first, so that no index shifts.
+    for index in (2..options.len()).find(pays).into_iter().chain(Some(1).filter(pays)) {
+        let (single, all) = remedies(&tried[index]);
+        let changes = single.iter().map(std::slice::from_ref).chain([&all[..]]);
+        let candidates: Vec<_> = changes.map(|changes| with(&options[index], changes)).collect();
+        let saves = |one: Tried| round_trips(&one).is_some_and(|its| Some(its) < round_trips(&tried[index]));
+        let saving: Vec<_> = try_out(&candidates)?.into_iter().map(saves).collect();
+        // All changes to the chain together are an option only if none of them is enough alone.
+        let is_needed = |at: usize| at < single.len() || !saving[..all.len()].contains(&true);
+        let kept = candidates.into_iter().enumerate().filter(|&(at, _)| saving[at] && is_needed(at));
+        options.splice(index + 1..index + 1, kept.map(|(_, settings)| settings));
+    }
+    if tried[0].0.kex == HYBRID {
+        options.remove(1);
+    }
+    Ok(options)
+}
+
+/// Each remedy that can be applied to a cell, and those of them that change what it sends, which come first.
+fn remedies((cell, trial): &Tried) -> (Vec<Change>, Vec<Change>) {
+    let chain = &cell.chain;
+    let to_the_chain = [
+        (chain.send_root, "send-root", "false"),
+        (chain.ocsp, "ocsp", "false"),
+        (chain.compression.is_none(), "compress", "brotli"),
+        (chain.intermediates > 0, "suppress-intermediates", "true"),
+        (chain.scts > 0, "sct-sig", "ECDSA-P256"),
+    ];
+    let applicable = to_the_chain.into_iter().filter(|(applies, ..)| *applies);
+    let to_the_chain: Vec<_> = applicable.map(|(_, key, value)| (key, value.to_owned())).collect();
+    let window = trial.as_ref().and_then(|trial| trial.predicted.saving_initcwnd_segments);
+    // A QUIC server's window is in its own code, and no setting of the route.
+    let window = window.filter(|_| cell.transport == Transport::Tcp);
+    let window = window.map(|segments| ("initcwnd", segments.next_multiple_of(INITCWND_STEP).to_string()));
+    (to_the_chain.iter().cloned().chain(window).collect(), to_the_chain)
+}
+
+/// The settings with which to load a server, for each pair of algorithms among the options of one transport.
+pub(super) fn to_load(options: &[Layer]) -> Vec<Layer> {
+    let mut loaded: Vec<_> = options.iter().map(|option| option.filtered(|key| key.name != "initcwnd")).collect();
+    loaded.dedup_by(|next, kept| LOADED_KEYS.iter().all(|key| next.agrees_with(kept, key)));
+    for settings in loaded.iter_mut().filter(|settings| settings.values("transport")[0].text == Transport::Tcp.name()) {
+        // That is the library of nginx and Apache.
+        settings.set("server-stack", Cell::DEFAULT_STACK);
+    }
+    loaded
+}

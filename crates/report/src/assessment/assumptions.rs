@@ -1,0 +1,57 @@
+//! What an assessment assumed, each with the flag that replaces it.
+
+use pqshake_analysis::assessment::Assessment;
+use pqshake_results::units::{count, figure, plural};
+use pqshake_results::{ChainOrigin, SiteFinding};
+
+use super::transport_name;
+use crate::prose::{joined, listed};
+
+/// One sentence each on the site, its visitors, its traffic and its page.
+pub(super) fn all(assessment: &Assessment) -> Vec<String> {
+    let (site, today) = (assessment.site, &assessment.options[0].cell);
+    let path = today.network.path().cloned().unwrap_or_default();
+
+    let mut of_site = Vec::new();
+    if site.name.is_none() && today.chain.origin == ChainOrigin::Web {
+        of_site.push("a typical public chain (`pqshake assess HOST` takes yours)".into());
+    }
+    if !site.is_probed || site.findings.contains(&SiteFinding::OnlyTls12) {
+        let transports = Vec::from_iter(assessment.today().map(|today| transport_name(today.transport)));
+        of_site.push(format!("{} (`--kex`), {} (`--transport`)", today.kex, listed(&transports)));
+    }
+    of_site.push(format!("an initial congestion window of {} segments (`--initcwnd`)", path.initcwnd_segments));
+
+    let client = today.hello().and_then(|hello| hello.client.split(' ').next()).unwrap_or(today.offer.name());
+    let rate = if assessment.rate_per_s.fract() == 0.0 {
+        count(assessment.rate_per_s as u64)
+    } else {
+        figure(assessment.rate_per_s)
+    };
+    let page = match assessment.page.and_then(|cell| cell.page.as_ref()) {
+        Some(_) if assessment.why_predicted.is_some() => {
+            "Page: not replayed, since that needs emulated paths (`--page`).".into()
+        }
+        Some(page) => format!(
+            "Page: {}, with {} on {}, all to servers set up alike (`--page`).",
+            page.name,
+            plural(page.requests.len() as u64, "request"),
+            plural(page.connections() as u64, "connection")
+        ),
+        None => "Page: none, so only handshakes count (`--page`).".into(),
+    };
+    vec![
+        format!("Site: {}.", joined(of_site, ", ")),
+        format!(
+            "Visitors: the audience \"{}\", with a median round trip of {} ms (`--audience`), and {client}'s ClientHello (`--offer`).",
+            today.network.name(),
+            path.rtt_ms
+        ),
+        format!(
+            "Traffic: {rate} handshakes a second (`--rate`), {}% resumed (`--resumed`), on cores like this machine's, {}% idle (`--headroom`).",
+            today.resumed_share(),
+            assessment.headroom_percent
+        ),
+        page,
+    ]
+}
