@@ -55,7 +55,9 @@ impl Assessment<'_> {
         let saves = |option: &&SiteOption| {
             option.sig == smallest.sig && option.accepted_by == smallest.accepted_by && !option.costs_a_round_trip()
         };
-        Some((smallest, options.find(saves).filter(|_| smallest.costs_a_round_trip())))
+        // A site can raise its own window, while the other remedies depend on its CA or on browsers.
+        let remedied = options.filter(saves).min_by_key(|option| !matches!(option.remedies[..], [Change::Initcwnd(_)]));
+        Some((smallest, remedied.filter(|_| smallest.costs_a_round_trip())))
     }
 
     /// The lines of the recommended option. Older clients keep the groups that the `web` policy leaves them.

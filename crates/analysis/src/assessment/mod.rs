@@ -2,6 +2,7 @@
 
 mod actions;
 mod option;
+mod page;
 mod predicted;
 mod times;
 mod verdict;
@@ -9,7 +10,8 @@ mod verdict;
 use pqshake_results::{Cell, Site, Transport};
 
 pub use actions::{Action, ConfigLines};
-pub use option::{Change, PageCost, SiteOption};
+pub use option::{Change, SiteOption};
+pub use page::PageCost;
 pub use times::{Estimated, Percentiles};
 
 use crate::group::grouped;
@@ -79,7 +81,7 @@ impl<'a> Assessment<'a> {
 
 /// Whether a warning is about the measurement, and not about what was measured.
 fn casts_doubt(warning: &Warning) -> bool {
-    !matches!(warning, Warning::Trial(_) | Warning::Broken | Warning::PairedRatio(_))
+    !matches!(warning, Warning::Trial(_) | Warning::Broken | Warning::SlowImplementation(_) | Warning::PairedRatio(_))
 }
 
 #[cfg(test)]

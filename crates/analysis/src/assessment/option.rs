@@ -5,6 +5,7 @@ use pqshake_results::{Cell, Sides, Status, Transport};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::page::PageCost;
 use super::predicted::PredictedTimes;
 use super::times::{self, Estimated, Percentiles};
 use super::verdict;
@@ -79,17 +80,6 @@ pub struct SiteOption {
     pub warnings: Vec<Warning>,
 }
 
-/// The median time to load a page with one option.
-#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
-pub struct PageCost {
-    /// The time from the first connect to the last byte.
-    pub load_ms: f64,
-    /// That time, less today's.
-    pub added_ms: Estimated,
-    /// The added time, as a percentage of today's.
-    pub added_percent: f64,
-}
-
 /// A change to a site, other than of its algorithms, that can save a round trip.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Change {
@@ -103,7 +93,7 @@ pub enum Change {
     #[strum(to_string = "compressed")]
     Compression,
     /// The client holds the intermediates, and the server sends only its leaf.
-    #[strum(to_string = "intermediates not sent")]
+    #[strum(to_string = "leaf only")]
     NoIntermediates,
     /// The SCTs keep their classical signatures.
     #[strum(to_string = "classical SCTs")]
@@ -212,18 +202,4 @@ fn name(cell: &Cell, today: &Cell, remedies: &[Change]) -> String {
         _ => "hybrid key exchange".into(),
     };
     remedies.iter().fold(algorithms, |name, remedy| format!("{name}, {remedy}"))
-}
-
-impl PageCost {
-    /// The cells of the page's step are in the order of the visitors'.
-    fn of(step: &Source, index: usize, today: usize) -> Option<Self> {
-        let last_byte = |index: usize| {
-            step.summary.cells().get(index).filter(|result| result.status == Status::Ok)?;
-            Some(timing(&step.run.cells[index], |sample| sample.last_byte_ns))
-        };
-        let (ours, base) = last_byte(index).zip(last_byte(today))?;
-        let added_ms = times::added(&ours, &base, 0.5)?;
-        let added_percent = 100.0 * added_ms.value / times::at(&base, 0.5)?;
-        Some(Self { load_ms: times::at(&ours, 0.5)?, added_ms, added_percent })
-    }
 }

@@ -4,7 +4,7 @@ use pqshake_results::{CellData, Sample};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::stats::{Interval, Round, TAIL_SAMPLES, compare_quantiles, has_percentile, mean, quantile, sorted};
+use crate::stats::{Interval, Round, TAIL_SAMPLES, has_percentile, mean, quantile, quantile_shift, sorted};
 
 /// A value with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -44,9 +44,9 @@ pub(super) fn at(times: &[Round], p: f64) -> Option<f64> {
 
 /// An option's quantile `p` less today's.
 pub(super) fn added(times: &[Round], today: &[Round], p: f64) -> Option<Estimated> {
-    let compared = at(times, p).and(at(today, p)).and(compare_quantiles(times, today, p))?;
+    let (value, ci) = at(times, p).and(at(today, p)).and(quantile_shift(times, today, p))?;
     let has_an_interval = p < 0.95 || count(times).min(count(today)) >= TAIL_SAMPLES;
-    Some(Estimated { value: compared.difference, ci: compared.difference_ci.filter(|_| has_an_interval) })
+    Some(Estimated { value, ci: ci.filter(|_| has_an_interval) })
 }
 
 /// The percentage of visitors whose handshake took more round trips than with today's set-up. The nth samples of the two

@@ -9,6 +9,7 @@ mod drift;
 mod interval;
 mod leak;
 mod proportion;
+mod shift;
 
 pub use comparison::{Comparison, compare};
 pub(crate) use comparison::{compare_quantiles, ratios};
@@ -19,6 +20,7 @@ pub(crate) use interval::prediction_interval;
 pub use interval::{Interval, MIN_ROUNDS, TAIL_SAMPLES, mean_interval};
 pub use leak::{Difference, largest_difference};
 pub use proportion::Proportion;
+pub(crate) use shift::quantile_shift;
 
 /// A value, with its 95% confidence interval if it has one.
 pub type Estimate = (f64, Option<Interval>);

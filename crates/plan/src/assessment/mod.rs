@@ -19,12 +19,12 @@ const DEFAULTS: [(&str, &str); 4] =
     [("audience", "global"), ("offer", "chrome"), ("rate", "1000"), ("headroom", "30%")];
 
 /// The samples of each option. They give p95 a confidence interval, and p75 a narrow one.
-const HANDSHAKES: &str = "400";
-const PAGE_LOADS: &str = "24";
+const HANDSHAKES: &str = "320";
+const PAGE_LOADS: &str = "40";
 /// Keeps the assessment of one transport within a minute on a slow machine.
-const BUDGET_S_PER_TRANSPORT: usize = 36;
+const BUDGET_S_PER_TRANSPORT: usize = 30;
 const PAGE_BUDGET: &str = "2min";
-const LOAD_DURATION: &str = "1s";
+const LOAD_DURATION: &str = "2s";
 
 /// What is known of a site, and what the user asked of its assessment.
 pub struct Assessment<'a> {

@@ -65,6 +65,6 @@ pub(crate) fn built_in(name: &str) -> Audience {
 
 #[test]
 fn the_built_in_audiences_have_the_round_trip_times_that_the_manual_gives() {
-    let times = |name| [0.5, 0.75, 0.95].map(|quantile| built_in(name).at(quantile + 1e-9).rtt_ms);
-    assert_eq!(BUILT_IN_AUDIENCES.map(times), [[101.0, 152.0, 279.0], [65.0, 97.0, 177.0], [88.0, 134.0, 250.0]]);
+    let times = |name| [0.5, 0.75, 0.95].map(|quantile| built_in(name).at(quantile - 1e-9).rtt_ms);
+    assert_eq!(BUILT_IN_AUDIENCES.map(times), [[100.0, 150.0, 263.0], [64.0, 95.0, 167.0], [88.0, 135.0, 250.0]]);
 }

@@ -1,8 +1,12 @@
 //! Shows how far pqshake's figures can be trusted. `cargo bench --bench trust -- NAME...` picks parts.
 
+mod assess;
 mod bare;
 mod earlier_build;
 mod generator;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/cli/har.rs"]
+mod har;
 mod intervals;
 mod networks;
 mod overhead;
@@ -32,6 +36,9 @@ const PARTS: &[(&str, fn())] = &[
     ("jitter", networks::jitter),
     ("predictions", networks::predictions),
     ("overlap", networks::overlap),
+    ("assess", assess::time_and_precision),
+    ("audiences", assess::audiences),
+    ("chromium", assess::against_chromium),
     ("generator", generator::against_s_time_and_wrk),
     ("server", generator::builtin_against_nginx),
     ("earlier", earlier_build::side_by_side),

@@ -12,10 +12,10 @@ use openssl::x509::X509;
 use pqshake_results::units::count;
 use serde_json::Value;
 
-use crate::outside;
 use crate::released::fixtures;
 use crate::servers::Server;
 use crate::support::{Folder, assert_says, number, rows};
+use crate::{har, outside};
 
 const TUTORIAL: &str = "docs/tutorial.md";
 
@@ -165,6 +165,8 @@ impl Examples {
         }
         write_bundles(folder);
         folder.write("body.json", "{}");
+        folder.write("visitors.csv", "rtt_ms\n20\n");
+        folder.write("home.har", har::page().to_string());
         fs::copy(outside::module(), folder.path("oqsprovider.so")).unwrap();
         for name in
             ["DIR", "before", "after", "main", "branch", "laptop", "server", "arm", "pqshake-results/slurm-4711"]
@@ -179,7 +181,8 @@ impl Examples {
     fn check(&self, words: &str) {
         println!("pqshake {words}");
         let own_server = format!("localhost:{}", self.server.port);
-        let words = words.replace("localhost:8443", &own_server).replace("server.example", &own_server);
+        let servers = ["localhost:8443", "server.example", "example.com"];
+        let words = servers.iter().fold(words.to_owned(), |words, server| words.replace(server, &own_server));
         // Our module stands in for oqsprovider, and has other algorithms.
         let words = words.replace("bikel3", "Saber").replace("mayo1", "Falcon-512");
         let (words, saved_as) = words.split_once(" > ").unwrap_or((&words, "printed.txt"));
@@ -187,6 +190,14 @@ impl Examples {
             _ if words.contains("--help") || words.contains("--dry-run") || words.contains("--resume") => "",
             "run" | "load" if !self.plans_a_short_run(words, &own_server) => return,
             "run" | "memory" | "primitives" => "--samples 1 --out measured",
+            "assess" => {
+                let site = words.split(' ').nth(1).filter(|word| !word.starts_with("--"));
+                assert!(
+                    site.is_none_or(|site| site == own_server || site.ends_with(".pem")),
+                    "it would probe {site:?}"
+                );
+                "--samples 1 --duration 300ms --out measured"
+            }
             "timing" => "--samples 100 --out measured",
             "load" => "--duration 300ms --out measured",
             "serve" => "--listen 127.0.0.1:0 --duration 1ms",

@@ -4,7 +4,10 @@
 
 mod advise;
 mod answers;
+mod assess;
+mod audiences;
 mod browser;
+mod browser_clients;
 mod bundles;
 mod capture;
 mod chains;
@@ -18,6 +21,7 @@ mod faults;
 mod flaky;
 mod go;
 mod handshakes;
+mod har;
 mod hello_capture;
 mod http;
 mod input;
@@ -32,6 +36,7 @@ mod openssl_lab;
 mod output;
 mod outside;
 mod page;
+mod page_loads;
 mod paper;
 mod peer;
 mod primitives;

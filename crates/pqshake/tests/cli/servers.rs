@@ -39,8 +39,13 @@ impl Server {
 
     /// One process, with an ECDSA chain and a page of 1 KiB. A second chain, of RSA, is in `rsa`.
     pub fn nginx(web: &Path, directives: &str) -> Self {
+        Self::nginx_with("ECDSA-P256", web, directives)
+    }
+
+    /// Like [`Self::nginx`], with this algorithm in the chain that it serves.
+    pub fn nginx_with(sig: &str, web: &Path, directives: &str) -> Self {
         let folder = Folder::new();
-        folder.pqshake("certs new --sig ECDSA-P256 --out .").exits(0);
+        folder.pqshake(&format!("certs new --sig {sig} --out .")).exits(0);
         folder.pqshake("certs new --sig RSA-2048 --out rsa").exits(0);
         folder.write("index.html", [b'.'; 1024]);
         let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path t;"));

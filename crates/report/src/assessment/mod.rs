@@ -3,7 +3,7 @@
 mod assumptions;
 mod table;
 
-use pqshake_analysis::assessment::{Action, Assessment, ConfigLines, SiteOption};
+use pqshake_analysis::assessment::{Action, Assessment, Change, ConfigLines, SiteOption};
 use pqshake_analysis::group::distinct;
 use pqshake_results::units::figure;
 use pqshake_results::{SiteFinding, Transport};
@@ -25,6 +25,7 @@ pub(crate) fn page(assessment: &Assessment, folder: &str) -> Page {
     }
     page.bullets(caveats);
     page.blocks.push(Block::Table(table::table(assessment)));
+    page.blocks.extend(terms(assessment).map(Block::Text));
     page.bullets(assessment.now().map(now).into_iter().chain(assessment.later().map(later)).collect());
     page.blocks.extend(assessment.config_lines().map(config_lines));
     page.heading("Assumed, and the flag that changes it");
@@ -73,7 +74,18 @@ fn finding(finding: &SiteFinding) -> String {
     }
 }
 
-/// What an option does to the time at p75, such as "adds 0.5 ms at p75".
+/// Explains the abbreviations in the names of the options, if they have any.
+fn terms(assessment: &Assessment) -> Option<String> {
+    let explained = |remedy: &Change| match remedy {
+        Change::Initcwnd(_) => Some("initcwnd is the server's initial congestion window"),
+        Change::ClassicalScts => Some("SCTs are the transparency logs' signatures in a certificate"),
+        _ => None,
+    };
+    let terms = distinct(assessment.options.iter().flat_map(|option| &option.remedies).filter_map(explained));
+    (!terms.is_empty()).then(|| terms.join("; ") + ".")
+}
+
+/// What an option does to the time at p75, such as "adds 0.5 ms".
 fn added(option: &SiteOption) -> Option<String> {
     let ms = option.added_ms.p75?.value;
     Some(format!("{} {} ms", if ms <= -0.05 { "saves" } else { "adds" }, table::milliseconds(ms.abs())))

@@ -37,15 +37,26 @@ pub(super) fn table(assessment: &Assessment) -> Table {
     let half_width = |added: Estimated| added.ci.map(|[low, high]| (high - added.value).max(added.value - low));
     let columns = vec![
         Column::words("option", rows, |option| option.option.clone()),
-        change("added ms\nmedian", &|option| ms(option.added_ms.p50).or(Some("no result".into()))),
-        change("added ms\np75", &|option| {
+        change("added\nms,\nmedian", &|option| ms(option.added_ms.p50).or(Some("no result".into()))),
+        change("added\nms,\np75", &|option| {
             let within = half_width(option.added_ms.p75?).map(|ms| format!(" ±{}", milliseconds(ms.max(0.1))));
             Some(ms(option.added_ms.p75)? + &within.unwrap_or_default())
         }),
-        change("added ms\np95", &|option| ms(option.added_ms.p95)),
+        change("added\nms,\np95", &|option| ms(option.added_ms.p95)),
         change("extra\nround\ntrip", &|option| Some(format!("{:.0}%", option.extra_round_trip_percent?))),
-        change("page\nload", &|option| Some(signed_percent(option.page?.added_percent))),
-        Column::figures("cores", rows, |option| option.cores.map(cores)),
+        change("page\nload", &|option| {
+            let added = option.page?.added_percent;
+            Some(
+                signed_percent(added.value)
+                    + &half_width(added).map(|half| format!(" ±{:.0}", half.max(1.0))).unwrap_or_default(),
+            )
+        }),
+        Column::figures("cores", rows, |option| {
+            let value = option.cores?;
+            let within = half_width(Estimated { value, ci: option.cores_ci })
+                .map(|half| format!(" ±{:.0}%", 100.0 * half / value));
+            Some(cores(value) + &within.unwrap_or_default())
+        }),
         Column::figures("egress\na month", rows, |option| option.egress_bytes_per_month.map(volume)),
         Column::figures("accepted by", rows, |option| {
             Some(if option.accepted_by.is_empty() { "no browser".into() } else { option.accepted_by.join(", ") })

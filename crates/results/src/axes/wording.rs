@@ -159,7 +159,7 @@ pub(super) fn page(cell: &Cell) -> Label {
 pub(super) fn network(cell: &Cell) -> Label {
     match &cell.network {
         Network::Real => Label::NONE,
-        network if network.audience().is_some() => Label::new(false, format!("audience {}", network.name())),
+        network if network.audience().is_some() => Label::new(false, format!("audience {}", network.name()).trim_end()),
         network => Label::new(false, network.name()),
     }
 }

@@ -16,7 +16,7 @@ use pqshake_link::{End, Flow, Link, OpenPath};
 use pqshake_net::http::authority;
 use pqshake_net::{ANY_CLIENT, Admission, Announcement, Driver, Fault, Listener, Options, Progress, Recording};
 use pqshake_predict::shapes;
-use pqshake_results::{Cause, EndStatus, PathSpec, Peer, Phase, Sample, WebPage};
+use pqshake_results::{Cause, EndStatus, Failure, PathSpec, Peer, Phase, Sample, WebPage};
 
 use super::page_load::page_sample;
 use super::prepared_cell::{PreparedCell, TIMEOUT_MULTIPLE};
@@ -32,6 +32,8 @@ const REPORT_CHECK_INTERVAL: Duration = Duration::from_millis(5);
 const CLOSING_TIME: Duration = Duration::from_millis(50);
 /// A browser that has only just started is still busy with that, so its first requests are no samples.
 const WARM_UPS: usize = 3;
+/// Chromium loads its roots some time after its first page, and then drops the connections that it has.
+const RETRY_PAUSES_MS: [u64; 5] = [100, 300, 1000, 2000, 3000];
 
 /// The browsers that a worker has started.
 #[derive(Default)]
@@ -69,14 +71,10 @@ impl Browsers {
                 .map_err(|error| EndStatus::failed(format!("cannot start {name}: {error}")))?;
             self.0.insert(key.clone(), process);
         }
-        let route = cell.path.as_ref().expect("a browser's cell is emulated").route;
-        for _ in 0..WARM_UPS {
-            let path = SamplePath { route, open: direct_path(), drawn_rtt_ms: None };
-            if let Some(failure) = self.load(cell, &WebPage::sequential(1, 0), &path, link).failure {
-                let status = if failure.cause == Cause::Timeout { EndStatus::failed } else { EndStatus::unsupported };
-                return Err(status(format!("{name} does not complete this handshake: {}", failure.detail)));
-            }
-        }
+        self.warm_up(cell, link).map_err(|failure| {
+            let status = if failure.cause == Cause::Timeout { EndStatus::failed } else { EndStatus::unsupported };
+            status(format!("{name} does not complete this handshake: {}", failure.detail))
+        })?;
         let of_browser = format!(
             "the client is {}, which has this chain's verification in its cache; its CPU time is not measured",
             self.0[&key].version
@@ -89,6 +87,26 @@ impl Browsers {
             warnings: chain.warnings.clone(),
             ..Peer::default()
         })
+    }
+
+    /// Makes requests on a direct path until several in a row have succeeded, or gives the last failure.
+    fn warm_up(&mut self, cell: &PreparedCell, link: &Link) -> Result<(), Box<Failure>> {
+        let route = cell.path.as_ref().expect("a browser's cell is emulated").route;
+        let (mut successes, mut pauses) = (0, RETRY_PAUSES_MS.into_iter());
+        while successes < WARM_UPS {
+            let path = SamplePath { route, open: direct_path(), drawn_rtt_ms: None };
+            match self.load(cell, &WebPage::sequential(1, 0), &path, link).failure {
+                None => successes += 1,
+                Some(failure) => {
+                    let Some(ms) = pauses.next().filter(|_| failure.cause == Cause::Protocol) else {
+                        return Err(failure);
+                    };
+                    std::thread::sleep(Duration::from_millis(ms));
+                    successes = 0;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Has the browser make the cell's requests, or load its page. No other connection may be on the link.
