@@ -68,7 +68,7 @@ struct Request {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Response {
-    status: Option<i64>,
+    status: Option<f64>,
     http_version: Option<String>,
     headers_size: Option<f64>,
     body_size: Option<f64>,
@@ -156,7 +156,7 @@ impl<'a> Transfer<'a> {
         let body = known(*body_size).or(known(content.as_ref().and_then(|content| content.size)));
         let bytes = known(*transfer_size).or(body.map(|body| body + known(*headers_size).unwrap_or(0.0)));
         let is_cached = entry.from_cache.as_ref().is_some_and(|from| *from != false) || *transfer_size == Some(0.0);
-        let Some(origin) = origin(&entry.request.url).filter(|_| *status != Some(0) && !is_cached) else {
+        let Some(origin) = origin(&entry.request.url).filter(|_| *status != Some(0.0) && !is_cached) else {
             return Ok(None);
         };
         let (start, length) = (time(&entry.started_date_time)?, known(entry.time).unwrap_or(0.0));

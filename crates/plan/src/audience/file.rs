@@ -16,6 +16,9 @@ const SEPARATORS: [u8; 4] = *b"|\t;,";
 /// Stands for the separator of a file with one column, whose commas are part of its numbers.
 const NO_SEPARATOR: u8 = 0x1f;
 
+/// The words with which a spreadsheet begins a row that sums up the others.
+const TOTALS: [&str; 6] = ["total", "totals", "subtotal", "grand total", "sum", "average"];
+
 const NO_HEADER: &str = "no header names a column of round-trip times with numbers below it; begin the file with a \
                          line such as rtt_ms,loss_percent,bandwidth_mbps,weight, of which only the first is needed";
 
@@ -61,8 +64,18 @@ fn fields(line: &str, separator: u8) -> StringRecord {
     reader(line, separator).into_records().next().and_then(Result::ok).unwrap_or_default()
 }
 
+/// A spreadsheet's error, such as `#N/A`, is no comment.
+fn is_a_comment(line: &str) -> bool {
+    line.strip_prefix('#').is_some_and(|rest| !rest.starts_with(char::is_uppercase))
+}
+
+/// Whether an entry of the row below the header is a unit of time, as in `ms` or `[ms]`.
+fn is_a_unit(entry: &str) -> bool {
+    Quantity::Rtt.factor(entry.trim_matches(['(', ')', '[', ']'])).is_some()
+}
+
 fn is_blank(line: &str) -> bool {
-    line.starts_with('#') || !line.contains(char::is_alphanumeric)
+    is_a_comment(line) || !line.contains(char::is_alphanumeric)
 }
 
 impl<'a> Table<'a> {
@@ -74,27 +87,43 @@ impl<'a> Table<'a> {
             (line, number, offset)
         });
         let lines: Vec<_> = with_ends.filter(|(line, ..)| !is_blank(line)).take(MAX_HEADER_LINE + 1).collect();
-        for (&(line, lines_above, end), (below, ..)) in lines.iter().zip(lines.iter().skip(1)) {
+        // If no such line has numbers right below it, the first of them counts, and an error names the row that has none.
+        let mut first = None;
+        for (index, &(line, lines_above, end)) in lines.iter().enumerate().take(lines.len().saturating_sub(1)) {
             let widest = SEPARATORS.into_iter().max_by_key(|&separator| fields(line, separator).len());
             let separator = widest.filter(|&separator| fields(line, separator).len() > 1).unwrap_or(NO_SEPARATOR);
-            let titles = fields(line, separator);
+            let (mut titles, below) = (fields(line, separator), fields(lines[index + 1].0, separator));
+            let (mut last, mut has_numbers) = ((lines_above, end), below.iter().any(is_numeric));
+            if !has_numbers && below.iter().any(is_a_unit) {
+                let unit = |index| below.get(index).unwrap_or_default();
+                titles = titles.iter().enumerate().map(|(index, title)| format!("{title} {}", unit(index))).collect();
+                (last, has_numbers) = ((lines[index + 1].1, lines[index + 1].2), true);
+            }
             let columns: Vec<_> =
                 titles.iter().enumerate().filter_map(|(index, title)| Column::titled(index, title)).collect();
-            if columns.iter().any(|column| column.quantity == Quantity::Rtt)
-                && fields(below, separator).iter().any(is_numeric)
-            {
-                let columns = one_of_each(&columns).map_err(|why| format!("line {lines_above}: {why}"))?;
-                return Ok(Self { rows: &text[end..], lines_above, separator, width: titles.len(), columns });
+            if !columns.iter().any(|column| column.quantity == Quantity::Rtt) {
+                continue;
             }
+            let table = one_of_each(&columns).map_err(|why| format!("line {lines_above}: {why}")).map(|columns| Self {
+                rows: &text[last.1..],
+                lines_above: last.0,
+                separator,
+                width: titles.len(),
+                columns,
+            });
+            if has_numbers {
+                return table;
+            }
+            first.get_or_insert(table);
         }
-        Err(NO_HEADER.into())
+        first.unwrap_or_else(|| Err(NO_HEADER.into()))
     }
 
     /// Calls `read` on each row that is not empty, until it returns false.
     fn each_row(&self, mut read: impl FnMut(&StringRecord) -> Result<bool, String>) -> Result<(), String> {
         let (mut reader, mut row) = (reader(self.rows, self.separator), StringRecord::new());
         while reader.read_record(&mut row).map_err(|error| error.to_string())? {
-            if row.iter().all(str::is_empty) || row[0].starts_with('#') {
+            if row.iter().all(str::is_empty) || is_a_comment(&row[0]) {
                 continue;
             }
             let line = || {
@@ -115,6 +144,9 @@ impl<'a> Table<'a> {
         if row.iter().skip(self.width).any(|entry| !entry.is_empty()) {
             let remedy = "if its numbers have decimal commas, save the file with semicolons between the columns";
             return Err(format!("it has {} columns, and the header has {}; {remedy}", row.len(), self.width));
+        }
+        if TOTALS.iter().any(|word| word.eq_ignore_ascii_case(row[0].trim_end_matches(':'))) {
+            return Err(format!("{:?} sums up the other rows, and would count as visitors too; remove it", &row[0]));
         }
         let mut path = AudiencePath { share: 1.0, ..AudiencePath::default() };
         for column in &self.columns {
@@ -200,6 +232,7 @@ mod tests {
             "RTT (ms);Loss %;Bandwidth (Mbit/s);Weight\r\n29;0;10;3.000\r\n;;;\r\n120,5;1,5;2,5;1.000\r\n\r\n",
             "sep=;\nRound-trip times, by country;;;\n\nCountry;Round-trip time [s];Packet loss;Throughput kbps;Visits\n\
              DE;0,029;0%;10000;75\nIN;0,1205;1,5 %;2500;25",
+            "place,rtt,loss,bandwidth,weight\n,[ms],[%],[Mbit/s],\n\"New\nYork\",29,0,10,3\nPune,120.5,1.5,2.5,1",
             "# export\nweight\tlatency\tlossFraction\tBW\n0.25\t120.5 ms\t0.015\t2.5Mbit\n0.75\t29ms\t\t10 Mbps",
             "\"p95 RTT\",\"RTT\",\"LOSS_PCT\",\"bandwidth_mbit_per_s\",\"count\",\r9,\"29\",0,10,\"3,000\",\r\
              9,120.5,1.5,2.5,\"1,000\",",
@@ -234,6 +267,8 @@ mod tests {
             ("rtt\n0.05\n0.2", "line 1: its round-trip times are all below 1"),
             ("rtt\n-5", "must be from 0 to 60 s"),
             ("rtt_p50,rtt_p95\n1,2", "line 1: both \"rtt_p50\" and \"rtt_p95\" could be the round-trip time"),
+            ("rtt\n#DIV/0!\n50", "line 2: the round-trip time \"#DIV/0!\" is not a number"),
+            ("place,rtt,visits\nPune,50,1\nTotal,50,1", "line 3: \"Total\" sums up the other rows"),
             ("rtt,weight\n50,0", "every weight is 0"),
         ] {
             let error = read(text).unwrap_err();
