@@ -67,7 +67,9 @@ fn findings(probe: &Probe) -> Vec<SiteFinding> {
     let refused = probe.clients.iter().filter(|client| client.failure.is_some()).map(|client| client.client.to_owned());
     let refused = Vec::from_iter(refused);
     // A probe's last warning says why its chain is not trusted.
-    let untrusted = probe.warnings.last().filter(|_| !probe.trusted).cloned().map(SiteFinding::Untrusted);
+    let untrusted = probe.warnings.last().filter(|_| !probe.trusted);
+    let untrusted =
+        untrusted.map(|why| SiteFinding::Untrusted(why.split_once(": ").map_or(&**why, |(_, cause)| cause).into()));
     let others = [
         (probe.two_segment_hello == Some(false), SiteFinding::DropsLargeHello),
         (!refused.is_empty(), SiteFinding::RefusesClients(refused)),

@@ -28,6 +28,12 @@ pub struct ConfigLines {
     pub route: Option<String>,
 }
 
+/// The first option that needs no remedy, or only a larger window. Any site can raise that, while the other remedies
+/// depend on its TLS library, its CA or browsers.
+fn easiest<'a>(options: impl Iterator<Item = &'a SiteOption>) -> Option<&'a SiteOption> {
+    options.min_by_key(|option| !matches!(option.remedies[..], [] | [Change::Initcwnd(_)]))
+}
+
 impl Assessment<'_> {
     /// The options of the first transport that have a quantum-safe key exchange and today's certificates.
     fn hybrids(&self) -> impl Iterator<Item = &SiteOption> + Clone {
@@ -36,9 +42,9 @@ impl Assessment<'_> {
             .filter(|option| option.quantum_safe_kex && option.cell.chain.signatures == today.cell.chain.signatures)
     }
 
-    /// The first of those that passes, or else the first. Recorded traffic is at risk even if a round trip is the price.
+    /// The easiest of those that passes, or else the first. Recorded traffic is at risk even if a round trip is the price.
     fn recommended(&self) -> Option<&SiteOption> {
-        self.hybrids().find(|option| option.verdict == Verdict::Pass).or(self.hybrids().next())
+        easiest(self.hybrids().filter(|option| option.verdict == Verdict::Pass)).or(self.hybrids().next())
     }
 
     /// What to do now; `None` if no hybrid key exchange is among the options.
@@ -55,9 +61,7 @@ impl Assessment<'_> {
         let saves = |option: &&SiteOption| {
             option.sig == smallest.sig && option.accepted_by == smallest.accepted_by && !option.costs_a_round_trip()
         };
-        // A site can raise its own window, while the other remedies depend on its CA or on browsers.
-        let remedied = options.filter(saves).min_by_key(|option| !matches!(option.remedies[..], [Change::Initcwnd(_)]));
-        Some((smallest, remedied.filter(|_| smallest.costs_a_round_trip())))
+        Some((smallest, easiest(options.filter(saves)).filter(|_| smallest.costs_a_round_trip())))
     }
 
     /// The lines of the recommended option. Older clients keep the groups that the `web` policy leaves them.

@@ -33,7 +33,7 @@ pub struct Assessment<'a> {
     pub page: Option<&'a Cell>,
     /// Why the times come from the model and were not measured, if they do.
     pub why_predicted: Option<&'a str>,
-    /// Whether a warning casts doubt on a measured figure.
+    /// Whether a figure is missing, or a warning casts doubt on one.
     pub is_in_doubt: bool,
 }
 
@@ -57,13 +57,17 @@ impl<'a> Assessment<'a> {
             options.extend(cells.iter().map(|&index| SiteOption::of(&steps, index, cells[0])));
         }
         let timed = results.iter().chain(steps.page.iter().flat_map(|page| page.summary.cells()));
+        let lacks_figures = options.iter().any(|option| {
+            let lacks_its_page = steps.page.is_some() && !option.is_predicted && option.page.is_none();
+            option.added_ms.p50.is_none() || option.cores.is_none() || lacks_its_page
+        });
         Some(Self {
             site: steps.visitors.plan().site.as_ref()?,
             rate_per_s: load.size_for_per_s,
             headroom_percent: load.headroom_percent,
             page: steps.page.and_then(|page| Some(&page.plan().cells.first()?.cell)),
             why_predicted: options.first()?.is_predicted.then(|| results[0].reason.as_deref()).flatten(),
-            is_in_doubt: timed.flat_map(|result| &result.warnings).any(casts_doubt),
+            is_in_doubt: lacks_figures || timed.flat_map(|result| &result.warnings).any(casts_doubt),
             options,
         })
     }

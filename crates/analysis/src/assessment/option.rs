@@ -12,7 +12,6 @@ use super::verdict;
 use crate::advice::Verdict;
 use crate::source::Source;
 use crate::stats::Interval;
-use crate::summary::samples::timing;
 use crate::summary::{LoadResult, Warning};
 
 /// The seconds of a month of 30 days.
@@ -175,7 +174,7 @@ impl SiteOption {
             option.added_ms = Percentiles::each(|p| Some(Estimated { value: ours.at(p)? - base.at(p)?, ci: None }));
             option.extra_round_trip_percent = Some(ours.extra_round_trip_percent(&base));
         } else if [index, today].iter().all(|&index| results[index].status == Status::Ok) {
-            let [ours, base] = [index, today].map(|index| timing(&run.cells[index], |sample| sample.handshake_ns));
+            let [ours, base] = [index, today].map(|index| times::of(&run.cells[index], |sample| sample.handshake_ns));
             option.handshake_ms = Percentiles::each(|p| times::at(&ours, p));
             option.added_ms = Percentiles::each(|p| times::added(&ours, &base, p));
             option.extra_round_trip_percent = times::extra_round_trip_percent(&run.cells[index], &run.cells[today]);

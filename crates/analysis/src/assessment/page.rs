@@ -3,14 +3,13 @@
 //! A page is loaded too few times for a percentile of a mix to be steady, so each visitor's load is set beside the same
 //! visitor's with today's set-up, and the changes are averaged.
 
-use pqshake_results::{Sample, Status};
+use pqshake_results::Status;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::times::{self, Estimated};
 use crate::source::Source;
 use crate::stats::{added_percent, mean, mean_interval};
-use crate::summary::samples::timing;
 
 /// The time to load a page with one option, from the first connect to the last byte.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
@@ -28,16 +27,18 @@ impl PageCost {
     pub(super) fn of(step: &Source, index: usize, today: usize) -> Option<Self> {
         let loads = |index: usize| {
             step.summary.cells().get(index).filter(|result| result.status == Status::Ok)?;
-            Some(step.run.cells[index].samples().map(|sample: &Sample| sample.last_byte_ns.map(|ns| ns as f64 / 1e6)))
+            Some(times::of(&step.run.cells[index], |sample| sample.last_byte_ns))
         };
-        let pairs = Vec::from_iter(loads(index)?.zip(loads(today)?).filter_map(|(ours, today)| ours.zip(today)));
+        let ours = loads(index)?;
+        let pairs =
+            Vec::from_iter(ours.iter().copied().zip(loads(today)?).filter(|(ours, today)| (ours + today).is_finite()));
         let average = |change: fn(f64, f64) -> f64| {
             let changes = Vec::from_iter(pairs.iter().map(|&(ours, today)| change(ours, today)));
             let value = mean(changes.iter().copied())?;
             Some(Estimated { value, ci: mean_interval(value, &changes) })
         };
         Some(Self {
-            load_ms: times::at(&timing(&step.run.cells[index], |sample| sample.last_byte_ns), 0.5)?,
+            load_ms: times::at(&ours, 0.5)?,
             added_ms: average(|ours, today| ours - today)?,
             added_percent: average(|ours, today| added_percent(ours / today))?,
         })

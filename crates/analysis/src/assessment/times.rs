@@ -4,7 +4,8 @@ use pqshake_results::{CellData, Sample};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::stats::{Interval, Round, TAIL_SAMPLES, has_percentile, mean, quantile, quantile_shift, sorted};
+use crate::stats::{Interval, TAIL_SAMPLES, has_percentile, mean, quantile, quantile_shift, sorted};
+use crate::summary::samples::timing;
 
 /// A value with its 95% confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
@@ -32,20 +33,21 @@ impl<T> Percentiles<T> {
     }
 }
 
-fn count(rounds: &[Round]) -> usize {
-    rounds.iter().map(|round| round.values.len()).sum()
+/// One of the times of a cell's attempts, in ms and in their order. One that never got there is infinite.
+pub(super) fn of(data: &CellData, time: fn(&Sample) -> Option<u64>) -> Vec<f64> {
+    timing(data, time).into_iter().flat_map(|round| round.values).collect()
 }
 
 /// The quantile `p` of some times.
-pub(super) fn at(times: &[Round], p: f64) -> Option<f64> {
-    let all = sorted(times.iter().flat_map(|round| round.values.iter().copied()));
+pub(super) fn at(times: &[f64], p: f64) -> Option<f64> {
+    let all = sorted(times.iter().copied());
     quantile(&all, p).filter(|value| value.is_finite() && (p == 0.5 || has_percentile(all.len(), p)))
 }
 
 /// An option's quantile `p` less today's.
-pub(super) fn added(times: &[Round], today: &[Round], p: f64) -> Option<Estimated> {
+pub(super) fn added(times: &[f64], today: &[f64], p: f64) -> Option<Estimated> {
     let (value, ci) = at(times, p).and(at(today, p)).and(quantile_shift(times, today, p))?;
-    let has_an_interval = p < 0.95 || count(times).min(count(today)) >= TAIL_SAMPLES;
+    let has_an_interval = p < 0.95 || times.len().min(today.len()) >= TAIL_SAMPLES;
     Some(Estimated { value, ci: ci.filter(|_| has_an_interval) })
 }
 

@@ -1,9 +1,7 @@
-//! The difference between a quantile of two cells that met the same draws, round by round.
+//! The difference between a quantile of two cells whose nth attempts met the same draws.
 //!
 //! One difference of two order statistics has all the noise of two single samples. The median of the differences at the
 //! quantiles around it has far less, and is the same figure wherever the difference changes steadily with the quantile.
-
-use std::collections::HashSet;
 
 use super::bootstrap::{Pool, percentile_interval};
 use super::{Estimate, Round, finite, median, quantile};
@@ -12,21 +10,16 @@ use super::{Estimate, Round, finite, median, quantile};
 const MAX_HALF_WIDTH: f64 = 0.03;
 /// The number of quantiles on each side of it.
 const STEPS: i32 = 8;
-/// Draws cover a mix evenly only over many attempts, so the bootstrap resamples a few long blocks of rounds.
+/// Draws cover a mix evenly only over many attempts, so the bootstrap resamples a few long blocks of them.
 const BLOCKS: usize = 16;
 
-/// A cell's quantile `p` less its baseline's, over the rounds that both have. `None` if it lands on a failure.
-pub(crate) fn quantile_shift(cell: &[Round], baseline: &[Round], p: f64) -> Option<Estimate> {
-    let pool = |own: &[Round], other: &[Round]| {
-        let shared: HashSet<_> = other.iter().map(|round| round.number).collect();
-        let rounds = Vec::from_iter(own.iter().filter(|round| shared.contains(&round.number)));
-        let block = |rounds: &[&Round]| Round {
-            values: rounds.iter().flat_map(|round| &round.values).copied().collect(),
-            ..*rounds[0]
-        };
-        Pool::new(&Vec::from_iter(rounds.chunks(rounds.len().div_ceil(BLOCKS).max(1)).map(block)))
-    };
-    let (ours, base) = (pool(cell, baseline), pool(baseline, cell));
+/// A cell's quantile `p` less its baseline's, over the attempts that both have. `None` if it lands on a failure.
+pub(crate) fn quantile_shift(cell: &[f64], baseline: &[f64], p: f64) -> Option<Estimate> {
+    let attempts = cell.len().min(baseline.len());
+    let [ours, base] = [cell, baseline].map(|values| {
+        let blocks = values[..attempts].chunks(attempts.div_ceil(BLOCKS).max(1)).zip(0..);
+        Pool::new(&Vec::from_iter(blocks.map(|(values, number)| Round { number, repeat: 0, values: values.into() })))
+    });
     let half_width = MAX_HALF_WIDTH.min((1.0 - p) / 10.0);
     let around = || (-STEPS..=STEPS).map(|step| p + half_width * f64::from(step) / f64::from(STEPS));
     // Where both are failures, neither is slower.

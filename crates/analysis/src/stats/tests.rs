@@ -167,7 +167,7 @@ fn the_interval_of_a_shift_holds_the_truth_nineteen_times_in_twenty() {
         // Round-trip times from 20 to 220 ms have 170 at p75. One option adds 1 ms, and the other a round trip.
         let rtts = Vec::from_iter((0..320).map(|_| random.random_range(20.0..220.0)));
         let mut times =
-            |time: fn(f64) -> f64| rounds(rtts.iter().map(|&rtt| vec![time(rtt) + random.random_range(0.0..3.0)]));
+            |time: fn(f64) -> f64| Vec::from_iter(rtts.iter().map(|&rtt| time(rtt) + random.random_range(0.0..3.0)));
         let today = times(|rtt| 2.0 * rtt);
         for (index, (option, truth)) in
             [(times(|rtt| 2.0 * rtt + 1.0), 1.0), (times(|rtt| 3.0 * rtt), 170.0)].iter().enumerate()
@@ -181,8 +181,8 @@ fn the_interval_of_a_shift_holds_the_truth_nineteen_times_in_twenty() {
 
 #[test]
 fn a_shift_near_the_edge_of_two_groups_is_that_of_the_group_in_which_the_quantile_lies() {
-    let times = |trips: f64| rounds((0..100).map(|index| vec![trips * if index % 25 < 19 { 20.0 } else { 200.0 }]));
+    let times = |trips: f64| Vec::from_iter((0..100).map(|index| trips * if index % 25 < 19 { 20.0 } else { 200.0 }));
     let shift = |p| quantile_shift(&times(3.0), &times(2.0), p).unwrap().0;
     assert_eq!([0.5, 0.75, 0.77, 0.95].map(shift), [20.0, 20.0, 200.0, 200.0]);
-    assert_eq!(quantile_shift(&rounds([vec![FAILED]]), &rounds([vec![1.0]]), 0.5), None);
+    assert_eq!(quantile_shift(&[FAILED], &[1.0], 0.5), None);
 }

@@ -157,6 +157,15 @@ mod tests {
     }
 
     #[test]
+    fn a_signature_that_the_site_has_already_is_no_option() {
+        let (chain, flags) = (SiteChain::Typical(Some("ML-DSA-65".into())), &Layer::default());
+        let assessment = Assessment { site: Site::default(), chain, probes: Vec::new(), flags };
+        let plans = assessment.plan(&Catalogue::builtin(), &mut FakeSystem, 0).unwrap().plans;
+        let options = ["65", "44", "87"].map(|size| format!("X25519MLKEM768 ML-DSA-{size}"));
+        assert_eq!(pairs(&plans[0].1)[1..], options);
+    }
+
+    #[test]
     fn a_site_that_has_the_hybrid_gets_no_option_of_it_and_a_page_gets_a_step() {
         let all = plans("--kex x25519mlkem768 --page a.har --samples 9 --transport tcp,quic").unwrap();
         assert_eq!(Vec::from_iter(all.iter().map(|plan| plan.cells.len())), [8; 3]);

@@ -1,6 +1,8 @@
 //! Chooses a site's options: hybrid key exchange, post-quantum certificates of each size, and the remedies for an extra
 //! round trip of the hybrid and of the smallest certificates that take one.
 
+use std::collections::HashSet;
+
 use pqshake_results::{Cell, Transport, Trial};
 
 use crate::settings::{InputError, Layer};
@@ -38,12 +40,16 @@ pub(super) fn of(
     let hybrid = with(today, &[("kex", HYBRID.into())]);
     let mut options = vec![today.clone(), hybrid.clone()];
     options.extend(SIGNATURES.map(|sig| with(&hybrid, &[("sig", sig.into())])));
-    let tried = try_out(&options)?;
+    // The site may have the hybrid or one of these signatures already.
+    let mut seen = HashSet::new();
+    let distinct = try_out(&options)?.into_iter().zip(options).filter(|((cell, _), _)| seen.insert(cell.clone()));
+    let (tried, mut options): (Vec<_>, Vec<_>) = distinct.unzip();
 
-    let fewest = tried[..2].iter().filter_map(round_trips).min();
+    let keeps_the_chain = tried.iter().take_while(|(cell, _)| cell.chain == tried[0].0.chain).count();
+    let fewest = tried[..keeps_the_chain].iter().filter_map(round_trips).min();
     let pays = |&index: &usize| round_trips(&tried[index]).zip(fewest).is_some_and(|(its, fewest)| its > fewest);
-    // Today's set-up is never among these. The later option comes first, so that no index shifts.
-    for index in (2..options.len()).find(pays).into_iter().chain(Some(1).filter(pays)) {
+    // The later option comes first, so that no index shifts.
+    for index in [keeps_the_chain..tried.len(), 1..keeps_the_chain].into_iter().filter_map(|mut some| some.find(pays)) {
         let (single, all) = remedies(&tried[index]);
         let changes = single.iter().map(std::slice::from_ref).chain([&all[..]]);
         let candidates: Vec<_> = changes.map(|changes| with(&options[index], changes)).collect();
@@ -53,9 +59,6 @@ pub(super) fn of(
         let is_needed = |at: usize| at < single.len() || !saving[..all.len()].contains(&true);
         let kept = candidates.into_iter().enumerate().filter(|&(at, _)| saving[at] && is_needed(at));
         options.splice(index + 1..index + 1, kept.map(|(_, settings)| settings));
-    }
-    if tried[0].0.kex == HYBRID {
-        options.remove(1);
     }
     Ok(options)
 }

@@ -68,6 +68,7 @@ fn with_no_argument_it_assesses_a_typical_site_and_stores_a_study_that_run_repea
     }
     assert!(page.trim_end().ends_with("(`--page`)."), "{page}");
     assert_eq!(folder.pqshake("report o").exits(0).out, page);
+    assert_says(folder.refusal("assess --out o"), "o already holds results");
     assert_eq!(folder.results("run o/study.toml --dry-run").len(), options.len() + 5);
 }
 
@@ -189,4 +190,17 @@ fn mistakes_are_refused_before_anything_is_measured_or_stored() {
         assert_says(folder.refusal(&format!("assess {words}")), message);
     }
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_chain_that_the_hybrid_pushes_past_the_window_gets_a_remedy_for_that_and_an_untrusted_one_is_a_finding() {
+    // With X25519 its first flight has 800 B to spare in four segments, and the hybrid adds 1,088 B.
+    let server = Server::builtin("--kex X25519 --like web --sig RSA-2048 --intermediates 2");
+    server.folder.write("near.csv", "rtt_ms\n100\n");
+    let flags = "--transport tcp --initcwnd 4 --audience near.csv --timeout 1min";
+    let (page, options) = assess(&server.folder, &format!("localhost:{} {flags}", server.port));
+    assert_says(&page, "The chain does not verify: no trusted root issued it");
+    assert_eq!(rows(&options[1..2], &["option", "verdict"]), ["hybrid key exchange fail"]);
+    assert_says(&page, "Now: turn on hybrid key exchange (X25519MLKEM768, initcwnd 10)");
+    assert_says(&page, "ip route change $(ip route show default | head -n 1) initcwnd 10");
 }

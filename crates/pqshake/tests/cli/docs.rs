@@ -306,13 +306,33 @@ fn assert_table_shows(shown: &str, results: &[Value]) {
     }
 }
 
+/// Checks the options in the table that a page shows for an assessment, and their egress.
+fn assert_assessment_shows(shown: &str, results: &[Value]) {
+    let rows: Vec<_> =
+        shown.lines().skip_while(|line| !line.starts_with("today")).take_while(|line| !line.is_empty()).collect();
+    let options: Vec<_> = results.iter().filter(|result| result["option"].is_string()).collect();
+    assert_eq!(rows.len(), options.len(), "{shown}");
+    for (row, option) in rows.into_iter().zip(options) {
+        let terabytes: f64 = row.split(" TB").next().unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+        let is_its_egress = (1e12 * terabytes / number(option, "egress_bytes_per_month") - 1.0).abs() < 0.01;
+        assert!(row.starts_with(option["option"].as_str().unwrap()) && is_its_egress, "{row}\n{option:#}");
+    }
+}
+
+#[test]
+fn the_readme_shows_the_options_of_an_assessment_with_no_argument() {
+    let options = Folder::new().results("assess --samples 1 --duration 300ms");
+    assert_assessment_shows(Page::read("README.md").blocks_of("text").next().unwrap(), &options);
+}
+
 #[test]
 fn the_tutorial_runs_in_order_and_its_bytes_and_round_trips_are_those_measured() {
     let (folder, page) = (Folder::new(), Page::read(TUTORIAL));
     let printed: Vec<_> = page.commands().iter().map(|words| folder.pqshake(words).exits(0).out).collect();
     let [keys, mobile, remedy] =
         ["pqshake-results", "results/4g", "results/initcwnd-20"].map(|run| folder.results(&format!("report {run}")));
-    let shown: Vec<_> = page.blocks_of("text").collect();
+    let mut shown: Vec<_> = page.blocks_of("text").collect();
+    assert_assessment_shows(shown.remove(0), &folder.results("report results/assess"));
     for (block, results) in [(0, &keys), (1, &mobile), (3, &remedy)] {
         assert_table_shows(shown[block], results);
     }

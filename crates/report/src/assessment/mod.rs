@@ -21,7 +21,7 @@ pub(crate) fn page(assessment: &Assessment, folder: &str) -> Page {
     let mut caveats = Vec::from_iter(assessment.site.findings.iter().map(finding));
     caveats.extend(assessment.why_predicted.map(|why| format!("The times are predicted, not measured: {why}.")));
     if assessment.is_in_doubt {
-        caveats.push(format!("Some figures have warnings; see `pqshake report {folder} --details`."));
+        caveats.push(format!("Some figures are missing or in doubt; `pqshake report {folder} --details` says why."));
     }
     page.bullets(caveats);
     page.blocks.push(Block::Table(table::table(assessment)));
@@ -65,7 +65,7 @@ fn finding(finding: &SiteFinding) -> String {
                                          with `--ca`. A typical chain stands in."
             .into(),
         SiteFinding::UnreadableChain => "Its certificates cannot be read as a chain. A typical one stands in.".into(),
-        SiteFinding::Untrusted(why) => crate::prose::sentence(&quoted(why)),
+        SiteFinding::Untrusted(why) => format!("The chain does not verify: {}.", quoted(why)),
         SiteFinding::NoResumption => "The server resumes no sessions; turn on its session tickets.".into(),
         SiteFinding::DropsLargeHello => "A ClientHello of two packets, as browsers send, gets no answer.".into(),
         SiteFinding::RefusesClients(clients) => {

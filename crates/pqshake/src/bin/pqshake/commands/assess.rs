@@ -9,7 +9,7 @@ use pqshake_measure::probe::ProbeSettings;
 use pqshake_measure::site::{FoundChain, discover, incomplete};
 use pqshake_plan::settings::{Layer, Origin, Value};
 use pqshake_plan::{Assessment, SiteChain, target, transports};
-use pqshake_results::{Cell, Site, SiteFinding, Transport};
+use pqshake_results::{Cell, FILE_NAME, Site, SiteFinding, Transport};
 
 use super::session::Session;
 use super::store::fresh_folder;
@@ -63,6 +63,9 @@ pub fn describe() -> Command {
         .about("Say on one page what post-quantum TLS would cost a site's visitors and servers, and what to do")
         .arg(site.help("The site's server, or a file with its certificate chain [default: a typical public site]"))
         .args(FLAGS.map(flag))
+        .mut_arg("offer", |arg| arg.value_name("CLIENT"))
+        .mut_arg("resumed", |arg| arg.value_name("PERCENT"))
+        .mut_arg("kex", |arg| arg.value_name("NAME"))
         .after_help(EXAMPLES)
 }
 
@@ -75,6 +78,10 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         Assessment { site: Site::default(), chain: SiteChain::Typical(None), probes: Vec::new(), flags: given };
     // A mistake in a flag or a file shows before any server is contacted.
     flags::format(given)?;
+    if let Some(out) = given.first("out").filter(|out| !stored::holding(FILE_NAME, &out.path()).is_empty()) {
+        let why = "already holds results, which are never overwritten; give another folder";
+        return Err(out.origin.error(format!("{} {why}", out.text)).into());
+    }
     assessment.check(catalogue, &mut chains)?;
     match matches.get_one::<String>("SITE") {
         Some(name) if is_a_file(name.as_ref()) => read_chain(&mut assessment, name.into(), catalogue, &mut chains)?,
@@ -84,6 +91,7 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
             "is for a site's own server or chain; name one, or leave it out",
         )?,
     }
+    console::say("planning", "the options, with a trial handshake of each");
     let session = Session::of_an_assessment(&settings)?;
     session.measure_with(chains, &[], |catalogue, chains, _, seed| assessment.plan(catalogue, chains, seed))
 }
