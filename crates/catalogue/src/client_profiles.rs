@@ -52,6 +52,11 @@ impl ClientProfile {
 }
 
 impl Hello {
+    /// The name of its client, without the version.
+    pub fn program(&self) -> &'static str {
+        self.client.split([' ', '\'']).next().unwrap_or_default()
+    }
+
     /// Whether it asks for an OCSP staple, with `status_request`.
     pub fn requests_staple(&self) -> bool {
         self.has_extension(5)

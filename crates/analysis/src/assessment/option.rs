@@ -62,6 +62,8 @@ pub struct SiteOption {
     pub added_ms: Percentiles<Estimated>,
     /// The percentage of handshakes that take more round trips than today's.
     pub extra_round_trip_percent: Option<f64>,
+    /// Whether the server sends a HelloRetryRequest, because the client has no key share for its key exchange.
+    pub retried: Option<bool>,
     /// The mean TLS bytes that each side sends up to the client's Finished.
     pub bytes: Option<Sides<u64>>,
     /// The cores that the handshakes need at the rate, with the headroom.
@@ -92,7 +94,7 @@ pub enum Change {
     #[strum(to_string = "compressed")]
     Compression,
     /// The client holds the intermediates, and the server sends only its leaf.
-    #[strum(to_string = "leaf only")]
+    #[strum(to_string = "no intermediates")]
     NoIntermediates,
     /// The SCTs keep their classical signatures.
     #[strum(to_string = "classical SCTs")]
@@ -135,6 +137,7 @@ impl SiteOption {
         let rate_per_s = steps.servers.summary.loads()[0].size_for_per_s;
         let is_quantum_safe =
             |name| algorithms.algorithm_named(name).is_some_and(|found| found.about().is_quantum_safe());
+        let [accepted_by, refused_by] = verdict::browsers(cell, algorithms);
         let mut option = Self {
             cell: cell.clone(),
             option: name(cell, &results[today].cell, &remedies),
@@ -152,13 +155,14 @@ impl SiteOption {
             handshake_ms: Percentiles::each(|_| None),
             added_ms: Percentiles::each(|_| None),
             extra_round_trip_percent: None,
+            retried: result.retried,
             bytes: result.bytes,
             cores: load.and_then(|load| load.cores_needed),
             cores_ci: load.and_then(|load| load.cores_needed_ci),
             egress_bytes_per_month: result
                 .bytes
                 .map(|bytes| (bytes.server as f64 * rate_per_s * MONTH_S).round() as u64),
-            accepted_by: verdict::accepting_browsers(cell, algorithms),
+            accepted_by,
             page: steps.page.and_then(|page| PageCost::of(page, index, today)),
             warnings: result.warnings.clone(),
         };
@@ -180,8 +184,15 @@ impl SiteOption {
             option.extra_round_trip_percent = times::extra_round_trip_percent(&run.cells[index], &run.cells[today]);
         }
         let why_unmeasured = result.reason.as_deref().or(results[today].reason.as_deref());
-        (option.verdict, option.reasons) = verdict::of(&option, why_unmeasured);
+        let pays = option.extra_round_trip_percent.ok_or(why_unmeasured.unwrap_or("no handshake completed"));
+        let classical_kex = Some(cell.kex.as_str()).filter(|_| !option.quantum_safe_kex);
+        (option.verdict, option.reasons) = verdict::of(classical_kex, &refused_by, pays);
         option
+    }
+
+    /// Whether so many visitors pay an extra round trip that it shows at p95.
+    pub(super) fn costs_a_round_trip(&self) -> bool {
+        self.extra_round_trip_percent.is_some_and(|percent| percent >= verdict::MIN_PAYING_PERCENT)
     }
 }
 
@@ -200,5 +211,9 @@ fn name(cell: &Cell, today: &Cell, remedies: &[Change]) -> String {
         _ if has_other_certificates => cell.sig.clone(),
         _ => "hybrid key exchange".into(),
     };
-    remedies.iter().fold(algorithms, |name, remedy| format!("{name}, {remedy}"))
+    match remedies {
+        [] => algorithms,
+        [remedy] => format!("{algorithms}, {remedy}"),
+        _ => format!("{algorithms}, smallest chain"),
+    }
 }

@@ -42,7 +42,7 @@ fn with_no_argument_it_assesses_a_typical_site_and_stores_a_study_that_run_repea
         "today",
         "hybrid key exchange",
         "ML-DSA-44 certificates",
-        "ML-DSA-44, leaf only",
+        "ML-DSA-44, no intermediates",
         "ML-DSA-44, classical SCTs",
         "ML-DSA-44, initcwnd 20",
         "ML-DSA-65 certificates",
@@ -173,7 +173,7 @@ fn without_namespaces_it_answers_from_the_model_and_says_how_to_allow_them() {
     assert_eq!(rows(&options[1..3], &figures), ["true 0.0 0.0", "true 200.0 100.0"]);
     let page = folder.read("o/summary.md");
     assert_is_one_page(&page);
-    assert_says(&page, "The times are predicted, not measured");
+    assert_says(&page, "The times are predicted");
     assert_says(&page, "sysctl user.max_user_namespaces");
 }
 

@@ -22,7 +22,7 @@ pub(super) fn all(assessment: &Assessment) -> Vec<String> {
     }
     of_site.push(format!("an initial congestion window of {} segments (`--initcwnd`)", path.initcwnd_segments));
 
-    let client = today.hello().and_then(|hello| hello.client.split(' ').next()).unwrap_or(today.offer.name());
+    let client = today.hello().map_or(today.offer.name(), |hello| hello.program());
     let rate = if assessment.rate_per_s.fract() == 0.0 {
         count(assessment.rate_per_s as u64)
     } else {
@@ -30,25 +30,25 @@ pub(super) fn all(assessment: &Assessment) -> Vec<String> {
     };
     let page = match assessment.page.and_then(|cell| cell.page.as_ref()) {
         Some(_) if assessment.why_predicted.is_some() => {
-            "Page: not replayed, since that needs emulated paths (`--page`).".into()
+            "Web page: not replayed, since that needs namespaces (`--page`).".into()
         }
         Some(page) => format!(
-            "Page: {}, with {} on {}, all to servers set up alike (`--page`).",
+            "Web page: {}, with {} on {}, all to servers set up alike (`--page`).",
             page.name,
             plural(page.requests.len() as u64, "request"),
             plural(page.connections() as u64, "connection")
         ),
-        None => "Page: none, so only handshakes count (`--page`).".into(),
+        None => "Web page: none replayed (`--page`).".into(),
     };
     vec![
         format!("Site: {}.", joined(of_site, ", ")),
         format!(
-            "Visitors: the audience \"{}\", with a median round trip of {} ms (`--audience`), and {client}'s ClientHello (`--offer`).",
+            "Visitors: the mix of networks \"{}\", with a median round trip of {} ms (`--audience`), and {client}'s ClientHello (`--offer`).",
             today.network.name(),
             path.rtt_ms
         ),
         format!(
-            "Traffic: {rate} handshakes a second (`--rate`), {}% resumed (`--resumed`), on cores like this machine's, {}% idle (`--headroom`).",
+            "Traffic: {rate} handshakes a second (`--rate`), {}% resumed (`--resumed`), on cores like this machine's, with {}% kept spare (`--headroom`).",
             today.resumed_share(),
             assessment.headroom_percent
         ),

@@ -9,8 +9,10 @@ use pqshake_results::units::figure;
 use pqshake_results::{SiteFinding, Transport};
 
 use crate::page::{Block, Page};
-use crate::prose::{joined, listed};
+use crate::prose::{joined, listed, sentence};
 
+/// With its title, the page has at most 300 words.
+const MAX_WORDS: usize = 292;
 /// A server's own words about a failure are cut to so many, so that the page stays short.
 const MAX_QUOTED_WORDS: usize = 20;
 
@@ -19,18 +21,45 @@ pub(crate) fn page(assessment: &Assessment, folder: &str) -> Page {
     let mut page = Page::default();
     page.text(today(assessment));
     let mut caveats = Vec::from_iter(assessment.site.findings.iter().map(finding));
-    caveats.extend(assessment.why_predicted.map(|why| format!("The times are predicted, not measured: {why}.")));
+    caveats.extend(assessment.why_predicted.map(predicted));
     if assessment.is_in_doubt {
         caveats.push(format!("Some figures are missing or in doubt; `pqshake report {folder} --details` says why."));
     }
     page.bullets(caveats);
     page.blocks.push(Block::Table(table::table(assessment)));
-    page.blocks.extend(terms(assessment).map(Block::Text));
+    let terms_at = page.blocks.len();
     page.bullets(assessment.now().map(now).into_iter().chain(assessment.later().map(later)).collect());
     page.blocks.extend(assessment.config_lines().map(config_lines));
     page.heading("Assumed, and the flag that changes it");
     page.bullets(assumptions::all(assessment));
+    // The explanations make way where there are many findings.
+    let mut terms = terms(assessment);
+    while words(&page) + words_in(&terms) > MAX_WORDS && terms.pop().is_some() {}
+    page.blocks.splice(terms_at..terms_at, (!terms.is_empty()).then(|| Block::Text(terms.join(" "))));
     page
+}
+
+fn words_in(texts: &[String]) -> usize {
+    texts.iter().map(|text| text.split_whitespace().count()).sum()
+}
+
+/// The words of a page, apart from the columns of its table.
+fn words(page: &Page) -> usize {
+    let of_block = |block: &Block| match block {
+        Block::Heading(text) | Block::Text(text) => words_in(std::slice::from_ref(text)),
+        Block::Table(table) => words_in(std::slice::from_ref(&table.title)),
+        Block::Bullets(texts) | Block::Notes(texts) | Block::Lines(texts) => words_in(texts),
+    };
+    page.blocks.iter().map(of_block).sum()
+}
+
+/// Of the reason why no path could be emulated, only the remedy is kept.
+fn predicted(why: &str) -> String {
+    let remedy = why.find("To allow them").map_or(why, |at| &why[at..]);
+    format!(
+        "The times are predicted, without loss or CPU time, since network namespaces are not available. {}",
+        sentence(remedy)
+    )
 }
 
 fn transport_name(transport: Transport) -> String {
@@ -47,8 +76,18 @@ fn today(assessment: &Assessment) -> String {
         format!("Today: {} and a leaf certificate with {}, on {}.", kexes.join(" or "), first.sig, listed(&transports));
     let on = if transports.len() > 1 { format!(" on {}", transports[0]) } else { String::new() };
     let handshake = first.handshake_ms.p50.map(|ms| format!("The median visitor connects in {} ms{on}", figure(ms)));
-    let page = first.page.map(|page| format!(", and loads the page in {} ms", figure(page.load_ms)));
-    joined([set_up, handshake.map(|said| said + &page.unwrap_or_default() + ".").unwrap_or_default()], " ")
+    let page = first.page.map(|page| format!(", and loads the web page in {} ms", figure(page.load_ms)));
+    let retry = first.retried.filter(|&retried| retried).map(|_| {
+        format!("Visitors send no key share for {}, so it costs them a round trip that the options save.", first.kex)
+    });
+    joined(
+        [
+            set_up,
+            retry.unwrap_or_default(),
+            handshake.map(|said| said + &page.unwrap_or_default() + ".").unwrap_or_default(),
+        ],
+        " ",
+    )
 }
 
 fn finding(finding: &SiteFinding) -> String {
@@ -65,7 +104,7 @@ fn finding(finding: &SiteFinding) -> String {
                                          with `--ca`. A typical chain stands in."
             .into(),
         SiteFinding::UnreadableChain => "Its certificates cannot be read as a chain. A typical one stands in.".into(),
-        SiteFinding::Untrusted(why) => format!("The chain does not verify: {}.", quoted(why)),
+        SiteFinding::Untrusted(why) => format!("The chain does not verify: {}. It is assessed as it is.", quoted(why)),
         SiteFinding::NoResumption => "The server resumes no sessions; turn on its session tickets.".into(),
         SiteFinding::DropsLargeHello => "A ClientHello of two packets, as browsers send, gets no answer.".into(),
         SiteFinding::RefusesClients(clients) => {
@@ -74,21 +113,28 @@ fn finding(finding: &SiteFinding) -> String {
     }
 }
 
-/// Explains the abbreviations in the names of the options, if they have any.
-fn terms(assessment: &Assessment) -> Option<String> {
+/// Sentences that explain the table's marks and names, with the most needed first.
+fn terms(assessment: &Assessment) -> Vec<String> {
     let explained = |remedy: &Change| match remedy {
-        Change::Initcwnd(_) => Some("initcwnd is the server's initial congestion window"),
-        Change::ClassicalScts => Some("SCTs are the transparency logs' signatures in a certificate"),
+        Change::Initcwnd(_) => Some("initcwnd is the initial congestion window, which you can raise."),
+        Change::ClassicalScts => Some("Classical SCTs, the transparency logs' signatures, are up to those logs."),
         _ => None,
     };
-    let terms = distinct(assessment.options.iter().flat_map(|option| &option.remedies).filter_map(explained));
-    (!terms.is_empty()).then(|| terms.join("; ") + ".")
+    let of_remedies = distinct(assessment.options.iter().flat_map(|option| &option.remedies).filter_map(explained));
+    let private = assessment.options.iter().any(table::needs_a_private_root).then_some("* Only under a private root.");
+    let general = ["Each row is a separate option, and ML-DSA is a post-quantum signature."];
+    private.into_iter().chain(general).chain(of_remedies).map(String::from).collect()
 }
 
-/// What an option does to the time at p75, such as "adds 0.5 ms".
+/// What an option does to the time at p75, such as "adds 5.0 ms". A wide confidence interval is given too.
 fn added(option: &SiteOption) -> Option<String> {
-    let ms = option.added_ms.p75?.value;
-    Some(format!("{} {} ms", if ms <= -0.05 { "saves" } else { "adds" }, table::milliseconds(ms.abs())))
+    let added = option.added_ms.p75?;
+    let (ms, within) = (added.value.abs(), table::half_width(added).unwrap_or(0.0));
+    if ms + within < 1.0 {
+        return Some("adds under 1 ms".into());
+    }
+    let within = if within > 0.1 * ms { format!(" ±{}", table::milliseconds(within)) } else { String::new() };
+    Some(format!("{} {}{within} ms", if added.value < 0.0 { "saves" } else { "adds" }, table::milliseconds(ms)))
 }
 
 fn now(action: Action) -> String {
@@ -107,16 +153,16 @@ fn now(action: Action) -> String {
 }
 
 fn later((smallest, remedied): (&SiteOption, Option<&SiteOption>)) -> String {
-    let refusing = Vec::from_iter(smallest.refused_by().into_iter().map(String::from));
-    let browsers = if refusing.is_empty() { String::new() } else { format!(" and {} accepts them", listed(&refusing)) };
-    let browsers = if refusing.len() > 1 { browsers.replace("accepts", "accept") } else { browsers };
     let remedy = remedied.and_then(|option| {
         let remedies = Vec::from_iter(option.remedies.iter().map(ToString::to_string));
         Some(format!("; with {} it {}", listed(&remedies), added(option)?))
     });
     let cost = added(smallest)
         .map(|added| format!(" The smallest, {}, {added} at p75{}.", smallest.sig, remedy.unwrap_or_default()));
-    format!("Later: post-quantum certificates, once public CAs issue them{browsers}.{}", cost.unwrap_or_default())
+    format!(
+        "Later: post-quantum certificates, once public CAs issue them and browsers trust them.{}",
+        cost.unwrap_or_default()
+    )
 }
 
 fn config_lines(ConfigLines { min_openssl_version, nginx, apache, route }: ConfigLines) -> Block {
