@@ -76,7 +76,7 @@ fn with_no_argument_it_assesses_a_typical_site_and_stores_a_study_that_run_repea
 fn scripts_get_one_record_for_each_option_with_resumption_and_the_page_counted() {
     let folder = Folder::new();
     folder.pqshake("certs new --like web --sig ECDSA-P256 --out site").exits(0);
-    folder.write("near.csv", "rtt_ms\n30\n");
+    folder.write("near.csv", "rtt_ms\n100\n");
     folder.write("shop.har", har::page().to_string());
     let flags = "--audience near.csv --resumed 60% --page shop.har --samples 20 --duration 300ms --out o";
     let options = folder.results(&format!("assess site/chain.pem {flags}"));
@@ -85,9 +85,9 @@ fn scripts_get_one_record_for_each_option_with_resumption_and_the_page_counted()
         ["today ECDSA-P256 fail", "hybrid key exchange ECDSA-P256 pass", "ML-DSA-44 certificates ML-DSA-44 fail"]
     );
     assert!((30.0..=50.0).contains(&number(&options[2], "extra_round_trip_percent")), "{:#}", options[2]);
-    assert!(number(&options[2], "handshake_ms/p75") >= 90.0 && options[2]["added_ms"]["p75"]["ci"].is_array());
+    assert!(number(&options[2], "handshake_ms/p75") >= 300.0 && options[2]["added_ms"]["p75"]["ci"].is_array());
     let [today, ml_dsa] = [0, 2].map(|index| number(&options[index], "page/load_ms"));
-    assert!(today >= 3.0 * 3.0 * 30.0 && ml_dsa >= 3.0 * 3.0 * 30.0);
+    assert!(today >= 3.0 * 3.0 * 100.0 && ml_dsa >= 3.0 * 3.0 * 100.0);
     assert!(options[2]["page"]["added_percent"]["ci"].is_array());
     assert_says(folder.read("o/summary.md"), "shop.har, with 6 requests on 5 connections");
 }
