@@ -38,20 +38,9 @@ pub(crate) struct ConnectionCost {
 impl ConnectionCost {
     /// Extends the CPU time of a handshake in memory to the cell's bodies and path.
     pub fn of(cell: &Cell, handshake_cpu: Duration, handshake_bytes: u64, round_trips: u32) -> Self {
-        Self::on(cell.network.path(), cell, handshake_cpu, handshake_bytes, round_trips)
-    }
-
-    /// Like [`Self::of`], on another path than the cell's.
-    pub fn on(
-        path: Option<&PathSpec>,
-        cell: &Cell,
-        handshake_cpu: Duration,
-        handshake_bytes: u64,
-        round_trips: u32,
-    ) -> Self {
-        let mut cost = Self::of_one_connection(path, cell, handshake_cpu, handshake_bytes, round_trips);
+        let mut cost = Self::of_one_connection(cell, handshake_cpu, handshake_bytes, round_trips);
         if let Some(page) = &cell.page {
-            let load = page_time(page, &path.cloned().unwrap_or_default(), cost.handshake);
+            let load = page_time(page, &cell.network.path().cloned().unwrap_or_default(), cost.handshake);
             let cpu =
                 cost.cpu + handshake_cpu * (page.connections() as u32 - 1) + REQUEST_COST * page.requests.len() as u32;
             cost = Self { cpu, handshake: load.max(cpu), connection: load.max(cpu) };
@@ -64,15 +53,9 @@ impl ConnectionCost {
         cost
     }
 
-    fn of_one_connection(
-        path: Option<&PathSpec>,
-        cell: &Cell,
-        handshake_cpu: Duration,
-        handshake_bytes: u64,
-        round_trips: u32,
-    ) -> Self {
+    fn of_one_connection(cell: &Cell, handshake_cpu: Duration, handshake_bytes: u64, round_trips: u32) -> Self {
         let body_cpu = Duration::from_secs_f64(cell.body_bytes() as f64 * BYTE_COST_S) + REQUEST_COST * cell.requests;
-        let Some(path) = path else {
+        let Some(path) = cell.network.path() else {
             return Self {
                 cpu: handshake_cpu + body_cpu,
                 handshake: handshake_cpu,

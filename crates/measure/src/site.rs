@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pqshake_catalogue::Catalogue;
 use pqshake_results::{Probe, Site, SiteFinding, Transport};
-use pqshake_tls::pki::{self, CertPath, Certificate};
+use pqshake_tls::pki::{CertPath, Certificate};
 
 use crate::probe::{ProbeSettings, ServerChain, probe};
 use crate::remote::resolve;
@@ -88,23 +88,26 @@ fn fetch_with_tls12(&ProbeSettings { target, timeout, .. }: &ProbeSettings) -> O
 fn rebuildable(chain: &ServerChain, roots: &[Vec<u8>], algorithms: &Catalogue) -> Option<FoundChain> {
     let sent: Vec<_> = chain.certificates.iter().map(|der| Certificate::from_der(der).ok()).collect::<Option<_>>()?;
     let path = CertPath::build(&sent, &parsed(roots), |leaf| Some(leaf) == sent.first()).ok()?;
-    if let Some(missing) = incomplete(&path, &[], algorithms) {
-        return Some(missing);
+    if is_incomplete(&path, &[]) {
+        return Some(FoundChain::Missing(leaf_sig(&path, algorithms)));
     }
     let certificates = Vec::from_iter(path.certificates().map(|certificate| certificate.der().to_vec()));
     Some(FoundChain::Whole {
-        pem: pki::certificates_pem(&certificates) + &chain.staple.as_deref().map(pki::staple_pem).unwrap_or_default(),
+        pem: ServerChain { certificates, staple: chain.staple.clone() }.pem(),
         sha256: path.sha256(),
         sends_root: path.root.as_ref().is_some_and(|root| sent.contains(root)),
     })
 }
 
-/// What is known of a chain that is only a leaf, and that none of the roots issued; `None` for any other chain.
-pub fn incomplete(path: &CertPath, roots: &[Vec<u8>], algorithms: &Catalogue) -> Option<FoundChain> {
-    let leaf = path.leaf();
+/// Whether a chain is only a leaf, which none of the roots issued.
+pub fn is_incomplete(path: &CertPath, roots: &[Vec<u8>]) -> bool {
     let has_a_root = || CertPath::build(&path.sent, &parsed(roots), |_| false).is_ok_and(|path| path.root.is_some());
-    let is_whole = path.certificates().count() > 1 || leaf.is_self_signed() || has_a_root();
-    (!is_whole).then(|| FoundChain::Missing(leaf.sig(algorithms).ok().map(|sig| sig.about.name)))
+    path.certificates().count() == 1 && !path.leaf().is_self_signed() && !has_a_root()
+}
+
+/// The algorithm of the leaf's key, if it is among these.
+pub fn leaf_sig(path: &CertPath, algorithms: &Catalogue) -> Option<String> {
+    path.leaf().sig(algorithms).ok().map(|sig| sig.about.name)
 }
 
 fn parsed(roots: &[Vec<u8>]) -> Vec<Certificate> {

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use crate::columns::Columns;
 use crate::document::{Document, Selection};
 use crate::format::{Format, Output, markdown};
-use crate::html;
 use crate::page::Page;
 use crate::summary::{self, columns_of, with_results};
+use crate::{assessment, html};
 
 /// Runs that are shown together.
 pub struct Report {
@@ -59,12 +59,14 @@ impl Report {
 
     /// The text of `summary.md`, if the runs are the steps of an assessment.
     pub fn summary_markdown(&self) -> Option<String> {
-        Assessment::of(&self.sources)?;
-        self.document().one_page().map(|page| markdown::draw(&page))
+        Some(markdown::draw(&assessment::titled(&self.sources, assessment::page(&self.sources)?)))
     }
 
     /// Writes what `assess` prints: as [`Self::write`] does, but with only the options as records.
     pub fn write_assessment(&self, format: Format, selection: &Selection, out: &mut dyn Write) -> io::Result<()> {
+        if !format.is_for_scripts() {
+            return self.write(format, selection, out);
+        }
         let results = &Assessment::of(&self.sources).map(|assessment| assessment.options).unwrap_or_default();
         let (environment, page) = (self.sources[0].environment(), &|| page(self.document(), format, selection));
         Output { environment, results, columns: Columns::of::<SiteOption>().paths(), page }.write(format, out)

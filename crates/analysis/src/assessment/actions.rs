@@ -6,7 +6,7 @@ use pqshake_results::SiteFinding;
 use super::Assessment;
 use super::option::{Change, SiteOption};
 use crate::advice::{Verdict, group_list, initcwnd_command};
-use crate::policy::{BUILT_IN_POLICIES, Policy};
+use crate::policy::Policy;
 
 /// What a site should do about its key exchange.
 pub enum Action<'a> {
@@ -36,7 +36,7 @@ fn easiest<'a>(options: impl Iterator<Item = &'a SiteOption>) -> Option<&'a Site
 
 impl Assessment<'_> {
     /// The options of the first transport that have a quantum-safe key exchange and today's certificates.
-    fn hybrids(&self) -> impl Iterator<Item = &SiteOption> + Clone {
+    fn hybrids(&self) -> impl Iterator<Item = &SiteOption> {
         let today = &self.options[0];
         self.on(today.transport)
             .filter(|option| option.quantum_safe_kex && option.cell.chain.signatures == today.cell.chain.signatures)
@@ -67,9 +67,7 @@ impl Assessment<'_> {
     /// The lines of the recommended option. Older clients keep the groups that the `web` policy leaves them.
     pub fn config_lines(&self) -> Option<ConfigLines> {
         let (option, catalogue) = (self.recommended()?, Catalogue::builtin());
-        let (_, policy) = BUILT_IN_POLICIES.iter().find(|(name, _)| *name == "web")?;
-        let (kex, fallback) =
-            (&catalogue.kex(&option.kex).ok()?.about, Policy::parse(policy, &catalogue).ok()?.fallback);
+        let (kex, fallback) = (&catalogue.kex(&option.kex).ok()?.about, Policy::web().fallback);
         let groups = group_list(&kex.tls_name, &Vec::from_iter(fallback.iter().map(String::as_str)));
         let mut lines = ConfigLines {
             min_openssl_version: kex.min_openssl_version().to_string(),

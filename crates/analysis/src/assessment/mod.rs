@@ -78,7 +78,7 @@ impl<'a> Assessment<'a> {
     }
 
     /// The options of one transport.
-    fn on(&self, transport: Transport) -> impl Iterator<Item = &SiteOption> + Clone {
+    fn on(&self, transport: Transport) -> impl Iterator<Item = &SiteOption> {
         self.options.iter().filter(move |option| option.transport == transport)
     }
 }

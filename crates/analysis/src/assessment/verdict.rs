@@ -13,8 +13,7 @@ pub(super) const MIN_PAYING_PERCENT: f64 = 5.0;
 pub(super) fn browsers(cell: &Cell, algorithms: &Catalogue) -> [Vec<&'static str>; 2] {
     let accepts = |hello: &&Hello| {
         let offers = |name| algorithms.sig(name).is_ok_and(|sig| hello.offers_scheme(sig.about.code_point));
-        let is_its_group = |&name: &&str| algorithms.kex(name).is_ok_and(|kex| kex.about.name == cell.kex);
-        hello.groups.iter().any(is_its_group)
+        hello.groups.contains(&cell.kex.as_str())
             && cell.chain.algorithms().all(offers)
             && !cell.chain.suppress_intermediates
     };

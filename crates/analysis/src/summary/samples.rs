@@ -113,7 +113,8 @@ pub(super) fn bytes(cell: &Cell, data: &CellData) -> Option<Sides<u64>> {
     };
     let (full, resumed) = match &data.trial {
         Some(trial) => (Some(trial.bytes()), trial.resumed_bytes),
-        None => (sampled(false), sampled(true)),
+        None if cell.mixes_handshakes() => (sampled(false), sampled(true)),
+        None => (sampled(false), None),
     };
     let Some((full, resumed)) = full.zip(resumed) else { return full.or(resumed) };
     let share = cell.resumed_share() / 100.0;
@@ -236,7 +237,8 @@ impl VsBaseline {
             let means = mean_cpu_us(&pair, successes, |sample| sample.cpu_ns)?;
             Sides::try_each(|side| means[side])
         };
-        let (cpu, bytes) = (cpu(ours).zip(cpu(base)), bytes(&run.cell(index), ours).zip(bytes(&pair, base)));
+        let (cpu, bytes) =
+            (cpu(ours).zip(cpu(base)), bytes(&run.header.plan.cells[index].cell, ours).zip(bytes(&pair, base)));
         let ratio = |ours: f64, base: f64| (base > 0.0).then(|| ours / base);
         Some(Self {
             cell: baseline,

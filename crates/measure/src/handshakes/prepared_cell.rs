@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pqshake_link::Link;
 use pqshake_net::MemoryLink;
-use pqshake_results::{Cell, EndStatus, Handshake, Trial};
+use pqshake_results::{Cell, EndStatus, Handshake, Network, Trial};
 
 use super::endpoints::{Endpoints, Fixture};
 use super::trial::{self, WarmUp};
@@ -70,8 +70,7 @@ impl PreparedCell {
 
         let (bytes, round_trips) = (trial.bytes().total(), trial.predicted.round_trips);
         let cost = ConnectionCost::of(cell, cpu, bytes, round_trips);
-        let slowest = cell.network.path().map(|path| path.at(1.0));
-        let longest = ConnectionCost::on(slowest.as_ref(), cell, cpu, bytes, round_trips).handshake;
+        let longest = ConnectionCost::of(&on_its_slowest_path(cell), cpu, bytes, round_trips).handshake;
         let default_timeout = MIN_TIMEOUT.max(Duration::from_secs((longest * TIMEOUT_MULTIPLE).as_secs()));
         let timeout = timeout_s.map_or(default_timeout, Duration::from_secs_f64);
         Ok((Self { fixture, endpoints, resuming, path: None, cost, timeout }, trial))
@@ -89,13 +88,16 @@ impl PreparedCell {
     }
 
     /// The number of connections that one sample makes.
-    pub fn connections(&self) -> usize {
+    fn connections(&self) -> usize {
         self.fixture.cell.page.as_ref().map_or(1, |page| page.connections())
     }
 
-    /// The endpoints of a sample that has drawn this.
-    pub fn endpoints_for(&self, draw: Draw) -> &Endpoints {
-        self.resuming.as_ref().filter(|_| draw.resumes(self.fixture.cell.resumed_share())).unwrap_or(&self.endpoints)
+    /// The endpoints of its `attempt`th sample.
+    pub fn endpoints_for(&self, run_seed: u64, attempt: u64) -> &Endpoints {
+        match &self.resuming {
+            Some(resuming) if Draw::of(run_seed, attempt).resumes(self.fixture.cell.resumed_share()) => resuming,
+            _ => &self.endpoints,
+        }
     }
 
     /// Whether the next sample may need a ticket or a token that its client lacks.
@@ -106,4 +108,13 @@ impl PreparedCell {
     fn all_endpoints(&self) -> impl Iterator<Item = &Endpoints> {
         std::iter::once(&self.endpoints).chain(&self.resuming)
     }
+}
+
+/// The cell on the path of its audience that has the longest round trip. Any other cell has only one path.
+fn on_its_slowest_path(cell: &Cell) -> Cell {
+    let mut cell = cell.clone();
+    if let Network::Emulated { path, .. } = &mut cell.network {
+        *path = path.at(1.0);
+    }
+    cell
 }

@@ -24,7 +24,6 @@ use super::timeline;
 use super::transcript::Transcript;
 use super::trial;
 use crate::cost::ConnectionCost;
-use crate::draws::Draw;
 use crate::job::Job;
 
 /// A connection up to this long is visibly slowed by the caches that another cell left behind, so each of its
@@ -158,7 +157,7 @@ impl CellRunner {
     /// The endpoints of a cell's `attempt`th sample, with a new ticket for one that was lost with a failed connection.
     /// Should getting that fail, so will the sample.
     fn ready_endpoints(&mut self, cell: usize, attempt: u64) -> Endpoints {
-        let endpoints = self.cells[&cell].endpoints_for(Draw::of(self.seed, attempt));
+        let endpoints = self.cells[&cell].endpoints_for(self.seed, attempt);
         let _ = endpoints.collect_credentials(1, &mut self.memory);
         endpoints.clone()
     }

@@ -43,6 +43,12 @@ pub(crate) struct Finished {
 }
 
 impl Finished {
+    /// An attempt of which nothing is known but its client's fault.
+    pub(super) fn failed(number: u64, start: Instant, fault: Fault) -> Self {
+        let outcomes = Sides { client: fault.into(), server: Outcome::default() };
+        Self { number, attempt: Attempt { start, outcomes }, trace: None, drawn_rtt_ms: None }
+    }
+
     /// The record of this connection in the results.
     pub fn sample(&self) -> Sample {
         let mut sample = sample(&self.attempt, self.trace.as_ref());
@@ -100,9 +106,7 @@ impl Sockets {
         match self.try_dial(dial) {
             Ok(id) => Some(id),
             Err(error) => {
-                let outcomes = Sides { client: Fault::of(Phase::Connect, error).into(), server: Outcome::default() };
-                let attempt = Attempt { start, outcomes };
-                self.finished.push(Finished { number: dial.number, attempt, trace: None, drawn_rtt_ms: None });
+                self.finished.push(Finished::failed(dial.number, start, Fault::of(Phase::Connect, error)));
                 None
             }
         }

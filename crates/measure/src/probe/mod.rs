@@ -17,7 +17,7 @@ use pqshake_results::{
     Browser, Cause, Http, PathSpec, Phase, PresentedChain, Probe, ProbedClient, Side, Sides, Target, Transport,
     Validation,
 };
-use pqshake_tls::pki::Chain;
+use pqshake_tls::pki::{self, Chain};
 use pqshake_tls::{ClientConfig, Extensions, Stack, Trust};
 
 use crate::remote::{RemoteServer, basic_client, key_algorithms, resolve, ticket_cache};
@@ -81,6 +81,13 @@ pub struct ServerChain {
     pub certificates: Vec<Vec<u8>>,
     /// The OCSP response that it stapled.
     pub staple: Option<Vec<u8>>,
+}
+
+impl ServerChain {
+    /// The certificates and the staple as PEM, which `--like` reads.
+    pub fn pem(&self) -> String {
+        pki::certificates_pem(&self.certificates) + &self.staple.as_deref().map(pki::staple_pem).unwrap_or_default()
+    }
 }
 
 /// Returns what the server supports, and the chain that a browser gets. The error says why the server completed

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::har;
 use crate::outside;
 use crate::servers::{Server, mock, reset};
-use crate::support::{Folder, PQSHAKE, Ran, assert_says, number, rows};
+use crate::support::{Folder, assert_says, number, rows};
 
 /// The flags of a short assessment.
 const BRIEF: &str = "--samples 6 --duration 300ms --out o";
@@ -166,9 +166,8 @@ fn a_leaf_without_its_intermediate_is_a_finding_and_a_typical_chain_with_its_alg
 fn without_namespaces_it_answers_from_the_model_and_says_how_to_allow_them() {
     let (Some(unshare), folder) = (outside::program("unshare"), Folder::new()) else { return };
     folder.write("far.csv", "rtt_ms\n200\n");
-    let forbid = "echo 0 >/proc/sys/user/max_user_namespaces; echo 0 >/proc/sys/user/max_net_namespaces";
-    let script = format!("{forbid}; \"$0\" assess --audience far.csv {BRIEF} --format json");
-    let options = Ran::of(folder.command(unshare, "--map-root-user sh -c").args([&script, PQSHAKE])).exits(0).results();
+    let script = format!("\"$0\" assess --audience far.csv {BRIEF} --format json");
+    let options = folder.without_namespaces(unshare, &script).exits(0).results();
     let figures = ["predicted", "added_ms/p75/value", "extra_round_trip_percent"];
     assert_eq!(rows(&options[1..3], &figures), ["true 0.0 0.0", "true 200.0 100.0"]);
     let page = folder.read("o/summary.md");

@@ -83,9 +83,8 @@ fn an_ordinary_user_can_emulate_a_path() {
 fn without_namespaces_the_default_run_gives_loopback_results_and_labelled_predictions() {
     let Some(unshare) = outside::program("unshare") else { return };
     let folder = Folder::new();
-    let forbid = "echo 0 >/proc/sys/user/max_user_namespaces; echo 0 >/proc/sys/user/max_net_namespaces";
-    let script = format!("{forbid}; \"$0\" run --samples 2 --out o >page && \"$0\" run --resume --out o --format json");
-    let results = Ran::of(folder.command(unshare, "--map-root-user sh -c").args([&script, PQSHAKE])).exits(0).results();
+    let script = "\"$0\" run --samples 2 --out o >page && \"$0\" run --resume --out o --format json";
+    let results = folder.without_namespaces(unshare, script).exits(0).results();
     let (loopback, emulated) = results.split_at(results.len() / 2);
     assert!(loopback.iter().all(|result| result["status"] == "ok"));
     for result in emulated {

@@ -83,6 +83,12 @@ impl Folder {
         Ran::of(&mut self.command(PQSHAKE, words))
     }
 
+    /// Runs a shell script, in which `$0` is pqshake, where no namespace can be made.
+    pub fn without_namespaces(&self, unshare: &str, script: &str) -> Ran {
+        let forbid = "echo 0 >/proc/sys/user/max_user_namespaces; echo 0 >/proc/sys/user/max_net_namespaces";
+        Ran::of(self.command(unshare, "--map-root-user sh -c").args([&format!("{forbid}; {script}"), PQSHAKE]))
+    }
+
     /// The results of a command that must succeed.
     pub fn results(&self, words: &str) -> Vec<Value> {
         self.pqshake(&format!("{words} --format json")).exits(0).results()

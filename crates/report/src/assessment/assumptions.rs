@@ -1,10 +1,9 @@
 //! What an assessment assumed, each with the flag that replaces it.
 
 use pqshake_analysis::assessment::Assessment;
+use pqshake_results::ChainOrigin;
 use pqshake_results::units::{count, figure, plural};
-use pqshake_results::{ChainOrigin, SiteFinding};
 
-use super::transport_name;
 use crate::prose::{joined, listed};
 
 /// One sentence each on the site, its visitors, its traffic and its page.
@@ -16,8 +15,8 @@ pub(super) fn all(assessment: &Assessment) -> Vec<String> {
     if site.name.is_none() && today.chain.origin == ChainOrigin::Web {
         of_site.push("a typical public chain (`pqshake assess HOST` takes yours)".into());
     }
-    if !site.is_probed || site.findings.contains(&SiteFinding::OnlyTls12) {
-        let transports = Vec::from_iter(assessment.today().map(|today| transport_name(today.transport)));
+    if !site.is_probed {
+        let transports = Vec::from_iter(assessment.today().map(|today| today.transport.name().to_owned()));
         of_site.push(format!("{} (`--kex`), {} (`--transport`)", today.kex, listed(&transports)));
     }
     of_site.push(format!("an initial congestion window of {} segments (`--initcwnd`)", path.initcwnd_segments));

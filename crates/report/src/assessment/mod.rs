@@ -5,9 +5,11 @@ mod table;
 
 use pqshake_analysis::assessment::{Action, Assessment, Change, ConfigLines, SiteOption};
 use pqshake_analysis::group::distinct;
+use pqshake_analysis::source::Source;
+use pqshake_results::SiteFinding;
 use pqshake_results::units::figure;
-use pqshake_results::{SiteFinding, Transport};
 
+use crate::findings::folders;
 use crate::page::{Block, Page};
 use crate::prose::{joined, listed, sentence};
 
@@ -16,8 +18,15 @@ const MAX_WORDS: usize = 292;
 /// A server's own words about a failure are cut to so many, so that the page stays short.
 const MAX_QUOTED_WORDS: usize = 20;
 
-/// The page, without its title. `folder` is where its results are, as a word of a shell command.
-pub(crate) fn page(assessment: &Assessment, folder: &str) -> Page {
+/// The page under the title of its study, of which these are the steps.
+pub(crate) fn titled(steps: &[Source], page: Page) -> Page {
+    let title = steps[0].plan().title.clone().map(Block::Heading);
+    Page { blocks: title.into_iter().chain(page.blocks).collect() }
+}
+
+/// The page, without its title; `None` unless these are the steps of an assessment.
+pub(crate) fn page(steps: &[Source]) -> Option<Page> {
+    let (assessment, folder) = (&Assessment::of(steps)?, folders(&[steps]));
     let mut page = Page::default();
     page.text(today(assessment));
     let mut caveats = Vec::from_iter(assessment.site.findings.iter().map(finding));
@@ -36,7 +45,7 @@ pub(crate) fn page(assessment: &Assessment, folder: &str) -> Page {
     let mut terms = terms(assessment);
     while words(&page) + words_in(&terms) > MAX_WORDS && terms.pop().is_some() {}
     page.blocks.splice(terms_at..terms_at, (!terms.is_empty()).then(|| Block::Text(terms.join(" "))));
-    page
+    Some(page)
 }
 
 fn words_in(texts: &[String]) -> usize {
@@ -62,16 +71,12 @@ fn predicted(why: &str) -> String {
     )
 }
 
-fn transport_name(transport: Transport) -> String {
-    transport.name().to_uppercase()
-}
-
 fn today(assessment: &Assessment) -> String {
     let first = &assessment.options[0];
     let kexes = distinct(assessment.today().map(|today| {
         format!("{} key exchange ({}quantum-safe)", today.kex, if today.quantum_safe_kex { "" } else { "not " })
     }));
-    let transports = Vec::from_iter(assessment.today().map(|today| transport_name(today.transport)));
+    let transports = Vec::from_iter(assessment.today().map(|today| today.transport.name().to_owned()));
     let set_up =
         format!("Today: {} and a leaf certificate with {}, on {}.", kexes.join(" or "), first.sig, listed(&transports));
     let on = if transports.len() > 1 { format!(" on {}", transports[0]) } else { String::new() };

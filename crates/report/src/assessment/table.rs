@@ -3,7 +3,6 @@
 use pqshake_analysis::assessment::{Assessment, Estimated, SiteOption};
 use pqshake_results::units::{count, figure, signed_percent};
 
-use super::transport_name;
 use crate::table::{Column, Row, Table};
 
 /// A time with one decimal below 10 ms. The digits after that are noise.
@@ -70,7 +69,7 @@ pub(super) fn table(assessment: &Assessment) -> Table {
         }),
     ];
     let has_groups = assessment.today().count() > 1;
-    let group = |option: &SiteOption| if has_groups { transport_name(option.transport) } else { String::new() };
+    let group = |option: &SiteOption| if has_groups { option.transport.name().into() } else { String::new() };
     let title = match assessment.why_predicted {
         Some(_) => "What handshakes alone cost, with predicted times; all but today's have hybrid key exchange",
         None => "What handshakes alone cost (± is a 95% CI); all but today's have hybrid key exchange",

@@ -4,7 +4,6 @@ mod columns;
 mod runs;
 mod screen;
 
-use pqshake_analysis::assessment::Assessment;
 use pqshake_analysis::findings::{main_findings, of_part};
 use pqshake_analysis::group::distinct;
 use pqshake_analysis::source::{AdviseStep, Source};
@@ -90,7 +89,7 @@ impl<'a> Document<'a> {
             tables: vec![advice::table(&step.advice, &step.name, &step.policy)],
             actions: advice::actions(&step.advice, true),
         }));
-        let assessment = Assessment::of(sources).map(|found| assessment::page(&found, &findings::folders(&runs)));
+        let assessment = assessment::page(sources);
         let answer = if assessment.is_some() {
             Vec::new()
         } else if let [steps] = runs[..] {
@@ -152,8 +151,7 @@ impl<'a> Document<'a> {
 
     /// The page of an assessment, under its title.
     pub fn one_page(&self) -> Option<Page> {
-        let title = self.runs[0][0].plan().title.clone().map(Block::Heading);
-        Some(Page { blocks: title.into_iter().chain(self.assessment.clone()?.blocks).collect() })
+        Some(assessment::titled(self.runs[0], self.assessment.clone()?))
     }
 
     /// The answer, then every chapter with its tables, all notes and the method.

@@ -20,6 +20,7 @@ use pqshake_results::{Cause, EndStatus, Failure, PathSpec, Peer, Phase, Sample, 
 
 use super::page_load::page_sample;
 use super::prepared_cell::{PreparedCell, TIMEOUT_MULTIPLE};
+use super::sockets::Finished;
 use crate::path::SamplePath;
 use control::{Order, Timing};
 use process::{BrowserKey, BrowserProcess};
@@ -126,7 +127,7 @@ impl Browsers {
             None => Err(io::Error::other("the browser could not be started again")),
         };
         link.carry_all(None);
-        loaded.unwrap_or_else(|error| wire::failed(start, Fault::of(Phase::Connect, error)).sample())
+        loaded.unwrap_or_else(|error| Finished::failed(0, start, Fault::of(Phase::Connect, error)).sample())
     }
 }
 

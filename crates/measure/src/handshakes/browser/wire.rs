@@ -45,13 +45,7 @@ pub(super) fn connections(
             Fault::new(Phase::Handshake, Cause::Mismatch, "the browser made no new connection".into())
         }
     };
-    vec![failed(start, fault)]
-}
-
-/// A load that failed, in place of its connections.
-pub(super) fn failed(start: Instant, fault: Fault) -> Finished {
-    let outcomes = Sides { client: fault.into(), server: Outcome::default() };
-    Finished { number: 0, attempt: Attempt { start, outcomes }, trace: None, drawn_rtt_ms: None }
+    vec![Finished::failed(0, start, fault)]
 }
 
 /// The attempt that began with the SYN, and whose handshake ended when the client sent the last byte of its Finished.

@@ -6,7 +6,7 @@ use clap::{ArgMatches, Command};
 use pqshake_catalogue::Catalogue;
 use pqshake_measure::chains::Chains;
 use pqshake_measure::probe::ProbeSettings;
-use pqshake_measure::site::{FoundChain, discover, incomplete};
+use pqshake_measure::site::{FoundChain, discover, is_incomplete, leaf_sig};
 use pqshake_plan::settings::{Layer, Origin, Value};
 use pqshake_plan::{Assessment, SiteChain, target, transports};
 use pqshake_results::{Cell, FILE_NAME, Site, SiteFinding, Transport};
@@ -116,12 +116,11 @@ fn read_chain(
     let roots =
         chains.roots(&assessment.flags.paths("ca")).map_err(|error| Failure::input(format!("--ca: {error}")))?;
     assessment.site.name = Some(path.file_name().unwrap_or_default().display().to_string());
-    assessment.chain = match incomplete(&certificates, &roots, catalogue) {
-        Some(FoundChain::Missing(sig)) => {
-            assessment.site.findings.push(SiteFinding::IncompleteChain);
-            SiteChain::Typical(sig)
-        }
-        _ => SiteChain::File { path, sends_root: false },
+    assessment.chain = if is_incomplete(&certificates, &roots) {
+        assessment.site.findings.push(SiteFinding::IncompleteChain);
+        SiteChain::Typical(leaf_sig(&certificates, catalogue))
+    } else {
+        SiteChain::File { path, sends_root: false }
     };
     Ok(())
 }
@@ -152,7 +151,7 @@ fn probe_server(
         FoundChain::Whole { pem, sha256, sends_root } => {
             let folder = settings.first("out").map(Value::path).map_or_else(fresh_folder, Ok)?;
             settings.set_default("out", &folder.to_string_lossy(), &[]);
-            // Its own name keeps it from replacing the chain of an earlier assessment in that folder.
+            // A name of its own keeps it from replacing a chain of the user's in that folder.
             let path = folder.join(format!("chain-{}.pem", &sha256[..8]));
             stored::save(&path, pem.as_bytes())?;
             SiteChain::File { path, sends_root }

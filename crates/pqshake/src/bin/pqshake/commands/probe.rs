@@ -10,7 +10,6 @@ use pqshake_plan::{target, transports};
 use pqshake_report as report;
 use pqshake_results::quantities::positive_seconds;
 use pqshake_results::{Cell, Transport};
-use pqshake_tls::pki;
 
 use super::new_file::NewFile;
 use crate::failure::Failure;
@@ -95,7 +94,5 @@ pub fn act(matches: &ArgMatches) -> Result<(), Failure> {
         }
     }
     console::show(format, &environment, &found, &|| report::probe::page(&found))?;
-    let text =
-        pki::certificates_pem(&chain.certificates) + &chain.staple.as_deref().map(pki::staple_pem).unwrap_or_default();
-    file.map_or(Ok(()), |file| file.write("chain", text.as_bytes()))
+    file.map_or(Ok(()), |file| file.write("chain", chain.pem().as_bytes()))
 }
