@@ -1,7 +1,7 @@
 //! Compiles wolfSSL with `c/user_settings.h`. The build script of `wolfssl-sys`, which holds the sources, is not used:
 //! it needs libclang and autotools, and leaves ML-DSA out.
 
-#[path = "../crypto/sources.rs"]
+#[path = "../crypto/build/sources.rs"]
 mod sources;
 
 use std::fs;

@@ -53,6 +53,7 @@ pub fn planned(cells: &[Cell]) -> Run {
         repeat: 1,
         seed: 1,
         overlap: false,
+        jobs: 1,
         step: None,
         shard: None,
         site: None,
@@ -85,6 +86,7 @@ pub fn timed(cells: &[Cell], ms: impl Fn(usize, u32) -> f64) -> Run {
                 samples: vec![sample],
                 window: None,
                 control_ns: None,
+                cores: Vec::new(),
             });
         }
     }

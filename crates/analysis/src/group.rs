@@ -46,6 +46,7 @@ impl Scenario {
             transport,
 
             insecure,
+            reuse_shares: false,
             resumed_percent: cell.resumed_percent.filter(|&percent| percent > 0.0),
             ..cell.identity()
         })

@@ -14,16 +14,22 @@ const FAMILIES: &[(StandardisationStatus, &str, &[Row])] = &[
         ("HQC-192", "hqc3", &[], 65078, 3, [4_514, 4_602, 8_978, 32], 4_000),
         ("HQC-256", "hqc5", &[], 65081, 5, [7_237, 7_333, 14_421, 32], 8_000),
     ]),
+    // The revision of HQC that has AVX2 code. RMRS stands for its Reed-Muller and Reed-Solomon codes.
+    (Retired, "NIST round 3, 2020-10-01", &[
+        ("HQC-RMRS-128", "hqcrmrs128", &[], 0x022c, 1, [2_249, 2_289, 4_481, 64], 400),
+        ("HQC-RMRS-192", "hqcrmrs192", &[], 0x022d, 3, [4_522, 4_562, 9_026, 64], 900),
+        ("HQC-RMRS-256", "hqcrmrs256", &[], 0x022e, 5, [7_245, 7_285, 14_469, 64], 1_600),
+    ]),
     // ISO left the smallest parameter sets out.
     (NonStandard, "draft-longa-cfrg-frodokem, salted", &[
-        ("FrodoKEM-640-AES", "frodo640aes", &[], 65059, 1, [9_616, 19_888, 9_752, 16], 6_000),
-        ("FrodoKEM-640-SHAKE", "frodo640shake", &[], 65062, 1, [9_616, 19_888, 9_752, 16], 12_000),
+        ("FrodoKEM-640-AES", "frodo640aes", &[], 65059, 1, [9_616, 19_888, 9_752, 16], 2_500),
+        ("FrodoKEM-640-SHAKE", "frodo640shake", &[], 65062, 1, [9_616, 19_888, 9_752, 16], 6_000),
     ]),
     (IsoStandard, "ISO/IEC 18033-2 Amd 2, salted", &[
-        ("FrodoKEM-976-AES", "frodo976aes", &[], 65065, 3, [15_632, 31_296, 15_792, 24], 13_000),
-        ("FrodoKEM-976-SHAKE", "frodo976shake", &[], 65068, 3, [15_632, 31_296, 15_792, 24], 26_000),
-        ("FrodoKEM-1344-AES", "frodo1344aes", &[], 65071, 5, [21_520, 43_088, 21_696, 32], 24_000),
-        ("FrodoKEM-1344-SHAKE", "frodo1344shake", &[], 65073, 5, [21_520, 43_088, 21_696, 32], 48_000),
+        ("FrodoKEM-976-AES", "frodo976aes", &[], 65065, 3, [15_632, 31_296, 15_792, 24], 5_000),
+        ("FrodoKEM-976-SHAKE", "frodo976shake", &[], 65068, 3, [15_632, 31_296, 15_792, 24], 12_000),
+        ("FrodoKEM-1344-AES", "frodo1344aes", &[], 65071, 5, [21_520, 43_088, 21_696, 32], 9_000),
+        ("FrodoKEM-1344-SHAKE", "frodo1344shake", &[], 65073, 5, [21_520, 43_088, 21_696, 32], 22_000),
     ]),
     // These public keys do not fit in a ClientHello, so they have no code points. ISO left the smallest set out.
     (NonStandard, "NIST round 4, 2022-10-23", &[

@@ -4,13 +4,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use pqshake_analysis::group::distinct;
 use pqshake_catalogue::{Catalogue, Sig};
 use pqshake_plan::settings::InputError;
 use pqshake_results::units::{count, plural};
-use pqshake_results::{Audience, ChainOrigin, ChainSpec, MtcSpec, WebPage};
+use pqshake_results::{Audience, ChainOrigin, ChainSpec, MtcSpec, Plan, WebPage};
 use pqshake_tls::pki::{
     self, CertPath, Chain, ChainBuilder, ChainTemplate, LoadedChain, MtcSettings, Passphrases, PkiError, Scts,
+    in_parallel,
 };
 use pqshake_tls::text_file;
 
@@ -123,6 +126,24 @@ impl Chains {
         Ok(())
     }
 
+    /// Issues the chains of these cells on all cores. Any that fails is left to [`Self::get`], which gives the error.
+    pub(crate) fn make_all(&mut self, plan: &Plan, cells: &[usize], interrupt: &AtomicBool) {
+        let cells = cells.iter().map(|&index| &plan.cells[index].cell);
+        let specs =
+            cells.flat_map(|cell| cell.client_chain.iter().chain(cell.target().is_none().then_some(&cell.chain)));
+        let mut wanted = distinct(specs.map(ChainSpec::plainly_sent));
+        wanted.retain(|spec| !self.made.contains_key(spec) && !matches!(spec.origin, ChainOrigin::Own { .. }));
+        let orders = Vec::from_iter(wanted.into_iter().filter_map(|spec| Some((self.template_of(&spec).ok()?, spec))));
+        let builder = &self.builder;
+        let made = in_parallel(orders, |(template, spec)| {
+            if interrupt.load(Ordering::Relaxed) {
+                return None;
+            }
+            issue(builder, template, &spec, &plan.algorithms).ok().map(|chain| (spec, Arc::new(chain)))
+        });
+        self.made.extend(made.into_iter().flatten());
+    }
+
     /// Makes or loads the chain of a spec, or finds it in the cache. `algorithms` describes those that the spec names.
     pub fn get(&mut self, spec: &ChainSpec, algorithms: &Catalogue) -> Result<Arc<Chain>, PkiError> {
         if !self.made.contains_key(spec) {
@@ -179,25 +200,8 @@ impl Chains {
         if let ChainOrigin::Own { cert, key, ca, .. } = &spec.origin {
             return Ok(self.own(cert, key, ca)?.chain.clone());
         }
-        let scts = Scts { count: spec.scts, sig: sigs(spec.sct_sig.as_slice(), algorithms)?.pop() };
-        let mut template = self.template_of(spec)?;
-        template.pad(spec.pad_bytes as usize)?;
-        match (&spec.mtc, &sigs(&spec.signatures, algorithms)?[..]) {
-            (Some(MtcSpec { format, log_size, cosigners, .. }), &[leaf, cosigner]) => {
-                let settings = MtcSettings { format: *format, log_size: *log_size, cosigners: *cosigners };
-                let mut chain = self.builder.build_mtc(&template, [leaf, cosigner], settings)?;
-                chain.assumptions.push(format!(
-                    "the subtree of a landmark MTC holds {} (--log-size); that of a standalone MTC holds {}, and has {} \
-                     with {} (--cosigners)",
-                    plural(*log_size, "certificate"),
-                    count(settings.checkpoint_size()),
-                    plural(*cosigners as u64, "cosignature"),
-                    cosigner.about.name
-                ));
-                Ok(chain)
-            }
-            (_, sigs) => self.builder.build(&template, sigs, scts),
-        }
+        let template = self.template_of(spec)?;
+        issue(&self.builder, template, spec, algorithms)
     }
 
     fn template_of(&mut self, spec: &ChainSpec) -> Result<ChainTemplate, PkiError> {
@@ -207,6 +211,32 @@ impl Chains {
             ChainOrigin::Web => ChainTemplate::web(spec.intermediates),
             ChainOrigin::Own { .. } | ChainOrigin::Presented => unreachable!("pqshake does not issue such a chain"),
         }
+    }
+}
+
+fn issue(
+    builder: &ChainBuilder,
+    mut template: ChainTemplate,
+    spec: &ChainSpec,
+    algorithms: &Catalogue,
+) -> Result<Chain, PkiError> {
+    let scts = Scts { count: spec.scts, sig: sigs(spec.sct_sig.as_slice(), algorithms)?.pop() };
+    template.pad(spec.pad_bytes as usize)?;
+    match (&spec.mtc, &sigs(&spec.signatures, algorithms)?[..]) {
+        (Some(MtcSpec { format, log_size, cosigners, .. }), &[leaf, cosigner]) => {
+            let settings = MtcSettings { format: *format, log_size: *log_size, cosigners: *cosigners };
+            let mut chain = builder.build_mtc(&template, [leaf, cosigner], settings)?;
+            chain.assumptions.push(format!(
+                "the subtree of a landmark MTC holds {} (--log-size); that of a standalone MTC holds {}, and has {} \
+                     with {} (--cosigners)",
+                plural(*log_size, "certificate"),
+                count(settings.checkpoint_size()),
+                plural(*cosigners as u64, "cosignature"),
+                cosigner.about.name
+            ));
+            Ok(chain)
+        }
+        (_, sigs) => builder.build(&template, sigs, scts),
     }
 }
 

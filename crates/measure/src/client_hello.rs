@@ -146,7 +146,7 @@ impl<'e> Imitator<'_, 'e> {
             identity: None,
             name: "localhost",
             trust: Trust::Insecure,
-            validates_once: false,
+            savings: None,
             implementation: None,
             alpn: offer.alpn.clone(),
             early_data: false,

@@ -5,10 +5,14 @@ use std::time::Duration;
 use pqshake_results::{Cell, PathSpec, WebPage};
 use serde::{Deserialize, Serialize};
 
-/// Starts lie at least this many times a connection's CPU cost apart, on average.
+/// Starts usually lie this many times a connection's CPU cost apart, on average.
 const SPACING: f64 = 4.0;
 /// Spacing grows from there once that cost passes this share of the handshake's own time.
 const TOLERANCE: f64 = 0.01 * SPACING;
+/// Below this share, a wait behind another connection hardly shows in a handshake's time, so spacing shrinks.
+const NEGLIGIBLE: f64 = 0.01;
+/// The limits of the spacing. The lower leaves the machine room to catch up after a delay.
+const SPACINGS: [f64; 2] = [1.75, 10.0 * SPACING];
 /// Connections overlap only if each computes for at most this share of the other's handshake.
 const MAX_DISTURBANCE: f64 = 0.1;
 /// Past this many times its expected length, a connection is taken to be waiting out a loss.
@@ -89,7 +93,9 @@ impl ConnectionCost {
 
     /// The mean time between the starts of two connections.
     pub fn gap(&self) -> Duration {
-        self.cpu.mul_f64(SPACING * (self.cpu.div_duration_f64(self.handshake) / TOLERANCE).clamp(1.0, 10.0))
+        let share = self.cpu.div_duration_f64(self.handshake);
+        let factor = if share < NEGLIGIBLE { share / NEGLIGIBLE } else { (share / TOLERANCE).max(1.0) };
+        self.cpu.mul_f64((SPACING * factor).clamp(SPACINGS[0], SPACINGS[1]))
     }
 
     /// Whether `other` computes so briefly that it may overlap with this one's handshake.

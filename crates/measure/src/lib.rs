@@ -26,6 +26,9 @@ pub mod sampler;
 pub mod servers;
 pub mod service;
 pub mod site;
+#[cfg_attr(target_os = "linux", path = "system/linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "system/unsupported.rs")]
+mod system;
 #[cfg(test)]
 mod testing;
 mod tls_settings;

@@ -5,6 +5,7 @@
 //! and it runs inside that script.
 
 mod compression;
+mod precompiled;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,14 +19,18 @@ const OPTIONS: &[&str] = &[
     "--libdir=lib",
     "no-shared",
     "no-module",
-    "no-tests",
-    "no-camellia",
-    "no-idea",
-    "no-seed",
+    "no-apps",
+    "no-docs",
+    "no-makedepend",
     "enable-zlib",
     "enable-brotli",
     "enable-zstd",
 ];
+
+/// The parts that neither a TLS 1.3 handshake nor the reading of a key or a certificate can reach. OpenSSL's own QUIC is
+/// among them, since pqshake uses only its TLS API for other QUIC libraries.
+const LEFT_OUT: &str = "argon2 blake2 camellia cmac cmp cms dgram idea ikev2kdf kbkdf krb5kdf md4 mdc2 nextprotoneg ocb \
+    seed siphash siv snmpkdf srp srtp srtpkdf sshkdf sskdf ssl-trace thread-pool ts whirlpool x942kdf x963kdf";
 
 /// A build that has not run yet.
 pub struct Build {
@@ -84,18 +89,29 @@ impl Build {
             make.current_dir(&source).envs(env::var_os("CARGO_MAKEFLAGS").map(|flags| ("MAKEFLAGS", flags)));
             make
         };
-        run(make().arg("build_libs"));
-        run(make().arg("install_dev").arg(format!("DESTDIR={}", install.display())));
-        fs::remove_dir_all(&source).expect("the folder is ours");
+        run(make().arg("build_generated"));
+        if cc::Build::new().get_compiler().is_like_gnu() {
+            precompiled::add_to(&source);
+            run(make().arg(precompiled::TARGET));
+        }
+        run(make().args(["libcrypto.a", "libssl.a"]));
 
-        let prefix = install.join("usr/local");
-        Artifacts { include_dir: prefix.join("include"), lib_dir: prefix.join("lib") }
+        let (include_dir, lib_dir) = (install.join("include"), install.join("lib"));
+        for (file, folder) in [("include/openssl", &include_dir), ("libcrypto.a", &lib_dir), ("libssl.a", &lib_dir)] {
+            let name = Path::new(file).file_name().expect("it has one");
+            fs::create_dir_all(folder)
+                .and_then(|()| fs::rename(source.join(file), folder.join(name)))
+                .expect("both are ours");
+        }
+        fs::remove_dir_all(&source).expect("the folder is ours");
+        Artifacts { include_dir, lib_dir }
     }
 
     /// The `Configure` command, with the C toolchain that Cargo's target needs.
     fn configure(&self) -> Command {
         let mut configure = Command::new("perl");
         configure.arg("./Configure").args(OPTIONS).arg(format!("--openssldir={}", self.openssl_dir.display()));
+        configure.args(LEFT_OUT.split(' ').map(|part| format!("no-{part}")));
         // That code needs a 128-bit integer type, and little-endian words.
         if variable("CARGO_CFG_TARGET_POINTER_WIDTH") == "64" && variable("CARGO_CFG_TARGET_ENDIAN") == "little" {
             configure.arg("enable-ec_nistp_64_gcc_128");

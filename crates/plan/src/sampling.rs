@@ -21,6 +21,7 @@ pub fn empty_plan(settings: &Layer, seed: u64) -> Result<Plan, InputError> {
         repeat: settings.one("repeat", |text| whole(text, 1..=1000))?.unwrap_or(1),
         seed: settings.one("seed", |text| whole(text, 0..=u64::MAX))?.unwrap_or(seed),
         overlap: !settings.switch("sequential")?,
+        jobs: settings.one("jobs", |text| whole(text, 1..=1024))?.unwrap_or(1),
         step: None,
         shard: None,
         site: None,

@@ -73,6 +73,9 @@ pub struct Cell {
     /// The build of OpenSSL that is loaded at run time. [`Self::libssl_of`] says which sides run on it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub libssl: Option<Arc<Libssl>>,
+    /// Whether a load generator sends the same key shares in every ClientHello.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reuse_shares: bool,
 }
 
 /// A full handshake with X25519 and ECDSA-P256 on OpenSSL, in memory, followed by one request.
@@ -105,6 +108,7 @@ impl Default for Cell {
             page: None,
             simulated: Vec::new(),
             libssl: None,
+            reuse_shares: false,
         }
     }
 }

@@ -142,6 +142,7 @@ mod tests {
             repeat: 1,
             seed: 0,
             overlap: true,
+            jobs: 1,
             step: None,
             site: None,
             gate: None,
@@ -150,8 +151,16 @@ mod tests {
         };
         let mut run = Run::new(Header { format: FORMAT, environment: Environment::default(), plan });
         for cell in 0..2 {
-            let batch =
-                Batch { cell, round: 0, repeat: 0, elapsed_ms: 1, samples: Vec::new(), window: None, control_ns: None };
+            let batch = Batch {
+                cell,
+                round: 0,
+                repeat: 0,
+                elapsed_ms: 1,
+                samples: Vec::new(),
+                window: None,
+                control_ns: None,
+                cores: Vec::new(),
+            };
             run.add(Record::Samples(batch)).unwrap();
         }
         Run { complete: true, ..run }

@@ -29,6 +29,9 @@ pub struct Plan {
     pub seed: u64,
     /// Whether handshakes on an emulated path may be in flight together.
     pub overlap: bool,
+    /// The most rounds that may run at once, each on cores of its own.
+    #[serde(default = "one_job", skip_serializing_if = "is_one_job")]
+    pub jobs: usize,
     /// The step's name, if the plan is one step of a study whose steps are stored apart.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
@@ -44,6 +47,14 @@ pub struct Plan {
     /// What counts instructions, if they are counted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counter: Option<Counter>,
+}
+
+fn one_job() -> usize {
+    1
+}
+
+fn is_one_job(jobs: &usize) -> bool {
+    *jobs == one_job()
 }
 
 impl Plan {

@@ -84,6 +84,9 @@ pub struct Batch {
     /// fast the machine was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub control_ns: Option<u64>,
+    /// The cores to which the batch was pinned, if it was taken by one of several jobs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cores: Vec<usize>,
 }
 
 /// The counts of one whole window of time.

@@ -59,8 +59,8 @@ pub struct ClientConfig<'a> {
     pub name: &'a str,
     /// Which chains the client accepts.
     pub trust: Trust<'a>,
-    /// A chain that was validated is not validated again. Each handshake's own signature is still checked.
-    pub validates_once: bool,
+    /// What a load generator leaves out. Any other client has `None`, and does all that its library usually does.
+    pub savings: Option<Savings>,
     /// Which implementation runs the algorithms, as in [`Config::implementation`].
     pub implementation: Option<&'a str>,
     /// The protocols for ALPN, the preferred first. With none, the extension is not sent.
@@ -69,6 +69,18 @@ pub struct ClientConfig<'a> {
     pub early_data: bool,
     /// Certificate compression, stapling, ECH, and the client to imitate.
     pub extensions: Extensions<'a>,
+}
+
+/// The work that a load generator's client leaves out, none of which changes the server's.
+///
+/// A chain that was validated is not validated again, though each handshake's own signature is still checked. On rustls,
+/// the secrets that no connection uses are not derived.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Savings {
+    /// No connection will resume, so the client needs no valid tickets.
+    pub never_resumes: bool,
+    /// Every ClientHello has the same key shares, on a stack that [can do that](crate::Stack::can_reuse_key_shares).
+    pub reuses_key_shares: bool,
 }
 
 /// Which chains an endpoint accepts from its peer.

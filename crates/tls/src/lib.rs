@@ -31,7 +31,7 @@ mod wolfssl;
 
 use pqshake_catalogue::{choose, normalize};
 
-pub use config::{ClientConfig, Config, Trust, system_roots};
+pub use config::{ClientConfig, Config, Savings, Trust, system_roots};
 pub use endpoint::{Endpoint, Negotiated, Role, Ticket, Transport};
 pub use error::Error;
 pub use extensions::{EchKey, EchSetting, Extensions, read_ech_config_list};

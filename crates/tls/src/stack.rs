@@ -41,6 +41,11 @@ pub trait Stack: Sync {
         false
     }
 
+    /// Whether a client can send the same key shares in every ClientHello.
+    fn can_reuse_key_shares(&self) -> bool {
+        false
+    }
+
     /// Whether a client can send a ClientHello with no key share.
     fn can_omit_key_shares(&self) -> bool {
         true
@@ -91,6 +96,10 @@ pub trait Stack: Sync {
 
     /// Makes the context of a client of a server in another process.
     fn client(&self, config: &ClientConfig) -> Result<ClientContext, Error> {
+        if config.savings.is_some_and(|savings| savings.reuses_key_shares) && !self.can_reuse_key_shares() {
+            let reason = format!("{} cannot reuse a key share; add --client-stack rustls", self.name());
+            return Err(Error::Unsupported(reason));
+        }
         let server = Arc::new(RemoteServer::new(config)?);
         let settings = Settings::remote(config, server.clone());
         Ok(ClientContext { context: self.context(&settings)?, server, sends_sni: settings.sni().is_some() })

@@ -41,7 +41,7 @@ pub(super) struct Configuration<'a> {
 
 /// The cell with only what an operator chooses. The path, the client's behaviour and the requests are reset.
 fn choices(cell: &Cell) -> Cell {
-    let mut cell = Cell { insecure: false, resumed_percent: None, page: None, ..cell.clone() };
+    let mut cell = Cell { insecure: false, reuse_shares: false, resumed_percent: None, page: None, ..cell.clone() };
     (cell.step, cell.network, cell.handshake, cell.offer) = (None, Network::Real, Handshake::Full, Offer::Single);
     (cell.http, cell.validation) = (cell.transport.default_http(), Validation::None);
     (cell.requests, cell.response_bytes, cell.upload_bytes, cell.request) = (1, 0, 0, Default::default());

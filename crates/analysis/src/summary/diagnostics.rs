@@ -27,6 +27,9 @@ pub(super) fn of_the_cell(run: &Run, index: usize) -> Vec<Warning> {
     if cell.insecure {
         warnings.push(Warning::Insecure);
     }
+    if cell.reuse_shares {
+        warnings.push(Warning::ReusedShares);
+    }
     warnings
 }
 

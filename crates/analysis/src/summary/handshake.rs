@@ -2,8 +2,8 @@
 
 use pqshake_results::axes::Axes;
 use pqshake_results::{
-    Cause, Cell, CellData, Counter, EndStatus, FailureCount, Implementation, Message, PathSample, Prediction, Run,
-    Sample, Sides, Status,
+    Cause, Cell, CellData, Counter, EndStatus, FailureCount, Implementation, Message, Network, PathSample, Prediction,
+    Run, Sample, Sides, Status,
 };
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -258,6 +258,9 @@ fn warnings(run: &Run, index: usize, leads: bool, result: &CellResult) -> Vec<Wa
     warnings.extend(shortfall(run, index, leads).map(Warning::Short));
     warnings.extend(instructions::warning(run, index));
     warnings.extend(of_the_machine(run));
+    if result.cell.network != Network::Memory && data.batches.iter().any(|batch| batch.cores.len() == 1) {
+        warnings.push(Warning::SharedCore);
+    }
     warnings.extend(link_warnings(data, result));
     warnings.extend(bimodal(data, result));
     warnings

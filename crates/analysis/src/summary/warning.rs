@@ -38,6 +38,12 @@ pub enum Warning {
     /// The client verified nothing.
     #[error("--insecure: the client checked no chain, name or signature")]
     Insecure,
+    /// The client generated no key for each connection.
+    #[error(
+        "--reuse-shares: every connection sent the same key share, so the client's CPU time and the handshake times \
+         leave out key generation; the server's work is unchanged"
+    )]
+    ReusedShares,
     /// mTLS was asked for, but the server sent no CertificateRequest.
     #[error(
         "the server asked for no client certificate, so none was sent and this is not mutual TLS (mTLS); make the \
@@ -89,6 +95,12 @@ pub enum Warning {
     /// The run was interrupted, and completed with `--resume`.
     #[error("the run was interrupted and resumed, so its rounds were not all taken at the same time")]
     Resumed,
+    /// Each of several jobs had only one core, for both sides of its connections on loopback.
+    #[error(
+        "with --jobs, the client and the server shared one core, so neither could work while the other did; compare \
+         these times only with those of runs with as many jobs"
+    )]
+    SharedCore,
     /// The emulated link delivered packets late.
     #[error(
         "the emulated link ran {} ms late, which distorts the {}; stop other work, or limit --bandwidth",

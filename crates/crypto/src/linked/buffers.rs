@@ -49,6 +49,47 @@ pub(crate) struct CSignature {
     pub max_sent_bytes: usize,
 }
 
+/// Binds the three functions of a KEM, given their prefix and the endings of the last two.
+macro_rules! c_kem {
+    ($prefix:ident, $encapsulate:ident, $decapsulate:ident, $sizes:expr) => {
+        paste! {{
+            unsafe extern "C" {
+                fn [<$prefix _keypair>](_: *mut u8, _: *mut u8) -> c_int;
+                fn [<$prefix _ $encapsulate>](_: *mut u8, _: *mut u8, _: *const u8) -> c_int;
+                fn [<$prefix _ $decapsulate>](_: *mut u8, _: *const u8, _: *const u8) -> c_int;
+            }
+            CKem {
+                keypair: [<$prefix _keypair>],
+                encapsulate: [<$prefix _ $encapsulate>],
+                decapsulate: [<$prefix _ $decapsulate>],
+                sizes: $sizes,
+            }
+        }}
+    };
+}
+
+/// Binds the three functions of a signature scheme, given their prefix.
+macro_rules! c_signature {
+    ($prefix:ident, $sizes:expr) => {
+        paste! {{
+            unsafe extern "C" {
+                fn [<$prefix _keypair>](_: *mut u8, _: *mut u8) -> c_int;
+                fn [<$prefix _signature>](_: *mut u8, _: *mut usize, _: *const u8, _: usize, _: *const u8) -> c_int;
+                fn [<$prefix _verify>](_: *const u8, _: usize, _: *const u8, _: usize, _: *const u8) -> c_int;
+            }
+            CSignature {
+                keypair: [<$prefix _keypair>],
+                sign: [<$prefix _signature>],
+                verify: [<$prefix _verify>],
+                sizes: $sizes,
+                max_sent_bytes: usize::MAX,
+            }
+        }}
+    };
+}
+
+pub(super) use {c_kem, c_signature};
+
 /// Functions that the caller of `built` has vouched for: they fit their sizes and this CPU.
 #[derive(Clone, Copy)]
 struct Checked<T>(T);

@@ -22,7 +22,10 @@ pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
     // The crate asks the CPU itself, and cannot be told otherwise.
     let clmul = cpu::has_clmul();
     let info = ImplementationInfo {
-        slow_reason: Some("this HQC has no AVX2 or NEON code, unlike its authors' own".into()),
+        slow_reason: Some(format!(
+            "this HQC has no AVX2 or NEON code, unlike its authors' own; its earlier revision, {}, has AVX2 code",
+            name.replace("HQC", "HQC-RMRS")
+        )),
         ..ImplementationInfo::new(format!("hqc-kem {}", if clmul { "CLMUL" } else { "portable" }), clmul)
     };
     vec![Implementation { scheme, info }]

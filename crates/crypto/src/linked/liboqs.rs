@@ -1,4 +1,4 @@
-//! BIKE, NTRU Prime, Classic McEliece, MAYO and UOV, from the C files of liboqs that `build.rs` compiles.
+//! BIKE, NTRU Prime, Classic McEliece, the HQC of round 3, MAYO and UOV, from the C files of liboqs that the build script compiles.
 
 #![allow(unsafe_code)]
 
@@ -8,7 +8,7 @@ use std::slice;
 use getrandom::rand_core::Rng;
 use pastey::paste;
 
-use super::buffers::{CKem, CSignature};
+use super::buffers::{CKem, CSignature, c_kem, c_signature};
 use super::random::Random;
 use crate::{Implementation, ImplementationInfo, Kem, Signature};
 
@@ -28,48 +28,13 @@ unsafe extern "C" fn pqshake_randombytes(bytes: *mut u8, length: usize) {
     });
 }
 
-/// Binds the three functions of a KEM, given their prefix and the endings of the last two.
-macro_rules! kem {
-    ($prefix:ident, $encapsulate:ident, $decapsulate:ident, $sizes:expr) => {
-        paste! {{
-            unsafe extern "C" {
-                fn [<$prefix _keypair>](_: *mut u8, _: *mut u8) -> c_int;
-                fn [<$prefix _ $encapsulate>](_: *mut u8, _: *mut u8, _: *const u8) -> c_int;
-                fn [<$prefix _ $decapsulate>](_: *mut u8, _: *const u8, _: *const u8) -> c_int;
-            }
-            CKem {
-                keypair: [<$prefix _keypair>],
-                encapsulate: [<$prefix _ $encapsulate>],
-                decapsulate: [<$prefix _ $decapsulate>],
-                sizes: $sizes,
-            }
-        }}
-    };
-}
-
-/// Binds the three functions of a signature scheme, given their prefix.
-macro_rules! signature {
-    ($prefix:ident, $sizes:expr) => {
-        paste! {{
-            unsafe extern "C" {
-                fn [<$prefix _keypair>](_: *mut u8, _: *mut u8) -> c_int;
-                fn [<$prefix _signature>](_: *mut u8, _: *mut usize, _: *const u8, _: usize, _: *const u8) -> c_int;
-                fn [<$prefix _verify>](_: *const u8, _: usize, _: *const u8, _: usize, _: *const u8) -> c_int;
-            }
-            CSignature {
-                keypair: [<$prefix _keypair>],
-                sign: [<$prefix _signature>],
-                verify: [<$prefix _verify>],
-                sizes: $sizes,
-                max_sent_bytes: usize::MAX,
-            }
-        }}
-    };
-}
-
 /// Of a set's portable and AVX2 functions, those that this CPU can run.
 macro_rules! variants {
-    ($portable:expr, $avx2:expr) => {{
+    ($portable:expr, $avx2:expr) => {
+        variants!("0.13.0", $portable, $avx2)
+    };
+    ($version:literal, $portable:expr, $avx2:expr) => {{
+        let info = |variant, optimized| ImplementationInfo::new(format!("liboqs {} {variant}", $version), optimized);
         let all = [
             Some(($portable, info("portable", false))),
             #[cfg(target_arch = "x86_64")]
@@ -84,17 +49,18 @@ macro_rules! variants {
 macro_rules! bike {
     ($set:ident, $sizes:expr) => {
         paste!(variants!(
-            kem!([<bike_ $set _portable>], encaps, decaps, $sizes),
-            kem!([<bike_ $set _avx2>], encaps, decaps, $sizes)
+            c_kem!([<bike_ $set _portable>], encaps, decaps, $sizes),
+            c_kem!([<bike_ $set _avx2>], encaps, decaps, $sizes)
         ))
     };
 }
 
-macro_rules! ntru_prime {
-    ($set:ident, $sizes:expr) => {
+macro_rules! pqclean {
+    ($version:literal, $set:ident, $sizes:expr) => {
         paste!(variants!(
-            kem!([<PQCLEAN_ $set _CLEAN_crypto_kem>], enc, dec, $sizes),
-            kem!([<PQCLEAN_ $set _AVX2_crypto_kem>], enc, dec, $sizes)
+            $version,
+            c_kem!([<PQCLEAN_ $set _CLEAN_crypto_kem>], enc, dec, $sizes),
+            c_kem!([<PQCLEAN_ $set _AVX2_crypto_kem>], enc, dec, $sizes)
         ))
     };
 }
@@ -104,7 +70,7 @@ macro_rules! mceliece {
         variants!(mceliece!($set, CLEAN, $sizes), mceliece!($set, AVX2, $sizes))
     };
     ($set:ident, $variant:ident, $sizes:expr) => {{
-    const CALLS: CKem = paste!(kem!([<PQCLEAN_ $set _ $variant _crypto_kem>], enc, dec, $sizes));
+    const CALLS: CKem = paste!(c_kem!([<PQCLEAN_ $set _ $variant _crypto_kem>], enc, dec, $sizes));
         unsafe extern "C" fn keypair(public: *mut u8, private: *mut u8) -> c_int {
             // SAFETY: the caller's buffers have this set's sizes.
             let generate = || unsafe { (CALLS.keypair)(public, private) };
@@ -117,20 +83,16 @@ macro_rules! mceliece {
 macro_rules! mayo {
     ($set:ident, $sizes:expr) => {
         paste!(variants!(
-            signature!([<pqmayo_ $set _opt_crypto_sign>], $sizes),
-            signature!([<pqmayo_ $set _avx2_crypto_sign>], $sizes)
+            c_signature!([<pqmayo_ $set _opt_crypto_sign>], $sizes),
+            c_signature!([<pqmayo_ $set _avx2_crypto_sign>], $sizes)
         ))
     };
 }
 
 macro_rules! uov {
     ($set:ident, $sizes:expr) => {
-        paste!(variants!(signature!([<pqov_uov_ $set _ref>], $sizes), signature!([<pqov_uov_ $set _avx2>], $sizes)))
+        paste!(variants!(c_signature!([<pqov_uov_ $set _ref>], $sizes), c_signature!([<pqov_uov_ $set _avx2>], $sizes)))
     };
-}
-
-fn info(variant: &str, optimized: bool) -> ImplementationInfo {
-    ImplementationInfo::new(format!("liboqs 0.13.0 {variant}"), optimized)
 }
 
 pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
@@ -138,7 +100,10 @@ pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
         "BIKE-L1" => bike!(l1, [1_541, 5_223, 1_573, 32]),
         "BIKE-L3" => bike!(l3, [3_083, 10_105, 3_115, 32]),
         "BIKE-L5" => bike!(l5, [5_122, 16_494, 5_154, 32]),
-        "sntrup761" => ntru_prime!(SNTRUP761, [1_158, 1_763, 1_039, 32]),
+        "sntrup761" => pqclean!("0.13.0", SNTRUP761, [1_158, 1_763, 1_039, 32]),
+        "HQC-RMRS-128" => pqclean!("0.7.1", HQCRMRS128, [2_249, 2_289, 4_481, 64]),
+        "HQC-RMRS-192" => pqclean!("0.7.1", HQCRMRS192, [4_522, 4_562, 9_026, 64]),
+        "HQC-RMRS-256" => pqclean!("0.7.1", HQCRMRS256, [7_245, 7_285, 14_469, 64]),
         "Classic-McEliece-348864" => mceliece!(MCELIECE348864, [261_120, 6_492, 96, 32]),
         "Classic-McEliece-460896" => mceliece!(MCELIECE460896, [524_160, 13_608, 156, 32]),
         "Classic-McEliece-6688128" => mceliece!(MCELIECE6688128, [1_044_992, 13_932, 208, 32]),

@@ -5,10 +5,10 @@
 use std::ffi::c_int;
 
 use pastey::paste;
-// Holds the hashes and the source of random numbers that NewHope and SIKE call.
+// Holds the hashes and the source of random numbers that these schemes and SIKE call.
 use pqcrypto_internals as _;
 
-use super::buffers::{CKem, CSignature};
+use super::buffers::{CKem, CSignature, c_kem, c_signature};
 use super::cpu;
 use crate::{Implementation, ImplementationInfo, Kem, Signature};
 
@@ -22,56 +22,45 @@ fn info(variant: &str, library: &str) -> ImplementationInfo {
 }
 
 macro_rules! kem {
-    ($library:ident, $set:ident, $variant:ident) => {
-        paste! {
-            CKem {
-                keypair: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_kem_keypair>],
-                encapsulate: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_kem_enc>],
-                decapsulate: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_kem_dec>],
-                sizes: [
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_PUBLICKEYBYTES>],
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_SECRETKEYBYTES>],
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_CIPHERTEXTBYTES>],
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_BYTES>],
-                ],
+    ($set:ident, $variant:ident) => {
+        paste! {{
+            unsafe extern "C" {
+                safe static [<PQCLEAN_ $set _ $variant _sizes>]: [usize; 4];
             }
-        }
+            c_kem!([<PQCLEAN_ $set _ $variant _crypto_kem>], enc, dec, [<PQCLEAN_ $set _ $variant _sizes>])
+        }}
     };
 }
 
 macro_rules! signature {
-    ($library:ident, $set:ident, $variant:ident) => {
-        paste! {
+    ($set:ident, $variant:ident) => {
+        paste! {{
+            unsafe extern "C" {
+                safe static [<PQCLEAN_ $set _ $variant _sizes>]: [usize; 3];
+            }
             CSignature {
-                keypair: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_sign_keypair>],
-                sign: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_sign_signature>],
-                verify: $library::ffi::[<PQCLEAN_ $set _ $variant _crypto_sign_verify>],
-                sizes: [
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_PUBLICKEYBYTES>],
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_SECRETKEYBYTES>],
-                    $library::ffi::[<PQCLEAN_ $set _ $variant _CRYPTO_BYTES>],
-                ],
                 // wolfSSL refuses a Falcon signature that is longer than its padded form.
                 max_sent_bytes: match stringify!($set) {
                     "FALCON512" => 666,
                     "FALCON1024" => 1280,
                     _ => usize::MAX,
                 },
+                ..c_signature!([<PQCLEAN_ $set _ $variant _crypto_sign>], [<PQCLEAN_ $set _ $variant _sizes>])
             }
-        }
+        }}
     };
 }
 
 /// The variants of one set that this CPU can run. All have AVX2 code, and those marked have NEON code.
 macro_rules! variants {
     ($bind:ident, $library:ident, $set:ident $(, $neon:ident)?) => {{
-        let mut all = vec![($bind!($library, $set, CLEAN), "CLEAN")];
+        let mut all = vec![($bind!($set, CLEAN), "CLEAN")];
         if cpu::has_simd() {
             #[cfg(target_arch = "x86_64")]
-            all.push(($bind!($library, $set, AVX2), "AVX2"));
+            all.push(($bind!($set, AVX2), "AVX2"));
             $(
                 #[cfg(target_arch = "aarch64")]
-                all.push(($bind!($library, $set, $neon), "AARCH64"));
+                all.push(($bind!($set, $neon), "AARCH64"));
             )?
         }
         // SAFETY: the sizes are the library's own, and the CPU was asked.
@@ -79,25 +68,12 @@ macro_rules! variants {
     }};
 }
 
-/// `build.rs` compiles these, so they have no bindings of their own.
 macro_rules! newhope {
-    ($set:ident, $sizes:expr) => {
-        paste! {{
-            unsafe extern "C" {
-                fn [<PQCLEAN_ $set _CLEAN_crypto_kem_keypair>](_: *mut u8, _: *mut u8) -> c_int;
-                fn [<PQCLEAN_ $set _CLEAN_crypto_kem_enc>](_: *mut u8, _: *mut u8, _: *const u8) -> c_int;
-                fn [<PQCLEAN_ $set _CLEAN_crypto_kem_dec>](_: *mut u8, _: *const u8, _: *const u8) -> c_int;
-            }
-            let calls = CKem {
-                keypair: [<PQCLEAN_ $set _CLEAN_crypto_kem_keypair>],
-                encapsulate: [<PQCLEAN_ $set _CLEAN_crypto_kem_enc>],
-                decapsulate: [<PQCLEAN_ $set _CLEAN_crypto_kem_dec>],
-                sizes: $sizes,
-            };
-            // SAFETY: the sizes are those of its api.h, and the code is portable.
-            vec![unsafe { calls.built(info("CLEAN", "pqcrypto_newhope")) }]
-        }}
-    };
+    ($set:ident) => {{
+        let calls = kem!($set, CLEAN);
+        // SAFETY: the sizes are the library's own, and the code is portable.
+        vec![unsafe { calls.built(info("CLEAN", "pqcrypto_newhope")) }]
+    }};
 }
 
 pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
@@ -115,8 +91,8 @@ pub(crate) fn kems(name: &str) -> Vec<Implementation<dyn Kem>> {
         "LightSaber" => variants!(kem, pqcrypto_saber, LIGHTSABER, AARCH64),
         "Saber" => variants!(kem, pqcrypto_saber, SABER, AARCH64),
         "FireSaber" => variants!(kem, pqcrypto_saber, FIRESABER, AARCH64),
-        "NewHope-512" => newhope!(NEWHOPE512CCA, [928, 1888, 1120, 32]),
-        "NewHope-1024" => newhope!(NEWHOPE1024CCA, [1824, 3680, 2208, 32]),
+        "NewHope-512" => newhope!(NEWHOPE512CCA),
+        "NewHope-1024" => newhope!(NEWHOPE1024CCA),
         _ => Vec::new(),
     }
 }

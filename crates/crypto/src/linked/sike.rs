@@ -1,4 +1,4 @@
-//! SIKE, and SIDH as a KEM, from the C files that `build.rs` compiles. Both are broken.
+//! SIKE, and SIDH as a KEM, from the C files that the build script compiles. Both are broken.
 
 #![allow(unsafe_code)]
 

@@ -2,7 +2,7 @@
 
 use pqshake_results::{LoadSpec, Sides};
 
-use super::system;
+use crate::system;
 
 /// A client's thread does about as much as a server's core, so more than this many for each only idle.
 const MAX_THREADS_PER_CORE: usize = 4;

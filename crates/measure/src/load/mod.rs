@@ -8,12 +8,7 @@ mod runner;
 mod search;
 mod server_under_test;
 
-#[cfg_attr(target_os = "linux", path = "system/linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "system/unsupported.rs")]
-mod system;
-
 pub(crate) use burst::LoadEvent;
 pub(crate) use cores::Cores;
 pub(crate) use runner::{Assignment, expected, run};
 pub(crate) use server_under_test::Testbed;
-pub(crate) use system::ProcessTree;

@@ -12,11 +12,11 @@ use pqshake_results::{Cell, EndStatus, LoadModel, LoadSpec, Peer, Sides};
 
 use super::cores::Cores;
 use super::generator::Emulation;
-use super::system::{self, ProcessTree};
 use crate::job::Job;
 use crate::path::Path;
 use crate::remote::{RemoteServer, resolve, start_relay};
 use crate::servers::{ServerProcess, ServerSpec};
+use crate::system::{self, ProcessTree};
 
 /// A server is idle once it uses the CPU for less than a tenth of this time. One that others use too never is.
 const IDLE_CHECK: Duration = Duration::from_millis(10);

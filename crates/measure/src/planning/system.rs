@@ -11,7 +11,7 @@ use pqshake_tls::{OPTIMIZED, PORTABLE, Provider, pki, text_file};
 
 use super::expected::expected;
 use crate::chains::Chains;
-use crate::load::ProcessTree;
+use crate::system::ProcessTree;
 use crate::worker::{Interrupt, WorkerError, Workers};
 use crate::{instructions, libssl, providers};
 

@@ -344,7 +344,7 @@ impl<'a> Prober<'a> {
             identity: self.identity,
             name: &self.settings.target.name,
             trust: Trust::Insecure,
-            validates_once: false,
+            savings: None,
             implementation: None,
             alpn: self.settings.transport.default_http().alpn_list(),
             early_data: false,

@@ -16,7 +16,7 @@ use pqshake_net::{
 };
 use pqshake_results::{Cell, EndStatus, Http, Peer, Phase, Preamble, Side, Sides};
 use pqshake_tls::pki::Certificate;
-use pqshake_tls::{ClientConfig, ClientContext, Context, Trust};
+use pqshake_tls::{ClientConfig, ClientContext, Context, Savings, Trust};
 
 pub(crate) use lookup::{addresses, resolve};
 pub(crate) use relay::start_relay;
@@ -70,8 +70,8 @@ pub(crate) fn ticket_cache(resumed_percent: f64) -> Arc<TicketCache> {
 }
 
 impl RemoteServer {
-    /// Sets up the client of a cell. With `validates_once`, a chain that has been validated is not validated again.
-    pub fn of(job: &Job, address: SocketAddr, algorithms: &Catalogue, validates_once: bool) -> Result<Self, EndStatus> {
+    /// Sets up the client of a cell. A load generator's leaves out the work that [`Savings`] describes.
+    pub fn of(job: &Job, address: SocketAddr, algorithms: &Catalogue, generates_load: bool) -> Result<Self, EndStatus> {
         let (cell, chain) = (&job.cell, job.chain.as_deref());
         let stack = crate::libssl::stack_of(cell, pqshake_results::Side::Client).map_err(EndStatus::unsupported)?;
         let sigs: Vec<_> = match chain {
@@ -104,6 +104,8 @@ impl RemoteServer {
                 (name, authority(name), "/page")
             }
         };
+        let never_resumes = !expected.resumed && cell.resumed_share() == 0.0;
+        let savings = Savings { never_resumes, reuses_key_shares: cell.reuse_shares };
         let tls = stack.client(&ClientConfig {
             groups: offer.groups,
             key_shares: offer.key_shares,
@@ -113,7 +115,7 @@ impl RemoteServer {
             identity: job.client_chain.as_deref(),
             name,
             trust: if cell.insecure { Trust::Insecure } else { chain.map_or(Trust::Roots(&job.roots), Trust::Chain) },
-            validates_once,
+            savings: generates_load.then_some(savings),
             // `--impl` chooses the code of the built-in server alone.
             implementation: None,
             alpn: offer.alpn,

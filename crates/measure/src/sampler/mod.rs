@@ -8,6 +8,7 @@
 mod control;
 mod footprints;
 mod instructions;
+mod jobs;
 mod load;
 mod pairing;
 mod primitives;

@@ -17,9 +17,9 @@ const SLOW: u32 = 8;
 /// An early interval can be narrow by luck, so even a very slow cell is not called precise before some rounds.
 const VERY_SLOW: u32 = 20;
 const MIN_VERY_SLOW_ROUNDS: usize = 10;
-/// The width that stands for no interval, and for a precise one: such a cell is still sampled now and then.
+/// The width that stands for no interval, and for any that is narrow enough.
 const UNKNOWN: f64 = 20.0;
-const PRECISE: f64 = 0.1;
+const PRECISE: f64 = 1.0;
 
 /// The cells that are sampled in pairs with their baselines. Those without a goal of precision are in every round.
 #[derive(Default)]
@@ -78,9 +78,9 @@ impl Pairing {
         for (&cell, pair) in &mut self.0 {
             let rounds = run.cells[cell].batches.len();
             if rounds >= pair.next_review {
-                pair.next_review = rounds + 1 + rounds / 10;
+                let last_round = if rounds < pair.min_rounds { pair.min_rounds } else { usize::MAX };
+                pair.next_review = last_round.min(rounds + 1 + rounds / 10);
                 pair.width = match shortfall(run, cell, false) {
-                    None if rounds < pair.min_rounds => 1.0,
                     None => PRECISE,
                     Some(Shortfall::Precision(reached_percent, wanted_percent)) => {
                         UNKNOWN.min(reached_percent / wanted_percent)
@@ -91,7 +91,8 @@ impl Pairing {
         }
     }
 
-    /// Those of `all` that take part in the next round. When time is short, only those that lack an interval may.
+    /// Those of `all` that take part in the next round. A cell that is precise does not, and when time is short only
+    /// those that lack an interval may.
     pub fn pick(&self, mut all: Vec<Batch>, rounds: impl Fn(usize) -> usize, is_late: bool) -> Vec<Batch> {
         let paired: Vec<_> = all.iter().filter_map(|batch| Some((batch.cell, self.0.get(&batch.cell)?))).collect();
         let mut due: Vec<_> = paired.iter().filter(|(cell, _)| rounds(*cell) == 0).collect();
@@ -100,7 +101,9 @@ impl Pairing {
             let gain = |&&(cell, pair): &&(usize, &PairedCell)| {
                 pair.width / (pair.time_slice.as_secs_f64() * rounds(cell) as f64)
             };
-            let open = paired.iter().filter(|(cell, _)| !is_late || rounds(*cell) < MIN_ROUNDS);
+            let is_short =
+                |&&(cell, pair): &&(usize, &PairedCell)| pair.width > PRECISE || rounds(cell) < pair.min_rounds;
+            let open = paired.iter().filter(is_short).filter(|(cell, _)| !is_late || rounds(*cell) < MIN_ROUNDS);
             due.extend(open.max_by(|a, b| gain(a).total_cmp(&gain(b))));
         }
         let both = |&(cell, pair): &(usize, &PairedCell)| [cell, pair.baseline];

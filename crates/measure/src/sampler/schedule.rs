@@ -48,6 +48,8 @@ pub(super) struct Schedule {
     has_budget: bool,
     /// The longest time of one sample among the cells with draws.
     slowest_with_draws: Duration,
+    /// How many rounds run at once.
+    jobs: u32,
 }
 
 struct Group {
@@ -92,7 +94,7 @@ impl CellState {
 
 impl Schedule {
     /// `costs` holds the cells that can be sampled.
-    pub fn new(run: &Run, stage: &Stage, costs: &BTreeMap<usize, ConnectionCost>) -> Self {
+    pub fn new(run: &Run, stage: &Stage, costs: &BTreeMap<usize, ConnectionCost>, jobs: usize) -> Self {
         let plan = &run.header.plan;
         let emulated = costs.keys().any(|&cell| plan.cells[cell].cell.network.path().is_some());
         let settings = if emulated { &EMULATED } else { &LOCAL };
@@ -139,6 +141,7 @@ impl Schedule {
             deadline: stage.deadline,
             has_budget,
             slowest_with_draws,
+            jobs: jobs as u32,
         }
     }
 
@@ -170,10 +173,15 @@ impl Schedule {
         (!batches.is_empty()).then_some((self.next_round - 1, batches))
     }
 
-    /// Notes the samples of the oldest batch that a cell has in flight.
-    pub fn done(&mut self, cell: usize, samples: &[Sample]) {
+    /// The size of the oldest batch that a cell has in flight.
+    pub fn oldest_pending(&self, cell: usize) -> u64 {
+        self.cells[&cell].pending[0]
+    }
+
+    /// Notes the samples of a batch of this size that a cell had in flight.
+    pub fn done(&mut self, cell: usize, count: u64, samples: &[Sample]) {
         let cell = self.cells.get_mut(&cell).expect("it was scheduled");
-        cell.pending.pop_front();
+        cell.pending.remove(cell.pending.iter().position(|&size| size == count).expect("it was in flight"));
         cell.attempts += if cell.has_windows { 1 } else { samples.len() as u64 };
         cell.succeeded |= samples.iter().any(|sample| sample.failure.is_none());
     }
@@ -182,7 +190,7 @@ impl Schedule {
     pub fn left(&self, elapsed: Duration) -> Duration {
         let budget = self.deadline.saturating_sub(elapsed);
         let counted = |cell: &CellState| Some(cell.each.mul_f64(cell.quota?.saturating_sub(cell.attempts) as f64));
-        match self.members().map(counted).sum::<Option<Duration>>() {
+        match self.members().map(counted).sum::<Option<Duration>>().map(|counted| counted / self.jobs) {
             Some(counted) if self.has_budget => counted.min(budget),
             counted => counted.unwrap_or(budget),
         }

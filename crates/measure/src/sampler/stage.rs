@@ -1,9 +1,11 @@
 //! Drives the workers of a stage through its rounds.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
 use pqshake_results::{EndStatus, Measurement, Record, Sample, Window};
 
+use super::jobs::cores_of_jobs;
 use super::schedule::Schedule;
 use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped, control, window};
 use crate::cost::ConnectionCost;
@@ -11,18 +13,40 @@ use crate::handshakes::Prepared;
 use crate::worker::{Build, Order, Reply, Worker, WorkerError, Workers};
 
 /// The report shows the packets only of a connection that is no longer and no larger than these.
-const MAX_TRACED: std::time::Duration = std::time::Duration::from_secs(1);
+const MAX_TRACED: Duration = Duration::from_secs(1);
 const MAX_TRACED_BYTES: u64 = 128 << 10;
 
 /// The cell and the round of each order that the worker has not finished.
 pub(super) type InFlight = VecDeque<(usize, u32)>;
 
+/// What a worker made of one batch.
+pub(super) struct Taken {
+    pub samples: Vec<Sample>,
+    pub window: Option<Window>,
+    pub control_ns: Option<u64>,
+    /// The cores of the job that took it.
+    pub cores: Vec<usize>,
+}
+
 impl Sampler<'_> {
     /// A crash fails the cells that were in flight, and new workers take up the others.
     pub(super) fn sample_stage(&mut self, stage: &Stage) -> Result<(), Stopped> {
         loop {
-            let mut in_flight = InFlight::new();
-            match self.sample_until_a_crash(stage, &mut in_flight) {
+            let cells: Vec<_> =
+                stage.cells.iter().copied().filter(|&cell| self.run.cells[cell].end_status.is_none()).collect();
+            if cells.is_empty() {
+                return Ok(());
+            }
+            self.show(stage, "making keys and certificates");
+            self.chains.make_all(&self.run.header.plan, &cells, self.interrupt);
+            let (cores, mut in_flight) = (cores_of_jobs(&self.run.header.plan, &cells), InFlight::new());
+            let is_over = if cores.is_empty() {
+                self.sample_until_a_crash(stage, &cells, &mut in_flight).map(|()| true)
+            } else {
+                self.sample_with_jobs(stage, &cells, cores, &mut in_flight)
+            };
+            match is_over {
+                Ok(false) => {}
                 Err(Stopped::Worker(crash @ WorkerError::Crashed(_))) if !in_flight.is_empty() => {
                     for (cell, _) in in_flight {
                         if self.run.cells[cell].end_status.is_none() {
@@ -30,56 +54,37 @@ impl Sampler<'_> {
                         }
                     }
                 }
-                other => return other,
+                other => return other.map(drop),
             }
         }
     }
 
-    fn sample_until_a_crash(&mut self, stage: &Stage, in_flight: &mut InFlight) -> Result<(), Stopped> {
-        let cells: Vec<_> =
-            stage.cells.iter().copied().filter(|&cell| self.run.cells[cell].end_status.is_none()).collect();
-        if cells.is_empty() {
-            return Ok(());
-        }
-        let workers = &mut Workers::timing(&cells, self.interrupt);
+    fn sample_until_a_crash(
+        &mut self,
+        stage: &Stage,
+        cells: &[usize],
+        in_flight: &mut InFlight,
+    ) -> Result<(), Stopped> {
+        let workers = &mut Workers::timing(cells, self.interrupt);
         let mut costs = BTreeMap::new();
-        for &cell in &cells {
-            let (plan, elapsed) = (&self.run.header.plan, stage.clock.elapsed());
-            let activity = format!("preparing {} + {}", plan.cells[cell].cell.kex, plan.cells[cell].cell.sig);
-            (self.progress)(Progress {
-                elapsed,
-                left: stage.deadline.saturating_sub(elapsed) + stage.later,
-                activity: &activity,
-            });
+        for &cell in cells {
+            self.show_preparing(stage, cell);
             in_flight.push_back((cell, 0));
-            let Prepared { trial, peer, mut cost } = workers.of(plan, cell)?.prepare(plan, cell, self.chains)?;
+            let plan = &self.run.header.plan;
+            let prepared = workers.of(plan, cell)?.prepare(plan, cell, self.chains)?;
             in_flight.clear();
-            if let Some(peer) = peer {
-                self.record(Record::Peer { cell, peer })?;
-            }
-            match (trial, &self.run.cells[cell].trial) {
-                (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
-                (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
-                    cost = Err(EndStatus::failed(CHANGED_CODE));
-                }
-                _ => {}
-            }
-            match cost {
-                Ok(cost) => drop(costs.insert(cell, cost)),
-                Err(end_status) => self.record(Record::Ended { cell, end_status })?,
-            }
+            costs.extend(self.record_prepared(cell, prepared)?.map(|cost| (cell, cost)));
         }
 
         if self.run.header.plan.measurement == Measurement::Memory {
             return self.measure_memory(workers, &Vec::from_iter(costs.into_keys()), stage, in_flight);
         }
         self.trace(workers, &costs, in_flight)?;
-        let mut schedule = Schedule::new(self.run, stage, &costs);
+        let mut schedule = Schedule::new(self.run, stage, &costs, 1);
         while let Some((round, batches)) = schedule.next_round(self.run, stage.clock.elapsed()) {
             let left = schedule.left(stage.clock.elapsed()) + stage.later;
             for batch in batches {
-                let activity = format!("sampling {}", self.run.header.plan.cells[batch.cell].cell.network.name());
-                (self.progress)(Progress { elapsed: stage.clock.elapsed(), left, activity: &activity });
+                self.show_sampling(stage, left, batch.cell);
                 // Workers take turns, so that a crash of one fails no cell of another.
                 let build = |cell| Build::of(&self.run.header.plan, cell);
                 if in_flight.front().is_some_and(|&(cell, _)| build(cell) != build(batch.cell)) {
@@ -89,7 +94,7 @@ impl Sampler<'_> {
                 let worker = workers.of(&self.run.header.plan, batch.cell)?;
                 if let Some(window) = window::length(&self.run.header.plan.cells[batch.cell]) {
                     let (samples, window) = window::fill(worker, batch, window)?;
-                    self.record_batch(samples, window, stage, in_flight, &mut schedule)?;
+                    self.record_oldest(samples, window, stage, in_flight, &mut schedule)?;
                 } else {
                     worker.send(&Order::Sample(batch))?;
                     while !self.take_reply(worker, stage, in_flight, &mut schedule)? {}
@@ -97,6 +102,44 @@ impl Sampler<'_> {
             }
         }
         self.take_all_replies(workers, stage, in_flight, &mut schedule)
+    }
+
+    fn show(&mut self, stage: &Stage, activity: &str) {
+        let elapsed = stage.clock.elapsed();
+        (self.progress)(Progress { elapsed, left: stage.deadline.saturating_sub(elapsed) + stage.later, activity });
+    }
+
+    pub(super) fn show_preparing(&mut self, stage: &Stage, cell: usize) {
+        let cell = &self.run.header.plan.cells[cell].cell;
+        self.show(stage, &format!("preparing {} + {}", cell.kex, cell.sig));
+    }
+
+    pub(super) fn show_sampling(&mut self, stage: &Stage, left: Duration, cell: usize) {
+        let activity = &format!("sampling {}", self.run.header.plan.cells[cell].cell.network.name());
+        (self.progress)(Progress { elapsed: stage.clock.elapsed(), left, activity });
+    }
+
+    /// Records what preparing a cell has shown, and returns its cost if it can be sampled.
+    pub(super) fn record_prepared(
+        &mut self,
+        cell: usize,
+        prepared: Prepared,
+    ) -> Result<Option<ConnectionCost>, Stopped> {
+        let Prepared { trial, peer, mut cost } = prepared;
+        if let Some(peer) = peer {
+            self.record(Record::Peer { cell, peer })?;
+        }
+        match (trial, &self.run.cells[cell].trial) {
+            (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
+            (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
+                cost = Err(EndStatus::failed(CHANGED_CODE));
+            }
+            _ => {}
+        }
+        match cost {
+            Ok(cost) => Ok(Some(cost)),
+            Err(end_status) => Ok(self.record(Record::Ended { cell, end_status }).map(|()| None)?),
+        }
     }
 
     fn take_all_replies(
@@ -154,10 +197,11 @@ impl Sampler<'_> {
         let Reply::Done(samples) = worker.receive()? else {
             return Ok(true);
         };
-        self.record_batch(samples, None, stage, in_flight, schedule).map(|()| false)
+        self.record_oldest(samples, None, stage, in_flight, schedule).map(|()| false)
     }
 
-    fn record_batch(
+    /// Records the samples of the oldest order in flight.
+    fn record_oldest(
         &mut self,
         samples: Vec<Sample>,
         window: Option<Window>,
@@ -166,11 +210,15 @@ impl Sampler<'_> {
         schedule: &mut Schedule,
     ) -> Result<(), Stopped> {
         let (cell, round) = in_flight.pop_front().expect("each reply answers an order");
-        schedule.done(cell, &samples);
-        let elapsed_ms = stage.clock.elapsed().as_millis() as u64;
+        schedule.done(cell, schedule.oldest_pending(cell), &samples);
         let control_ns = self.run.header.plan.cells[cell].cell.network.path().is_none().then(control::time_ns);
-        let batch =
-            pqshake_results::Batch { cell, round, repeat: stage.repeat, elapsed_ms, samples, window, control_ns };
+        self.record_batch(stage, cell, round, Taken { samples, window, control_ns, cores: Vec::new() })
+    }
+
+    pub(super) fn record_batch(&mut self, stage: &Stage, cell: usize, round: u32, taken: Taken) -> Result<(), Stopped> {
+        let Taken { samples, window, control_ns, cores } = taken;
+        let (repeat, elapsed_ms) = (stage.repeat, stage.clock.elapsed().as_millis() as u64);
+        let batch = pqshake_results::Batch { cell, round, repeat, elapsed_ms, samples, window, control_ns, cores };
         Ok(self.record(Record::Samples(batch))?)
     }
 }

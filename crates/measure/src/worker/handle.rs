@@ -118,10 +118,12 @@ impl Worker {
 
     /// Makes the cell's chains, and has the worker try it.
     pub fn prepare(&mut self, plan: &Plan, index: usize, chains: &mut Chains) -> Result<Prepared, WorkerError> {
-        match Job::of(plan, index, chains) {
-            Ok(job) => self.send(&Order::Prepare(Box::new(job)))?,
-            Err(status) => return Ok(status.into()),
-        }
+        Job::of(plan, index, chains).map_or_else(|status| Ok(status.into()), |job| self.try_out(job))
+    }
+
+    /// Has the worker set a cell up, and try it.
+    pub fn try_out(&mut self, job: Job) -> Result<Prepared, WorkerError> {
+        self.send(&Order::Prepare(Box::new(job)))?;
         match self.receive()? {
             Reply::Prepared(prepared) => Ok(prepared),
             _ => unreachable!("nothing else is in flight while a cell is prepared"),
@@ -135,14 +137,7 @@ impl Worker {
 
     /// Waits for the next reply.
     pub fn receive(&mut self) -> Result<Reply, WorkerError> {
-        while !self.interrupt.load(Ordering::Relaxed) {
-            match self.replies.recv_timeout(INTERRUPT_CHECK_INTERVAL) {
-                Ok(reply) => return Ok(reply),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return Err(self.crashed()),
-            }
-        }
-        Err(WorkerError::Interrupted)
+        receive(&self.replies, &self.interrupt)?.ok_or_else(|| self.crashed())
     }
 
     /// Slurm and systemd signal every process of a job, and may begin with the worker. That is no cell's failure.
@@ -170,4 +165,15 @@ impl Drop for Worker {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+/// Waits for the next message, unless the run is interrupted; `None` if its sender is gone.
+pub(crate) fn receive<T>(messages: &Receiver<T>, interrupt: &Interrupt) -> Result<Option<T>, WorkerError> {
+    while !interrupt.load(Ordering::Relaxed) {
+        match messages.recv_timeout(INTERRUPT_CHECK_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => {}
+            received => return Ok(received.ok()),
+        }
+    }
+    Err(WorkerError::Interrupted)
 }

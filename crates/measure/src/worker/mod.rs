@@ -13,8 +13,8 @@ mod protocol;
 mod serve;
 
 pub(crate) use build::Build;
-pub(crate) use handle::Worker;
 pub use handle::{Interrupt, WorkerError};
+pub(crate) use handle::{Worker, receive};
 pub(crate) use pool::Workers;
 pub(crate) use protocol::{Order, Reply};
 pub use serve::serve;

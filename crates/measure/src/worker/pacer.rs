@@ -72,11 +72,13 @@ mod tests {
     }
 
     #[test]
-    fn light_connections_start_four_cpu_costs_apart() {
-        let (mut pacer, now) = (Pacer::new(true), Instant::now());
-        pacer.started(1, cost(2, 400), now, 0.5);
-        assert_eq!(pacer.next_start(&cost(2, 400), now), Start::At(now + 8 * MS));
-        assert_eq!(pacer.next_start(&cost(2, 400), now + 8 * MS), Start::Now);
+    fn starts_lie_the_further_apart_the_more_of_a_handshake_is_cpu_time() {
+        for (handshake_ms, gap_ms) in [(4000, 7), (800, 8), (400, 16), (100, 16), (50, 32)] {
+            let (mut pacer, now, cost) = (Pacer::new(true), Instant::now(), cost(4, handshake_ms));
+            pacer.started(1, cost, now, 0.5);
+            assert_eq!(pacer.next_start(&cost, now), Start::At(now + gap_ms * MS));
+            assert_eq!(pacer.next_start(&cost, now + gap_ms * MS), Start::Now);
+        }
     }
 
     #[test]

@@ -10,12 +10,19 @@ use crate::support::{Folder, PQSHAKE, Ran, number};
 
 const VARIABLE: &str = "PQSHAKE_EARLIER";
 
+/// The earlier build's command, if the environment names one.
+pub fn binary() -> Option<PathBuf> {
+    let earlier = std::env::var_os(VARIABLE).map(|path| std::path::absolute(path).unwrap());
+    if earlier.is_none() {
+        println!("Skipped the comparison with an earlier build: set {VARIABLE} to its pqshake binary");
+    }
+    earlier
+}
+
 pub fn side_by_side() {
-    let Some(earlier) = std::env::var_os(VARIABLE) else {
-        return println!("Skipped the comparison with an earlier build: set {VARIABLE} to its pqshake binary");
-    };
+    let Some(earlier) = binary() else { return };
     println!("This build over the earlier one, with the 95% confidence interval of the ratio");
-    let builds = [PQSHAKE.into(), std::path::absolute(earlier).unwrap()];
+    let builds = [PQSHAKE.into(), earlier];
     overhead(&builds);
     overlap(&builds);
     generator(&builds);

@@ -1,6 +1,6 @@
 //! Handshakes for each second of CPU time: the load generator against its peers, and the built-in server against nginx.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use nix::sys::resource::{UsageWho, getrusage};
@@ -64,54 +64,95 @@ pub fn nginx_for_a_contest(tickets: &str) -> Server {
     nginx
 }
 
+const VERIFYING: &str = "--ca ca.pem --server-name localhost";
+
+fn wrk(nginx: &Server) -> Client {
+    Client {
+        program: web().join("bin/wrk"),
+        words: format!("-t1 -c16 -d{SECONDS}s -H 'Connection: close' https://127.0.0.1:{}/", nginx.port),
+        count: |ran| count_before(ran, " requests in "),
+    }
+}
+
+fn s_time(nginx: &Server) -> Client {
+    Client {
+        program: web().join("bin/openssl"),
+        words: format!("s_time -connect 127.0.0.1:{} -new -verify 3 -CAfile ca.pem -time {}", nginx.port, SECONDS - 1),
+        count: |ran| count_before(ran, " connections in "),
+    }
+}
+
+fn tls_perf(program: PathBuf, nginx: &Server) -> Client {
+    let words = format!("-q -l 16 -t 1 -T {SECONDS} -V 1.3 -C X25519MLKEM768 -c {CIPHER} 127.0.0.1 {}", nginx.port);
+    Client { program, words, count: |ran| count_before(ran, " HANDSHAKES/sec:") }
+}
+
+/// Alternates a peer with pqshake under each of these flags.
+fn contest(name: &str, peer: Client, nginx: &Server, flags: &[String]) {
+    let own = flags.iter().map(|flags| Client::pqshake(PQSHAKE.into(), nginx, flags));
+    let clients = Vec::from_iter([peer].into_iter().chain(own));
+    let round = |_| Vec::from_iter(clients.iter().map(|client| client.per_cpu_second(&nginx.folder)));
+    let rounds = Vec::from_iter((0..ROUNDS).map(round));
+    for (index, flags) in flags.iter().enumerate() {
+        show([flags, name], &Vec::from_iter(rounds.iter().map(|rates| [rates[index + 1], rates[0]])));
+    }
+}
+
+pub fn against_the_fastest_peer() {
+    println!("Handshakes for each second of client CPU time, median of {ROUNDS} alternating rounds");
+    println!("  (targets against tls-perf: 3 with --reuse-shares, 2.4 without, and 2 while verifying)");
+    let nginx = nginx_for_a_contest("off");
+    // tls-perf sends no request, and wrk always does.
+    let (name, peer, requests) = match std::env::var_os("PQSHAKE_TLS_PERF") {
+        Some(program) => ("tls-perf", tls_perf(std::path::absolute(program).unwrap(), &nginx), 0),
+        None => ("wrk, since PQSHAKE_TLS_PERF is not set,", wrk(&nginx), 1),
+    };
+    let flags = ["--insecure --reuse-shares", "--insecure", VERIFYING];
+    contest(name, peer, &nginx, &flags.map(|flags| format!("{flags} --requests {requests}")));
+}
+
 pub fn against_s_time_and_wrk() {
     println!(
         "Handshakes for each second of client CPU time, median of {ROUNDS} alternating rounds (target: 2, in full handshakes)"
     );
-    let web = web();
-    let s_time = |address: &str| Client {
-        program: web.join("bin/openssl"),
-        words: format!("s_time -connect {address} -new -verify 3 -CAfile ca.pem -time {}", SECONDS - 1),
-        count: |ran| count_before(ran, " connections in "),
-    };
-    let wrk = |address: &str| Client {
-        program: web.join("bin/wrk"),
-        words: format!("-t1 -c16 -d{SECONDS}s -H 'Connection: close' https://{address}/"),
-        count: |ran| count_before(ran, " requests in "),
-    };
     // wrk resumes whenever a server lets it, and does not say so.
-    let [s_time, wrk]: [&dyn Fn(&str) -> Client; 2] = [&s_time, &wrk];
-    let contests = [
-        ("s_time", "off", "--requests 0 --ca ca.pem --server-name localhost", s_time),
-        ("wrk", "off", "--insecure", wrk),
-        ("wrk, both resuming", "on", "--insecure --resumed 100%", wrk),
-    ];
-    for (name, tickets, flags, peer) in contests {
-        let nginx = nginx_for_a_contest(tickets);
-        let clients = [Client::pqshake(PQSHAKE.into(), &nginx, flags), peer(&format!("127.0.0.1:{}", nginx.port))];
-        show(
-            name,
-            &Vec::from_iter((0..ROUNDS).map(|_| clients.each_ref().map(|client| client.per_cpu_second(&nginx.folder)))),
-        );
+    let [full, resuming] = ["off", "on"].map(nginx_for_a_contest);
+    contest("s_time", s_time(&full), &full, &[format!("{VERIFYING} --requests 0")]);
+    contest("wrk", wrk(&full), &full, &["--insecure".into()]);
+    contest("wrk, resuming", wrk(&resuming), &resuming, &["--insecure --resumed 100%".into()]);
+}
+
+pub fn server_with_reused_shares() {
+    println!("Connections for each second of server CPU time, median of {ROUNDS} runs of both (target: the same)");
+    // A fixed rate keeps the server equally busy, however fast the client is.
+    let nginx = format!("nginx --server-binary {:?}", web().join("bin/nginx"));
+    for (name, server) in [("nginx", nginx.as_str()), ("builtin", "builtin")] {
+        let rates = server_rates(&format!("--server {server} --reuse-shares=true,false --rate 1500 --duration 2s"));
+        show([&format!("on {name} with --reuse-shares"), "without"], &rates);
     }
+}
+
+/// For each round, the connections that a second of CPU time gives each of the two servers of a load test.
+fn server_rates(flags: &str) -> Vec<[f64; 2]> {
+    let round = |_| {
+        let results = Folder::new().results(&format!("load --kex X25519MLKEM768 {flags}"));
+        [0, 1].map(|server| 1e6 / number(&results[server], "cpu_us/server"))
+    };
+    (0..ROUNDS).map(round).collect()
 }
 
 pub fn builtin_against_nginx() {
     println!("Connections for each second of server CPU time, median of {ROUNDS} runs of both (target: 1)");
-    let nginx = Path::join(&web(), "bin/nginx");
-    let words = format!("load --server builtin,nginx --server-binary {nginx:?} --kex X25519MLKEM768 --duration 1s");
-    let round = |_| {
-        Folder::new().results(&words).iter().map(|result| 1e6 / number(result, "cpu_us/server")).collect::<Vec<_>>()
-    };
-    show("nginx", &(0..ROUNDS).map(round).map(|rates| [rates[0], rates[1]]).collect::<Vec<_>>());
+    let flags = format!("--server builtin,nginx --server-binary {:?} --duration 1s", web().join("bin/nginx"));
+    show(["serving", "nginx"], &server_rates(&flags));
 }
 
-fn show(peer: &str, rounds: &[[f64; 2]]) {
+fn show([how, peer]: [&str; 2], rounds: &[[f64; 2]]) {
     let ratios = || rounds.iter().map(|[own, peer]| own / peer);
     let [own, theirs] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])).unwrap());
     let (least, most) = (ratios().fold(f64::MAX, f64::min), ratios().fold(0.0, f64::max));
     println!(
-        "  pqshake {own:.0}, {peer} {theirs:.0}: {:.2} times ({least:.2} to {most:.2})",
+        "  pqshake {how} {own:.0}, {peer} {theirs:.0}: {:.3} times ({least:.3} to {most:.3})",
         median(ratios()).unwrap()
     );
 }

@@ -5,6 +5,7 @@ mod bare;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/builds.rs"]
 mod builds;
+mod cold_build;
 mod earlier_build;
 mod gate;
 mod generator;
@@ -12,6 +13,7 @@ mod generator;
 #[path = "../../tests/cli/har.rs"]
 mod har;
 mod intervals;
+mod matrix;
 mod networks;
 mod overhead;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -34,6 +36,9 @@ const PARTS: &[(&str, fn())] = &[
     ("drift", intervals::drift),
     ("overhead", overhead::against_a_bare_loop),
     ("scaling", scaling::tenfold),
+    ("matrix", matrix::time_and_agreement),
+    ("build", cold_build::against_the_release),
+    ("frodo", primitives::frodo_against_liboqs),
     ("simd", primitives::simd_against_portable),
     ("primitives", primitives::against_bare_loops),
     ("loss", networks::published_loss_table),
@@ -43,7 +48,9 @@ const PARTS: &[(&str, fn())] = &[
     ("assess", assess::time_and_precision),
     ("audiences", assess::audiences),
     ("chromium", assess::against_chromium),
-    ("generator", generator::against_s_time_and_wrk),
+    ("generator", generator::against_the_fastest_peer),
+    ("clients", generator::against_s_time_and_wrk),
+    ("shares", generator::server_with_reused_shares),
     ("server", generator::builtin_against_nginx),
     ("earlier", earlier_build::side_by_side),
     ("gate", gate::inside_one_run),

@@ -68,7 +68,7 @@ pub fn predictions() {
 }
 
 pub fn overlap() {
-    println!("X25519MLKEM768 + ML-DSA-65 at 200 ms (target: 30 times faster, medians within 1%)");
+    println!("X25519MLKEM768 + ML-DSA-65 at 200 ms (target: 150 times faster, medians within 1%)");
     let [overlapped, sequential] = [(1000, ""), (100, "--sequential")].map(|(samples, flag)| {
         let start = Instant::now();
         let results =

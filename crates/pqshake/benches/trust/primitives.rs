@@ -1,8 +1,8 @@
-//! Vector code against portable code, and pqshake's times against loops that only call OpenSSL.
+//! Vector code against portable code, and pqshake's times against loops that only call OpenSSL or liboqs.
 
 #![allow(unsafe_code)]
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::ptr::{null, null_mut};
 use std::time::Instant;
 
@@ -20,7 +20,9 @@ const CALLS: usize = 400;
 
 pub fn simd_against_portable() {
     println!("Portable time over SIMD time, of each operation's median and of their sum (target: 2)");
-    for name in ["Kyber-768", "Kyber-90s-768", "NTRU-HRSS-701", "NTRU-HPS-2048-677", "Dilithium3", "Dilithium3-AES"] {
+    let kems = "Kyber-768 Kyber-90s-768 NTRU-HRSS-701 NTRU-HPS-2048-677 HQC-RMRS-128 HQC-RMRS-192 HQC-RMRS-256 \
+                FrodoKEM-640-AES FrodoKEM-640-SHAKE";
+    for name in kems.split(' ').chain(["Dilithium3", "Dilithium3-AES"]) {
         let results = results(&format!("primitives {name} --impl portable,optimized --budget 5s"));
         let Some((portable, simd)) = results.split_at_checked(3).filter(|_| results.len() == 6) else {
             println!("  {name}: no SIMD code for this CPU");
@@ -33,6 +35,7 @@ pub fn simd_against_portable() {
 }
 
 type Call = Box<dyn FnMut()>;
+type Bytes = *mut u8;
 
 pub fn against_bare_loops() {
     println!("Medians over those of a bare loop, in {TURNS} alternating turns (target: 0.9 to 1.1)");
@@ -42,18 +45,48 @@ pub fn against_bare_loops() {
         ("Ed25519", signature(c"ED25519", KeyType::ED25519)),
         ("ML-DSA-65", signature(c"ML-DSA-65", KeyType::ML_DSA_65)),
     ];
-    for (name, mut calls) in algorithms {
-        let mut rounds: [[Vec<Round>; 2]; 3] = Default::default();
-        for turn in 0..TURNS {
-            let results = results(&format!("primitives {name} --samples {CALLS}"));
-            for (([measured, bare], call), result) in rounds.iter_mut().zip(&mut calls).zip(&results) {
-                let round = |us| Round { number: turn, repeat: 0, values: vec![us] };
-                measured.push(round(number(result, "time_us/median")));
-                bare.push(round(median((0..CALLS).map(|_| time_us(call))).unwrap()));
-            }
-        }
-        println!("  {name}: {:.3?}", rounds.map(|[measured, bare]| compare(&measured, &bare).unwrap().ratio));
+    for (name, calls) in algorithms {
+        against(name, calls);
     }
+}
+
+pub fn frodo_against_liboqs() {
+    let Some(library) = std::env::var_os("PQSHAKE_LIBOQS") else {
+        return println!("Skipped FrodoKEM: set PQSHAKE_LIBOQS to the liboqs.so of liboqs 0.16 or later");
+    };
+    println!("Medians over those of liboqs, in {TURNS} alternating turns (target: at most 1.2)");
+    // SAFETY: the user vouches for the library, and these are the types of liboqs's headers.
+    let (keypair, encapsulate, decapsulate) = unsafe {
+        let library = Box::leak(Box::new(libloading::Library::new(library).unwrap()));
+        library.get::<extern "C" fn()>(b"OQS_init").unwrap()();
+        (
+            *library.get::<extern "C" fn(Bytes, Bytes) -> c_int>(b"OQS_KEM_frodokem_640_aes_keypair").unwrap(),
+            *library.get::<extern "C" fn(Bytes, Bytes, Bytes) -> c_int>(b"OQS_KEM_frodokem_640_aes_encaps").unwrap(),
+            *library.get::<extern "C" fn(Bytes, Bytes, Bytes) -> c_int>(b"OQS_KEM_frodokem_640_aes_decaps").unwrap(),
+        )
+    };
+    let [public, private, ciphertext, secret] =
+        [9_616, 19_888, 9_752, 16].map(|bytes| vec![0; bytes].leak().as_mut_ptr());
+    let calls: [Call; 3] = [
+        Box::new(move || assert_eq!(keypair(public, private), 0)),
+        Box::new(move || assert_eq!(encapsulate(ciphertext, secret, public), 0)),
+        Box::new(move || assert_eq!(decapsulate(secret, ciphertext, private), 0)),
+    ];
+    against("FrodoKEM-640-AES", calls);
+}
+
+/// Alternates `pqshake primitives` with the calls of an algorithm's three operations, and prints the ratios of their times.
+fn against(name: &str, mut calls: [Call; 3]) {
+    let mut rounds: [[Vec<Round>; 2]; 3] = Default::default();
+    for turn in 0..TURNS {
+        let results = results(&format!("primitives {name} --samples {CALLS}"));
+        for (([measured, bare], call), result) in rounds.iter_mut().zip(&mut calls).zip(&results) {
+            let round = |us| Round { number: turn, repeat: 0, values: vec![us] };
+            measured.push(round(number(result, "time_us/median")));
+            bare.push(round(median((0..CALLS).map(|_| time_us(call))).unwrap()));
+        }
+    }
+    println!("  {name}: {:.3?}", rounds.map(|[measured, bare]| compare(&measured, &bare).unwrap().ratio));
 }
 
 fn time_us(call: &mut Call) -> f64 {

@@ -33,7 +33,7 @@ fn client_config(trust: Trust) -> ClientConfig {
         identity: None,
         name: "localhost",
         trust,
-        validates_once: false,
+        savings: None,
         implementation: None,
         alpn: Vec::new(),
         early_data: false,
@@ -377,7 +377,7 @@ fn validating_once_still_refuses_another_chain_and_a_signature_by_another_key() 
     let roots = [CHAIN.anchor.clone()];
     let stranger = chain(["ECDSA-P256"; 3]);
     let impostor = Chain { key: stranger.key.clone(), ..CHAIN.clone() };
-    let client = ClientConfig { validates_once: true, ..client_config(Trust::Roots(&roots)) };
+    let client = ClientConfig { savings: Some(Default::default()), ..client_config(Trust::Roots(&roots)) };
     for mut pair in pairs(&client, &server_config(&CHAIN)) {
         thread::scope(|scope| {
             for _ in 0..4 {

@@ -60,8 +60,8 @@ fn a_flight_that_already_takes_an_extra_round_trip_has_no_bytes_to_spare() {
 
 #[test]
 fn a_slow_baseline_is_named_as_slow_in_the_sentence_that_gives_its_time() {
-    let printed = Folder::new().pqshake("run --kex FrodoKEM-640-AES,X25519 --samples 6").exits(0).out;
-    assert_says(&answer(&printed)[0], "FrodoKEM-640-AES ran on a slow implementation, which flatters the others");
+    let printed = Folder::new().pqshake("run --kex HQC-128,X25519 --samples 6").exits(0).out;
+    assert_says(&answer(&printed)[0], "HQC-128 ran on a slow implementation, which flatters the others");
 }
 
 #[test]

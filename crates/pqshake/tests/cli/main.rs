@@ -35,6 +35,8 @@ mod hello_capture;
 mod http;
 mod input;
 mod interop;
+mod jobs;
+mod key_shares;
 mod labels;
 mod libssl;
 mod like;

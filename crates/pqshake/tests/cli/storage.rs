@@ -73,13 +73,24 @@ fn after_a_full_disk_resume_completes_the_run() {
 
 #[test]
 fn a_crash_of_the_worker_fails_a_cell_and_not_the_run() {
+    for jobs in [1, 2] {
+        let folder = Folder::new();
+        let child = under_way(&folder, &format!("--kex X25519,P-256 --samples 2000 --jobs {jobs}"));
+        kill(worker(&child), Signal::SIGABRT).unwrap();
+        let mut results = Ran::from(child.wait_with_output().unwrap()).exits(1).results();
+        results.sort_by_key(|result| result["status"] == "ok");
+        assert_says(&results[0]["reason"], "the worker process ended unexpectedly");
+        assert_eq!((&results[1]["status"], number(&results[1], "samples")), (&"ok".into(), 2000.0));
+    }
+}
+
+#[test]
+fn after_ctrl_c_with_several_jobs_resume_completes_the_run() {
     let folder = Folder::new();
-    let child = under_way(&folder, "--kex X25519,P-256 --samples 2000");
-    kill(worker(&child), Signal::SIGABRT).unwrap();
-    let mut results = Ran::from(child.wait_with_output().unwrap()).exits(1).results();
-    results.sort_by_key(|result| result["status"] == "ok");
-    assert_says(&results[0]["reason"], "the worker process ended unexpectedly");
-    assert_eq!((&results[1]["status"], number(&results[1], "samples")), (&"ok".into(), 2000.0));
+    let child = under_way(&folder, "--kex X25519,P-256 --samples 4000 --jobs 2");
+    kill(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
+    Ran::from(child.wait_with_output().unwrap()).exits(130);
+    assert_resumes(&folder, 4000.0);
 }
 
 #[test]

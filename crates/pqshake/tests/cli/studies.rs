@@ -49,8 +49,8 @@ fn kem_suitability_ends_in_a_verdict() {
     let verdict = of_step(&results, "verdict");
     let failing: BTreeSet<_> =
         verdict.iter().filter(|result| result["verdict"] == "fail").map(|result| result["kex"].as_str()).collect();
-    let too_large = ["HQC-128", "HQC-192", "HQC-256", "Kyber-1024", "ML-KEM-1024"];
-    assert_eq!(failing, too_large.into_iter().chain(["Kyber-512", "Kyber-768"]).map(Some).collect());
+    let too_large = "HQC-128 HQC-192 HQC-256 HQC-RMRS-128 HQC-RMRS-192 HQC-RMRS-256 Kyber-1024 ML-KEM-1024".split(' ');
+    assert_eq!(failing, too_large.chain(["Kyber-512", "Kyber-768"]).map(Some).collect());
 }
 
 #[test]

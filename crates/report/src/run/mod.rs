@@ -63,6 +63,10 @@ pub(crate) fn method(plan: &Plan, part: &Part) -> Vec<String> {
         part.rows().any(|row| row.path.client_flight_extra_round_trips > Some(0)),
         "Round trips after a plus sign are those that the client's certificates cost on their way to the server.",
     );
+    add_if(
+        plan.jobs > 1 && part.rows().any(|row| !row.is_emulated() && row.cell.target().is_none()),
+        "With --jobs, several rounds may run at once, each with its own samples of the baseline on the same cores.",
+    );
     add_if(true, "A rate of one at a time is no server's capacity; `pqshake load` measures that.");
     sentences.extend(instructions::method(
         Vec::from_iter(part.rows()).iter().map(|row| (row.instruction_counter, row.instructions_adjusted)),

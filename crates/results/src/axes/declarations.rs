@@ -496,6 +496,14 @@ declare_axes! {
             version.map_or(Label::NONE, |version| Label::new(false, format!("PROXY protocol {}", version.name())))
         })
         .argument(|cell| cell.preamble().proxy_protocol.map(ProxyProtocol::name).unwrap_or_default().into());
+
+    /// Whether the load generator sends the same key shares in every ClientHello.
+    reuse_shares: bool = |cell| cell.reuse_shares,
+    Key::new(Section::LoadAxes, "reuse-shares", Switch,
+        "Generate the client's key share once, and send it on every connection. This saves the client's CPU time, and \
+         not the server's")
+        .sets_cell(|cell, text| switch(text).map(|is_on| cell.reuse_shares = is_on))
+        .label(|cell| Label::switch(cell.reuse_shares, "key share reused", "new key shares"));
 }
 
 impl Axes {

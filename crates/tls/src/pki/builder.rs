@@ -1,11 +1,12 @@
 //! Builds chains from templates, and generates each key only once.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::rc::Rc;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use pqshake_catalogue::Sig;
 use pqshake_catalogue::mtc::{DEPLOYMENT, DRAFT};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::issue::{Issuer, issue};
 use super::mtc::{self, Cosigning, MtcSettings};
@@ -13,11 +14,28 @@ use super::rebuild::Rebuild;
 use super::{Certificate, Chain, ChainTemplate, PkiError, Signer, ocsp, sct};
 use crate::libcrypto::Key;
 
+/// The stack of a thread that generates keys and signs. It is a main thread's, since some algorithms need megabytes.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Calls `make` for each item, on all cores. Where the system allows no more threads, the calling one does it all.
+pub fn in_parallel<T: Send, R: Send>(items: impl IntoIterator<Item = T>, make: impl Fn(T) -> R + Sync) -> Vec<R> {
+    static POOL: LazyLock<Option<ThreadPool>> =
+        LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
+    let items = Vec::from_iter(items);
+    match &*POOL {
+        Some(pool) => pool.install(|| items.into_par_iter().with_max_len(1).map(&make).collect()),
+        None => items.into_iter().map(make).collect(),
+    }
+}
+
+/// A key that one thread generates while others may wait for it.
+type SharedKey = Arc<OnceLock<Result<Arc<dyn Signer>, String>>>;
+
 /// Issues chains. It caches the keys that it generates, because some take seconds.
 #[derive(Default)]
 pub struct ChainBuilder {
     /// The cached keys, by the algorithm's name and by how many certificates lower in the chain have that algorithm.
-    keys: HashMap<(String, usize), Rc<dyn Signer>>,
+    keys: Mutex<HashMap<(String, usize), SharedKey>>,
 }
 
 /// The SCTs in a leaf.
@@ -32,7 +50,7 @@ pub struct Scts<'a> {
 impl ChainBuilder {
     /// Issues a chain with these SCTs in its leaf. `sigs` holds the key algorithm of each certificate of the template,
     /// from the leaf to the root.
-    pub fn build(&mut self, template: &ChainTemplate, sigs: &[&Sig], scts: Scts) -> Result<Chain, PkiError> {
+    pub fn build(&self, template: &ChainTemplate, sigs: &[&Sig], scts: Scts) -> Result<Chain, PkiError> {
         assert_eq!(sigs.len(), template.depth(), "one algorithm for each certificate");
         let mut certificates = template.certificates.clone();
         let mut assumptions = template.assumptions.clone();
@@ -51,7 +69,8 @@ impl ChainBuilder {
                 .push(format!("SCTs ({} in the leaf) are copied as they are for classical algorithms", scts.count));
         }
 
-        let keys = (0..sigs.len()).map(|index| self.key(sigs[index], &sigs[..index])).collect::<Result<Vec<_>, _>>()?;
+        let keys = in_parallel(0..sigs.len(), |index| self.key(sigs[index], &sigs[..index]));
+        let keys = keys.into_iter().collect::<Result<Vec<_>, _>>()?;
         let root = certificates.len() - 1;
         let rebuild = Rebuild { template, sigs };
         assumptions.extend(rebuild.assumption());
@@ -68,9 +87,10 @@ impl ChainBuilder {
                 },
             )
         };
-        let anchor = certificate(root)?;
-        let sent =
-            if root == 0 { vec![anchor.clone()] } else { (0..root).map(certificate).collect::<Result<_, _>>()? };
+        let mut sent = in_parallel(0..=root, certificate).into_iter().collect::<Result<Vec<_>, _>>()?;
+        let anchor = sent[root].clone();
+        // A self-signed leaf is its own root.
+        sent.truncate(root.max(1));
         let chain = Chain {
             sent,
             fallback: None,
@@ -92,7 +112,7 @@ impl ChainBuilder {
     /// Issues the leaf of a template as a Merkle Tree Certificate. `sigs` are the algorithms of its key and of its
     /// cosigners.
     pub fn build_mtc(
-        &mut self,
+        &self,
         template: &ChainTemplate,
         sigs: [&Sig; 2],
         settings: MtcSettings,
@@ -123,7 +143,7 @@ impl ChainBuilder {
 
     /// Makes the OCSP response for a chain that this builder issued with these arguments. The leaf's issuer signs it,
     /// or a responder with the issuer's algorithm where the template has one.
-    pub fn staple(&mut self, chain: &Chain, template: &ChainTemplate, sigs: &[&Sig]) -> Result<Vec<u8>, PkiError> {
+    pub fn staple(&self, chain: &Chain, template: &ChainTemplate, sigs: &[&Sig]) -> Result<Vec<u8>, PkiError> {
         let [_, issuer, ..] = &template.certificates[..] else { return Err(PkiError::NoIssuer) };
         let (key, signing) = (self.key(sigs[1], &sigs[..1])?, Rebuild { template, sigs }.signing(0));
         let issuer = Issuer { name: &issuer.subject, sig: sigs[1], signing, key: &*key };
@@ -135,11 +155,11 @@ impl ChainBuilder {
         ocsp::respond(serial, &issuer, &signer, Some(&issue(responder, &*key, &issuer)?))
     }
 
-    fn key(&mut self, sig: &Sig, below: &[&Sig]) -> Result<Rc<dyn Signer>, PkiError> {
+    fn key(&self, sig: &Sig, below: &[&Sig]) -> Result<Arc<dyn Signer>, PkiError> {
         let place = below.iter().filter(|other| other.about.name == sig.about.name).count();
-        Ok(match self.keys.entry((sig.about.name.clone(), place)) {
-            Entry::Occupied(made) => made.get().clone(),
-            Entry::Vacant(slot) => slot.insert(Rc::new(Key::generate(sig)?)).clone(),
-        })
+        let name = (sig.about.name.clone(), place);
+        let key = self.keys.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_default().clone();
+        let generate = || Key::generate(sig).map(|key| Arc::new(key) as _).map_err(|error| error.to_string());
+        key.get_or_init(generate).clone().map_err(PkiError::Library)
     }
 }

@@ -24,7 +24,7 @@ mod template;
 mod user_chain;
 mod web;
 
-pub use builder::{ChainBuilder, Scts};
+pub use builder::{ChainBuilder, Scts, in_parallel};
 pub use cert_path::{CertPath, MAX_INTERMEDIATES, Staple};
 pub use certificate::Certificate;
 pub use certificate_info::CertificateInfo;

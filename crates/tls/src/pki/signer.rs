@@ -4,7 +4,7 @@ use super::{PkiError, Signing};
 use crate::libcrypto::Key;
 
 /// A private key, whatever library holds it.
-pub trait Signer {
+pub trait Signer: Send + Sync {
     /// The public key, as a DER `SubjectPublicKeyInfo`.
     fn public_key(&self) -> Result<Vec<u8>, PkiError>;
 

@@ -9,7 +9,7 @@ use rustls::server::ParsedCertificate;
 
 use super::{ClientAuth, causes};
 use crate::pki::Certificate;
-use crate::{ClientConfig, Error, Trust};
+use crate::{ClientConfig, Error, Savings, Trust};
 
 /// A cluster may present several chains. Any beyond this many are validated each time.
 const MAX_CHAINS: usize = 16;
@@ -26,7 +26,8 @@ pub(crate) struct RemoteServer {
     is_insecure: bool,
     /// The roots, any of which the server may present as its leaf.
     pinned: Vec<Vec<u8>>,
-    validates_once: bool,
+    /// What the client leaves out, if it is a load generator.
+    pub savings: Option<Savings>,
     accepted: Mutex<Vec<Vec<Vec<u8>>>>,
 }
 
@@ -52,14 +53,14 @@ impl RemoteServer {
             name: server_name(config.name)?,
             is_insecure: matches!(config.trust, Trust::Insecure),
             pinned: if let Trust::Roots(roots) = config.trust { roots.into() } else { Vec::new() },
-            validates_once: config.validates_once,
+            savings: config.savings,
             accepted: Mutex::default(),
         })
     }
 
     /// What must be checked of this chain.
     pub fn check_for(&self, chain: &[impl AsRef<[u8]>]) -> Check {
-        if self.validates_once && contains(&self.accepted(), chain) {
+        if self.savings.is_some() && contains(&self.accepted(), chain) {
             Check::AlreadyAccepted
         } else if self.is_insecure {
             Check::Nothing
@@ -155,7 +156,7 @@ mod tests {
             identity: None,
             name: "localhost",
             trust,
-            validates_once,
+            savings: validates_once.then(Savings::default),
             implementation: None,
             alpn: Vec::new(),
             early_data: false,

@@ -1,7 +1,7 @@
 //! Groups, signing keys and verifiers for the algorithms that rustls lacks, with implementations from other libraries.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pqshake_catalogue::{Kex, Sig};
 use pqshake_crypto::{Kem, KemKey, Signature};
@@ -18,7 +18,12 @@ use crate::pki::{Chain, Signer as _, Signing};
 
 /// A KEM as a rustls group. It is leaked, because rustls wants it for as long as the process lasts.
 pub(super) fn group(kex: &Kex, kem: Arc<dyn Kem>) -> &'static dyn SupportedKxGroup {
-    Box::leak(Box::new(Group(kex.about.code_point.into(), kem)))
+    Box::leak(Box::new(Group { name: kex.about.code_point.into(), kem, only_key: None }))
+}
+
+/// Like [`group`], but a client generates one key, and sends its key share on every connection.
+pub(super) fn group_with_one_key(kex: &Kex, kem: Arc<dyn Kem>) -> &'static dyn SupportedKxGroup {
+    Box::leak(Box::new(Group { name: kex.about.code_point.into(), kem, only_key: Some(OnceLock::new()) }))
 }
 
 /// A signature algorithm as a rustls verifier, which is leaked likewise.
@@ -38,22 +43,29 @@ pub(super) fn signing_key(chain: &Chain, implementation: Option<&str>) -> Result
     Ok(Arc::new(PrivateKey { key: Arc::new(key), signing: Signing::default_for(&chain.sig), scheme }))
 }
 
-struct Group(NamedGroup, Arc<dyn Kem>);
+struct Group {
+    name: NamedGroup,
+    kem: Arc<dyn Kem>,
+    /// The key that all connections share, if they do.
+    only_key: Option<OnceLock<Result<Arc<dyn KemKey>, rustls::Error>>>,
+}
 
-struct Exchange(NamedGroup, Box<dyn KemKey>);
+struct Exchange(NamedGroup, Arc<dyn KemKey>);
 
 impl SupportedKxGroup for Group {
     fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
-        Ok(Box::new(Exchange(self.0, self.1.generate().map_err(general)?)))
+        let generate = || self.kem.generate().map(Arc::from).map_err(general);
+        let key = self.only_key.as_ref().map_or_else(generate, |key| key.get_or_init(generate).clone())?;
+        Ok(Box::new(Exchange(self.name, key)))
     }
 
     fn start_and_complete(&self, share: &[u8]) -> Result<CompletedKeyExchange, rustls::Error> {
-        let made = self.1.encapsulate(share).or(Err(PeerMisbehaved::InvalidKeyShare))?;
-        Ok(CompletedKeyExchange { group: self.0, pub_key: made.ciphertext, secret: made.secret.into() })
+        let made = self.kem.encapsulate(share).or(Err(PeerMisbehaved::InvalidKeyShare))?;
+        Ok(CompletedKeyExchange { group: self.name, pub_key: made.ciphertext, secret: made.secret.into() })
     }
 
     fn name(&self) -> NamedGroup {
-        self.0
+        self.name
     }
 }
 
@@ -122,7 +134,7 @@ fn general(error: impl ToString) -> rustls::Error {
 
 impl fmt::Debug for Group {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.name.fmt(f)
     }
 }
 

@@ -9,7 +9,7 @@ use rustls::crypto::{CryptoProvider, SupportedKxGroup, WebPkiSupportedAlgorithms
 use rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use rustls::sign::CertifiedKey;
 
-use super::{added_algorithms, primitives, pss_keys};
+use super::{added_algorithms, key_schedule, primitives, pss_keys};
 use crate::pki::Chain;
 use crate::settings::Settings;
 use crate::{Error, aws_lc};
@@ -22,7 +22,11 @@ pub(super) fn provider(settings: &Settings) -> Result<Arc<CryptoProvider>, Error
     if settings.alpn.contains(&"h3") && !ciphers.contains(&Cipher::Aes128Gcm) {
         ciphers.push(Cipher::Aes128Gcm);
     }
+    let savings = settings.remote.as_ref().and_then(|server| server.savings);
     let group = |kex: &&Kex| -> Result<&dyn SupportedKxGroup, Error> {
+        if savings.is_some_and(|savings| savings.reuses_key_shares) {
+            return Ok(added_algorithms::group_with_one_key(kex, primitives::kem(kex, implementation)?.scheme));
+        }
         match builtin::ALL_KX_GROUPS.iter().find(|group| u16::from(group.name()) == kex.about.code_point) {
             Some(&group) => Ok(group),
             None => Ok(added_algorithms::group(kex, primitives::kem(kex, implementation)?.scheme)),
@@ -33,9 +37,11 @@ pub(super) fn provider(settings: &Settings) -> Result<Arc<CryptoProvider>, Error
         Cipher::Aes256Gcm => cipher_suite::TLS13_AES_256_GCM_SHA384,
         Cipher::ChaCha20Poly1305 => cipher_suite::TLS13_CHACHA20_POLY1305_SHA256,
     };
+    let with_savings =
+        |suite| savings.map_or(suite, |savings| key_schedule::without_unused_secrets(suite, !savings.never_resumes));
     let kx_groups = groups.iter().map(group).collect::<Result<_, _>>()?;
     Ok(Arc::new(CryptoProvider {
-        cipher_suites: ciphers.iter().map(suite).collect(),
+        cipher_suites: ciphers.iter().map(suite).map(with_savings).collect(),
         kx_groups,
         ..builtin::default_provider()
     }))

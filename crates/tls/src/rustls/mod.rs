@@ -8,6 +8,7 @@ mod connection;
 mod context;
 mod errors;
 mod hook_state;
+mod key_schedule;
 mod mtc;
 mod primitives;
 mod pss_keys;
@@ -45,6 +46,10 @@ impl Stack for Rustls {
     }
 
     fn can_skip_handshake_signature(&self) -> bool {
+        true
+    }
+
+    fn can_reuse_key_shares(&self) -> bool {
         true
     }
 

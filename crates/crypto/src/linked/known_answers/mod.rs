@@ -13,8 +13,8 @@ use sha2::{Digest, Sha256};
 pub(super) use records::fill_if_seeded;
 use records::{SignedMessage, kem_record, signature_record};
 
-use super::{faest, liboqs, sqisign};
-use crate::{BUILT_IN, Implementation};
+use super::{faest, frodo, liboqs, sqisign};
+use crate::{BUILT_IN, Implementation, Kem};
 
 /// The folder of a crate that the manifest, relative to this crate, depends on.
 fn folder(manifest: &str, name: &str) -> PathBuf {
@@ -44,18 +44,21 @@ fn family(prefix: &str, count: usize) -> Vec<&'static str> {
     names
 }
 
-/// Checks that liboqs's portable code is among the implementations, and its AVX2 code if this CPU can run it.
+/// Checks that the portable code is among the implementations, and the AVX2 code if this CPU can run it.
 fn both<T: ?Sized>(all: Vec<Implementation<T>>) -> Vec<Implementation<T>> {
     assert_eq!(all.len(), if cfg!(target_arch = "x86_64") && super::cpu::has_simd() { 2 } else { 1 });
     all
 }
 
+fn check_kem(name: &str, all: Vec<Implementation<dyn Kem>>, expected: &str) {
+    for code in both(all) {
+        assert_eq!(digest(&kem_record(name, &*code.scheme)), expected, "{name}, {}", code.info.name);
+    }
+}
+
 fn check_liboqs_kems(prefix: &str, count: usize) {
     for name in family(prefix, count) {
-        let expected = liboqs_digest("kem", name);
-        for code in both(liboqs::kems(name)) {
-            assert_eq!(digest(&kem_record(name, &*code.scheme)), expected, "{name}, {}", code.info.name);
-        }
+        check_kem(name, liboqs::kems(name), &liboqs_digest("kem", name));
     }
 }
 
@@ -81,6 +84,51 @@ fn ntru_prime_gives_the_answers_of_liboqs() {
 #[test]
 fn classic_mceliece_gives_the_answers_of_liboqs() {
     check_liboqs_kems("Classic-McEliece", 3);
+}
+
+/// No crate holds the answers of the salted FrodoKEM. These digests are those that liboqs 0.16.0 expects.
+#[test]
+fn frodo_gives_the_answers_of_liboqs() {
+    let digests = [
+        "8ce8c56597888db8bebc27854a48444c504bdecf80599e11d03372f582adb900",
+        "ceaa59032f4faa06a9d0040802282a391a3e6d91ffb17ce960eab7e988232299",
+        "b0a421f4a94706bb1b124cc7d8acaffe194731f6c3d76a378c078749626fe47d",
+        "4699638b07d1831a4c90719c8c5a2112d48fedc8a997ee2f2b52038fc1dde6f2",
+        "181fd24bb8f6b0ceb753f377e84ef8c6c376ac195ea0e6de432f20a89048527a",
+        "d0c10bc93644a079e22dfe0d96870f0c009c19ce602def4abc70c9fbc3546820",
+    ];
+    for (name, expected) in family("FrodoKEM", digests.len()).into_iter().zip(digests) {
+        check_kem(name, frodo::kems(name), expected);
+    }
+}
+
+/// The crate of liboqs 0.7.1 leaves its answers out. These digests are those that its repository holds.
+#[test]
+fn the_hqc_of_round_3_gives_the_answers_of_liboqs() {
+    let digests = [
+        "b9d10eda065c8ff31d40b929ad7f742889544363aa031096850009a882d9d827",
+        "e0aaabf79ac558dc9d5e79a8abe88c313ecad1e55956de323f8811c81d0c0779",
+        "4a5bc02661794464576dc2742636bd6123a3c0fde9dd0b52d9703866beae2f32",
+    ];
+    for (name, expected) in family("HQC-RMRS", digests.len()).into_iter().zip(digests) {
+        check_kem(name, liboqs::kems(name), expected);
+    }
+}
+
+#[test]
+fn two_threads_can_encapsulate_with_the_hqc_of_round_3_at_once() {
+    let kem = liboqs::kems("HQC-RMRS-128").pop().unwrap().scheme;
+    let exchange = || {
+        let key = kem.generate().unwrap();
+        for _ in 0..500 {
+            let made = kem.encapsulate(key.public_key()).unwrap();
+            assert_eq!(key.decapsulate(&made.ciphertext), Ok(made.secret));
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(exchange);
+        exchange();
+    });
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! entry is a `null_entry`, which changes neither the length of a proof nor the work of verifying it.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use der::Decode;
@@ -55,7 +55,7 @@ impl MtcSettings {
 /// The cosigners' algorithm, and their keys with the CA's first.
 pub(in crate::pki) struct Cosigning<'a> {
     pub sig: &'a Sig,
-    pub keys: Vec<Rc<dyn Signer>>,
+    pub keys: Vec<Arc<dyn Signer>>,
 }
 
 /// A certificate, with all that its server and its clients need.

@@ -1,7 +1,9 @@
-//! Compiles the C code whose crates cannot be linked as they are. NewHope and SIKE get the hashes and the random
-//! numbers of `pqcrypto-internals`. The algorithms of a later liboqs have a module of their own.
+//! Compiles the C code whose crates cannot be linked as they are, or take long to build. PQClean's schemes and SIKE get
+//! the hashes and the random numbers of `pqcrypto-internals`.
 
+mod c_files;
 mod liboqs;
+mod pqclean;
 mod sources;
 
 use std::fs;
@@ -10,24 +12,17 @@ use std::path::{Path, PathBuf};
 use sources::{folders, variable};
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    let [pqcrypto, oqs] = folders(["pqcrypto-newhope", "oqs-sys"], &[]);
-    newhope(&pqcrypto.join("pqclean/crypto_kem"));
-    sike(&oqs.join("liboqs/src/kem/sike"));
-    liboqs::compile();
+    println!("cargo::rerun-if-changed=build");
+    pqclean::compile(&compiler(), &folders(pqclean::FAMILIES.map(|(name, _)| name), &[]));
+    let [old_liboqs] = folders(["oqs-sys"], &[]).map(|folder| folder.join("liboqs/src"));
+    sike(&old_liboqs.join("kem/sike"));
+    liboqs::compile(&old_liboqs);
 }
 
 fn compiler() -> cc::Build {
     let mut build = cc::Build::new();
     build.include(variable("DEP_PQCRYPTO_INTERNALS_INCLUDEPATH")).warnings(false).cargo_warnings(false);
     build
-}
-
-fn newhope(kems: &Path) {
-    for set in ["newhope512cca", "newhope1024cca"] {
-        let files = ["cpapke", "kem", "ntt", "poly", "precomp", "reduce", "verify"];
-        compiler().files(files.map(|name| kems.join(format!("{set}/clean/{name}.c")))).compile(set);
-    }
 }
 
 fn sike(source: &Path) {

@@ -1,5 +1,6 @@
 //! Compiles BIKE, NTRU Prime, Classic McEliece, MAYO and UOV from the sources of liboqs 0.13.0, without its CMake
-//! files and its table of algorithms. Each is compiled as portable C and, for x86-64, as AVX2 code.
+//! files and its table of algorithms. Each is compiled as portable C and, for x86-64, as AVX2 code. So is the HQC of
+//! liboqs 0.7.1. Of FrodoKEM, only the AVX2 matrix products are compiled.
 
 mod schemes;
 mod symmetric;
@@ -7,6 +8,7 @@ mod symmetric;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::c_files::precompile;
 use crate::sources::{folders, variable};
 
 /// What every file is compiled with, in place of the header that CMake would write.
@@ -34,7 +36,8 @@ const PUBLIC_HEADERS: [&str; 10] = [
     "sha3/sha3x4_ops.h",
 ];
 
-pub fn compile() {
+/// `old_source` is the folder `src` of liboqs 0.7.1.
+pub fn compile(old_source: &Path) {
     println!("cargo::rerun-if-changed=sources/Cargo.lock");
     let [oqs] = folders(["oqs-sys"], &["--manifest-path", "sources/Cargo.toml"]);
     let source = oqs.join("liboqs/src");
@@ -44,7 +47,7 @@ pub fn compile() {
     };
     let compilers: Vec<_> = variants.iter().map(|&variant| Compiler::new(&source, variant)).collect();
     // A static library must be linked after those that call it.
-    compilers.iter().for_each(schemes::compile);
+    compilers.iter().for_each(|compiler| schemes::compile(compiler, old_source));
     compilers.iter().for_each(symmetric::compile);
     compilers[0].build().file(source.join("common/common.c")).compile("oqs_memory");
 }
@@ -76,8 +79,11 @@ impl Compiler {
             write(name, &format!("#include \"{}\"\n", source.join("common").join(header).display()));
         }
         write("oqs.h", "#include <oqs/common.h>\n#include <oqs/rand.h>\n");
+        write("kem_frodokem.h", "");
         write("oqsconfig.h", &(CONFIGURATION.to_owned() + &symmetric::renaming(&compiler)));
-        compiler.precompile_configuration();
+        if variant == Variant::Avx2 {
+            precompile(&compiler.without_configuration(), &compiler.configuration());
+        }
         compiler
     }
 
@@ -105,28 +111,8 @@ impl Compiler {
         build.include(&self.generated).include(self.source.join("common/pqclean_shims"));
         build.asm_flag("-Wa,--noexecstack").define("NDEBUG", None).warnings(false).cargo_warnings(false);
         if self.variant == Variant::Avx2 {
-            build.flags(["-mavx2", "-maes", "-mpclmul", "-mpopcnt"]);
+            build.flags(["-mavx2", "-maes", "-mbmi", "-mpclmul", "-mpopcnt"]);
         }
         build
     }
-
-    /// Reading the AVX2 intrinsics takes GCC longer than compiling most of these files, so it reads them once. If this
-    /// fails, GCC uses the plain header.
-    fn precompile_configuration(&self) {
-        let (tool, header) = (self.without_configuration().get_compiler(), self.configuration());
-        let precompiled = header.with_extension("h.gch");
-        fs::remove_file(&precompiled).ok();
-        if self.variant == Variant::Avx2 && tool.is_like_gnu() {
-            tool.to_command().args(["-x", "c-header"]).arg(header).arg("-o").arg(precompiled).status().ok();
-        }
-    }
-}
-
-/// The C and assembly files of a folder, in a fixed order.
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).expect("it is in the crate");
-    let mut files: Vec<_> = entries.map(|entry| entry.expect("it is in the crate").path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "c" || extension == "S"));
-    files.sort();
-    files
 }

@@ -1,8 +1,16 @@
 //! The files and macros of each parameter set, as liboqs's CMake files give them.
 
-use super::{Compiler, Variant, files_in};
+use std::fs;
+use std::path::Path;
 
-pub fn compile(compiler: &Compiler) {
+use super::{Compiler, Variant};
+use crate::c_files::files_in;
+
+pub fn compile(compiler: &Compiler, old_source: &Path) {
+    hqc(compiler, old_source);
+    if compiler.variant == Variant::Avx2 {
+        frodo(compiler);
+    }
     for level in ["1", "3", "5"] {
         bike(compiler, level);
     }
@@ -17,6 +25,34 @@ pub fn compile(compiler: &Compiler) {
         uov(compiler, set, [dimensions, "_OV_CLASSIC"]);
         uov(compiler, &format!("{set}_pkc"), [dimensions, "_OV_PKC"]);
     }
+}
+
+/// The three parameter sets of round 3.
+fn hqc(compiler: &Compiler, old_source: &Path) {
+    let (name, shims) = (format!("hqc_rmrs_{}", compiler.name()), old_source.join("common/pqclean_shims"));
+    let mut build = compiler.build();
+    build.include(&shims).file(shims.join("nistseedexpander.c"));
+    for call in ["seedexpander", "seedexpander_init"] {
+        build.define(call, format!("{name}_{call}").as_str());
+    }
+    for set in ["128", "192", "256"] {
+        let folder = old_source.join(format!("kem/hqc/pqclean_hqc-rmrs-{set}_{}", compiler.choose("clean", "avx2")));
+        // The AVX2 encapsulation keeps a vector in a static variable, which two threads would overwrite for each other.
+        // So the headers come first, and the file itself is read without that keyword.
+        let (kem, wrapper) = (folder.join("kem.c"), compiler.generated.join(format!("hqc_{set}_kem.c")));
+        let headers = "#include <string.h>\n#include <fips202.h>\n#include <sha2.h>\n";
+        let text = format!("{headers}#define static\n#include \"{}\"\n", kem.display());
+        fs::write(&wrapper, text).expect("the folder is ours");
+        build.files(files_in(&folder).into_iter().filter(|file| *file != kem)).file(wrapper);
+    }
+    build.compile(&name);
+}
+
+fn frodo(compiler: &Compiler) {
+    let sets = ["640aes", "640shake", "976aes", "976shake", "1344aes", "1344shake"];
+    let files = sets.map(|set| compiler.source.join(format!("kem/frodokem/external/frodo{set}_avx2.c")));
+    // Its copies read 16-bit words as 32-bit ones.
+    compiler.build().flag("-fno-strict-aliasing").files(files).compile("frodo_avx2");
 }
 
 fn bike(compiler: &Compiler, level: &str) {

@@ -59,9 +59,26 @@ pub fn compile(compiler: &Compiler) {
         build.define(call, format!("{call}_{}", compiler.choose("plain64", "avx2")).as_str());
     }
     build.compile(&format!("oqs_symmetric_{}", compiler.name()));
+    if compiler.variant == Variant::Avx2 {
+        four_way_shake(compiler);
+    }
 
     let keccak = compiler.choose("plain-64bits/KeccakP-1600-opt64.c", "avx2/KeccakP-1600-AVX2.S");
     let mut build = compiler.build();
     build.define("ADD_SYMBOL_SUFFIX", None).file(common.join("sha3/xkcp_low/KeccakP-1600").join(keccak));
     build.compile(&format!("oqs_keccak_{}", compiler.name()));
+}
+
+/// The SHAKE that hashes four inputs at once, with which FrodoKEM generates its matrix.
+fn four_way_shake(compiler: &Compiler) {
+    let folder = compiler.source.join("common/sha3");
+    let mut build = compiler.build();
+    for call in ["InitializeAll", "AddByte", "AddBytes", "PermuteAll_24rounds", "ExtractBytes"] {
+        build.define(&format!("KeccakP1600times4_{call}"), format!("KeccakP1600times4_{call}_avx2").as_str());
+    }
+    build.files(["sha3x4.c", "xkcp_sha3x4.c"].map(|file| folder.join(file))).compile("oqs_shake_x4");
+    let keccak = folder.join("xkcp_low/KeccakP-1600times4/avx2/KeccakP-1600-times4-SIMD256.c");
+    let mut build = compiler.build();
+    build.include(folder.join("xkcp_low/KeccakP-1600/avx2")).define("ADD_SYMBOL_SUFFIX", None);
+    build.file(keccak).compile("oqs_keccak_x4");
 }
