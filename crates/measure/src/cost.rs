@@ -12,7 +12,7 @@ const TOLERANCE: f64 = 0.01 * SPACING;
 /// Below this share, a wait behind another connection hardly shows in a handshake's time, so spacing shrinks.
 const NEGLIGIBLE: f64 = 0.01;
 /// The limits of the spacing. The lower leaves the machine room to catch up after a delay.
-const SPACINGS: [f64; 2] = [1.75, 10.0 * SPACING];
+const SPACINGS: [f64; 2] = [1.5, 10.0 * SPACING];
 /// Connections overlap only if each computes for at most this share of the other's handshake.
 const MAX_DISTURBANCE: f64 = 0.1;
 /// Past this many times its expected length, a connection is taken to be waiting out a loss.

@@ -97,8 +97,9 @@ pub enum Warning {
     Resumed,
     /// Each of several jobs had only one core, for both sides of its connections on loopback.
     #[error(
-        "with --jobs, the client and the server shared one core, so neither could work while the other did; compare \
-         these times only with those of runs with as many jobs"
+        "with --jobs, the client and the server shared one core, so the client could not check the chain while the \
+         server signed. That lengthens handshakes with large chains, such as ML-DSA's; leave out --jobs, or give each \
+         job two cores"
     )]
     SharedCore,
     /// The emulated link delivered packets late.

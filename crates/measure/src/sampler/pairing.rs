@@ -14,8 +14,7 @@ use crate::handshakes::Batch;
 
 /// A cell is slow if its time slice is this many times its baseline's.
 const SLOW: u32 = 8;
-/// An early interval can be narrow by luck, so even a very slow cell is not called precise before some rounds.
-const VERY_SLOW: u32 = 20;
+/// An early interval can be narrow by luck, so even a very slow cell is not called precise before this many rounds.
 const MIN_VERY_SLOW_ROUNDS: usize = 10;
 /// The width that stands for no interval, and for any that is narrow enough.
 const UNKNOWN: f64 = 20.0;
@@ -52,7 +51,7 @@ impl Pairing {
             let (time, base) = (time_slice(cell)?, time_slice(baseline)?);
             let is_slow = time > SLOW * base;
             has_slow_cells |= is_slow;
-            let min_rounds = if time > VERY_SLOW * base { MIN_VERY_SLOW_ROUNDS } else { min_rounds };
+            let min_rounds = min_rounds_of(time.div_duration_f64(base), min_rounds);
             let (is_bracketed, time_slice) = (is_slow && aims_at_a_precision(&baseline), time + base);
             Some((
                 cell,
@@ -122,5 +121,43 @@ impl Pairing {
             [base, slow] | [slow, base] if brackets(base, slow) => vec![base, slow, base],
             _ => round,
         }
+    }
+}
+
+/// The rounds that a cell needs if its time slice is this many times its baseline's. A slow cell gets as much time for
+/// them as one that is only just slow.
+fn min_rounds_of(slowness: f64, usual: usize) -> usize {
+    ((usual as f64 * f64::from(SLOW) / slowness).ceil() as usize).clamp(MIN_VERY_SLOW_ROUNDS, usual)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slower_cell_needs_fewer_rounds_but_never_under_ten() {
+        assert_eq!([0.5, 8.0, 16.0, 24.0, 500.0].map(|slowness| min_rounds_of(slowness, 30)), [30, 30, 15, 10, 10]);
+    }
+
+    #[test]
+    fn a_round_goes_to_the_widest_interval_and_none_to_a_precise_cell_that_has_had_its_rounds() {
+        let picked = |widths: [f64; 2], rounds: usize| {
+            let time_slice = Duration::from_millis(20);
+            let pair = |width| PairedCell {
+                baseline: 0,
+                is_bracketed: false,
+                time_slice,
+                width,
+                min_rounds: 30,
+                next_review: 0,
+            };
+            let all = (0..3).map(|cell| Batch { cell, earlier: 0, count: 1 }).collect();
+            let round = Pairing((1..).zip(widths.map(pair)).collect()).pick(all, |_| rounds, false);
+            Vec::from_iter(round.iter().map(|batch| batch.cell))
+        };
+        assert_eq!(picked([3.0, 1.5], 30), [0, 1]);
+        assert_eq!(picked([PRECISE, 1.1], 30), [0, 2]);
+        assert_eq!(picked([PRECISE; 2], 29).len(), 2);
+        assert!(picked([PRECISE; 2], 30).is_empty());
     }
 }

@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn starts_lie_the_further_apart_the_more_of_a_handshake_is_cpu_time() {
-        for (handshake_ms, gap_ms) in [(4000, 7), (800, 8), (400, 16), (100, 16), (50, 32)] {
+        for (handshake_ms, gap_ms) in [(4000, 6), (800, 8), (400, 16), (100, 16), (50, 32)] {
             let (mut pacer, now, cost) = (Pacer::new(true), Instant::now(), cost(4, handshake_ms));
             pacer.started(1, cost, now, 0.5);
             assert_eq!(pacer.next_start(&cost, now), Start::At(now + gap_ms * MS));

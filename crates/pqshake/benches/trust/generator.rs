@@ -83,7 +83,7 @@ fn s_time(nginx: &Server) -> Client {
 }
 
 fn tls_perf(program: PathBuf, nginx: &Server) -> Client {
-    let words = format!("-q -l 16 -t 1 -T {SECONDS} -V 1.3 -C X25519MLKEM768 -c {CIPHER} 127.0.0.1 {}", nginx.port);
+    let words = format!("-q -l 16 -t 1 -T {SECONDS} --tls 1.3 -C X25519MLKEM768 -c {CIPHER} 127.0.0.1 {}", nginx.port);
     Client { program, words, count: |ran| count_before(ran, " HANDSHAKES/sec:") }
 }
 
@@ -101,14 +101,18 @@ fn contest(name: &str, peer: Client, nginx: &Server, flags: &[String]) {
 pub fn against_the_fastest_peer() {
     println!("Handshakes for each second of client CPU time, median of {ROUNDS} alternating rounds");
     println!("  (targets against tls-perf: 3 with --reuse-shares, 2.4 without, and 2 while verifying)");
+    let flags =
+        |requests| ["--insecure --reuse-shares", "--insecure", VERIFYING].map(|flags| format!("{flags} {requests}"));
     let nginx = nginx_for_a_contest("off");
-    // tls-perf sends no request, and wrk always does.
-    let (name, peer, requests) = match std::env::var_os("PQSHAKE_TLS_PERF") {
-        Some(program) => ("tls-perf", tls_perf(std::path::absolute(program).unwrap(), &nginx), 0),
-        None => ("wrk, since PQSHAKE_TLS_PERF is not set,", wrk(&nginx), 1),
+    let Some(program) = std::env::var_os("PQSHAKE_TLS_PERF").map(|path| std::path::absolute(path).unwrap()) else {
+        return contest("wrk, since PQSHAKE_TLS_PERF is not set,", wrk(&nginx), &nginx, &flags("--requests 1"));
     };
-    let flags = ["--insecure --reuse-shares", "--insecure", VERIFYING];
-    contest(name, peer, &nginx, &flags.map(|flags| format!("{flags} --requests {requests}")));
+    // nginx is slower than pqshake's client, which therefore sleeps between events. The built-in server keeps it busy.
+    for (name, server) in
+        [("nginx", nginx), ("the built-in server", Server::builtin("--kex X25519MLKEM768 --threads 1"))]
+    {
+        contest(&format!("tls-perf, on {name},"), tls_perf(program.clone(), &server), &server, &flags("--requests 0"));
+    }
 }
 
 pub fn against_s_time_and_wrk() {

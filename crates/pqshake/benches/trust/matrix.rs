@@ -1,6 +1,5 @@
 //! The three levels of `quantum-safe-web`: their time against an earlier build's, and their ratios with and without jobs.
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use pqshake_analysis::stats::median;
@@ -9,7 +8,7 @@ use serde_json::Value;
 use crate::earlier_build;
 use crate::support::{Folder, PQSHAKE, Ran, number};
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 const LEVELS: &str = "run quantum-safe-web --step level-1,level-3,level-5 --format json";
 
 /// The ratio of a configuration to its baseline.
@@ -30,19 +29,23 @@ impl Ratio {
     }
 }
 
-/// The seconds that a run takes, and its ratios.
-fn run(build: &PathBuf, flags: &str) -> (f64, Vec<Ratio>) {
+/// The seconds that a run takes, and its ratios. `command` leads up to the study's own words.
+fn run(command: &str, flags: &str) -> (f64, Vec<Ratio>) {
     let start = Instant::now();
-    let results = Ran::of(&mut Folder::new().command(build, &format!("{LEVELS} {flags}"))).exits(0).results();
+    let results = Ran::of(&mut Folder::new().command("env", &format!("{command} {LEVELS} {flags}"))).exits(0).results();
     let compared = results.iter().filter(|result| result["is_baseline"] == false);
     (start.elapsed().as_secs_f64(), compared.map(Ratio::of).collect())
 }
 
 pub fn time_and_agreement() {
     println!("The 33 configurations of quantum-safe-web's levels, in {ROUNDS} rounds (target: half the earlier time)");
-    let mut builds = vec![("one job", PQSHAKE.into(), "--jobs 1"), ("two jobs", PQSHAKE.into(), "--jobs 2")];
-    builds.extend(earlier_build::binary().map(|earlier| ("the earlier build", earlier, "")));
-    let round = |_| Vec::from_iter(builds.iter().map(|(_, build, flags)| run(build, flags)));
+    let mut builds = vec![
+        ("one job on one core", format!("taskset --cpu-list 0 {PQSHAKE:?}"), ""),
+        ("two jobs", format!("{PQSHAKE:?}"), "--jobs 2"),
+        ("one job", format!("{PQSHAKE:?}"), ""),
+    ];
+    builds.extend(earlier_build::binary().map(|earlier| ("the earlier build", format!("{earlier:?}"), "")));
+    let round = |_| Vec::from_iter(builds.iter().map(|(_, command, flags)| run(command, flags)));
     let rounds = Vec::from_iter((0..ROUNDS).map(round));
     for (index, (name, ..)) in builds.iter().enumerate() {
         for round in &rounds {
@@ -57,10 +60,11 @@ pub fn time_and_agreement() {
             println!("{within} CIs within ±5%, median ±{:.1}%, widest ±{widest:.1}%", median(widths()).unwrap());
         }
     }
-    let pairs = || rounds.iter().flat_map(|round| round[0].1.iter().zip(&round[1].1));
-    agreement("two jobs against one", pairs().collect());
-    let next = rounds.iter().zip(rounds.iter().cycle().skip(1));
-    agreement("one job against its next run", next.flat_map(|(a, b)| a[0].1.iter().zip(&b[0].1)).collect());
+    let pairs = |a: usize, b: usize| rounds.iter().flat_map(|round| round[a].1.iter().zip(&round[b].1)).collect();
+    agreement("two jobs against one job on one core", pairs(0, 1));
+    agreement("two jobs against one job on all cores", pairs(2, 1));
+    let repeated = rounds.windows(2).flat_map(|rounds| rounds[0][2].1.iter().zip(&rounds[1][2].1));
+    agreement("one job against its next run", repeated.collect());
 }
 
 fn agreement(what: &str, pairs: Vec<(&Ratio, &Ratio)>) {

@@ -36,6 +36,10 @@ fn each_round_runs_with_its_baseline_on_the_cores_of_one_job() {
     for data in &run.cells {
         assert!(data.batches.is_sorted_by(|a, b| a.round < b.round));
     }
+    for result in &results {
+        let shares_a_core = jobs[0].len() == 1 && result["network"]["name"] == "loopback";
+        assert_eq!(result["warnings"].to_string().contains("shared one core"), shares_a_core, "{result:#}");
+    }
     assert_says(folder.pqshake("report o --details").exits(0).out, "--jobs");
 }
 
