@@ -39,8 +39,8 @@ pub fn tenfold() {
         ("400 and 4,000 cells with two jobs", [400, 4000].map(|count| cells(count) + " --jobs 2")),
         ("4,000 and 40,000 samples", [4000, 40_000].map(samples)),
         ("4,000 and 40,000 connections at a fixed rate", [2, 20].map(connections)),
-        ("100 and 1,000 open connections", [100, 1000].map(open)),
-        ("1,000 and 10,000 rows of an audience", [1000, 10_000].map(audience)),
+        ("400 and 4,000 open connections", [400, 4000].map(open)),
+        ("10,000 and 100,000 rows of an audience", [10_000, 100_000].map(audience)),
     ] {
         let [small, large] = words.map(|words| {
             let out = Ran::of(Command::new(std::env::current_exe().unwrap()).args([CHILD, &words])).exits(0).out;
