@@ -26,7 +26,7 @@ fn certificates() -> Vec<Vec<u8>> {
 
 #[test]
 fn a_key_is_made_once_for_all_chains() {
-    let (catalogue, mut builder) = (Catalogue::builtin(), ChainBuilder::default());
+    let (catalogue, builder) = (Catalogue::builtin(), ChainBuilder::default());
     let sig = catalogue.sig("ML-DSA-44").unwrap();
     let [short, long] = [0, 2].map(|count| {
         builder.build(&ChainTemplate::minimal(count).unwrap(), &vec![sig; count + 2], Default::default()).unwrap()

@@ -2,7 +2,7 @@
 
 use pqshake_results::Record;
 
-use super::stage::InFlight;
+use super::recording::InFlight;
 use super::{Progress, Sampler, Stage, Stopped, quota};
 use crate::worker::{Order, Reply, Workers};
 

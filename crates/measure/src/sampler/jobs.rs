@@ -10,8 +10,8 @@ use std::thread::{self, Scope};
 
 use pqshake_results::{Measurement, Plan, Record};
 
+use super::recording::{InFlight, Taken};
 use super::schedule::Schedule;
-use super::stage::{InFlight, Taken};
 use super::{Sampler, Stage, Stopped, control, window};
 use crate::cost::ConnectionCost;
 use crate::handshakes::{Batch, Prepared};

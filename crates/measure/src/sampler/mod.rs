@@ -12,6 +12,7 @@ mod jobs;
 mod load;
 mod pairing;
 mod primitives;
+mod recording;
 mod schedule;
 mod stage;
 mod window;

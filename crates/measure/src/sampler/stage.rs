@@ -1,32 +1,20 @@
 //! Drives the workers of a stage through its rounds.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pqshake_results::{EndStatus, Measurement, Record, Sample, Window};
 
 use super::jobs::cores_of_jobs;
+use super::recording::{InFlight, Taken};
 use super::schedule::Schedule;
-use super::{CHANGED_CODE, Progress, Sampler, Stage, Stopped, control, window};
+use super::{Sampler, Stage, Stopped, control, window};
 use crate::cost::ConnectionCost;
-use crate::handshakes::Prepared;
 use crate::worker::{Build, Order, Reply, Worker, WorkerError, Workers};
 
 /// The report shows the packets only of a connection that is no longer and no larger than these.
 const MAX_TRACED: Duration = Duration::from_secs(1);
 const MAX_TRACED_BYTES: u64 = 128 << 10;
-
-/// The cell and the round of each order that the worker has not finished.
-pub(super) type InFlight = VecDeque<(usize, u32)>;
-
-/// What a worker made of one batch.
-pub(super) struct Taken {
-    pub samples: Vec<Sample>,
-    pub window: Option<Window>,
-    pub control_ns: Option<u64>,
-    /// The cores of the job that took it.
-    pub cores: Vec<usize>,
-}
 
 impl Sampler<'_> {
     /// A crash fails the cells that were in flight, and new workers take up the others.
@@ -104,44 +92,6 @@ impl Sampler<'_> {
         self.take_all_replies(workers, stage, in_flight, &mut schedule)
     }
 
-    fn show(&mut self, stage: &Stage, activity: &str) {
-        let elapsed = stage.clock.elapsed();
-        (self.progress)(Progress { elapsed, left: stage.deadline.saturating_sub(elapsed) + stage.later, activity });
-    }
-
-    pub(super) fn show_preparing(&mut self, stage: &Stage, cell: usize) {
-        let cell = &self.run.header.plan.cells[cell].cell;
-        self.show(stage, &format!("preparing {} + {}", cell.kex, cell.sig));
-    }
-
-    pub(super) fn show_sampling(&mut self, stage: &Stage, left: Duration, cell: usize) {
-        let activity = &format!("sampling {}", self.run.header.plan.cells[cell].cell.network.name());
-        (self.progress)(Progress { elapsed: stage.clock.elapsed(), left, activity });
-    }
-
-    /// Records what preparing a cell has shown, and returns its cost if it can be sampled.
-    pub(super) fn record_prepared(
-        &mut self,
-        cell: usize,
-        prepared: Prepared,
-    ) -> Result<Option<ConnectionCost>, Stopped> {
-        let Prepared { trial, peer, mut cost } = prepared;
-        if let Some(peer) = peer {
-            self.record(Record::Peer { cell, peer })?;
-        }
-        match (trial, &self.run.cells[cell].trial) {
-            (Some(trial), None) => self.record(Record::Trial { cell, trial })?,
-            (Some(trial), Some(earlier)) if trial.implementations != earlier.implementations => {
-                cost = Err(EndStatus::failed(CHANGED_CODE));
-            }
-            _ => {}
-        }
-        match cost {
-            Ok(cost) => Ok(Some(cost)),
-            Err(end_status) => Ok(self.record(Record::Ended { cell, end_status }).map(|()| None)?),
-        }
-    }
-
     fn take_all_replies(
         &mut self,
         workers: &mut Workers,
@@ -213,12 +163,5 @@ impl Sampler<'_> {
         schedule.done(cell, schedule.oldest_pending(cell), &samples);
         let control_ns = self.run.header.plan.cells[cell].cell.network.path().is_none().then(control::time_ns);
         self.record_batch(stage, cell, round, Taken { samples, window, control_ns, cores: Vec::new() })
-    }
-
-    pub(super) fn record_batch(&mut self, stage: &Stage, cell: usize, round: u32, taken: Taken) -> Result<(), Stopped> {
-        let Taken { samples, window, control_ns, cores } = taken;
-        let (repeat, elapsed_ms) = (stage.repeat, stage.clock.elapsed().as_millis() as u64);
-        let batch = pqshake_results::Batch { cell, round, repeat, elapsed_ms, samples, window, control_ns, cores };
-        Ok(self.record(Record::Samples(batch))?)
     }
 }

@@ -50,7 +50,7 @@ fn every_key_exchange_completes() {
 }
 
 fn check_signatures(sigs: impl Iterator<Item = Sig>) {
-    let (catalogue, template, mut builder) =
+    let (catalogue, template, builder) =
         (Catalogue::builtin(), ChainTemplate::minimal(0).unwrap(), ChainBuilder::default());
     let (kex, other) = (catalogue.kex("X25519").unwrap(), catalogue.sig("Ed25519").unwrap());
     for sig in sigs {
