@@ -27,7 +27,8 @@ pub fn tenfold() {
     let samples = |count: u32| format!("{in_memory} --samples {count}");
     let load = "load --server builtin --kex X25519MLKEM768";
     let connections = |seconds: u32| format!("{load} --rate 2000 --duration {seconds}s");
-    let open = |count: u32| format!("{load} --connections {count} --duration 4s");
+    // On loopback a connection ends so soon that the client could not keep thousands open.
+    let open = |count: u32| format!("{load} --connections {count} --rtt 1s --duration 10s");
     let folder = Folder::new();
     let audience = |rows: u32| {
         let row = |row: u32| format!("{},{}\n", 10.0 + 40.0 * f64::from(row) / f64::from(rows), 1 + row % 7);
