@@ -55,6 +55,8 @@ pub struct Caveats {
     pub is_unoptimized: bool,
     /// Whether other work loaded the machine.
     pub is_machine_busy: bool,
+    /// Whether `--jobs` gave the client and the server one core between them.
+    pub shares_a_core: bool,
 }
 
 /// What configurations of one kind add to the baseline's latency.
@@ -184,6 +186,7 @@ impl Caveats {
         Self {
             is_unoptimized: warnings.contains(&Warning::Unoptimized),
             is_machine_busy: warnings.iter().any(|warning| matches!(warning, Warning::BusyMachine(..))),
+            shares_a_core: warnings.contains(&Warning::SharedCore),
             ..Self::default()
         }
     }

@@ -98,8 +98,8 @@ pub enum Warning {
     /// Each of several jobs had only one core, for both sides of its connections on loopback.
     #[error(
         "with --jobs, the client and the server shared one core, so the client could not check the chain while the \
-         server signed. That lengthens handshakes with large chains, such as ML-DSA's; leave out --jobs, or give each \
-         job two cores"
+         server signed. That lengthens handshakes with large chains, such as ML-DSA's; leave out --jobs, or use at most \
+         half as many jobs as there are physical cores"
     )]
     SharedCore,
     /// The emulated link delivered packets late.

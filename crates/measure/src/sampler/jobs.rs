@@ -1,7 +1,7 @@
 //! Samples the rounds of a stage on several cores at once (`--jobs`).
 //!
 //! A job is a thread with workers of its own, all pinned to the job's cores. It runs a whole round, so a cell is always
-//! compared with a baseline that ran on the same cores at the same time.
+//! compared with a baseline that ran on the same cores, in the same round.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::Ordering;

@@ -65,8 +65,8 @@ static OTHER_KEYS: &[Key] = &[
         .also_in(&[Load, Explain, Primitives, Timing]),
     Key::new(Section::Run, "sequential", Switch, "Never overlap handshakes on an emulated path"),
     Key::new(Section::Run, "jobs", One("N"),
-        "Sample on up to N cores at once, each with its own baseline. This applies in memory and on loopback, and not \
-         to a --target [default: 1]"),
+        "Sample up to N configurations at once, each on its own cores and in turn with its baseline. This applies in \
+         memory and on loopback, and not to a --target [default: 1]"),
     Key::new(Section::Run, "count", One("WHAT"),
         "instructions: also count those, with the CPU's performance counters or else under Callgrind; callgrind: \
          always under Callgrind. This takes time beyond --budget")

@@ -52,6 +52,8 @@ fn a_slow_configuration_has_its_baseline_before_and_after_it_in_one_job() {
     let run = stored(&folder);
     let rounds = |cell: usize| Vec::from_iter(run.cells[cell].batches.iter().map(|batch| (batch.round, &batch.cores)));
     assert_eq!(rounds(0), rounds(1));
+    let report = folder.pqshake("report o").exits(0).out;
+    assert_eq!(report.contains("overstates"), rounds(0)[0].1.len() == 1, "{report}");
 }
 
 #[test]

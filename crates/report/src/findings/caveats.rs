@@ -25,7 +25,8 @@ pub(super) fn of_several(caveats: &Caveats) -> Vec<String> {
 fn of_the_run(caveats: &Caveats) -> impl Iterator<Item = String> {
     let unoptimized = caveats.is_unoptimized.then_some("this build is not optimised, so all times are far too long");
     let busy = caveats.is_machine_busy.then_some("the machine was busy, so trust percentages more than times");
-    unoptimized.into_iter().chain(busy).map(String::from)
+    let shared = "--jobs ran the client and the server on one core, which overstates the time that large chains add";
+    unoptimized.into_iter().chain(busy).chain(caveats.shares_a_core.then_some(shared)).map(String::from)
 }
 
 /// The clause on algorithms whose implementation is known to be slow, if there are any.

@@ -500,8 +500,8 @@ declare_axes! {
     /// Whether the load generator sends the same key shares in every ClientHello.
     reuse_shares: bool = |cell| cell.reuse_shares,
     Key::new(Section::LoadAxes, "reuse-shares", Switch,
-        "Generate the client's key share once, and send it on every connection. This saves the client's CPU time, and \
-         not the server's")
+        "Generate the client's key share once, and send it on every connection. This saves the client's CPU time but not \
+         the server's, and handshake times then leave out key generation")
         .sets_cell(|cell, text| switch(text).map(|is_on| cell.reuse_shares = is_on))
         .label(|cell| Label::switch(cell.reuse_shares, "key share reused", "new key shares"));
 }
