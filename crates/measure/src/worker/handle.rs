@@ -93,7 +93,7 @@ impl Worker {
         let mut worker = Self { process, orders, replies, interrupt: interrupt.clone(), dumps };
         std::thread::Builder::new().name("replies".into()).spawn(move || {
             let mut replies = BufReader::new(output).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
-            replies.try_for_each(|reply| sender.send(reply)).is_ok()
+            replies.all(|reply| sender.send(reply).is_ok())
         })?;
 
         let max_mtu = cells.iter().filter_map(|&index| Some(plan.cells[index].cell.network.path()?.mtu_bytes)).max();

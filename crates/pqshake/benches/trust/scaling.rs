@@ -33,7 +33,7 @@ pub fn tenfold() {
     let audience = |rows: u32| {
         let row = |row: u32| format!("{},{}\n", 10.0 + 40.0 * f64::from(row) / f64::from(rows), 1 + row % 7);
         folder.write(&rows.to_string(), "rtt_ms,weight\n".to_owned() + &String::from_iter((0..rows).map(row)));
-        format!("run --sig ECDSA-P256,ML-DSA-65 --audience {:?} --samples 200", folder.path(&rows.to_string()))
+        format!("run --sig ECDSA-P256,ML-DSA-65 --audience {:?} --samples 200", folder.path(rows.to_string()))
     };
     for (what, words) in [
         ("400 and 4,000 cells", [400, 4000].map(cells)),
