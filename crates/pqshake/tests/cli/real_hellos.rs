@@ -10,6 +10,9 @@ use crate::servers::{Server, reset};
 use crate::support::{Folder, PQSHAKE, ProcessGroup, assert_says, every_stack, number, results, rows};
 use crate::{browser, outside};
 
+/// Results assume the second shortest of Chrome's four lengths for GREASE ECH. The real one may be shorter by this much.
+const GREASE_ECH_STEP: f64 = 32.0;
+
 /// Holds what each stack sends for a profile to what the real client sent.
 fn assert_imitates(offer: &str, on_quic: bool, real: &Hello) {
     let (folder, transport) = (Folder::new(), if on_quic { "quic" } else { "tcp" });
@@ -31,7 +34,8 @@ fn assert_imitates(offer: &str, on_quic: bool, real: &Hello) {
         // Chrome and OpenSSL each pick one of four lengths for GREASE ECH, so the size is that which results report.
         let result = &results(&format!("{words} --network memory"))[0];
         let bytes = number(result, "messages/0/bytes") - if on_quic { 0.0 } else { 5.0 };
-        assert!((bytes / real.bytes as f64 - 1.0).abs() <= 0.05, "{bytes} B: {both}");
+        let by_chance = if offer == "chrome" { GREASE_ECH_STEP } else { 0.0 };
+        assert!((bytes - real.bytes as f64).abs() <= 0.05 * real.bytes as f64 + by_chance, "{bytes} B: {both}");
         assert!((ours.bytes as f64 - bytes).abs() <= 64.0, "{bytes} B: {both}");
 
         let differing: Vec<_> = ours.extensions.symmetric_difference(&real.extensions).collect();
