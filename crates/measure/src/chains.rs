@@ -228,7 +228,7 @@ fn issue(
             let mut chain = builder.build_mtc(&template, [leaf, cosigner], settings)?;
             chain.assumptions.push(format!(
                 "the subtree of a landmark MTC holds {} (--log-size); that of a standalone MTC holds {}, and has {} \
-                     with {} (--cosigners)",
+                 with {} (--cosigners)",
                 plural(*log_size, "certificate"),
                 count(settings.checkpoint_size()),
                 plural(*cosigners as u64, "cosignature"),

@@ -6,7 +6,7 @@ use std::ffi::c_int;
 
 use pastey::paste;
 
-use super::buffers::CKem;
+use super::buffers::{CKem, c_kem};
 use super::cpu;
 use crate::{Implementation, ImplementationInfo, Kem};
 
@@ -15,19 +15,7 @@ const PRIVATE_KEY_BYTES: usize = 48;
 
 macro_rules! sike {
     ($sizes:expr, $set:ident $($prefix:ident)?) => {
-        paste! {{
-            unsafe extern "C" {
-                fn [<$($prefix)? OQS_KEM_sike_ $set _keypair>](_: *mut u8, _: *mut u8) -> c_int;
-                fn [<$($prefix)? OQS_KEM_sike_ $set _encaps>](_: *mut u8, _: *mut u8, _: *const u8) -> c_int;
-                fn [<$($prefix)? OQS_KEM_sike_ $set _decaps>](_: *mut u8, _: *const u8, _: *const u8) -> c_int;
-            }
-            CKem {
-                keypair: [<$($prefix)? OQS_KEM_sike_ $set _keypair>],
-                encapsulate: [<$($prefix)? OQS_KEM_sike_ $set _encaps>],
-                decapsulate: [<$($prefix)? OQS_KEM_sike_ $set _decaps>],
-                sizes: $sizes,
-            }
-        }}
+        paste!(c_kem!([<$($prefix)? OQS_KEM_sike_ $set>], encaps, decaps, $sizes))
     };
 }
 

@@ -17,7 +17,7 @@ use crate::cost::ConnectionCost;
 use crate::handshakes::{Batch, Prepared};
 use crate::job::Job as CellSetup;
 use crate::system;
-use crate::worker::{Interrupt, Order, Reply, WorkerError, Workers, receive};
+use crate::worker::{Interrupt, WorkerError, Workers, receive};
 
 /// A job has no use for more cores than one for its client and one for its server.
 const MAX_CORES_PER_JOB: usize = 2;
@@ -134,15 +134,10 @@ fn carry_out(
     for batch in task.batches {
         let take = |workers: &mut Workers| {
             let worker = workers.of(plan, batch.cell)?;
-            if let Some(length) = window::length(&plan.cells[batch.cell]) {
-                return window::fill(worker, batch, length);
+            match window::length(&plan.cells[batch.cell]) {
+                Some(length) => window::fill(worker, batch, length),
+                None => Ok((worker.sample(batch)?, None)),
             }
-            worker.send(&Order::Sample(batch))?;
-            let mut all = Vec::new();
-            while let Reply::Done(samples) = worker.receive()? {
-                all.extend(samples);
-            }
-            Ok((all, None))
         };
         let (samples, window) = take(workers).map_err(|error| (batch.cell, error))?;
         done.taken.push((batch, Taken { samples, window, control_ns: Some(control::time_ns()), cores: cores.into() }));

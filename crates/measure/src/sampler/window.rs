@@ -5,7 +5,7 @@ use std::time::Duration;
 use pqshake_results::{FailureCount, Goal, PlannedCell, Sample, Window};
 
 use crate::handshakes::Batch;
-use crate::worker::{Order, Reply, Worker, WorkerError};
+use crate::worker::{Worker, WorkerError};
 
 /// A window keeps every nth sample, and fewer than this. All of a study's would take gigabytes.
 const MAX_KEPT: usize = 1000;
@@ -29,11 +29,8 @@ pub(super) fn fill(
     while let Some(count) = counter.wanted() {
         // A window counts as one attempt of its cell, and each connection in it needs draws and losses of its own.
         let earlier = (batch.earlier << 32) + counter.window.attempts;
-        worker.send(&Order::Sample(Batch { count, earlier, ..batch }))?;
-        while let Reply::Done(samples) = worker.receive()? {
-            for sample in samples {
-                counter.add(sample);
-            }
+        for sample in worker.sample(Batch { count, earlier, ..batch })? {
+            counter.add(sample);
         }
     }
     Ok((counter.kept, (counter.spent_ns > counter.length_ns).then_some(counter.window)))

@@ -9,14 +9,14 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGKILL, SIGTERM};
-use pqshake_results::{Counter, Measurement, Plan};
+use pqshake_results::{Counter, Measurement, Plan, Sample};
 use tempfile::TempDir;
 
 use super::build::Build;
 use super::protocol::{Counting, Order, Reply, Startup, send};
 use crate::chains::Chains;
 use crate::footprint;
-use crate::handshakes::Prepared;
+use crate::handshakes::{Batch, Prepared};
 use crate::instructions::under_callgrind;
 use crate::job::Job;
 
@@ -119,6 +119,16 @@ impl Worker {
     /// Makes the cell's chains, and has the worker try it.
     pub fn prepare(&mut self, plan: &Plan, index: usize, chains: &mut Chains) -> Result<Prepared, WorkerError> {
         Job::of(plan, index, chains).map_or_else(|status| Ok(status.into()), |job| self.try_out(job))
+    }
+
+    /// Has the worker take a batch, and waits for all of its samples. No other batch may be in flight.
+    pub fn sample(&mut self, batch: Batch) -> Result<Vec<Sample>, WorkerError> {
+        self.send(&Order::Sample(batch))?;
+        let mut all = Vec::new();
+        while let Reply::Done(samples) = self.receive()? {
+            all.extend(samples);
+        }
+        Ok(all)
     }
 
     /// Has the worker set a cell up, and try it.
